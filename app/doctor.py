@@ -1,0 +1,109 @@
+"""`framescope doctor`: what works on this machine, and how to mend the rest."""
+
+import platform
+import sys
+import warnings
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, version
+from typing import NamedTuple
+
+from framescope.core.gl import Gl
+from framescope.core.gl_timestamps import GlTimestamps
+from framescope.core.timestamps import NoTimerError
+from framescope.runtime import runtime
+
+_GAME_LIBRARIES = ("glfw", "pyglet", "arcade", "moderngl-window", "pygame", "pygame-ce")
+_REINSTALL = "Reinstall framescope, which brings what it needs."
+_NO_GL_REMEDY = (
+    "Run it in a desktop session, or under `xvfb-run`, with a GL driver installed. "
+    "On Debian and Ubuntu: apt install xvfb libgl1 libgl1-mesa-dri"
+)
+
+
+class Finding(NamedTuple):
+    subject: str
+    fact: str
+    remedy: str = ""
+
+
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return None
+
+
+def _recorder() -> Finding:
+    backend = runtime.profiler.backend
+    if not backend.why_not_c:
+        return Finding("recorder", backend.name)
+    return Finding(
+        "recorder",
+        f"Python, whose scopes cost many times more ({backend.why_not_c})",
+        "For the C recorder, unset FRAMESCOPE_RECORDER, or install a C compiler and Python's "
+        "headers and then reinstall framescope.",
+    )
+
+
+def _overlay() -> Finding:
+    try:
+        from framescope.imgui_library import imgui
+        from framescope.interface import Interface  # noqa: F401
+    except ImportError as error:
+        remedy = f"{_REINSTALL} On Linux it also needs libX11 and libXext."
+        return Finding("overlay", f"cannot load: {error}", remedy)
+    return Finding("overlay", f"Dear ImGui {imgui.get_version()}")
+
+
+def _graphics() -> Iterator[Finding]:
+    try:
+        import glfw
+    except ImportError as error:
+        yield Finding("GL driver", f"unknown, since glfw cannot load: {error}", _REINSTALL)
+        return
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        window = None
+        if glfw.init():
+            glfw.window_hint(glfw.VISIBLE, False)
+            window = glfw.create_window(64, 64, "framescope doctor", None, None)
+    try:
+        if window:
+            glfw.make_context_current(window)
+            yield from _context(Gl())
+        else:
+            why = str(complaints[0].message) if complaints else "no reason given"
+            yield Finding("GL driver", f"no window could be opened: {why}", _NO_GL_REMEDY)
+            yield Finding("GPU timer", "none without a GL driver; CPU recording works")
+    finally:
+        glfw.terminate()
+
+
+def _context(gl: Gl) -> Iterator[Finding]:
+    yield Finding("GL driver", f"{gl.renderer} ({gl.vendor}), OpenGL {gl.version_text}")
+    try:
+        source = GlTimestamps(gl, runtime.profiler.backend)
+    except NoTimerError as error:
+        remedy = "GPU scopes record CPU time only. A newer driver may have timestamps."
+        yield Finding("GPU timer", f"none: {error}", remedy)
+    else:
+        remedy = f"{source.warning}." if source.warning else ""
+        yield Finding("GPU timer", f"GL_TIMESTAMP queries, {source.bits} bits", remedy)
+
+
+def report() -> None:
+    libraries = [f"{name} {found}" for name in _GAME_LIBRARIES if (found := _version(name))]
+    findings = [
+        Finding(
+            "framescope",
+            f"{_version('framescope')}, Python {platform.python_version()}, {sys.platform}",
+        ),
+        _recorder(),
+        *_graphics(),
+        _overlay(),
+        Finding("libraries", ", ".join(libraries) or "none of those that we hook"),
+    ]
+    for subject, fact, remedy in findings:
+        print(f"{subject:<11} {fact}")
+        if remedy:
+            print(f"{'':<11} -> {remedy}")

@@ -1,0 +1,1 @@
+"""One game library a file, and what they share."""

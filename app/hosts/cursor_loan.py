@@ -1,0 +1,39 @@
+"""Frees a grabbed cursor for the length of a pause."""
+
+from typing import TYPE_CHECKING
+
+from framescope.hosts.window import Cursor, GameWindow
+
+if TYPE_CHECKING:
+    from framescope.input_router import InputRouter
+
+# Grabbing warps the pointer, and the events of that arrive in the next frames.
+SETTLE_FRAMES = 2
+
+
+class CursorLoan:
+    def __init__(self) -> None:
+        self._is_lent = False
+        self._settling = 0
+
+    def update(self, window: GameWindow, router: "InputRouter", paused: bool) -> None:
+        cursor = window.cursor()
+        wanted = paused and cursor == Cursor.GRABBED
+        if wanted != self._is_lent:
+            self._is_lent = wanted
+            self._settling = 0 if wanted else SETTLE_FRAMES
+            window.lend_cursor(wanted)
+        elif self._settling:
+            self._settling -= 1
+            if not self._settling and cursor == Cursor.GRABBED:
+                window.restore_pointer()
+        router.cursor_is_grabbed = cursor == Cursor.GRABBED and not wanted
+        router.cursor_is_borrowed = wanted or self._settling > 0
+        router.cursor_is_hidden = cursor == Cursor.HIDDEN
+
+    def end(self, window: GameWindow, router: "InputRouter") -> None:
+        if self._is_lent:
+            window.lend_cursor(False)
+            window.restore_pointer()
+        self._is_lent, self._settling = False, 0
+        router.cursor_is_borrowed = False

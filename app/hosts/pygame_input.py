@@ -1,0 +1,225 @@
+"""pygame's events and polling functions, less what the overlay took."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from framescope.hosts.key_names import key_table
+from framescope.hosts.stage import Stage
+from framescope.hosts.window import Cursor, GameWindow
+
+if TYPE_CHECKING:
+    from framescope.input_router import InputRouter
+
+_UNUSUAL_KEYS = {
+    "RETURN": "enter",
+    "KP_ENTER": "enter",
+    "BACKQUOTE": "grave",
+    **{
+        side + constant: name
+        for side in "LR"
+        for constant, name in (
+            ("SHIFT", "shift"),
+            ("CTRL", "ctrl"),
+            ("ALT", "alt"),
+            ("GUI", "super"),
+        )
+    },
+}
+_BUTTONS = {
+    1: 0,
+    3: 1,
+    2: 2,
+    6: 3,
+    7: 4,
+}  # events number left, middle, right, and 4 and 5 are the wheel
+_POLLED_BUTTONS = (0, 2, 1, 3, 4)
+RECENTRING_S = 0.25
+
+
+class PygameInput:
+    def __init__(self, stage: Stage, pygame: Any, window: Callable[[], GameWindow | None]) -> None:
+        self._stage, self._pygame = stage, pygame
+        self._window = window
+        self._keys = key_table(pygame, "K_", _UNUSUAL_KEYS)
+        self._seen_events = False
+        self._polled_keys: set[int] = set()
+        self._polled_buttons: set[int] = set()
+        self._game_pointer: tuple[int, int] = (0, 0)
+        self._recentred_s = -RECENTRING_S
+        self._wishes: dict[str, Any] | None = None  # the game's cursor settings, while it is lent
+        event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
+        self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
+        self._real_mouse |= {"get_grab": event.get_grab, "set_grab": event.set_grab}
+
+        hook(event, "get", self._get)
+        hook(event, "poll", self._poll)
+        hook(event, "wait", self._wait)
+        for name in ("get_pressed", "get_just_pressed", "get_just_released"):
+            hook(mouse, name, self._buttons)
+            hook(key, name, self._key_states)
+        hook(mouse, "get_pos", self._get_pos)
+        hook(mouse, "get_rel", self._get_rel)
+        hook(mouse, "set_pos", self._set_pos)
+        for module, setting in ((event, "grab"), (mouse, "visible"), (mouse, "relative_mode")):
+            hook(module, f"get_{setting}", partial(self._get_setting, setting))
+            hook(module, f"set_{setting}", partial(self._set_setting, setting))
+
+    def _ask(self, question: Callable[..., Any], *args: Any) -> Any:
+        return self._stage.ask(self._window(), question, *args)
+
+    def _route(self, router: "InputRouter", event: Any) -> bool:
+        pygame, kind, fields = self._pygame, event.type, event.dict
+        if "window" not in fields:
+            return False  # posted by the game
+        if kind in (pygame.KEYDOWN, pygame.KEYUP):
+            return router.key(
+                self._keys.get(event.key) or f"key {event.key}", kind == pygame.KEYDOWN
+            )
+        if kind == pygame.TEXTINPUT:
+            return router.text(event.text)
+        if kind == pygame.MOUSEWHEEL:
+            return router.mouse_wheel(
+                -fields.get("precise_x", event.x), fields.get("precise_y", event.y)
+            )
+        if kind == pygame.WINDOWLEAVE:
+            router.mouse_move(None)
+        if kind not in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+            return False
+        is_ours = router.mouse_move(event.pos)
+        if not is_ours:
+            self._game_pointer = event.pos
+        if kind == pygame.MOUSEMOTION or event.button in (4, 5):
+            return is_ours
+        return router.mouse_button(
+            _BUTTONS.get(event.button, event.button), kind == pygame.MOUSEBUTTONDOWN
+        )
+
+    def _get(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        self._seen_events |= not (args and args[0] is not None) and not keywords.get("eventtype")
+        return [event for event in real(*args, **keywords) if not self._ask(self._route, event)]
+
+    def _poll(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        self._seen_events = True
+        while self._ask(self._route, event := real(*args, **keywords)):
+            pass
+        return event
+
+    def _wait(self, real: Callable[..., Any], timeout: int = 0) -> Any:
+        self._seen_events = True
+        deadline_s = time.monotonic() + timeout / 1000
+        while self._ask(self._route, event := self._stage.wait("event.wait", real, timeout)):
+            timeout = timeout and max(1, round((deadline_s - time.monotonic()) * 1000))
+        return event
+
+    def poll(self, router: "InputRouter") -> None:
+        """For a game that only pumps its events, or asks for a few types."""
+        seen, self._seen_events = self._seen_events, False
+        if seen and not self._pygame.event.get_blocked(self._pygame.MOUSEMOTION):
+            self._polled_keys, self._polled_buttons = set(), set()
+            return
+        self._catch_up(router, keys_and_buttons=not seen)
+
+    def _catch_up(self, router: "InputRouter", keys_and_buttons: bool = True) -> None:
+        mouse = self._real_mouse
+        position = mouse["get_pos"]()
+        if not router.mouse_move(position if mouse["get_focused"]() else None):
+            self._game_pointer = position
+        if not keys_and_buttons:
+            return
+        pressed = self._real_keys()
+        keys = {code for code in self._keys if pressed[code]}
+        buttons = {
+            b for b, down in zip(_POLLED_BUTTONS, mouse["get_pressed"](), strict=False) if down
+        }
+        for code in keys ^ self._polled_keys:
+            router.key(self._keys[code], code in keys)
+        for button in buttons ^ self._polled_buttons:
+            router.mouse_button(button, button in buttons)
+        self._polled_keys, self._polled_buttons = keys, buttons
+
+    def _router(self) -> "InputRouter | None":
+        """Up to date with what a polling function is about to report."""
+        if not self._seen_events:
+            self._ask(self._catch_up)
+        router: InputRouter | None = self._ask(lambda router: router)
+        return router
+
+    def _buttons(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        states = real(*args, **keywords)
+        if any(states) and (router := self._router()):
+            buttons = zip(states, _POLLED_BUTTONS, strict=False)
+            return tuple(down and not router.hides_button(button) for down, button in buttons)
+        return states
+
+    def _key_states(self, real: Callable[..., Any]) -> Any:
+        states = real()
+        router = self._router()
+        hidden = router.hidden_keys() if router else ()
+        if not hidden:
+            return states
+        # It is indexed by key and stored by scancode: one that holds its own indices translates.
+        values = list(tuple.__iter__(states))
+        scancodes = type(states)(range(len(values)))
+        for code, name in self._keys.items():
+            if name in hidden:
+                values[scancodes[code]] = False
+        for name in hidden:
+            if name.startswith("key "):
+                values[scancodes[int(name[4:])]] = False
+        return type(states)(values)
+
+    def _hides_pointer(self) -> bool:
+        router = self._router()
+        return bool(router and router.hides_pointer)
+
+    def _get_pos(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        position = real(*args, **keywords)
+        on_desktop = any(args) or any(keywords.values())
+        return self._game_pointer if not on_desktop and self._hides_pointer() else position
+
+    def _get_rel(self, real: Callable[..., Any]) -> Any:
+        moved = real()
+        return (0, 0) if self._hides_pointer() else moved
+
+    def _set_pos(self, real: Callable[..., Any], *args: Any) -> None:
+        if self._wishes is None:
+            real(*args)
+        x, y = args if len(args) == 2 else args[0]
+        self._game_pointer, self._recentred_s = (int(x), int(y)), time.monotonic()
+
+    def _get_setting(self, setting: str, real: Callable[..., Any]) -> Any:
+        return real() if self._wishes is None else self._wishes[setting]
+
+    def _set_setting(self, setting: str, real: Callable[..., Any], value: Any) -> Any:
+        if self._wishes is None:
+            return real(value)
+        before, self._wishes[setting] = self._wishes[setting], bool(value)
+        return before if setting == "visible" else None
+
+    def _settings(self) -> dict[str, Any]:
+        getters = {
+            name: self._real_mouse.get(f"get_{name}")
+            for name in ("grab", "visible", "relative_mode")
+        }
+        return self._wishes or {name: get() for name, get in getters.items() if get}
+
+    def cursor(self) -> Cursor:
+        settings = self._settings()
+        if settings["visible"] and not settings.get("relative_mode"):
+            return Cursor.VISIBLE
+        recentres = time.monotonic() - self._recentred_s < RECENTRING_S
+        is_grabbed = settings["grab"] or settings.get("relative_mode") or recentres
+        return Cursor.GRABBED if is_grabbed else Cursor.HIDDEN
+
+    def lend_cursor(self, lent: bool) -> None:
+        wishes = self._settings()
+        self._wishes = wishes if lent else None
+        for name, wish in wishes.items():
+            self._real_mouse[f"set_{name}"](name == "visible" if lent else wish)
+        if not lent and not (wishes["grab"] or wishes.get("relative_mode")):
+            self._real_mouse["set_pos"](self._game_pointer)
+
+    def restore_pointer(self) -> None:
+        self._real_mouse["get_rel"]()

@@ -1,0 +1,166 @@
+"""pyglet, and so arcade and moderngl-window's default backend."""
+
+import contextlib
+import sys
+import weakref
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from framescope.core.twin import Scope
+from framescope.hosts.key_names import key_table
+from framescope.hosts.stage import Stage
+from framescope.hosts.window import Cursor, GameWindow
+from framescope.surface import Surface
+
+if TYPE_CHECKING:
+    from framescope.input_router import InputRouter
+
+_UNUSUAL_KEYS = {
+    "ENTER": "enter",
+    "NUM_ENTER": "enter",
+    **{
+        side + constant: name
+        for side in "LR"
+        for constant, name in (
+            ("SHIFT", "shift"),
+            ("CTRL", "ctrl"),
+            ("ALT", "alt"),
+            ("COMMAND", "super"),
+        )
+    },
+}
+_BUTTONS = {1: 0, 4: 1, 2: 2}  # pyglet's are bits: left, middle, right
+_INPUT_EVENTS = ("on_mouse_", "on_key_", "on_text", "on_deactivate")
+
+
+class _Window(GameWindow):
+    def __init__(self, window: Any, keys: dict[int, str]) -> None:
+        self._window: Any = weakref.proxy(window)
+        self._keys = keys
+        self.lent_exclusive: bool | None = None  # the game's wish, while we have freed the cursor
+
+    def surface(self) -> Surface:
+        window = self._window
+        dpi_scale = getattr(window, "dpi", 96) / 96
+        return Surface(window.get_framebuffer_size(), window.get_size(), dpi_scale)
+
+    def refresh_hz(self) -> float:
+        return float(getattr(self._window.screen.get_mode(), "rate", 0) or 0)
+
+    def request_close(self) -> None:
+        # Posted: closing inside flip() would pull the window from under the game's loop.
+        import pyglet.app
+
+        if pyglet.app.event_loop.is_running:
+            pyglet.app.platform_event_loop.post_event(self._window, "on_close")
+        else:
+            self._window.dispatch_event("on_close")
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        before, ours = sys.modules["pyglet.gl"].current_context, self._window.context
+        if ours and before is not ours:
+            self._window.switch_to()
+        try:
+            yield
+        finally:
+            if before and before is not ours:
+                before.set_current()
+
+    def cursor(self) -> Cursor:
+        window = self._window
+        if window._mouse_exclusive if self.lent_exclusive is None else self.lent_exclusive:
+            return Cursor.GRABBED
+        return Cursor.VISIBLE if window._mouse_visible else Cursor.HIDDEN
+
+    def lend_cursor(self, lent: bool) -> None:
+        wanted, self.lent_exclusive = self.cursor() == Cursor.GRABBED, None
+        self._window.set_exclusive_mouse(wanted and not lent)
+        self.lent_exclusive = wanted if lent else None
+
+    def route(self, router: "InputRouter", event: str, *args: Any) -> bool:
+        if event in ("on_key_press", "on_key_release"):
+            return router.key(self._keys.get(args[0]) or f"key {args[0]}", event == "on_key_press")
+        if event.startswith("on_text"):
+            return router.text(args[0] if event == "on_text" else "")
+        if event == "on_deactivate":
+            router.release_all()
+            return False
+        if event == "on_mouse_leave":
+            router.mouse_move(None)
+            return False
+        is_ours = router.mouse_move((args[0], self._window.get_size()[1] - 1 - args[1]))
+        if event in ("on_mouse_press", "on_mouse_release"):
+            return router.mouse_button(_BUTTONS.get(args[2], args[2]), event == "on_mouse_press")
+        if event == "on_mouse_scroll":
+            return router.mouse_wheel(args[2], args[3])
+        return is_ours and event != "on_mouse_enter"
+
+
+class _Host:
+    def __init__(self, stage: Stage, module: Any) -> None:
+        import pyglet.app
+
+        self._stage = stage
+        self._keys = key_table(module.key, "", _UNUSUAL_KEYS)
+        self._windows: weakref.WeakKeyDictionary[Any, _Window] = weakref.WeakKeyDictionary()
+        self._idle: Scope | None = None
+        patches = stage.patches
+        patches.hook(module.Window, "flip", self._flip)
+        patches.hook(module.Window, "close", self._close)
+        patches.hook(module.Window, "set_exclusive_mouse", self._set_exclusive_mouse)
+        # Queued events pass here once, on their way into the queue.
+        patches.hook(module.BaseWindow, "dispatch_event", self._dispatch_event)
+        patches.hook(type(pyglet.app.platform_event_loop), "step", self._step)
+
+    def _window(self, window: Any) -> _Window:
+        if window not in self._windows:
+            self._windows[window] = _Window(window, self._keys)
+        return self._windows[window]
+
+    def _flip(self, real: Callable[..., Any], window: Any) -> Any:
+        if not window.context:
+            return real(window)
+        return self._stage.present(self._window(window), real, window)
+
+    def _close(self, real: Callable[..., Any], window: Any) -> Any:
+        if window.context and window in self._windows:
+            self._stage.release(self._windows.pop(window))
+        return real(window)
+
+    def _set_exclusive_mouse(
+        self, real: Callable[..., Any], window: Any, exclusive: bool = True
+    ) -> None:
+        ours = self._windows.get(window)
+        if ours and ours.lent_exclusive is not None:
+            ours.lent_exclusive = exclusive
+        else:
+            real(window, exclusive)
+
+    def _dispatch_event(self, real: Callable[..., Any], window: Any, *args: Any) -> Any:
+        self._wake()
+        if args and str(args[0]).startswith(_INPUT_EVENTS):
+            ours = self._windows.get(window)
+            if ours and self._stage.ask(ours, ours.route, *args):
+                return True
+        return real(window, *args)
+
+    def _step(self, real: Callable[..., Any], loop: Any, *args: Any, **keywords: Any) -> Any:
+        """It sleeps, then runs the game's handlers. The wait ends with the first of those."""
+        self._wake()
+        stage = self._stage
+        self._idle = stage.profiler.recorder.scope_at(stage.wait_site("idle"))
+        self._idle.__enter__()
+        try:
+            return real(loop, *args, **keywords)
+        finally:
+            self._wake()
+
+    def _wake(self) -> None:
+        idle, self._idle = self._idle, None
+        if idle:
+            idle.__exit__()
+
+
+def install(stage: Stage, module: Any) -> None:
+    _Host(stage, module)

@@ -1,0 +1,47 @@
+"""Imports Dear ImGui without the side effects of `import imgui_bundle`.
+
+That package's __init__ (1.93) imports glfw and asyncio, and sets PYGLFW_LIBRARY, which would
+move the game to another, X11-only GLFW. We need only its extension module. If the game imports
+the package later, it finds that module loaded and shares it.
+"""
+
+import ctypes
+import importlib
+import importlib.machinery
+import importlib.util
+import os
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+__all__ = ["imgui"]
+
+_EXTENSION = "imgui_bundle._imgui_bundle"
+
+
+def _load_extension() -> ModuleType:
+    if _EXTENSION in sys.modules:
+        return sys.modules[_EXTENSION]
+    package = importlib.util.find_spec("imgui_bundle")
+    folders = list(package.submodule_search_locations or ()) if package else []
+    spec = importlib.machinery.PathFinder.find_spec(_EXTENSION, folders) if folders else None
+    if not spec or not spec.loader:
+        return importlib.import_module(_EXTENSION)
+    try:
+        module = importlib.util.module_from_spec(spec)
+    except ImportError:
+        # The game's Wayland GLFW has the same soname as the bundled one, and lacks its X11 calls.
+        bundled_glfw = os.path.join(folders[0], "libglfw.so.3")
+        if not os.path.exists(bundled_glfw):
+            return importlib.import_module(_EXTENSION)
+        ctypes.CDLL(bundled_glfw, ctypes.RTLD_GLOBAL)
+        module = importlib.util.module_from_spec(spec)
+    sys.modules[_EXTENSION] = module
+    spec.loader.exec_module(module)
+    return module
+
+
+if TYPE_CHECKING:
+    from imgui_bundle import imgui
+else:
+    imgui = _load_extension().imgui

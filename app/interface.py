@@ -1,0 +1,118 @@
+"""The overlay's moving parts: when to rebuild the panels, and what draws them."""
+
+import time
+from collections.abc import Callable
+
+from framescope.core.profiler import Profiler
+from framescope.imgui_context import ImGuiContext
+from framescope.imgui_library import imgui
+from framescope.input_router import InputRouter
+from framescope.layout.area import Area
+from framescope.options import Options
+from framescope.panels import Panels
+from framescope.renderers.renderer import Renderer
+from framescope.surface import Surface
+from framescope.view_state import ViewState
+
+REFRESH_S = 1 / 6  # between refreshes, the last draw data is replayed
+SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
+
+
+class Interface:
+    def __init__(self, profiler: Profiler, options: Options) -> None:
+        self.view = ViewState(profiler, options)
+        self.input = InputRouter(self.view)
+        self.panels = Panels(self.view)
+        self._target: tuple[ImGuiContext, Renderer] | None = None
+        self._surface: Surface | None = None
+        self._built_s = self._refreshed_s = 0.0
+        self._rebuilds_due = 0
+
+    @property
+    def is_dormant(self) -> bool:
+        """Hidden, with nothing left for draw() to do."""
+        return self.view.mode == "hidden" and self._surface is None and not self.view.is_stale
+
+    def refresh(self) -> None:
+        """Make the next draw() show the newest frames."""
+        self._refreshed_s = 0.0
+
+    def draw(self, surface: Surface, make_renderer: Callable[[], Renderer]) -> None:
+        router, view = self.input, self.view
+        if view.is_stale:
+            view.sync(refresh=False)
+            router.changed = True
+        if view.mode == "hidden" or not surface.is_drawable:
+            router.areas, self._surface = [], None
+            return
+
+        if self._target and not self._target[1].is_usable():
+            self.abandon()
+        if not self._target:
+            context = ImGuiContext()
+            with context:
+                self._target = context, make_renderer()
+            self._surface = None
+        context, renderer = self._target
+
+        router.repeat_keys()
+        router.sync_pointer()
+        if router.events or router.changed or surface != self._surface:
+            # ImGui takes one press or release a frame from its queue.
+            self._rebuilds_due = max(self._rebuilds_due, SETTLE_REBUILDS) + len(router.events) // 2
+        now_s = time.monotonic()
+        # A press must find under the pointer what was there when it was made.
+        is_pressing = any(event[0] in ("button", "wheel") for event in router.events)
+        refresh = now_s - self._refreshed_s >= REFRESH_S and not is_pressing
+        with context:
+            rebuilt = refresh or self._rebuilds_due > 0
+            if rebuilt:
+                self._rebuild(context, surface, now_s, refresh or not len(view.capture))
+            renderer.render(imgui.get_draw_data(), rebuilt)
+
+    def _rebuild(
+        self, context: ImGuiContext, surface: Surface, now_s: float, refresh: bool
+    ) -> None:
+        router = self.input
+        self.view.sync(refresh)
+        if refresh:
+            self._refreshed_s = now_s
+        if self.panels.lacks_glyphs:
+            context.load_fallback_fonts()
+
+        # ImGui works in real pixels, so that text is sharp at fractional scales too.
+        scale_x, scale_y = (px / size for px, size in zip(*surface[:2], strict=True))
+        events = [router.events.popleft() for _ in range(len(router.events))]
+        context.feed(events, scale_x, scale_y)
+        io = imgui.get_io()
+        io.display_size = imgui.ImVec2(*surface.pixel_size)
+        io.delta_time = min(max(now_s - self._built_s, 1e-5), 1.0)
+        io.mouse_draw_cursor = router.cursor_is_hidden and router.has_pointer
+        imgui.get_style().font_size_base = surface.font_px
+        self._surface, self._built_s, router.changed = surface, now_s, False
+        self._rebuilds_due = max(0, self._rebuilds_due - 1)
+
+        imgui.new_frame()
+        areas = self.panels.draw()
+        imgui.render()
+        router.is_typing = self.panels.is_typing
+        router.areas = [
+            Area(left / scale_x, top / scale_y, right / scale_x, bottom / scale_y)
+            for left, top, right, bottom in areas
+        ]
+
+    def release(self) -> None:
+        """Free what the renderer made. The next draw() starts again, with the same view."""
+        if self._target and self._target[1].is_usable():
+            context, renderer = self._target
+            self._target = None
+            with context:
+                renderer.close()
+            context.destroy()
+        self.abandon()
+
+    def abandon(self) -> None:
+        """For a target that is gone. ImGui refuses to destroy a context with a live renderer."""
+        self._target = None
+        self.input.areas, self.input.is_typing = [], False
+        self.input.release_all()

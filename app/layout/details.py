@@ -1,0 +1,124 @@
+"""What a tooltip says about each thing on the timeline."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framescope.core.excerpt import Excerpt, Row, Series, Span
+from framescope.core.frames import Frame, GpuStatus
+from framescope.core.records import MAX_DEPTH
+from framescope.core.sites import Kind, Site
+from framescope.layout import text
+from framescope.layout.plots import value_at
+from framescope.layout.statistics import Headline
+
+MAX_LISTED = 5
+
+_KIND_NOTES = {Kind.WAIT: "Waiting, not work.", Kind.OVERLAY: "Time that framescope itself took."}
+GPU_WORDS = {
+    GpuStatus.PENDING: "pending",
+    GpuStatus.DROPPED: "dropped",
+    GpuStatus.UNSUPPORTED: "unavailable",
+}
+
+
+class Details(NamedTuple):
+    title: str
+    facts: tuple[tuple[str, str], ...] = ()
+    note: str = ""
+    site: Site | None = None  # for its colour
+    related: Span | None = None  # to light up
+
+
+def _source(site: Site) -> list[tuple[str, str]]:
+    return [("Source", text.location(site.file, site.line))] if site.file else []
+
+
+def of_span(excerpt: Excerpt, span: Span) -> Details:
+    so_far = " so far" if span.frame is None else ""
+    self_ns = excerpt.self_ns(span)
+    facts = [
+        ("Duration", text.duration(span.duration_ns) + so_far),
+        ("Self time", "unknown" if self_ns is None else text.duration(self_ns) + so_far),
+        ("Frame", "still open" if span.frame is None else str(span.frame)),
+    ]
+    submitter = excerpt.submitter(span)
+    if span.submission:
+        facts.append(("After submit", text.duration(span.start_ns - span.submission[0])))
+    facts += _source(span.site)
+    tags = submitter.tags if submitter else span.tags
+    facts += [(text.printable(key), text.printable(str(value))) for key, value in tags.items()]
+
+    note = span.track.warning or _KIND_NOTES.get(span.site.kind, "")
+    if span.depth >= MAX_DEPTH:
+        note = "It overlaps other scopes without nesting in them, so it has a row of its own."
+    return Details(text.printable(span.site.name), tuple(facts), note, span.site, submitter)
+
+
+def of_merged(excerpt: Excerpt, row: Row, first: int, last: int) -> Details:
+    merged = slice(first, last + 1)
+    sites, durations_ns = row.site[merged], row.end_ns[merged] - row.start_ns[merged]
+    totals_ns, counts = np.bincount(sites, durations_ns), np.bincount(sites)
+    present = np.flatnonzero(counts)
+    facts = [("Total", text.duration(int(durations_ns.sum())))]
+    for number in present[np.argsort(-totals_ns[present])][:MAX_LISTED].tolist():
+        name = text.printable(excerpt.capture.sites[number].name)
+        facts.append((name, f"{text.duration(totals_ns[number])}  ×{counts[number]:,}"))
+    if len(present) == 1:
+        facts += _source(excerpt.capture.sites[int(present[0])])
+    return Details(f"{len(sites):,} spans", tuple(facts), "Zoom in to tell them apart.")
+
+
+def of_gap(start_ns: int, end_ns: int) -> Details:
+    return Details(
+        "game code",
+        (("Duration", text.duration(end_ns - start_ns)),),
+        'Time outside every scope. Split it up with fs.scope("name") or @fs.profile.',
+    )
+
+
+def of_frame(frame: Frame, budget_ns: int) -> Details:
+    facts = [
+        ("Duration", text.duration(frame.duration_ns)),
+        ("CPU work", text.duration(frame.work_ns)),
+        ("Waiting", text.duration(frame.wait_ns)),
+        ("Overlay", text.duration(frame.overlay_ns)),
+    ]
+    if frame.gpu_status != GpuStatus.NONE:
+        busy = GPU_WORDS.get(frame.gpu_status) or text.duration(frame.gpu_busy_ns)
+        facts.append(("GPU", busy))
+    facts.append(("Budget", text.duration(budget_ns)))
+    note = "The first frame includes start-up." if frame.number == 0 else ""
+    return Details(f"Frame {frame.number}", tuple(facts), note)
+
+
+def of_marks(excerpt: Excerpt, first: int, last: int) -> Details:
+    sites = [
+        excerpt.capture.sites[n] for n in excerpt.mark_site[first : last + 1][:MAX_LISTED].tolist()
+    ]
+    if first == last:
+        return Details(text.printable(sites[0].name), tuple(_source(sites[0])), site=sites[0])
+    facts = [(text.printable(s.name), text.location(s.file, s.line)) for s in sites]
+    return Details(f"{last - first + 1:,} marks", tuple(facts))
+
+
+def of_counter(series: Series, time_ns: int) -> Details:
+    facts = (("Value", text.number(value_at(series, time_ns))),)
+    return Details(text.printable(series.site.name), facts, site=series.site)
+
+
+def of_headline(line: Headline, of_selection: bool, gpu_is_doubtful: bool) -> Details:
+    facts = [("Frame", text.duration(line.frame_ns)), ("CPU work", text.duration(line.work_ns))]
+    if line.gpu_ns is not None:
+        facts.append(
+            ("GPU", "wrong on this driver" if gpu_is_doubtful else text.duration(line.gpu_ns))
+        )
+    ranked = zip(("p50", "p95", "p99", "max"), line[-4:], strict=True)
+    facts += [(name, text.duration(time_ns)) for name, time_ns in ranked]
+    note = "CPU work is the frame less waits and the overlay. "
+    note += (
+        "Of the selected frames."
+        if of_selection
+        else "Means are of the last second, percentiles of the history after start-up."
+    )
+    return Details(f"{line.fps:.1f} frames a second", tuple(facts), note)

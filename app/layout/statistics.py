@@ -1,0 +1,53 @@
+"""The headline figures of a run of frames."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framescope.core.excerpt import FrameTable
+from framescope.core.frames import GpuStatus
+
+RECENT_NS = 1_000_000_000
+
+
+class Headline(NamedTuple):
+    fps: float
+    frame_ns: float  # this and the next two are means
+    work_ns: float
+    gpu_ns: float | None  # None unless some frame has a whole result
+    p50_ns: int
+    p95_ns: int
+    p99_ns: int
+    max_ns: int
+
+
+def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
+    """Of the selected frames. Without any, means of the last second and percentiles of all."""
+    durations_ns = table.duration_ns
+    if selection:
+        recent = ranked = slice(selection[0], selection[1] + 1)
+    else:
+        # Frame 0 holds the game's start-up, which says nothing about its frame rate.
+        oldest = int(table.number[0] == 0 and len(durations_ns) > 1)
+        first = int(table.start_ns.searchsorted(table.end_ns[-1] - RECENT_NS))
+        recent = slice(min(max(first, oldest), len(durations_ns) - 1), None)
+        ranked = slice(oldest, None)
+
+    frame_ns = float(durations_ns[recent].mean())
+    work_ns = frame_ns - float((table.wait_ns[recent] + table.overlay_ns[recent]).mean())
+    timed_ns = table.gpu_busy_ns[recent][table.gpu_status[recent] == GpuStatus.READY]
+    ordered_ns = np.sort(durations_ns[ranked])
+    # Nearest rank: each percentile is the time of a frame that really happened.
+    p50, p95, p99, worst = (
+        int(ordered_ns[-(-len(ordered_ns) * p // 100) - 1]) for p in (50, 95, 99, 100)
+    )
+    return Headline(
+        1e9 / frame_ns if frame_ns else 0.0,
+        frame_ns,
+        work_ns,
+        float(timed_ns.mean()) if len(timed_ns) else None,
+        p50,
+        p95,
+        p99,
+        worst,
+    )

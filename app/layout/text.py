@@ -1,0 +1,37 @@
+"""Numbers and users' names as they appear on screen."""
+
+import functools
+import math
+import os
+
+
+def duration(nanoseconds: float) -> str:
+    """Three significant digits."""
+    for unit, scale in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        value = nanoseconds / scale
+        if abs(value) >= 0.9995:
+            return f"{value:.{2 if abs(value) < 9.995 else 1 if abs(value) < 99.95 else 0}f} {unit}"
+    return f"{nanoseconds:.0f} ns"
+
+
+def milliseconds(nanoseconds: float) -> str:
+    value = nanoseconds / 1e6
+    return f"{value:.{2 if value < 9.995 else 1 if value < 999.95 else 0}f}"
+
+
+def number(value: float) -> str:
+    if not math.isfinite(value):
+        return "no value"
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
+
+
+@functools.lru_cache(maxsize=4096)
+def printable(text: str) -> str:
+    """On one line, with escapes for what has no glyph. ImGui would stop at a NUL."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def location(file: str, line: int) -> str:
+    """The file's last two parts, which tell one `main.py` from another."""
+    folder, name = os.path.split(file)
+    return printable(f"{os.path.join(os.path.basename(folder), name)}:{line}")

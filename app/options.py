@@ -1,0 +1,49 @@
+"""The settings that attach(), Overlay and the command line share."""
+
+import math
+import string
+from dataclasses import dataclass
+
+MODES = ("full", "hud", "hidden")
+HOTKEYS = (
+    *(f"f{number}" for number in range(1, 13)),
+    *string.ascii_lowercase,
+    *string.digits,
+    *("grave", "insert", "pause", "scrolllock", "pageup", "pagedown"),
+)
+MAX_HISTORY = 10_000_000
+MAX_GPU_LATENCY = 64
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves a setting at its default."""
+
+    overlay: str = "full"
+    history: int | None = None
+    budget_ms: float | None = None
+    gpu_latency: int | None = None
+    mode_key: str = "F3"
+    pause_key: str = "F4"
+
+    def __post_init__(self) -> None:
+        if self.overlay not in (*MODES, "off"):
+            raise ValueError(f"overlay must be full, hud, hidden or off, not {self.overlay!r}")
+        _check_count("history", self.history, MAX_HISTORY)
+        _check_count("GPU latency", self.gpu_latency, MAX_GPU_LATENCY)
+        budget_ms = self.budget_ms
+        if budget_ms is not None and not (math.isfinite(budget_ms) and 0.001 <= budget_ms <= 1e6):
+            raise ValueError(f"budget must be from 0.001 to 1000000 milliseconds, not {budget_ms}")
+        for key in (self.mode_key, self.pause_key):
+            if str(key).lower() not in HOTKEYS:
+                raise ValueError(
+                    f"unknown key {key!r}: use F1 to F12, a letter, a digit, "
+                    f"or one of {', '.join(HOTKEYS[-6:])}"
+                )
+        if self.mode_key.lower() == self.pause_key.lower():
+            raise ValueError(f"the mode key and the pause key are both {self.mode_key}")
+
+
+def _check_count(name: str, value: int | None, most: int) -> None:
+    if value is not None and not (isinstance(value, int) and 1 <= value <= most):
+        raise ValueError(f"{name} must be a number of frames from 1 to {most}, not {value!r}")

@@ -1,0 +1,102 @@
+"""The overlay for an engine that owns its loop."""
+
+from framescope.core.notices import Boundary
+from framescope.interface import Interface
+from framescope.options import MODES, Options
+from framescope.own_time import OwnTime
+from framescope.renderers.gl import GlRenderer
+from framescope.runtime import runtime
+from framescope.surface import Surface
+
+_BUTTONS = {"left": 0, "right": 1, "middle": 2}
+
+
+class Overlay:
+    """Feed it input, draw() it before each swap, and call fs.frame() after.
+
+    Positions count from the top left of the window. Each input method returns True if the
+    overlay took the event, which the game should then ignore.
+    """
+
+    def __init__(
+        self,
+        *,
+        mode: str = "full",
+        history: int | None = None,
+        budget_ms: float | None = None,
+        gpu_latency: int | None = None,
+        mode_key: str = "F3",
+        pause_key: str = "F4",
+    ) -> None:
+        options = Options(_checked(mode), history, budget_ms, gpu_latency, mode_key, pause_key)
+        runtime.configure(options)
+        self._interface = Interface(runtime.profiler, options)
+        self._input = self._interface.input
+        self._own_time = OwnTime(runtime.profiler)
+        self._boundary = Boundary("the overlay")
+        self._is_open = False
+
+    @property
+    def mode(self) -> str:
+        """One of "full", "hud" and "hidden"."""
+        return self._interface.view.mode
+
+    @mode.setter
+    def mode(self, mode: str) -> None:
+        self._interface.view.set_mode(_checked(mode))
+        self._input.changed = True
+
+    def draw(
+        self, framebuffer_size: tuple[int, int], window_size: tuple[float, float] | None = None
+    ) -> None:
+        """Draw on the window of the current OpenGL context.
+
+        Give `window_size` if pointer positions are not in framebuffer pixels.
+        """
+        width, height = framebuffer_size
+        window_width, window_height = window_size or framebuffer_size
+        surface = Surface((int(width), int(height)), (window_width, window_height))
+        if not self._is_open:
+            self._is_open = True
+            runtime.own_overlays += 1
+        if self._boundary.failed or self._interface.is_dormant:
+            return
+        with self._boundary, self._own_time:
+            self._interface.draw(surface, GlRenderer)
+
+    def mouse_move(self, x: float, y: float) -> bool:
+        return self._input.mouse_move((x, y)) and not self._boundary.failed
+
+    def mouse_leave(self) -> None:
+        self._input.mouse_move(None)
+
+    def mouse_button(self, button: str, down: bool) -> bool:
+        """`button` is "left", "right" or "middle"."""
+        if button not in _BUTTONS:
+            raise ValueError(f"button must be 'left', 'right' or 'middle', not {button!r}")
+        return self._input.mouse_button(_BUTTONS[button], down) and not self._boundary.failed
+
+    def mouse_wheel(self, right: float, up: float) -> bool:
+        """In notches."""
+        return self._input.mouse_wheel(right, up) and not self._boundary.failed
+
+    def key(self, name: str, down: bool) -> bool:
+        """`name` is such as "F4", "a", "space", "left", "backspace", "escape" or "shift"."""
+        return not self._boundary.failed and self._input.key(name.lower(), down)
+
+    def text(self, characters: str) -> bool:
+        return self._input.text(characters) and not self._boundary.failed
+
+    def close(self) -> None:
+        """Call it before the GL context is destroyed. A later draw() starts afresh."""
+        runtime.own_overlays -= self._is_open
+        self._is_open = False
+        with self._boundary:
+            self._interface.release()
+        runtime.profiler.gpu.release_current(runtime.profiler.frame_number)
+
+
+def _checked(mode: str) -> str:
+    if mode not in MODES:
+        raise ValueError(f"mode must be 'full', 'hud' or 'hidden', not {mode!r}")
+    return mode

@@ -1,0 +1,211 @@
+"""Puts the full overlay or the HUD together in the current ImGui frame."""
+
+from framescope.core import notices
+from framescope.history_pane import HistoryPane
+from framescope.imgui_library import imgui
+from framescope.layout import details
+from framescope.layout.area import Area
+from framescope.layout.details import Details
+from framescope.layout.statistics import Headline, headline
+from framescope.timeline_pane import TimelinePane
+from framescope.view_state import ViewState
+from framescope.widgets import hud, popups, theme, toolbar, tooltip
+from framescope.widgets.canvas import Canvas, Lettering, Pointer
+
+AUTO_HEIGHT = 0.56  # of the window, at most: the game must stay visible
+
+_FLAGS = (
+    imgui.WindowFlags_.no_decoration
+    | imgui.WindowFlags_.no_move
+    | imgui.WindowFlags_.no_scroll_with_mouse
+    | imgui.WindowFlags_.no_saved_settings
+    | imgui.WindowFlags_.no_focus_on_appearing
+    | imgui.WindowFlags_.no_nav
+)
+
+
+class Panels:
+    def __init__(self, view: ViewState) -> None:
+        self._view = view
+        self._lettering = Lettering()
+        self.history = HistoryPane(view)
+        self.timeline = TimelinePane(view)
+        self.buttons: dict[str, Pointer] = {}
+        self.filter_area = Area(0, 0, 0, 0)
+        self.tooltip: Details | None = None
+        self.is_typing = False
+
+    @property
+    def lacks_glyphs(self) -> bool:
+        return self._lettering.lacks_glyphs
+
+    def draw(self) -> list[Area]:
+        """Returns the parts of the screen that were covered."""
+        view, em = self._view, imgui.get_font_size()
+        size, margin = imgui.get_io().display_size, round(0.45 * em)
+        screen = Area(margin, margin, size.x - margin, size.y - margin)
+        line = headline(view.table, view.selection) if len(view.capture) else None
+        self.tooltip, self.is_typing = None, False
+        with theme.applied(em):
+            if view.mode == "hud" or screen.width < 18 * em or screen.height < 12 * em:
+                areas = [self._hud(screen, line)]
+            else:
+                areas = self._full(screen, line)
+            if self.tooltip:
+                tooltip.paint(self.tooltip, self._lettering)
+        return areas
+
+    def _begin(self, name: str, area: Area) -> tuple[Canvas, Area]:
+        imgui.set_next_window_pos(area[:2])
+        imgui.set_next_window_size((area.width, area.height))
+        imgui.begin(name, flags=_FLAGS)
+        pad = imgui.get_style().window_padding.x
+        inner = Area(area.left + pad, area.top + pad, area.right - pad, area.bottom - pad)
+        return Canvas(self._lettering), inner
+
+    def _why_empty(self) -> str:
+        if not self._view.profiler.recorder.enabled:
+            return "Recording is off: the game called fs.set_enabled(False)."
+        return "No frame has ended yet. If this stays, call fs.frame() once a frame."
+
+    def _hud(self, screen: Area, line: Headline | None) -> Area:
+        view, em = self._view, imgui.get_font_size()
+        width, height = (round(ems * em) for ems in hud.SIZE_EM)
+        room = (max(1, screen.width - width), max(1, screen.height - height))
+        left, top = (round(screen[i] + view.hud_position[i] * room[i]) for i in (0, 1))
+        area = Area(left, top, left + width, top + height)
+        canvas, inner = self._begin("framescope HUD", area)
+        if line:
+            status = "paused" if view.paused else view.options.mode_key.upper()
+            status = status if view.profiler.recorder.enabled else "off"
+            hud.paint(canvas, inner, view.table, line, view.budget_ns, view.gpu_is_doubtful, status)
+        else:
+            canvas.label(inner, "No frames yet", theme.DIM)
+        pointer = canvas.pointer("hud", inner)
+        if pointer.dragging:
+            moved = imgui.get_io().mouse_delta
+            x, y = view.hud_position
+            view.hud_position = _fraction(x + moved.x / room[0]), _fraction(y + moved.y / room[1])
+        elif pointer.clicked:
+            view.set_mode("full")
+        elif pointer.hovered:
+            self.tooltip = Details("Click for the full overlay", note="Drag to move.")
+        imgui.end()
+        return area
+
+    def _full(self, screen: Area, line: Headline | None) -> list[Area]:
+        view, sizer = self._view, Canvas(self._lettering, painting=False)
+        pad, gap = imgui.get_style().window_padding.x, sizer.px(0.45)
+        gutter_px = sizer.px(6.8 if screen.width < 70 * sizer.em else 8.5)
+        plot_px = screen.width - 2 * pad - gutter_px
+        view.live_frames = 2 if plot_px < 90 * sizer.em else 3
+
+        toolbar_px = imgui.get_frame_height()
+        cpu_px, gpu_px = map(sizer.px, self.history.heights_em(screen.height > 48 * sizer.em))
+        head_px = pad + toolbar_px + gap + cpu_px + gpu_px + 2 + gap
+        wanted_px = pad + toolbar_px + sizer.px(2.5) + pad
+        if line:
+            left_px = screen.left + pad + gutter_px
+            wanted_px = head_px + self.timeline.lay_out(sizer, left_px, plot_px) + pad
+            least_px = min(wanted_px, head_px + sizer.px(5.2))
+            if view.panel_height is None:
+                wanted_px = max(least_px, min(wanted_px, AUTO_HEIGHT * screen.height))
+            else:
+                wanted_px = max(least_px, view.panel_height * screen.height)
+        height_px = round(min(wanted_px, screen.height))
+        top = round(screen.top + min(view.panel_y * screen.height, screen.height - height_px))
+        area = screen._replace(top=top, bottom=top + height_px)
+
+        canvas, inner = self._begin("framescope", area)
+        bar = inner._replace(bottom=inner.top + toolbar_px)
+        self._toolbar(canvas, bar, gutter_px, line, screen, area)
+        if line:
+            plots = inner._replace(top=bar.bottom + gap, bottom=top + head_px - gap)
+            on_history = self.history.draw(canvas, plots, gutter_px, cpu_px)
+            # The scroll bar lies in the window's padding.
+            below = inner._replace(top=top + head_px, right=area.right - 1)
+            self.tooltip = self.timeline.draw(canvas, below) or on_history or self.tooltip
+            self._resize_handle(canvas, area._replace(top=inner.bottom), screen, top)
+        else:
+            canvas.label(inner._replace(top=bar.bottom), self._why_empty(), theme.DIM)
+        imgui.end()
+        return [area, *self._popup(inner.right, bar.bottom + gap)]
+
+    def _toolbar(
+        self,
+        canvas: Canvas,
+        bar: Area,
+        gutter_px: float,
+        line: Headline | None,
+        screen: Area,
+        panel: Area,
+    ) -> None:
+        view = self._view
+        selected = ""
+        if view.selection:
+            first, last = (view.table.number[position] for position in view.selection)
+            selected = f"Frame {first}" if first == last else f"Frames {first}–{last}"
+        elif not view.profiler.recorder.enabled:
+            selected = "Recording is off"
+        count = len(notices.said) + len(view.capture.drops)
+        model = toolbar.Toolbar(
+            view.paused,
+            line,
+            selected,
+            view.budget_ns,
+            view.gpu_is_doubtful,
+            view.filter,
+            count,
+            view.popup,
+        )
+        self.buttons, figures, self.filter_area, view.filter, self.is_typing = toolbar.paint(
+            canvas, bar, gutter_px, model
+        )
+
+        hints = {
+            "pause": f"Hold the view while the game runs on ({view.options.pause_key.upper()})",
+            "hud": f"Shrink to the HUD ({view.options.mode_key.upper()})",
+            "help": "Keys and gestures",
+            "notices": "Warnings, and what was not recorded",
+        }
+        for name, pointer in self.buttons.items():
+            if pointer.hovered and not view.popup:
+                self.tooltip = Details(hints[name])
+            if pointer.clicked and name == "pause":
+                view.toggle_pause()
+            elif pointer.clicked and name == "hud":
+                view.set_mode("hud")
+            elif pointer.clicked:
+                view.toggle_popup(name)
+        if figures.dragging:
+            top = panel.top - screen.top + imgui.get_io().mouse_delta.y
+            view.panel_y = _fraction(min(top, screen.height - panel.height) / screen.height)
+        elif figures.hovered and line:
+            self.tooltip = details.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
+
+    def _resize_handle(self, canvas: Canvas, edge: Area, screen: Area, top: float) -> None:
+        pointer = canvas.pointer("resize", edge)
+        middle, half = round((edge.left + edge.right) / 2), canvas.px(1.4)
+        y = round((edge.top + edge.bottom) / 2) - 1
+        colour = theme.ACCENT if pointer.hovered or pointer.held else theme.BOUNDARY
+        canvas.fill(Area(middle - half, y, middle + half, y + 2), colour, 1)
+        if pointer.double_clicked:
+            self._view.panel_height = None
+        elif pointer.dragging:
+            self._view.panel_height = _fraction((pointer.y + edge.height / 2 - top) / screen.height)
+        elif pointer.hovered:
+            self.tooltip = Details("Drag to resize", note="Double-click to fit the tracks.")
+
+    def _popup(self, right: float, top: float) -> list[Area]:
+        view = self._view
+        if view.popup == "help":
+            sections = popups.help_text(view.options.mode_key, view.options.pause_key)
+        elif view.popup == "notices":
+            sections = popups.notices_text(list(notices.said.values()), view.capture.drops)
+        else:
+            return []
+        return [popups.paint(sections, right, top, self._lettering)]
+
+
+def _fraction(value: float) -> float:
+    return min(max(value, 0.0), 1.0)

@@ -1,0 +1,56 @@
+"""Draws with ImGui's native OpenGL renderer, on the window of the current context."""
+
+from contextlib import ExitStack
+from ctypes import POINTER, c_int, c_uint
+
+from framescope.core.gl import Gl
+from framescope.core.notices import UnsupportedError, warn_once
+from framescope.imgui_library import imgui
+from framescope.renderers.gl_state import DRAW_FRAMEBUFFER, UNPACK_BUFFER, UNPACKING, GlState
+
+_CURRENT_PROGRAM, _DELETE_STATUS = 0x8B8D, 0x8B80
+
+
+class GlRenderer:
+    def __init__(self) -> None:
+        self._gl = gl = Gl()
+        if gl.is_es or gl.version < (2, 1):
+            raise UnsupportedError(
+                f"it needs desktop OpenGL 2.1 or later, and this context is {gl.version_text}"
+            )
+        self._state = GlState(gl)
+        self._get_program = gl.function("glGetProgramiv", None, c_uint, c_uint, POINTER(c_int))
+        glsl = 150 if gl.version >= (3, 2) else 130 if gl.version >= (3, 0) else 120
+        if not imgui.backends.opengl3_init(f"#version {glsl}"):
+            raise UnsupportedError("Dear ImGui could not load the OpenGL library")
+        self._has_shaders = False
+
+    def is_usable(self) -> bool:
+        return self._gl.is_current()
+
+    def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
+        if self._would_destroy_program():
+            return
+        with ExitStack() as undo:
+            self._state.window_framebuffer(undo, DRAW_FRAMEBUFFER)
+            self._state.plain_drawing(undo)
+            if is_new or not self._has_shaders:  # new glyphs may be uploaded
+                self._state.pixel_transfer(undo, UNPACK_BUFFER, 0, UNPACKING)
+                imgui.backends.opengl3_new_frame()
+                self._has_shaders = True
+            imgui.backends.opengl3_render_draw_data(data)
+
+    def _would_destroy_program(self) -> bool:
+        """A deleted program lives only as long as it stays in use, and we would replace it."""
+        deleted = c_int()
+        if program := self._gl.integer(_CURRENT_PROGRAM):
+            self._get_program(program, _DELETE_STATUS, deleted)
+        if deleted.value:
+            warn_once(
+                "deleted program",
+                "the overlay is not drawn while the game uses a shader program that it has deleted",
+            )
+        return bool(deleted.value)
+
+    def close(self) -> None:
+        imgui.backends.opengl3_shutdown()

@@ -1,0 +1,17 @@
+"""What the overlay needs from a renderer."""
+
+from typing import Protocol
+
+from framescope.imgui_library import imgui
+
+
+class Renderer(Protocol):
+    """Made, used and closed with our ImGui context current."""
+
+    def is_usable(self) -> bool:
+        """False once what it draws on is gone, or out of reach."""
+
+    def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
+        """Without `is_new`, `data` is as it was in the last call."""
+
+    def close(self) -> None: ...

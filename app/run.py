@@ -1,0 +1,117 @@
+"""`framescope run`: a game under the profiler, a limit on its frames, and the files at its end."""
+
+import atexit
+import os
+import sys
+import threading
+from dataclasses import dataclass
+
+from framescope.core import files
+from framescope.core.capture import Capture
+from framescope.hosts.screenshot import Screenshot
+from framescope.launcher import Game, UsageError
+from framescope.options import Options
+from framescope.runtime import runtime
+
+# After the last frame the game is asked to close, so that it can save and join its threads.
+GRACE_FRAMES = 2  # then it gets SystemExit
+GRACE_S = 10  # then the process ends
+
+
+def say(message: str) -> None:
+    print(f"framescope: {message}", file=sys.stderr, flush=True)
+
+
+@dataclass
+class Run:
+    game: Game
+    options: Options
+    frames: int | None
+    save: str | None
+    screenshot: str | None
+
+    def __post_init__(self) -> None:
+        self._pid = os.getpid()
+        self._capture: Capture | None = None
+        last_frame = self.frames - 1 if self.frames else None
+        self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
+        self._finishing = threading.Lock()
+
+    def start(self) -> None:
+        runtime.attach(self.options)
+        assert runtime.attachment
+        self._stage = runtime.attachment.stage
+        self._stage.screenshot = self._shot
+        if self.frames:
+            runtime.after_frame = self._after_frame
+        # Registered first, so it runs last: after the game's threads and its own exit handlers.
+        atexit.register(self._write_files)
+        try:
+            self.game.run()
+        except UsageError:
+            atexit.unregister(self._write_files)
+            raise
+        finally:
+            if self.save or self.screenshot:
+                self._collect()
+
+    def _collect(self) -> None:
+        """What is still on the GPU. The game is ending, so this may wait."""
+        runtime.profiler.gpu.poll(runtime.profiler.frame_number, wait=True)
+        if self._shot and self._stage.window:
+            self._shot.develop(self._stage.window)
+
+    def _after_frame(self) -> None:
+        assert self.frames
+        beyond = runtime.profiler.frame_number - self.frames
+        if beyond < 0:
+            return
+        window = self._stage.window
+        if self._capture is None:
+            self._collect()
+            self._stage.screenshot = None
+            self._capture = runtime.profiler.finished_frames()
+            timer = threading.Timer(GRACE_S, self._give_up)
+            timer.daemon = True
+            timer.start()
+            if window:
+                window.request_close()
+        if beyond >= GRACE_FRAMES or not window:
+            raise SystemExit(0)
+
+    def _give_up(self) -> None:
+        say(f"the game had not ended {GRACE_S} s after its last frame, so it was stopped")
+        self._write_files()
+        sys.stdout.flush()
+        os._exit(0)
+
+    def _write_files(self) -> None:
+        if os.getpid() != self._pid:
+            return
+        with self._finishing:
+            save, screenshot, self.save, self.screenshot = self.save, self.screenshot, None, None
+            if save:
+                self._write_capture(save)
+            if screenshot:
+                self._write_screenshot(screenshot)
+
+    def _write_capture(self, path: str) -> None:
+        capture = self._capture or runtime.profiler.snapshot()
+        try:
+            capture.save(path)
+        except OSError as error:
+            say(f"cannot write {path!r}: {error.strerror}")
+        else:
+            say(f"saved {len(capture)} frame{'s' * (len(capture) != 1)} to {path}")
+
+    def _write_screenshot(self, path: str) -> None:
+        if not (self._shot and self._shot.picture):
+            say("no screenshot: no frame could be read from a window")
+            return
+        try:
+            with files.replacing(path) as file:
+                file.write(self._shot.picture.png())
+        except OSError as error:
+            say(f"cannot write {path!r}: {error.strerror}")
+        else:
+            say(f"saved a screenshot of frame {self._shot.frame} to {path}")

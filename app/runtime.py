@@ -1,0 +1,67 @@
+"""The process's one profiler, and what is attached to it."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from framescope.core.profiler import Profiler
+from framescope.core.sites import Kind
+from framescope.options import Options
+
+if TYPE_CHECKING:
+    from framescope.hosts.attachment import Attachment
+
+
+class Runtime:
+    def __init__(self, profiler: Profiler) -> None:
+        self.profiler = profiler
+        self.attachment: Attachment | None = None
+        self.after_frame: Callable[[], None] | None = None
+        self.own_overlays = 0  # Overlay objects that the game draws itself
+        self._ended_by_hand: bool | None = None
+        self._closing_site = profiler.sites.intern("close frame", Kind.OVERLAY)
+
+    def end_frame(self, by_hand: bool) -> None:
+        # A game that both presents and calls frame() means one frame: the first of the two counts.
+        if self._ended_by_hand not in (None, by_hand):
+            self._ended_by_hand = None
+            return
+        self._ended_by_hand = by_hand
+        start_ns = self.profiler.end_frame()
+        if self.after_frame:
+            self.after_frame()
+        if not by_hand:
+            self.profiler.recorder.record(self._closing_site, start_ns)
+
+    def configure(self, options: Options) -> None:
+        if options.history:
+            self.profiler.history.max_frames = options.history
+        if options.gpu_latency:
+            self.profiler.gpu.latency = options.gpu_latency
+
+    def attach(self, options: Options) -> None:
+        if self.attachment is None:
+            from framescope.hosts.attachment import Attachment
+
+            self.configure(options)
+            self.attachment = Attachment(self, options)
+            if not self.profiler.frame_number:
+                self.profiler.restart_frame()
+
+    def detach(self) -> None:
+        attachment, self.attachment = self.attachment, None
+        if attachment:
+            attachment.undo()
+        self._ended_by_hand = None
+
+    def after_fork_in_child(self) -> None:
+        """The child may record. The window, and the files to write at exit, are the parent's."""
+        self.profiler.after_fork_in_child()
+        self.after_frame = None
+        if self.attachment:
+            self.attachment.stage.disown()
+
+
+runtime = Runtime(Profiler())
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=runtime.after_fork_in_child)

@@ -1,0 +1,25 @@
+"""The size of what is drawn on, and the size of text that suits it."""
+
+from typing import NamedTuple
+
+FONT_PX = 13
+SMALLEST_PX = 64
+
+
+class Surface(NamedTuple):
+    """The pointer's coordinates span `window_size`."""
+
+    pixel_size: tuple[int, int]
+    window_size: tuple[float, float]
+    dpi_scale: float = 1.0
+
+    @property
+    def is_drawable(self) -> bool:
+        return min(self.pixel_size) >= SMALLEST_PX and min(self.window_size) > 0
+
+    @property
+    def font_px(self) -> int:
+        width_px, height_px = self.pixel_size
+        scale = max(self.dpi_scale, width_px / self.window_size[0], height_px / 940, 1.0)
+        # Never so large that less fits than at 640×480.
+        return round(FONT_PX * min(scale, max(1.0, min(width_px / 640, height_px / 480))))

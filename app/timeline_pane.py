@@ -1,0 +1,188 @@
+"""The timeline: what is under the pointer, and zooming, panning and measuring."""
+
+from typing import NamedTuple
+
+from framescope.core.excerpt import Excerpt
+from framescope.imgui_library import imgui
+from framescope.layout import details, text
+from framescope.layout.area import Area
+from framescope.layout.axis import Axis
+from framescope.layout.details import Details
+from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
+from framescope.view_state import ViewState
+from framescope.widgets import counters, ruler, theme, tracks
+from framescope.widgets.canvas import Canvas, Pointer
+
+ZOOM_PER_NOTCH = 0.7
+SCALE_EM, ROW_EM = 1.25, 1.4
+
+
+class Hovered(NamedTuple):
+    details: Details
+    range_ns: tuple[int, int] | None = None  # what a double-click fits
+    outline: Area | None = None
+
+
+class TimelinePane:
+    def __init__(self, view: ViewState) -> None:
+        self._view = view
+        self._palette = tracks.Palette(view.profiler.sites)
+        self._described: tuple[Excerpt, tuple[int, ...], Details] | None = None
+        self._is_measuring = False
+        self._drag_from = (0.0, 0.0)
+        self.scene: Scene | None = None
+        self.tracks_top_px = 0.0  # on screen, where the scene's heights count from
+
+    def lay_out(self, canvas: Canvas, left_px: float, width_px: float) -> float:
+        """Returns the height that would show everything."""
+        view = self._view
+        axis = Axis(view.start_ns, view.width_ns, left_px, width_px)
+        sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.4), canvas.px(1.5))
+        self.scene = Scene(view.excerpt(), axis, view.rows(), view.collapsed, sizes)
+        return canvas.px(SCALE_EM) + sizes.row_px + sizes.gap_px + self.scene.height_px
+
+    def draw(self, canvas: Canvas, area: Area) -> Details | None:
+        """`area` includes the gutter and the scroll bar."""
+        view, scene = self._view, self.scene
+        assert scene
+        axis = scene.axis
+        scale = Area(axis.left_px, area.top, axis.right_px, area.top + canvas.px(SCALE_EM))
+        frames = scale._replace(top=scale.bottom, bottom=scale.bottom + scene.sizes.row_px)
+        body = area._replace(top=frames.bottom + scene.sizes.gap_px)
+
+        shown = view.frames_in_view()
+        zero = view.selection[0] if view.selection else shown[0] if len(shown) else 0
+        ruler.paint_scale(canvas, scale, axis, int(view.table.start_ns[zero]), area.bottom)
+        ruler.paint_frames(canvas, frames, scene, view.budget_ns, view.selection, area.bottom)
+        ruler.paint_marks(canvas, scale, scene, area.bottom)
+        canvas.text(area.left, frames.top, frames.height, "Frames", theme.DIM)
+
+        pointer = canvas.pointer("ruler", scale._replace(bottom=body.top))
+        hovered = self._on_ruler(scene, pointer, pointer.y < frames.top, canvas.px(0.5))
+        self._navigate(axis, pointer, hovered)
+        if view.measure:
+            ruler.paint_measure(canvas, scale._replace(bottom=body.top), axis, view.measure, True)
+
+        imgui.set_cursor_screen_pos(body[:2])
+        size = (body.width, max(1.0, body.height))
+        if imgui.begin_child("tracks", size, window_flags=imgui.WindowFlags_.no_scroll_with_mouse):
+            hovered = self._draw_tracks(Canvas(canvas.lettering), body, scene) or hovered
+        imgui.end_child()
+        return hovered.details if hovered else None
+
+    def _draw_tracks(self, canvas: Canvas, body: Area, scene: Scene) -> Hovered | None:
+        view, axis = self._view, scene.axis
+        scroll_px = round(imgui.get_scroll_y())
+        top = self.tracks_top_px = body.top - scroll_px
+        scene.fill(scroll_px, scroll_px + body.height)
+        self._palette.set_filter(view.filter)
+        for band in scene.tracks:
+            if -band.height_px < band.top_px - scroll_px < body.height:
+                tracks.paint(canvas, body.left, top, scene, band, self._palette)
+        counters.paint(canvas, body.left, top, scene)
+        if view.measure:
+            ruler.paint_measure(canvas, body, axis, view.measure, labelled=False)
+
+        content = Area(axis.left_px, top, axis.right_px, top + max(scene.height_px, body.height))
+        gutter = canvas.pointer("names", content._replace(left=body.left, right=axis.left_px))
+        pointer = canvas.pointer("bars", content)
+        if gutter.hovered and (wheel := imgui.get_io().mouse_wheel):
+            imgui.set_scroll_y(scroll_px - wheel * 2 * scene.sizes.row_px)
+        hovered = self._on_name(scene, gutter, gutter.y - top) or self._on_bars(
+            scene, pointer, top, canvas.px(0.15)
+        )
+        if scroll_by_px := self._navigate(axis, pointer, hovered):
+            imgui.set_scroll_y(scroll_px - scroll_by_px)
+
+        if hovered and hovered.outline:
+            canvas.outline(hovered.outline.lowered(top), theme.TEXT)
+        span = hovered.details.related if hovered else None
+        if span and (lit := scene.place(span.track.number, span.depth, span.start_ns, span.end_ns)):
+            canvas.fill(lit.lowered(top), theme.faded(theme.TEXT, 0.25))
+            canvas.outline(lit.lowered(top), theme.WARN)
+        return hovered
+
+    def _on_ruler(
+        self, scene: Scene, pointer: Pointer, on_scale: bool, slack_px: float
+    ) -> Hovered | None:
+        if not pointer.hovered or pointer.dragging:
+            return None
+        view = self._view
+        boxes = scene.marks if on_scale else scene.frames
+        if (box := boxes.at(pointer.x, slack_px if on_scale else 0)) is None:
+            return None
+        first, last = int(boxes.first[box]), int(boxes.last[box])
+        if on_scale:
+            return Hovered(details.of_marks(scene.excerpt, first, last))
+        position = min(
+            max(int(view.table.end_ns.searchsorted(scene.axis.time_ns(pointer.x))), first), last
+        )
+        if pointer.clicked:
+            view.hold()
+            view.selection = position, position
+        frame = view.capture.frames[position]
+        return Hovered(details.of_frame(frame, view.budget_ns), (frame.start_ns, frame.end_ns))
+
+    def _on_name(self, scene: Scene, pointer: Pointer, y_px: float) -> Hovered | None:
+        if not pointer.hovered or y_px >= scene.height_px:
+            return None
+        band, counter = scene.track_at(y_px), scene.counter_at(y_px)
+        if pointer.clicked:
+            self._view.toggle_collapsed(band.track.number if band else COUNTERS)
+        name = band.track.name if band else counter.series.site.name if counter else "counters"
+        note = band.track.warning if band else ""
+        return Hovered(Details(text.printable(name), note=note or "Click to fold or unfold."))
+
+    def _on_bars(
+        self, scene: Scene, pointer: Pointer, top: float, slack_px: float
+    ) -> Hovered | None:
+        if not pointer.hovered or pointer.dragging:
+            return None
+        y_px = pointer.y - top
+        if hit := scene.hit(pointer.x, y_px, slack_px):
+            range_ns = int(hit.bars.row.start_ns[hit.first]), int(hit.bars.row.end_ns[hit.last])
+            outline = scene.place(hit.bars.track, hit.bars.depth, *range_ns)
+            return Hovered(self._describe(scene.excerpt, hit), range_ns, outline)
+        if gap := scene.gap_at(pointer.x, y_px):
+            return Hovered(details.of_gap(*gap), gap)
+        if counter := scene.counter_at(y_px):
+            return Hovered(details.of_counter(counter.series, scene.axis.time_ns(pointer.x)))
+        return None
+
+    def _describe(self, excerpt: Excerpt, hit: Hit) -> Details:
+        """Remembered, because a long span's self time may take the whole history to find."""
+        key = (hit.bars.track, hit.bars.depth, hit.first, hit.last)
+        if not self._described or self._described[:2] != (excerpt, key):
+            if hit.first == hit.last:
+                described = details.of_span(excerpt, excerpt.span(*key[:3]))
+            else:
+                described = details.of_merged(excerpt, hit.bars.row, hit.first, hit.last)
+            self._described = excerpt, key, described
+        return self._described[2]
+
+    def _navigate(self, axis: Axis, pointer: Pointer, hovered: Hovered | None) -> float:
+        """Returns how far a drag moved down."""
+        view, io = self._view, imgui.get_io()
+        if pointer.hovered and io.mouse_wheel:
+            notches = max(-20.0, min(io.mouse_wheel, 20.0))
+            view.zoom(ZOOM_PER_NOTCH**notches, axis.time_ns(pointer.x))
+        if pointer.hovered and io.mouse_wheel_h:
+            view.pan(round(-io.mouse_wheel_h * axis.width_ns / 10))
+        if pointer.double_clicked and hovered and hovered.range_ns:
+            view.fit(*hovered.range_ns)
+        if pointer.pressed:
+            view.hold()
+            self._is_measuring = io.key_shift or io.key_ctrl or io.key_alt
+            self._drag_from = pointer.x, pointer.y
+            view.measure = (axis.time_ns(pointer.x),) * 2 if self._is_measuring else view.measure
+        if pointer.clicked:
+            view.measure = None
+        if not pointer.dragging:
+            return 0
+        if self._is_measuring and view.measure:
+            x = min(max(pointer.x, axis.left_px), axis.right_px)
+            view.measure = view.measure[0], axis.time_ns(x)
+            return 0
+        (from_x, from_y), self._drag_from = self._drag_from, (pointer.x, pointer.y)
+        view.pan(round((from_x - pointer.x) * axis.ns_per_px))
+        return pointer.y - from_y

@@ -1,0 +1,1 @@
+"""One panel a file. Widgets paint and report what the pointer did; they change no state."""

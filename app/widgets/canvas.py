@@ -1,0 +1,159 @@
+"""Painting on the current ImGui window. Text goes straight to the draw list, where `##` and `%`
+mean nothing."""
+
+import ctypes
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framescope.core.excerpt import Floats
+from framescope.imgui_library import imgui
+from framescope.layout.area import Area
+from framescope.widgets import theme
+
+Colours: TypeAlias = NDArray[np.uint32]
+
+_QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
+_MAX_CACHED_WIDTHS = 8192
+_Memory = ctypes.c_char * 2**30  # one type for every length: ctypes would make and keep one for each
+assert (imgui.VERTEX_SIZE, imgui.INDEX_SIZE) == (20, 4), "unknown layout of ImGui's draw lists"
+
+
+class Pointer(NamedTuple):
+    """What the pointer is doing to one region."""
+
+    area: Area
+    x: float
+    y: float
+    hovered: bool
+    pressed: bool  # in this frame
+    held: bool
+    dragging: bool
+    clicked: bool  # released without a drag
+    double_clicked: bool
+
+
+class Lettering:
+    """Measures text, and notices glyphs that the font lacks."""
+
+    def __init__(self) -> None:
+        self.lacks_glyphs = False
+        self._widths: dict[tuple[str, float], float] = {}
+
+    def width(self, text: str, em: float) -> float:
+        width = self._widths.get((text, em))
+        if width is None:
+            font = imgui.get_font()
+            if not text.isascii() and not all(
+                font.is_glyph_in_font(ord(c)) for c in text if c < "\uffff"
+            ):
+                self.lacks_glyphs = True
+                return imgui.calc_text_size(text).x  # uncached: it changes with a fallback font
+            if len(self._widths) >= _MAX_CACHED_WIDTHS:
+                self._widths.clear()
+            width = self._widths[text, em] = imgui.calc_text_size(text).x
+        return width
+
+
+class Canvas:
+    def __init__(self, lettering: Lettering, painting: bool = True) -> None:
+        """Without `painting` it only measures, and needs no window."""
+        self.em = imgui.get_font_size()
+        if painting:
+            self.list = imgui.get_window_draw_list()
+        self.lettering = lettering
+
+    def px(self, ems: float) -> int:
+        return round(ems * self.em)
+
+    def width(self, text: str) -> float:
+        return self.lettering.width(text, self.em)
+
+    def fitted(self, text: str, width: float) -> str:
+        """`text`, cut short with an ellipsis if need be."""
+        full = self.width(text)
+        if full <= width:
+            return text
+        length = int(len(text) * width / full)
+        while length > 1 and self.width(text[:length] + "…") > width:
+            length -= 1 + length // 16
+        return text[:length] + "…" if length > 1 else ""
+
+    def text(self, x: float, top: float, height: float, text: str, colour: int) -> float:
+        """Centred in `height`. Returns where the text ends."""
+        self.list.add_text((round(x), round(top + (height - self.em) / 2)), colour, text)
+        return x + self.width(text)
+
+    def label(self, area: Area, text: str, colour: int) -> None:
+        self.text(area.left, area.top, area.height, self.fitted(text, area.width), colour)
+
+    def fill(self, area: Area, colour: int, rounding: float = 0.0) -> None:
+        self.list.add_rect_filled(area[:2], area[2:], colour, rounding)
+
+    def outline(self, area: Area, colour: int) -> None:
+        self.list.add_rect(area[:2], area[2:], colour, thickness=max(1, self.px(0.09)))
+
+    def boxes(
+        self,
+        left: Floats,
+        top: Floats | float,
+        right: Floats,
+        bottom: Floats | float,
+        colour: Colours | int,
+    ) -> None:
+        """Written straight into the draw list: 16 times faster than a call for each."""
+        count = len(left)
+        if not count:
+            return
+        draw_list = self.list
+        draw_list.prim_reserve(6 * count, 4 * count)
+        vertices = _tail(draw_list.vtx_buffer, 4 * count, 20).reshape(count, 4, 5)
+        vertices[:, :, 4] = np.reshape(colour, (-1, 1))
+        corners = vertices.view(np.float32)
+        corners[:, 0, 0] = corners[:, 3, 0] = left
+        corners[:, 1, 0] = corners[:, 2, 0] = right
+        corners[:, 0, 1] = corners[:, 1, 1] = top
+        corners[:, 2, 1] = corners[:, 3, 1] = bottom
+        white = imgui.get_font_tex_uv_white_pixel()
+        corners[:, :, 2:4] = white.x, white.y
+        base = draw_list._vtx_current_idx
+        firsts = np.arange(base, base + 4 * count, 4, dtype=np.uint32)
+        _tail(draw_list.idx_buffer, 6 * count, 4).reshape(count, 6)[:] = firsts[:, None] + _QUAD
+        draw_list._vtx_current_idx = base + 4 * count
+        draw_list.prim_reserve(0, 0)  # moves the list's write pointers past what we wrote
+
+    def pointer(self, name: str, area: Area) -> Pointer:
+        """Make `area` take the pointer."""
+        imgui.set_cursor_screen_pos(area[:2])
+        released = imgui.invisible_button(name, (max(1, area.width), max(1, area.height)))
+        io, hovered = imgui.get_io(), imgui.is_item_hovered()
+        moved = imgui.get_mouse_drag_delta(0, 3)
+        return Pointer(
+            area,
+            io.mouse_pos.x,
+            io.mouse_pos.y,
+            hovered,
+            imgui.is_item_activated(),
+            imgui.is_item_active(),
+            imgui.is_item_active() and imgui.is_mouse_dragging(0, 3) and imgui.is_mouse_pos_valid(),
+            released and not (moved.x or moved.y),
+            hovered and imgui.is_mouse_double_clicked(0),
+        )
+
+    def button(self, name: str, area: Area, lit: int = 0) -> Pointer:
+        """The face of a button, for the caller to letter."""
+        pointer = self.pointer(name, area)
+        alpha = 0.2 if pointer.held else 0.14 if pointer.hovered else 0.07
+        self.fill(area, theme.faded(lit or theme.TEXT, alpha + 0.14 * bool(lit)), 0.3 * self.em)
+        return pointer
+
+    def centred(self, area: Area, text: str, colour: int) -> None:
+        self.text(
+            (area.left + area.right - self.width(text)) / 2, area.top, area.height, text, colour
+        )
+
+
+def _tail(vector: Any, count: int, item_bytes: int) -> Colours:
+    address = vector.data_address() + (len(vector) - count) * item_bytes
+    return np.frombuffer(memoryview(_Memory.from_address(address)), np.uint32, count * item_bytes // 4)

@@ -1,0 +1,71 @@
+"""The help popup, and the list of warnings and drops."""
+
+from collections.abc import Iterable, Mapping
+
+from framescope.imgui_library import imgui
+from framescope.layout import text
+from framescope.layout.area import Area
+from framescope.layout.details import Details
+from framescope.widgets import theme
+from framescope.widgets.canvas import Canvas, Lettering
+from framescope.widgets.tooltip import paint_details
+
+_FLAGS = (
+    imgui.WindowFlags_.no_title_bar
+    | imgui.WindowFlags_.no_move
+    | imgui.WindowFlags_.always_auto_resize
+    | imgui.WindowFlags_.no_saved_settings
+)
+
+
+def help_text(mode_key: str, pause_key: str) -> list[Details]:
+    anywhere = (
+        (mode_key.upper(), "Full overlay, HUD, hidden"),
+        (pause_key.upper(), "Pause the view and free the cursor"),
+    )
+    history = (("Click, drag", "Pick one frame, or several"),)
+    timeline = (
+        ("Wheel", "Zoom at the pointer"),
+        ("Drag", "Pan"),
+        ("Shift + drag", "Measure"),
+        ("Double-click", "Fit a bar or a frame"),
+        ("Click a name", "Fold that track"),
+    )
+    hovering = (
+        ("Space", "Pause or resume"),
+        ("Left, Right", "Step through frames, when paused"),
+        ("Home", "Show the whole history, when paused"),
+    )
+    note = "Drag the top row to move the panel, and the bottom edge to resize it."
+    return [
+        Details("Anywhere", anywhere),
+        Details("Frame history", history),
+        Details("Timeline", timeline),
+        Details("With the pointer on the overlay", hovering, note),
+    ]
+
+
+def notices_text(messages: Iterable[str], drops: Mapping[str, int]) -> list[Details]:
+    sections = [Details("Warning", note=text.printable(message)) for message in messages]
+    if drops:
+        facts = tuple((what, f"{count:,}") for what, count in drops.items())
+        sections.insert(0, Details("Not recorded", facts))
+    return sections
+
+
+def paint(sections: list[Details], right: float, top: float, lettering: Lettering) -> Area:
+    screen, em = imgui.get_io().display_size, imgui.get_font_size()
+    top = max(0.0, min(top, screen.y - 22 * em))
+    imgui.set_next_window_pos((right, top), pivot=(1, 0))
+    imgui.set_next_window_size_constraints((0, 0), (screen.x, screen.y - top))
+    imgui.push_style_color(imgui.Col_.window_bg, theme.POPUP)
+    imgui.begin("framescope popup", flags=_FLAGS)
+    imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
+    canvas = Canvas(lettering)
+    for index, section in enumerate(sections):
+        imgui.dummy((0, canvas.px(0.6) if index else 0))
+        paint_details(canvas, section, min(canvas.px(30), screen.x - 3 * em))
+    corner, size = imgui.get_window_pos(), imgui.get_window_size()
+    imgui.end()
+    imgui.pop_style_color()
+    return Area(corner.x, corner.y, corner.x + size.x, corner.y + size.y)

@@ -1,0 +1,102 @@
+"""The time scale, the row of frames, marks, and the measuring tape."""
+
+import numpy as np
+
+from framescope.layout import text
+from framescope.layout.area import Area
+from framescope.layout.axis import Axis, ticks
+from framescope.layout.scene import Scene
+from framescope.widgets import theme
+from framescope.widgets.canvas import Canvas
+
+
+def paint_scale(canvas: Canvas, area: Area, axis: Axis, zero_ns: int, grid_bottom: float) -> None:
+    pad = canvas.px(0.3)
+    marks = ticks(axis, zero_ns, canvas.px(5))
+    widest = max((canvas.width(label) for _, label in marks), default=0)
+    if widest + 3 * pad > canvas.px(5):
+        marks = ticks(axis, zero_ns, widest + 3 * pad)
+    xs = np.floor([x for x, _ in marks])
+    canvas.boxes(xs, area.top + pad, xs + 1, area.bottom, theme.BOUNDARY)
+    canvas.boxes(xs, area.bottom, xs + 1, grid_bottom, theme.GRID)
+    for x, label in marks:
+        if x + pad + canvas.width(label) <= area.right:
+            canvas.text(x + pad, area.top, area.height, label, theme.FAINT)
+
+
+def paint_frames(
+    canvas: Canvas,
+    area: Area,
+    scene: Scene,
+    budget_ns: int,
+    selection: tuple[int, int] | None,
+    lines_bottom: float,
+) -> None:
+    table, boxes = scene.excerpt.table, scene.frames
+    durations_ns = table.end_ns[boxes.first] - table.start_ns[boxes.first]
+    single = boxes.first == boxes.last
+    colours = np.full(len(single), theme.FRAME, np.uint32)
+    colours[single & (durations_ns > theme.OVER_BUDGET * budget_ns)] = theme.rgb(0x4A3E25)
+    colours[single & (durations_ns > theme.FAR_OVER_BUDGET * budget_ns)] = theme.rgb(0x572E30)
+    widths_px = boxes.right_px - boxes.left_px
+    canvas.boxes(
+        boxes.left_px, area.top, boxes.right_px - (widths_px > 2), area.bottom - 1, colours
+    )
+    if selection:
+        ends = np.array([table.start_ns[selection[0]], table.end_ns[selection[1]]])
+        left, right = np.floor(scene.axis.xs_px(ends))
+        canvas.fill(Area(left, area.bottom - 3, right, area.bottom - 1), theme.ACCENT)
+
+    roomy = single & (widths_px > canvas.em)
+    lines_px = np.union1d(boxes.left_px[roomy], boxes.right_px[roomy])
+    lines_px = lines_px[(lines_px > area.left) & (lines_px < area.right - 1)]
+    canvas.boxes(lines_px - 1, area.bottom, lines_px, lines_bottom, theme.BOUNDARY)
+
+    pad = canvas.px(0.35)
+    for box in np.flatnonzero(single & (widths_px > 2.5 * canvas.em)).tolist():
+        number, took = table.number[boxes.first[box]], text.duration(durations_ns[box])
+        room = widths_px[box] - 2 * pad
+        for name in (f"Frame {number}  ", f"{number}  ", ""):
+            if canvas.width(name + took) <= room:
+                x = canvas.text(
+                    boxes.left_px[box] + pad, area.top, area.height - 1, name, theme.DIM
+                )
+                colour = theme.budget_colour(durations_ns[box], budget_ns, theme.TEXT)
+                canvas.text(x, area.top, area.height - 1, took, colour)
+                break
+
+
+def paint_marks(canvas: Canvas, area: Area, scene: Scene, lines_bottom: float) -> None:
+    boxes, size = scene.marks, canvas.px(0.33)
+    limits_px = np.append(boxes.left_px, area.right)[1:]
+    line_colour = theme.faded(theme.WARN, 0.5)
+    canvas.boxes(boxes.left_px, area.bottom, boxes.left_px + 1, lines_bottom, line_colour)
+    for left, right, first, last, limit in zip(
+        *(c.tolist() for c in (*boxes, limits_px)), strict=True
+    ):
+        name = scene.excerpt.capture.sites[int(scene.excerpt.mark_site[first])].name
+        label = text.printable(name) if first == last else f"{last - first + 1} marks"
+        label = canvas.fitted(label, min(limit - right - 3 * size, canvas.px(16)))
+        end = right + canvas.width(label) + 2 * size if label else right + size
+        canvas.fill(Area(left, area.top + 1, min(end, area.right), area.bottom), theme.WARN, 2)
+        canvas.text(right + size, area.top + 1, area.height - 1, label, theme.rgb(0x231A08))
+
+
+def paint_measure(
+    canvas: Canvas, area: Area, axis: Axis, measure: tuple[int, int], labelled: bool
+) -> None:
+    start_ns, end_ns = sorted(measure)
+    if end_ns < axis.start_ns or start_ns > axis.end_ns:
+        return
+    left, right = np.floor(axis.xs_px(np.array([start_ns, end_ns])))
+    canvas.fill(Area(left, area.top, right, area.bottom), theme.faded(theme.ACCENT, 0.16))
+    edges = np.array([left, right])
+    canvas.boxes(edges, area.top, edges + 1, area.bottom, theme.ACCENT)
+    if not labelled:
+        return
+    label = text.duration(end_ns - start_ns)
+    width = canvas.width(label) + canvas.px(0.8)
+    x = round(min(max((left + right - width) / 2, area.left), area.right - width))
+    tag = Area(x, area.top, x + width, area.top + canvas.px(1.2))
+    canvas.fill(tag, theme.ACCENT, 0.25 * canvas.em)
+    canvas.centred(tag, label, theme.rgb(0x0A1622))

@@ -1,0 +1,120 @@
+"""Colours and ImGui's style."""
+
+import contextlib
+import math
+import operator
+import zlib
+from collections.abc import Iterator
+
+from framescope.core.sites import Kind, Site
+from framescope.imgui_library import imgui
+
+
+def rgb(code: int, alpha: float = 1.0) -> int:
+    """0xRRGGBB, packed as ImGui wants it."""
+    return round(alpha * 255) << 24 | (code & 0xFF) << 16 | code & 0xFF00 | code >> 16
+
+
+def faded(colour: int, alpha: float) -> int:
+    return round(alpha * 255) << 24 | colour & 0xFFFFFF
+
+
+PANEL = rgb(0x10131A, 0.93)
+POPUP = rgb(0x1B202B, 0.99)
+WELL = rgb(0x000000, 0.26)
+LINE = rgb(0xFFFFFF, 0.08)
+GRID = rgb(0xFFFFFF, 0.035)
+BOUNDARY = rgb(0xFFFFFF, 0.2)
+TEXT = rgb(0xEEF1F6)
+DIM = rgb(0x9AA3B5)
+FAINT = rgb(0x6D7689)
+ACCENT = rgb(0x6CB4FF)
+GOOD = rgb(0x55C793)
+WARN = rgb(0xF0B755)
+BAD = rgb(0xF2685F)
+GPU = rgb(0xA792F5)
+IDLE = rgb(0x59627A, 0.55)
+FRAME = rgb(0x262C3A)
+GAME_CODE = rgb(0x3F8F6E, 0.42)
+MERGED = rgb(0x565F75)
+
+_KIND_COLOURS = {Kind.WAIT: rgb(0x2B303C), Kind.OVERLAY: rgb(0x3D3752)}
+OVER_BUDGET = 1.15  # limiters and vsync jitter by a millisecond or two
+FAR_OVER_BUDGET = 1.9
+
+
+def _oklch(lightness: float, chroma: float, turn: float) -> int:
+    """In this space every hue looks equally bright and equally strong."""
+    a, b = chroma * math.cos(math.tau * turn), chroma * math.sin(math.tau * turn)
+    cones = [(lightness + p * a + q * b) ** 3 for p, q in _LAB_TO_CONES]
+    linear = [sum(map(operator.mul, row, cones)) for row in _CONES_TO_RGB]
+    red, green, blue = (round(255 * min(max(c, 0.0), 1.0) ** (1 / 2.2)) for c in linear)
+    return rgb(red << 16 | green << 8 | blue)
+
+
+# Björn Ottosson's Oklab matrices.
+_LAB_TO_CONES = ((0.39634, 0.21580), (-0.10556, -0.06385), (-0.08948, -1.29149))
+_CONES_TO_RGB = (
+    (4.07674, -3.30771, 0.23097),
+    (-1.26844, 2.60976, -0.34132),
+    (-0.0042, -0.70342, 1.70761),
+)
+# Dark enough for light text to have a contrast of 4.5 on each.
+_BAR_COLOURS = [_oklch(0.51, 0.095, n / 17) for n in range(17)]
+_LINE_COLOURS = [_oklch(0.78, 0.1, n / 17) for n in range(17)]
+
+
+def _hue_of(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace")) % len(_BAR_COLOURS)
+
+
+def bar_colour(site: Site) -> int:
+    return _KIND_COLOURS.get(site.kind) or _BAR_COLOURS[_hue_of(site.name)]
+
+
+def line_colour(site: Site) -> int:
+    return _LINE_COLOURS[_hue_of(site.name)]
+
+
+def budget_colour(time_ns: float, budget_ns: int, within: int = GOOD) -> int:
+    if time_ns > FAR_OVER_BUDGET * budget_ns:
+        return BAD
+    return WARN if time_ns > OVER_BUDGET * budget_ns else within
+
+
+_COLOURS = [
+    (imgui.Col_.window_bg, PANEL),
+    (imgui.Col_.popup_bg, POPUP),
+    (imgui.Col_.child_bg, 0),
+    (imgui.Col_.border, rgb(0xFFFFFF, 0.12)),
+    (imgui.Col_.text, TEXT),
+    (imgui.Col_.text_disabled, FAINT),
+    (imgui.Col_.frame_bg, rgb(0xFFFFFF, 0.07)),
+    (imgui.Col_.scrollbar_bg, 0),
+    (imgui.Col_.scrollbar_grab, rgb(0xFFFFFF, 0.22)),
+]
+
+
+@contextlib.contextmanager
+def applied(em: float) -> Iterator[None]:
+    """Pushed and popped, not set, so that it leaves a shared context as it was."""
+    var, pad = imgui.StyleVar_, round(0.55 * em)
+    sizes: list[tuple[int, float | tuple[float, float]]] = [
+        (var.window_rounding, 0.5 * em),
+        (var.popup_rounding, 0.4 * em),
+        (var.frame_rounding, 0.3 * em),
+        (var.scrollbar_size, pad - 1),
+        (var.scrollbar_padding, 1),
+        (var.window_padding, (pad, pad)),
+        (var.frame_padding, (round(0.5 * em), round(0.25 * em))),
+        (var.item_spacing, (0, 0)),
+    ]
+    for name, colour in _COLOURS:
+        imgui.push_style_color(name, colour)
+    for name_of_size, size in sizes:
+        imgui.push_style_var(name_of_size, size)
+    try:
+        yield
+    finally:
+        imgui.pop_style_var(len(sizes))
+        imgui.pop_style_color(len(_COLOURS))

@@ -1,0 +1,142 @@
+"""The bars of each thread and GPU queue."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framescope.core.frames import GpuStatus
+from framescope.core.sites import MAX_SITES, Kind, Sites
+from framescope.layout import text
+from framescope.layout.area import Area
+from framescope.layout.details import GPU_WORDS
+from framescope.layout.scene import Bars, Gaps, Scene, TrackBand
+from framescope.widgets import theme
+from framescope.widgets.canvas import Canvas, Colours
+
+_DIMMED_ALPHA = 0x38000000
+
+
+class Palette:
+    """Each site's colour, and whether the filter lets it shine. Filled in as sites are seen."""
+
+    def __init__(self, sites: Sites) -> None:
+        self.sites = sites
+        self.filter = ""
+        self._colours = np.zeros(MAX_SITES, np.uint32)
+        self._matches = np.zeros(MAX_SITES, np.int8)
+
+    def set_filter(self, words: str) -> None:
+        if (words := words.strip().casefold()) != self.filter:
+            self.filter = words
+            self._matches[:] = 0
+
+    def colours(self, numbers: NDArray[np.uint32]) -> Colours:
+        for number in set(numbers[self._colours[numbers] == 0].tolist()):
+            self._colours[number] = theme.bar_colour(self.sites[number])
+        return self._colours[numbers]
+
+    def matches(self, numbers: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        for number in np.unique(numbers[self._matches[numbers] == 0]).tolist():
+            name = text.printable(self.sites[number].name).casefold()
+            self._matches[number] = 1 if self.filter in name else -1
+        return self._matches[numbers] > 0
+
+
+def paint_heading(canvas: Canvas, area: Area, name: str, collapsed: bool, colour: int) -> None:
+    """A name in the gutter, after the triangle that folds it."""
+    size, middle = 0.25 * canvas.em, (area.top + area.bottom) / 2
+    x = area.left + size + 1
+    if collapsed:
+        corners = (
+            (x - size * 0.7, middle - size),
+            (x + size, middle),
+            (x - size * 0.7, middle + size),
+        )
+    else:
+        corners = (
+            (x - size, middle - size * 0.7),
+            (x + size, middle - size * 0.7),
+            (x, middle + size),
+        )
+    canvas.list.add_triangle_filled(*corners, theme.FAINT)
+    canvas.label(area._replace(left=area.left + canvas.px(0.8), right=area.right - 3), name, colour)
+
+
+def paint(
+    canvas: Canvas, left: float, top: float, scene: Scene, band: TrackBand, palette: Palette
+) -> None:
+    """`top` is where the scene's heights count from."""
+    axis, row_px = scene.axis, scene.sizes.row_px
+    first_row = Area(left, top + band.top_px, axis.left_px, top + band.top_px + row_px - 1)
+    name, colour = text.printable(band.track.name), theme.GPU if band.track.is_gpu else theme.TEXT
+    if band.track.warning:
+        name, colour = f"{name} (wrong)", theme.WARN
+    paint_heading(canvas, first_row, name, band.collapsed, colour)
+    rule = round(first_row.top + band.height_px - scene.sizes.gap_px / 2 - 1)
+    canvas.fill(Area(left, rule, axis.right_px, rule + 1), theme.LINE)
+
+    if band.gaps:
+        _paint_gaps(canvas, first_row, band.gaps, bool(palette.filter))
+    if band.track.is_gpu:
+        _paint_missing(canvas, first_row, scene)
+    for bars in band.bars:
+        _paint_bars(canvas, top + bars.top_px, row_px - 1, bars, palette)
+
+
+def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, dimmed: bool) -> None:
+    boxes = gaps.boxes
+    colour = theme.faded(theme.GAME_CODE, 0.1) if dimmed else theme.GAME_CODE
+    canvas.boxes(boxes.left_px, row.top, boxes.right_px - 1, row.bottom, colour)
+    for box in np.flatnonzero(boxes.right_px - boxes.left_px > 4 * canvas.em).tolist():
+        index = boxes.first[box]
+        area = row._replace(left=boxes.left_px[box], right=boxes.right_px[box])
+        duration_ns = int(gaps.end_ns[index] - gaps.start_ns[index])
+        _letter(canvas, area, "game code", duration_ns, theme.FAINT if dimmed else theme.TEXT)
+
+
+def _paint_missing(canvas: Canvas, row: Area, scene: Scene) -> None:
+    """Says so under each frame whose GPU results are not there."""
+    boxes = scene.frames
+    status = scene.excerpt.table.gpu_status[boxes.first]
+    for box in np.flatnonzero((status > GpuStatus.READY) & (boxes.first == boxes.last)).tolist():
+        area = row._replace(left=boxes.left_px[box], right=boxes.right_px[box] - 1)
+        canvas.fill(area, theme.GRID)
+        word = GPU_WORDS[GpuStatus(status[box])]
+        if canvas.width(word) < area.width:
+            canvas.centred(area, word, theme.FAINT)
+
+
+def _paint_bars(canvas: Canvas, top: float, height: float, bars: Bars, palette: Palette) -> None:
+    row, (left_px, right_px, first, last) = bars.row, bars.boxes
+    if not len(first):
+        return
+    sites = row.site[first]
+    colours = palette.colours(sites)
+    colours[(sites != row.site[last]) | (sites != row.site[(first + last) // 2])] = theme.MERGED
+    lit = np.ones(len(first), bool)
+    if palette.filter:
+        matches = palette.matches(row.site[first[0] : last[-1] + 1])
+        lit = np.logical_or.reduceat(matches, first - first[0])
+        colours[~lit] = colours[~lit] & 0xFFFFFF | _DIMMED_ALPHA
+    widths_px = right_px - left_px
+    canvas.boxes(left_px, top, right_px - (widths_px > 2), top + height, colours)
+
+    for box in np.flatnonzero(widths_px > 2 * canvas.em).tolist():
+        area = Area(left_px[box], top, right_px[box], top + height)
+        site, index = palette.sites[int(sites[box])], first[box]
+        colour = (
+            theme.FAINT if not lit[box] else theme.DIM if site.kind == Kind.WAIT else theme.TEXT
+        )
+        if index == last[box]:
+            duration_ns = int(row.end_ns[index] - row.start_ns[index])
+            _letter(canvas, area, text.printable(site.name), duration_ns, colour)
+        elif canvas.width(count := f"×{last[box] - index + 1:,}") < area.width - 4:
+            canvas.centred(area, count, colour)
+
+
+def _letter(canvas: Canvas, area: Area, name: str, duration_ns: int, colour: int) -> None:
+    pad = canvas.px(0.3)
+    room = area.width - 2 * pad
+    x = canvas.text(area.left + pad, area.top, area.height, canvas.fitted(name, room), colour)
+    took = text.duration(duration_ns)
+    if canvas.width(name) + 2 * pad + canvas.width(took) <= room:
+        canvas.text(x + 2 * pad, area.top, area.height, took, theme.faded(colour, 0.75))

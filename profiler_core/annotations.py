@@ -1,0 +1,89 @@
+"""Counters, marks and tags: what a game records besides spans."""
+
+import enum
+import math
+import reprlib
+from collections import Counter
+from collections.abc import Mapping
+
+from framescope.core.notices import warn_once
+from framescope.core.records import MARK, SAMPLE, Tags, TagValue
+from framescope.core.sites import Kind, Sites, shorten
+
+MAX_COUNTERS = 256
+MAX_SAMPLES = 65536  # a frame
+MAX_MARKS = 4096  # a frame
+MAX_TAGS = 32  # a span
+
+
+def tag_value(value: object) -> TagValue:
+    """A plain copy: a reference would keep the game's objects alive and show later changes."""
+    if value is None or type(value) is bool:
+        return value
+    if isinstance(value, str):
+        return shorten(str(value))
+    if hasattr(value, "item") and getattr(value, "shape", None) == ():  # a numpy scalar
+        value = value.item()
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, int) and not isinstance(value, enum.Enum):
+        return value if abs(value) < 1 << 64 else "(a huge integer)"
+    return shorten(reprlib.repr(value))
+
+
+def add_tags(tags: Tags, values: Mapping[str, object], drops: Counter[str]) -> None:
+    for key, value in values.items():
+        if len(tags) < MAX_TAGS or key in tags:
+            tags[shorten(key)] = tag_value(value)
+        else:
+            drops["tags"] += 1
+
+
+class Annotations:
+    """Any thread may add to the buffers: extending a bytearray is atomic."""
+
+    def __init__(self, sites: Sites, drops: Counter[str]) -> None:
+        self._sites = sites
+        self._drops = drops
+        self._counter_sites: dict[str, int] = {}
+        self._latest: dict[int, bytes] = {}
+        self._levels = b""
+        self._samples = bytearray()
+        self._marks = bytearray()
+
+    def sample(self, name: str, value: float, now_ns: int) -> None:
+        site = self._counter_sites.get(name) or self._add_counter(name)
+        if not site or len(self._samples) >= MAX_SAMPLES * SAMPLE.size:
+            self._drops["counter samples"] += 1
+            return
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError):
+            shown = tag_value(value)
+            warn_once(("counter", name), f"counter({name!r}) needs a number, and got {shown!r}")
+            number = math.nan
+        self._latest[site] = record = SAMPLE.pack(now_ns, number, site)
+        self._samples += record
+
+    def _add_counter(self, name: str) -> int | None:
+        if len(self._counter_sites) >= MAX_COUNTERS:
+            return None
+        site = self._counter_sites[name] = self._sites.intern(name, Kind.COUNTER)
+        return site
+
+    def mark(self, site: int, track: int, now_ns: int) -> None:
+        if len(self._marks) < MAX_MARKS * MARK.size:
+            self._marks += MARK.pack(now_ns, site, track)
+        else:
+            self._drops["marks"] += 1
+
+    def peek(self) -> tuple[bytes, bytes, bytes]:
+        """Levels, samples and marks, as a Frame holds them."""
+        return self._levels, bytes(self._samples), bytes(self._marks)
+
+    def take(self) -> tuple[bytes, bytes, bytes]:
+        _, samples, marks = taken = self.peek()
+        del self._samples[: len(samples)], self._marks[: len(marks)]
+        if samples:
+            self._levels = b"".join(self._latest.copy().values())
+        return taken

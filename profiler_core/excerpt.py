@@ -1,0 +1,198 @@
+"""A stretch of a Capture as numpy columns, sorted for searching."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framescope.core.capture import Capture
+from framescope.core.frames import Block, Frame, Track
+from framescope.core.records import MAX_DEPTH, SUBMISSION, Tags
+from framescope.core.sites import Site
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+
+_SPAN = np.dtype([("start", "i8"), ("end", "i8"), ("site", "u4"), ("depth", "u4")])
+_SAMPLE = np.dtype([("time", "i8"), ("value", "f8"), ("site", "i8")])
+
+
+class FrameTable(NamedTuple):
+    """The columns of frames.SUMMARY."""
+
+    number: Ints
+    start_ns: Ints
+    end_ns: Ints
+    wait_ns: Ints
+    overlay_ns: Ints
+    gpu_status: Ints
+    gpu_busy_ns: Ints
+    earliest_ns: Ints
+    latest_ns: Ints
+
+    @classmethod
+    def of(cls, capture: Capture) -> "FrameTable":
+        rows = np.frombuffer(capture.summaries, np.int64).reshape(-1, len(cls._fields))
+        return cls(*np.ascontiguousarray(rows.T))
+
+    @property
+    def duration_ns(self) -> Ints:
+        return self.end_ns - self.start_ns
+
+
+class Row(NamedTuple):
+    """Spans that do not overlap, by start. Separate columns search 45 times faster than records."""
+
+    start_ns: Ints
+    end_ns: Ints
+    site: NDArray[np.uint32]
+    origin: Ints  # each span's place among its track's records
+
+
+class Span(NamedTuple):
+    site: Site
+    track: Track
+    depth: int
+    start_ns: int
+    end_ns: int
+    frame: int | None  # None while it is still open
+    tags: Tags
+    submission: tuple[int, int] | None  # of a GPU span: submit_ns, the thread's track
+
+    @property
+    def duration_ns(self) -> int:
+        return self.end_ns - self.start_ns
+
+
+@dataclass(frozen=True)
+class Series:
+    site: Site
+    time_ns: Ints
+    value: Floats
+
+
+class TrackSpans:
+    def __init__(self, blocks: list[tuple[int | None, Block]]) -> None:
+        """`blocks` come in order, each with its frame's number."""
+        self.track = blocks[-1][1].track
+        self.has_drops = any(block.dropped for _, block in blocks)
+        self._blocks = blocks
+        self._block_starts = np.cumsum([0] + [block.span_count for _, block in blocks])
+
+        records = np.frombuffer(b"".join([block.records for _, block in blocks]), _SPAN)
+        depths = records["depth"].astype(np.uint16)  # numpy radix-sorts 16-bit keys
+        order = np.argsort(depths, kind="stable")
+        columns: list[Any] = [records["start"][order], records["end"][order], records["site"][order], order]
+        counts = np.bincount(depths)
+        stops = np.cumsum(counts)
+        self.rows = {
+            depth: Row(*(column[stops[depth] - counts[depth] : stops[depth]] for column in columns))
+            for depth in np.flatnonzero(counts).tolist()
+        }
+
+    def source(self, origin: int) -> tuple[int | None, Block, int]:
+        position = int(np.searchsorted(self._block_starts, origin, "right")) - 1
+        return (*self._blocks[position], origin - int(self._block_starts[position]))
+
+
+class Excerpt:
+    """Everything that touches `start_ns` to `end_ns`, and some of its surroundings."""
+
+    def __init__(self, capture: Capture, table: FrameTable, start_ns: int, end_ns: int) -> None:
+        self.capture = capture
+        self.table = table
+        self.start_ns, self.end_ns = start_ns, end_ns
+        touching = (table.earliest_ns <= end_ns) & (table.latest_ns >= start_ns)
+        frames = [capture.frames[position] for position in np.flatnonzero(touching).tolist()]
+
+        blocks: dict[int, list[tuple[int | None, Block]]] = {}
+        for frame in frames:
+            for block in frame.blocks:
+                blocks.setdefault(block.track.number, []).append((frame.number, block))
+        for newest in capture.frames[-1:]:
+            for block in newest.open_blocks():
+                blocks.setdefault(block.track.number, []).append((None, block))
+        self.tracks = {number: TrackSpans(found) for number, found in blocks.items()}
+        self.counters = self._counters(frames)
+
+        marks = np.frombuffer(b"".join([frame.marks for frame in frames]), np.int64).reshape(-1, 3)
+        marks = marks[np.argsort(marks[:, 0], kind="stable")]
+        self.mark_ns, self.mark_site = marks[:, 0].copy(), marks[:, 1].copy()
+
+    def _counters(self, frames: list[Frame]) -> dict[int, Series]:
+        # Frames in the excerpt need not be neighbours, so each brings its opening levels.
+        packed = b"".join([frame.levels + frame.samples for frame in frames])
+        samples = np.frombuffer(packed, _SAMPLE)
+        samples = samples[np.lexsort((samples["time"], samples["site"]))]
+        sites, firsts = np.unique(samples["site"], return_index=True)
+        return {
+            site: Series(self.capture.sites[site], own["time"].copy(), own["value"].copy())
+            for site, own in zip(sites.tolist(), np.split(samples, firsts)[1:], strict=True)
+        }
+
+    def covers(self, start_ns: int, end_ns: int) -> bool:
+        return self.start_ns <= start_ns and end_ns <= self.end_ns
+
+    def _around(self, start_ns: int, end_ns: int) -> "Excerpt":
+        if self.covers(start_ns, end_ns):
+            return self
+        return Excerpt(self.capture, self.table, start_ns, end_ns)
+
+    def span(self, track: int, depth: int, index: int) -> Span:
+        spans = self.tracks[track]
+        row = spans.rows[depth]
+        frame, block, record = spans.source(int(row.origin[index]))
+        submission = None
+        if block.submissions:
+            submission = SUBMISSION.unpack_from(block.submissions, record * SUBMISSION.size)
+        return Span(
+            self.capture.sites[int(row.site[index])],
+            spans.track,
+            depth,
+            int(row.start_ns[index]),
+            int(row.end_ns[index]),
+            frame,
+            (block.tags or {}).get(record, {}),
+            submission,
+        )
+
+    def self_ns(self, span: Span) -> int | None:
+        """The span's time outside its children. None where they are not all known."""
+        if span.depth >= MAX_DEPTH or not self._is_recorded(span):
+            return None
+        spans = self._around(span.start_ns, span.end_ns).tracks[span.track.number]
+        if spans.has_drops:
+            return None
+        starts, ends = [np.array([span.start_ns])], [np.array([span.start_ns])]
+        for depth, row in spans.rows.items():
+            if span.depth < depth < MAX_DEPTH:
+                first = np.searchsorted(row.start_ns, span.start_ns)
+                stop = np.searchsorted(row.start_ns, span.end_ns)
+                starts.append(row.start_ns[first:stop])
+                ends.append(row.end_ns[first:stop])
+        # Not just the next row: a child that outlived the span has left its own children here.
+        start_ns, end_ns = np.concatenate(starts), np.concatenate(ends)
+        order = np.argsort(start_ns, kind="stable")
+        reached_ns = np.maximum.accumulate(np.minimum(end_ns[order], span.end_ns))
+        covered_ns = reached_ns[1:] - np.maximum(start_ns[order][1:], reached_ns[:-1])
+        return span.duration_ns - int(np.maximum(covered_ns, 0).sum())
+
+    def _is_recorded(self, span: Span) -> bool:
+        """Whether the frames that held its children are still in the history."""
+        return self.table.number[0] == 0 or span.start_ns >= int(self.table.start_ns[0])
+
+    def submitter(self, span: Span) -> Span | None:
+        """The CPU span during which a GPU span was submitted."""
+        if not span.submission:
+            return None
+        submit_ns, track = span.submission
+        excerpt = self._around(submit_ns, submit_ns)
+        rows = excerpt.tracks[track].rows if track in excerpt.tracks else {}
+        for depth, row in sorted(rows.items(), key=lambda item: -item[0]):
+            index = int(np.searchsorted(row.start_ns, submit_ns, "right")) - 1
+            if index >= 0 and row.end_ns[index] >= submit_ns:
+                found = excerpt.span(track, depth, index)
+                if found.site._replace(kind=span.site.kind) == span.site:
+                    return found
+        return None

@@ -1,0 +1,121 @@
+"""What one frame holds. All of it is immutable, and spans stay packed until someone looks."""
+
+import itertools
+import struct
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+from framescope.core.records import DETACHED, MAX_DEPTH, SPAN, OpenSpan, Tags
+
+SUMMARY = struct.Struct("=9q")
+
+_TAGS_BYTES = 400  # a small dict and its values, roughly
+_OPEN_SPAN_BYTES = 200
+_FRAME_BYTES = 1000
+
+
+class Track(NamedTuple):
+    """A thread or a GPU queue. Numbered by us, since Python reuses thread idents."""
+
+    number: int
+    name: str
+    is_gpu: bool = False
+    warning: str = ""
+
+
+class GpuStatus(IntEnum):
+    """Where several queues differ, the highest holds."""
+
+    NONE = 0  # no GPU scope ran
+    READY = 1
+    UNSUPPORTED = 2
+    DROPPED = 3
+    PENDING = 4
+
+
+class Block(NamedTuple):
+    """One track's share of one frame."""
+
+    track: Track
+    records: bytes  # SPAN, in the order of their ends
+    earliest_ns: int
+    latest_ns: int
+    tags: Mapping[int, Tags] | None = None  # by record index
+    open: tuple[OpenSpan, ...] = ()
+    submissions: bytes = b""  # on a GPU track, a SUBMISSION for each record
+    dropped: int = 0
+
+    @property
+    def span_count(self) -> int:
+        return len(self.records) // SPAN.size
+
+
+class Frame(NamedTuple):
+    number: int
+    start_ns: int
+    end_ns: int
+    track: int  # the thread that ended it
+    blocks: tuple[Block, ...]
+    levels: bytes  # a SAMPLE for each counter: its value as the frame began
+    samples: bytes
+    marks: bytes
+    wait_ns: int
+    overlay_ns: int
+    gpu_outcome: GpuStatus = GpuStatus.NONE  # of the queues that have answered
+    gpu_awaited: tuple[int, ...] = ()  # the tracks of those that have not
+    gpu_busy_ns: int = 0
+
+    @property
+    def duration_ns(self) -> int:
+        return self.end_ns - self.start_ns
+
+    @property
+    def work_ns(self) -> int:
+        return self.duration_ns - self.wait_ns - self.overlay_ns
+
+    @property
+    def gpu_status(self) -> GpuStatus:
+        return GpuStatus.PENDING if self.gpu_awaited else self.gpu_outcome
+
+    @property
+    def size_bytes(self) -> int:
+        size = _FRAME_BYTES + len(self.levels) + len(self.samples) + len(self.marks)
+        for block in self.blocks:
+            size += len(block.records) + len(block.submissions)
+            size += len(block.tags or ()) * _TAGS_BYTES + len(block.open) * _OPEN_SPAN_BYTES
+        return size
+
+    def open_blocks(self) -> list[Block]:
+        """The spans that were still open, as if they had ended with the frame."""
+        return [_closed(block, self.end_ns) for block in self.blocks if block.open]
+
+    def summary(self) -> bytes:
+        """A SUMMARY record, so that plots and searches need not visit every Frame."""
+        # Spans reach outside their frame: long ones began earlier, and the GPU runs later.
+        earliest_ns, latest_ns = self.start_ns, self.end_ns
+        for block in self.blocks:
+            earliest_ns = min(earliest_ns, block.earliest_ns)
+            latest_ns = max(latest_ns, block.latest_ns)
+        return SUMMARY.pack(
+            self.number,
+            self.start_ns,
+            self.end_ns,
+            self.wait_ns,
+            self.overlay_ns,
+            self.gpu_status,
+            self.gpu_busy_ns,
+            earliest_ns,
+            latest_ns,
+        )
+
+
+def _closed(block: Block, end_ns: int) -> Block:
+    end_ns = max(end_ns, block.latest_ns)
+    free_lanes = itertools.count(2 * MAX_DEPTH)
+    records = [
+        SPAN.pack(s.start_ns, end_ns, s.site, next(free_lanes) if s.depth == DETACHED else s.depth)
+        for s in block.open
+    ]
+    tags = {index: span.tags for index, span in enumerate(block.open) if span.tags}
+    return Block(block.track, b"".join(records), block.open[0].start_ns, end_ns, tags)

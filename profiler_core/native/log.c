@@ -1,0 +1,273 @@
+/* One thread's open scopes and finished spans. */
+#include "native.h"
+
+#define FIRST_CAPACITY 16
+
+static int is_stacked(const OpenSpan *entry) { return entry->depth >= 0; }
+
+static int grow_open(Log *log)
+{
+    if (log->open_capacity == MAX_OPEN) return 0;
+    int capacity = log->open_capacity ? log->open_capacity * 2 : FIRST_CAPACITY;
+    OpenSpan *open = PyMem_Realloc(log->open, (size_t)capacity * sizeof(OpenSpan));
+    if (!open) return 0;
+    log->open = open;
+    log->open_capacity = capacity;
+    return 1;
+}
+
+static int resize_spans(Log *log, Py_ssize_t capacity)
+{
+    Span *spans = PyMem_Realloc(log->spans, (size_t)capacity * sizeof(Span));
+    if (!spans) return 0;
+    log->spans = spans;
+    log->capacity = capacity;
+    return 1;
+}
+
+/* With NO_SITE the entry only holds a place for its exit. Returns 0 when there is no room. */
+int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns)
+{
+    if (log->open_count == log->open_capacity && !grow_open(log)) {
+        log->dropped += site != NO_SITE;
+        return 0;
+    }
+    OpenSpan *entry = &log->open[log->open_count++];
+    entry->start_ns = now_ns;
+    entry->token = token;
+    entry->name = Py_XNewRef(name);
+    entry->tags = NULL;
+    entry->site = site;
+    if (site != NO_SITE && log->depth < MAX_DEPTH) {
+        entry->depth = log->depth++;
+    } else {
+        entry->depth = SILENT;
+        log->dropped += site != NO_SITE;
+    }
+    return 1;
+}
+
+int log_find(const Log *log, uint64_t token)
+{
+    int index = log->open_count - 1;
+    while (index >= 0 && log->open[index].token != token) index--;
+    return index;
+}
+
+static void remove_open(Log *log, int index)
+{
+    OpenSpan *entry = &log->open[index];
+    Py_XDECREF(entry->name);
+    Py_XDECREF(entry->tags);
+    int later = --log->open_count - index;
+    if (later) memmove(entry, entry + 1, (size_t)later * sizeof(OpenSpan));
+
+    int top = log->open_count - 1;
+    while (top >= 0 && !is_stacked(&log->open[top])) top--;
+    log->depth = top < 0 ? 0 : log->open[top].depth + 1;
+}
+
+/* The entry at `index` ends before scopes that began inside it, so one side must leave the
+ * stack. `with` blocks follow the program's structure, and stay in preference to begin(). */
+static void untangle(Log *log, int index)
+{
+    if (log->open[index].name) {
+        for (int later = index + 1; later < log->open_count; later++) {
+            if (is_stacked(&log->open[later]) && !log->open[later].name) {
+                log->open[index].depth = DETACHED;
+                return;
+            }
+        }
+    }
+    for (int later = index + 1; later < log->open_count; later++) {
+        if (is_stacked(&log->open[later])) log->open[later].depth = DETACHED;
+    }
+}
+
+static int claim_lane(Log *log, int64_t start_ns, int64_t end_ns)
+{
+    for (int lane = 0; lane < MAX_DEPTH; lane++) {
+        if (log->lane_end_ns[lane] <= start_ns) {
+            log->lane_end_ns[lane] = end_ns;
+            return MAX_DEPTH + lane;
+        }
+    }
+    return -1;
+}
+
+static void keep_tags(Log *log, PyObject *tags)
+{
+    /* A decorated function's exception may be on its way through. */
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *index = PyLong_FromSsize_t(log->count);
+    if (index) PyDict_SetItem(log->tags, index, tags);
+    Py_XDECREF(index);
+    PyErr_Restore(type, value, traceback);
+}
+
+static int has_room(Log *log)
+{
+    if (log->count < log->capacity) return 1;
+    return log->count < log->limit &&
+           resize_spans(log, Py_MIN(log->limit, Py_MAX(FIRST_CAPACITY, log->capacity * 2)));
+}
+
+void log_close(Log *log, int index, int64_t now_ns)
+{
+    OpenSpan *entry = &log->open[index];
+    if (index != log->open_count - 1 && is_stacked(entry)) untangle(log, index);
+    if (entry->depth != SILENT) {
+        int depth = is_stacked(entry) ? entry->depth : claim_lane(log, entry->start_ns, now_ns);
+        if (depth >= 0 && has_room(log)) {
+            if (entry->tags) keep_tags(log, entry->tags);
+            if (entry->start_ns < log->earliest_ns) log->earliest_ns = entry->start_ns;
+            log->spans[log->count++] =
+                (Span){entry->start_ns, now_ns, (uint32_t)entry->site, (uint32_t)depth};
+        } else {
+            log->dropped++;
+        }
+    }
+    remove_open(log, index);
+}
+
+int log_discard(Log *log, uint64_t token)
+{
+    int index = log_find(log, token);
+    if (index >= 0) remove_open(log, index);
+    return index >= 0;
+}
+
+/* Runs with the collector off, so that nothing else can touch the log meanwhile. */
+static PyObject *read_log(Log *log)
+{
+    PyObject *open = PyTuple_New(log->open_count);
+    for (int index = 0; open && index < log->open_count; index++) {
+        const OpenSpan *entry = &log->open[index];
+        PyObject *item = Py_BuildValue(
+            "LiiNKO", (long long)entry->start_ns, entry->site, entry->depth,
+            entry->tags ? PyDict_Copy(entry->tags) : Py_NewRef(Py_None),
+            (unsigned long long)entry->token, entry->name ? Py_True : Py_False);
+        if (item) PyTuple_SET_ITEM(open, index, item);
+        else Py_CLEAR(open);
+    }
+    if (!open) return NULL;
+    return Py_BuildValue(
+        "NNNLn",
+        PyBytes_FromStringAndSize((char *)log->spans, log->count * (Py_ssize_t)sizeof(Span)),
+        PyDict_GET_SIZE(log->tags) ? PyDict_Copy(log->tags) : Py_NewRef(Py_None), open,
+        (long long)log->earliest_ns, log->dropped);
+}
+
+static PyObject *Log_peek(Log *log, PyObject *Py_UNUSED(ignored))
+{
+    if (!log->count && !log->open_count && !log->dropped) Py_RETURN_NONE;
+    int was_collecting = PyGC_Disable();
+    PyObject *contents = read_log(log);
+    if (was_collecting) PyGC_Enable();
+    return contents;
+}
+
+static PyObject *Log_take(Log *log, PyObject *Py_UNUSED(ignored))
+{
+    PyObject *contents = Log_peek(log, NULL);
+    if (!contents) return NULL;
+    /* Give back what one enormous frame left behind, a half at a time. */
+    if (log->capacity > 65536 && log->count < log->capacity / 4)
+        resize_spans(log, log->capacity / 2);
+    log->count = log->dropped = 0;
+    log->earliest_ns = INT64_MAX;
+    PyDict_Clear(log->tags);
+    return contents;
+}
+
+static PyObject *Log_discard(Log *log, PyObject *argument)
+{
+    uint64_t token = PyLong_AsUnsignedLongLong(argument);
+    if (PyErr_Occurred()) return NULL;
+    log_discard(log, token);
+    log->unseen_begins = 0; /* they leaked along with it */
+    Py_RETURN_NONE;
+}
+
+static PyObject *Log_innermost_tags(Log *log, PyObject *Py_UNUSED(ignored))
+{
+    PyObject *fresh = PyDict_New(); /* first: it may run finalisers */
+    if (!fresh) return NULL;
+    OpenSpan *entry = log->open_count ? &log->open[log->open_count - 1] : NULL;
+    /* A detached scope may be suspended in another task: the running one is on the stack. */
+    for (int index = log->open_count - 1; index >= 0; index--) {
+        if (log->open[index].depth != DETACHED) {
+            entry = &log->open[index];
+            break;
+        }
+    }
+    if (entry && !entry->tags && PyDict_GET_SIZE(log->tags) < MAX_TAGGED)
+        entry->tags = Py_NewRef(fresh);
+    Py_DECREF(fresh);
+    return Py_NewRef(entry && entry->tags ? entry->tags : Py_None);
+}
+
+static PyObject *Log_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
+{
+    Py_ssize_t limit;
+    if (!PyArg_ParseTuple(args, "n:Log", &limit)) return NULL;
+    Log *log = (Log *)type->tp_alloc(type, 0);
+    if (!log) return NULL;
+    log->limit = limit;
+    log->earliest_ns = INT64_MAX;
+    for (int lane = 0; lane < MAX_DEPTH; lane++) log->lane_end_ns[lane] = INT64_MIN;
+    if (!(log->tags = PyDict_New())) Py_CLEAR(log);
+    return (PyObject *)log;
+}
+
+static void Log_dealloc(Log *log)
+{
+    while (log->open_count) remove_open(log, log->open_count - 1);
+    Py_XDECREF(log->tags);
+    PyMem_Free(log->open);
+    PyMem_Free(log->spans);
+    Py_TYPE(log)->tp_free(log);
+}
+
+/* Spans are in the order of their ends, so one backward pass merges their overlaps. */
+PyObject *covered_ns(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *records, *kinds;
+    unsigned int mask;
+    long long since_ns;
+    if (!PyArg_ParseTuple(args, "SYIL:covered_ns", &records, &kinds, &mask, &since_ns))
+        return NULL;
+    const unsigned char *kind_of = (const unsigned char *)PyByteArray_AS_STRING(kinds);
+    size_t site_count = (size_t)PyByteArray_GET_SIZE(kinds);
+    int64_t total_ns = 0, floor_ns = INT64_MAX;
+    for (size_t index = (size_t)PyBytes_GET_SIZE(records) / sizeof(Span); index--;) {
+        Span span;
+        memcpy(&span, PyBytes_AS_STRING(records) + index * sizeof(Span), sizeof(Span));
+        if (span.site >= site_count || !(mask >> (kind_of[span.site] & 31) & 1)) continue;
+        int64_t start_ns = Py_MAX(span.start_ns, since_ns), end_ns = Py_MIN(span.end_ns, floor_ns);
+        if (start_ns < end_ns) {
+            total_ns += end_ns - start_ns;
+            floor_ns = start_ns;
+        }
+    }
+    return PyLong_FromLongLong(total_ns);
+}
+
+static PyMethodDef Log_methods[] = {
+    {"peek", METHOD(Log_peek), METH_NOARGS, NULL},
+    {"take", METHOD(Log_take), METH_NOARGS, NULL},
+    {"discard", METHOD(Log_discard), METH_O, NULL},
+    {"innermost_tags", METHOD(Log_innermost_tags), METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+PyTypeObject LogType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "framescope.core._native.Log",
+    .tp_basicsize = sizeof(Log),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = Log_new,
+    .tp_dealloc = (destructor)Log_dealloc,
+    .tp_methods = Log_methods,
+};

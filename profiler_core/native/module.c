@@ -1,0 +1,28 @@
+/* framescope.core._native. It relies on the GIL, so free-threaded builds turn theirs on. */
+#include "native.h"
+
+static PyMethodDef functions[] = {
+    {"covered_ns", covered_ns, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "framescope.core._native",
+    .m_doc = "The C recorder. framescope.core.twin documents its interface.",
+    .m_size = -1,
+    .m_methods = functions,
+};
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    PyTypeObject *types[] = {
+        &LogType,           &RecorderType,       &ScopeType,
+        &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
+    };
+    PyObject *module = PyModule_Create(&definition);
+    for (size_t index = 0; module && index < sizeof(types) / sizeof(*types); index++) {
+        if (PyModule_AddType(module, types[index]) < 0) Py_CLEAR(module);
+    }
+    return module;
+}

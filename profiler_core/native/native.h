@@ -1,0 +1,112 @@
+/* Shared by the files of the C recorder. twin.py is the same logic in Python.
+ *
+ * The GIL is the only lock. Anything that can run Python code (a callback, or on 3.11 any
+ * allocation of a container, which may collect garbage) can therefore change a log, so no
+ * pointer into a log is held across such a call. */
+#ifndef FRAMESCOPE_NATIVE_H
+#define FRAMESCOPE_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#pragma GCC visibility push(hidden)
+#endif
+
+/* These mirror records.py. */
+#define MAX_DEPTH 256
+#define MAX_OPEN 1024
+#define MAX_TAGGED 16384
+#define DETACHED (-1)
+#define SILENT (-2)
+#define KIND_SCOPE 0
+
+#define SITE_CACHE_SIZE 4096 /* a power of two */
+#define NO_SITE (-1)
+
+#define METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+typedef struct {
+    int64_t start_ns, end_ns;
+    uint32_t site, depth;
+} Span;
+
+typedef struct {
+    int64_t start_ns;
+    uint64_t token; /* how an exit finds its own entry */
+    PyObject *name; /* only for begin(), whose end() goes by name */
+    PyObject *tags;
+    int32_t site;
+    int32_t depth; /* a row, DETACHED or SILENT */
+} OpenSpan;
+
+typedef struct {
+    PyObject_HEAD
+    Span *spans;
+    Py_ssize_t count, capacity, limit;
+    OpenSpan *open;
+    int open_count, open_capacity;
+    int depth; /* the row of the next scope */
+    int64_t earliest_ns;
+    Py_ssize_t dropped;
+    Py_ssize_t unseen_begins; /* begin() calls that found `open` full */
+    PyObject *tags;           /* index in `spans` -> dict */
+    int64_t lane_end_ns[MAX_DEPTH];
+} Log;
+
+typedef struct {
+    PyObject *code, *name; /* owned, so that their addresses cannot be reused */
+    int offset, kind;
+    int32_t site;
+} CachedSite;
+
+typedef struct {
+    PyObject_HEAD
+    PyObject *locate, *thread_log, *bad_end, *clock;
+    char enabled;
+    uint64_t next_token;
+    uint64_t thread_id; /* whose log `log` is */
+    Log *log;
+    CachedSite sites[SITE_CACHE_SIZE];
+} Recorder;
+
+extern PyTypeObject LogType, RecorderType, ScopeType, MethodWrapperType, BuiltinWrapperType,
+    GlQueriesType;
+
+/* log.c */
+int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns);
+int log_find(const Log *log, uint64_t token);
+void log_close(Log *log, int index, int64_t now_ns);
+int log_discard(Log *log, uint64_t token);
+PyObject *covered_ns(PyObject *module, PyObject *args);
+
+/* recorder.c */
+int64_t recorder_injected_now(Recorder *recorder);
+Log *recorder_log(Recorder *recorder);
+int32_t recorder_site(Recorder *recorder, PyObject *name, int kind);
+
+/* scope.c, wrapper.c */
+PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name);
+PyObject *wrapper_new(Recorder *recorder, PyObject *function, int32_t site, PyObject *name,
+                      int kind, int binds);
+
+/* The clock of time.perf_counter_ns() on every platform. */
+static inline int64_t recorder_now(Recorder *recorder)
+{
+    if (recorder->clock) return recorder_injected_now(recorder);
+#if PY_VERSION_HEX >= 0x030D0000
+    PyTime_t now;
+    (void)PyTime_PerfCounterRaw(&now);
+    return now;
+#else
+    return _PyTime_GetPerfCounter();
+#endif
+}
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#pragma GCC visibility pop
+#endif
+
+#endif

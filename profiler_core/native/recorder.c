@@ -1,0 +1,306 @@
+/* The recorder: finds the calling thread's log and the caller's site. */
+#include "native.h"
+#include <structmember.h>
+
+#if PY_VERSION_HEX < 0x030C0000
+/* 3.11 has no accessor for the running frame that does not allocate a frame object. */
+#define Py_BUILD_CORE
+#include <internal/pycore_frame.h>
+#undef Py_BUILD_CORE
+#endif
+
+#define MAX_CACHED_NAME 256
+
+int64_t recorder_injected_now(Recorder *recorder)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *result = PyObject_CallNoArgs(recorder->clock);
+    int64_t now_ns = result ? PyLong_AsLongLong(result) : 0;
+    Py_XDECREF(result);
+    if (PyErr_Occurred()) PyErr_WriteUnraisable(recorder->clock);
+    PyErr_Restore(type, value, traceback);
+    return now_ns;
+}
+
+/* A new reference. Threads hold the GIL for milliseconds, so remembering one is enough. */
+Log *recorder_log(Recorder *recorder)
+{
+    uint64_t thread_id = PyThreadState_Get()->id; /* unlike an ident, never reused */
+    if (recorder->log && recorder->thread_id == thread_id) return (Log *)Py_NewRef(recorder->log);
+    PyObject *log = PyObject_CallNoArgs(recorder->thread_log);
+    if (!log) return NULL;
+    if (!Py_IS_TYPE(log, &LogType)) {
+        Py_DECREF(log);
+        PyErr_SetString(PyExc_TypeError, "thread_log() must return a Log");
+        return NULL;
+    }
+    recorder->thread_id = thread_id;
+    Py_XSETREF(recorder->log, (Log *)Py_NewRef(log));
+    return (Log *)log;
+}
+
+/* The running code object (borrowed; NULL if there is none) and the position in it. */
+static PyObject *running_code(int *offset)
+{
+#if PY_VERSION_HEX < 0x030C0000
+    _PyInterpreterFrame *frame = PyThreadState_Get()->cframe->current_frame;
+    if (!frame) return NULL;
+    *offset = _PyInterpreterFrame_LASTI(frame);
+    return (PyObject *)frame->f_code;
+#elif PY_VERSION_HEX < 0x030F0000
+#if PY_VERSION_HEX < 0x030D0000
+    struct _PyInterpreterFrame *frame = PyThreadState_Get()->cframe->current_frame;
+#else
+    struct _PyInterpreterFrame *frame = PyThreadState_Get()->current_frame;
+#endif
+    if (!frame) return NULL;
+    PyObject *code = PyUnstable_InterpreterFrame_GetCode(frame);
+    Py_DECREF(code); /* the frame keeps it alive */
+    if (!PyCode_Check(code)) return NULL;
+    *offset = PyUnstable_InterpreterFrame_GetLasti(frame);
+    return code;
+#else
+    PyFrameObject *frame = PyEval_GetFrame();
+    if (!frame) return NULL;
+    PyObject *code = (PyObject *)PyFrame_GetCode(frame);
+    Py_DECREF(code);
+    *offset = PyFrame_GetLasti(frame);
+    return code;
+#endif
+}
+
+/* The site of `name` at the caller's line, or NO_SITE with an exception set. */
+int32_t recorder_site(Recorder *recorder, PyObject *name, int kind)
+{
+    int offset = 0;
+    PyObject *code = running_code(&offset);
+    CachedSite *cached = NULL;
+    if (code && PyUnicode_CheckExact(name)) {
+        Py_hash_t hash = ((PyASCIIObject *)name)->hash;
+        if (hash == -1 && (hash = PyObject_Hash(name)) == -1) return NO_SITE;
+        size_t slot = (size_t)hash ^ ((uintptr_t)code >> 4) ^ (size_t)offset * 0x9E37u;
+        cached = &recorder->sites[slot & (SITE_CACHE_SIZE - 1)];
+        if (cached->code == code && cached->offset == offset && cached->kind == kind &&
+            (cached->name == name || PyUnicode_Compare(cached->name, name) == 0))
+            return cached->site;
+    }
+
+    PyObject *frame = (PyObject *)PyEval_GetFrame();
+    PyObject *result =
+        PyObject_CallFunction(recorder->locate, "OiO", name, kind, frame ? frame : Py_None);
+    if (!result) return NO_SITE;
+    long site = PyLong_AsLong(result);
+    Py_DECREF(result);
+    if (site == -1 && PyErr_Occurred()) return NO_SITE;
+    /* Site 0 stands for a name that did not fit. Left uncached, each use of it is counted. */
+    if (cached && site > 0 && PyUnicode_GET_LENGTH(name) <= MAX_CACHED_NAME) {
+        CachedSite evicted = *cached;
+        *cached = (CachedSite){Py_NewRef(code), Py_NewRef(name), offset, kind, (int32_t)site};
+        Py_XDECREF(evicted.code);
+        Py_XDECREF(evicted.name);
+    }
+    return (int32_t)site;
+}
+
+/* Parses `(name)`. With `optional`, no argument gives None. */
+static PyObject *name_argument(const char *function, int optional, PyObject *const *args,
+                               Py_ssize_t count, PyObject *keywords)
+{
+    if (!keywords && count == 1) return args[0];
+    Py_ssize_t keyword_count = keywords ? PyTuple_GET_SIZE(keywords) : 0;
+    if (optional && count + keyword_count == 0) return Py_None;
+    if (count + keyword_count == 1 &&
+        (count || !PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, 0), "name")))
+        return args[0];
+    return PyErr_Format(PyExc_TypeError, "%s() takes one argument, the scope's name", function);
+}
+
+static PyObject *Recorder_scope(Recorder *self, PyObject *const *args, Py_ssize_t count,
+                                PyObject *keywords)
+{
+    PyObject *name = name_argument("scope", 0, args, count, keywords);
+    if (!name) return NULL;
+    if (!self->enabled) return scope_new(self, NO_SITE, name);
+    int32_t site = recorder_site(self, name, KIND_SCOPE);
+    return site == NO_SITE ? NULL : scope_new(self, site, NULL);
+}
+
+static PyObject *Recorder_scope_at(Recorder *self, PyObject *argument)
+{
+    long site = PyLong_AsLong(argument);
+    if (site < 0 || site > INT32_MAX)
+        return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "no site %ld", site);
+    return scope_new(self, (int32_t)site, NULL);
+}
+
+static PyObject *Recorder_record(Recorder *self, PyObject *args)
+{
+    int site;
+    long long start_ns;
+    if (!PyArg_ParseTuple(args, "iL:record", &site, &start_ns)) return NULL;
+    if (site < 0) return PyErr_Format(PyExc_ValueError, "no site %d", site);
+    if (!self->enabled) Py_RETURN_NONE;
+    Log *log = recorder_log(self);
+    if (!log) return NULL;
+    int64_t now_ns = recorder_now(self);
+    if (log->count) start_ns = Py_MAX(start_ns, log->spans[log->count - 1].end_ns);
+    if (log_open(log, ++self->next_token, site, NULL, start_ns))
+        log_close(log, log->open_count - 1, now_ns);
+    Py_DECREF(log);
+    Py_RETURN_NONE;
+}
+
+/* An exact str, whose release can run no Python code. */
+static PyObject *exact_text(PyObject *name)
+{
+    if (PyUnicode_Check(name)) return PyUnicode_FromObject(name);
+    PyObject *text = PyObject_Str(name);
+    if (text) Py_SETREF(text, PyUnicode_FromObject(text));
+    return text;
+}
+
+static PyObject *Recorder_begin(Recorder *self, PyObject *const *args, Py_ssize_t count,
+                                PyObject *keywords)
+{
+    PyObject *name = name_argument("begin", 0, args, count, keywords);
+    if (!name || !(name = exact_text(name))) return NULL;
+    int32_t site = NO_SITE;
+    Log *log = NULL;
+    if (!self->enabled || (site = recorder_site(self, name, KIND_SCOPE)) != NO_SITE)
+        log = recorder_log(self);
+    if (log && !log_open(log, ++self->next_token, site, name, recorder_now(self)))
+        log->unseen_begins++;
+    Py_DECREF(name);
+    if (!log) return NULL;
+    Py_DECREF(log);
+    Py_RETURN_NONE;
+}
+
+/* The latest begin() of that name, or of any name for None. */
+static int find_begin(const Log *log, PyObject *name)
+{
+    int index = log->open_count - 1;
+    for (; index >= 0; index--) {
+        PyObject *begun = log->open[index].name;
+        if (begun && (name == Py_None || begun == name || !PyUnicode_Compare(begun, name))) break;
+    }
+    return index;
+}
+
+static PyObject *end_named(Recorder *self, Log *log, PyObject *name, int64_t now_ns)
+{
+    if (log->unseen_begins) {
+        log->unseen_begins--;
+        Py_RETURN_NONE;
+    }
+    int index = find_begin(log, name);
+    if (index >= 0) {
+        log_close(log, index, now_ns);
+        Py_RETURN_NONE;
+    }
+    index = find_begin(log, Py_None);
+    PyObject *closed = Py_NewRef(index < 0 ? Py_None : log->open[index].name);
+    if (index >= 0) log_close(log, index, now_ns);
+    PyObject *frame = (PyObject *)PyEval_GetFrame();
+    return PyObject_CallFunction(self->bad_end, "ONO", name, closed, frame ? frame : Py_None);
+}
+
+static PyObject *Recorder_end(Recorder *self, PyObject *const *args, Py_ssize_t count,
+                              PyObject *keywords)
+{
+    PyObject *name = name_argument("end", 1, args, count, keywords);
+    if (!name || !(name = name == Py_None ? Py_NewRef(name) : exact_text(name))) return NULL;
+    Log *log = recorder_log(self);
+    PyObject *result = log ? end_named(self, log, name, recorder_now(self)) : NULL;
+    Py_XDECREF(log);
+    Py_DECREF(name);
+    return result;
+}
+
+static PyObject *Recorder_wrap(Recorder *self, PyObject *args)
+{
+    PyObject *function;
+    int site, binds;
+    if (!PyArg_ParseTuple(args, "Oip:wrap", &function, &site, &binds)) return NULL;
+    if (site < 0) return PyErr_Format(PyExc_ValueError, "no site %d", site);
+    return wrapper_new(self, function, site, NULL, 0, binds);
+}
+
+static PyObject *Recorder_wrap_calls(Recorder *self, PyObject *args)
+{
+    PyObject *function, *name;
+    int kind, binds;
+    if (!PyArg_ParseTuple(args, "OUip:wrap_calls", &function, &name, &kind, &binds)) return NULL;
+    return wrapper_new(self, function, NO_SITE, name, kind, binds);
+}
+
+static PyObject *Recorder_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
+{
+    PyObject *locate, *thread_log, *bad_end, *clock;
+    if (!PyArg_ParseTuple(args, "OOOO:Recorder", &locate, &thread_log, &bad_end, &clock))
+        return NULL;
+    Recorder *self = (Recorder *)type->tp_alloc(type, 0);
+    if (!self) return NULL;
+    self->locate = Py_NewRef(locate);
+    self->thread_log = Py_NewRef(thread_log);
+    self->bad_end = Py_NewRef(bad_end);
+    self->clock = clock == Py_None ? NULL : Py_NewRef(clock);
+    self->enabled = 1;
+    return (PyObject *)self;
+}
+
+static int Recorder_traverse(Recorder *self, visitproc visit, void *arg)
+{
+    Py_VISIT(self->locate);
+    Py_VISIT(self->thread_log);
+    Py_VISIT(self->bad_end);
+    Py_VISIT(self->clock);
+    return 0;
+}
+
+static void Recorder_dealloc(Recorder *self)
+{
+    PyObject_GC_UnTrack(self);
+    for (int slot = 0; slot < SITE_CACHE_SIZE; slot++) {
+        Py_XDECREF(self->sites[slot].code);
+        Py_XDECREF(self->sites[slot].name);
+    }
+    Py_XDECREF(self->locate);
+    Py_XDECREF(self->thread_log);
+    Py_XDECREF(self->bad_end);
+    Py_XDECREF(self->clock);
+    Py_XDECREF(self->log);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyMethodDef Recorder_methods[] = {
+    {"scope", METHOD(Recorder_scope), METH_FASTCALL | METH_KEYWORDS,
+     "scope($self, /, name)\n--\n\nTime a `with` block, and note its file and line."},
+    {"begin", METHOD(Recorder_begin), METH_FASTCALL | METH_KEYWORDS,
+     "begin($self, /, name)\n--\n\nOpen a scope that end() closes, on the same thread."},
+    {"end", METHOD(Recorder_end), METH_FASTCALL | METH_KEYWORDS,
+     "end($self, /, name=None)\n--\n\nClose this thread's latest begin() of that name."},
+    {"scope_at", METHOD(Recorder_scope_at), METH_O, NULL},
+    {"record", METHOD(Recorder_record), METH_VARARGS, NULL},
+    {"wrap", METHOD(Recorder_wrap), METH_VARARGS, NULL},
+    {"wrap_calls", METHOD(Recorder_wrap_calls), METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyMemberDef Recorder_members[] = {
+    {"enabled", T_BOOL, offsetof(Recorder, enabled), 0, NULL},
+    {NULL, 0, 0, 0, NULL},
+};
+
+PyTypeObject RecorderType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "framescope.core._native.Recorder",
+    .tp_basicsize = sizeof(Recorder),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_new = Recorder_new,
+    .tp_traverse = (traverseproc)Recorder_traverse,
+    .tp_dealloc = (destructor)Recorder_dealloc,
+    .tp_methods = Recorder_methods,
+    .tp_members = Recorder_members,
+};

@@ -1,0 +1,37 @@
+"""The packed records that the recorders write, and their limits. native.h mirrors them."""
+
+import struct
+from typing import NamedTuple, TypeAlias
+
+SPAN = struct.Struct("=qqII")  # start_ns, end_ns, site, depth
+SUBMISSION = struct.Struct("=qq")  # of a GPU span: submit_ns, the submitting thread's track
+SAMPLE = struct.Struct("=qdq")  # time_ns, value, site
+MARK = struct.Struct("=qqq")  # time_ns, site, track
+
+# Rows from MAX_DEPTH on are lanes, for spans that overlap others without nesting in them.
+MAX_DEPTH = 256
+MAX_OPEN = 1024  # a thread
+MAX_SPANS = 1 << 20  # a thread and frame
+MAX_TAGGED = 16384  # spans, a thread and frame
+
+DETACHED = -1  # the depth of an open scope that outlived its parent, and will end in a lane
+SILENT = -2  # the depth of an entry that only holds a place for its exit
+NO_SITE = -1
+
+TagValue: TypeAlias = str | int | float | bool | None
+Tags: TypeAlias = dict[str, TagValue]
+
+RawOpenSpan: TypeAlias = tuple[int, int, int, Tags | None, int, bool]
+
+# SPAN records in the order of their ends, tags by record index, the open entries,
+# the earliest start among the records, and how many spans were dropped.
+LogContents: TypeAlias = tuple[bytes, dict[int, Tags] | None, tuple[RawOpenSpan, ...], int, int]
+
+
+class OpenSpan(NamedTuple):
+    start_ns: int
+    site: int
+    depth: int
+    tags: Tags | None
+    token: int
+    from_begin: bool

@@ -1,0 +1,84 @@
+"""Sites: a name, a kind, a file and a line, stored once and referred to by number."""
+
+import itertools
+from collections import Counter
+from enum import IntEnum
+from types import FrameType
+from typing import NamedTuple
+
+from framescope.core.notices import warn_once
+
+MAX_SITES = 65536
+MAX_NAMES_PER_LINE = 4096  # so that one f-string cannot crowd out the rest of the game
+MAX_NAME_LENGTH = 512
+TOO_MANY_NAMES = 0
+
+
+class Kind(IntEnum):
+    SCOPE = 0  # native.h relies on this value
+    GPU = 1
+    WAIT = 2
+    OVERLAY = 3
+    COUNTER = 4
+    MARK = 5
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Site(NamedTuple):
+    name: str
+    kind: Kind
+    file: str = ""
+    line: int = 0
+
+
+def place(frame: FrameType | None) -> tuple[str, int]:
+    return (frame.f_code.co_filename, frame.f_lineno or 0) if frame else ("", 0)
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= MAX_NAME_LENGTH else text[: MAX_NAME_LENGTH - 1] + "…"
+
+
+class Sites:
+    """Only ever grows, so captures share it. Takes no lock: a finaliser may re-enter it."""
+
+    def __init__(self, drops: Counter[str]) -> None:
+        self.kinds = bytearray(MAX_SITES)
+        self._drops = drops
+        self._sites = {TOO_MANY_NAMES: Site("(too many names)", Kind.SCOPE)}
+        self._numbers: dict[tuple[str, int, str, int], int] = {}
+        self._names_per_line: Counter[tuple[str, int]] = Counter()
+        self._next_number = itertools.count(1)
+
+    def __getitem__(self, number: int) -> Site:
+        return self._sites[number]
+
+    def __len__(self) -> int:
+        return len(self._sites)
+
+    def locate(self, name: object, kind: int, frame: FrameType | None) -> int:
+        return self.intern(name, kind, *place(frame))
+
+    def intern(self, name: object, kind: int, file: str = "", line: int = 0) -> int:
+        key = (shorten(str(name)), kind, file, line)
+        return self._numbers.get(key) or self._add(key)
+
+    def _add(self, key: tuple[str, int, str, int]) -> int:
+        name, kind, file, line = key
+        crowded = self._names_per_line[file, line] >= MAX_NAMES_PER_LINE
+        number = MAX_SITES if crowded else next(self._next_number)
+        if number >= MAX_SITES:
+            self._drops["names"] += 1
+            warn_once(
+                "names",
+                f"{file}:{line}: too many distinct names, so further ones are shown as "
+                "'(too many names)'. Use a fixed name, and tag() for what varies",
+            )
+            return TOO_MANY_NAMES
+        self._names_per_line[file, line] += 1
+        self._sites[number] = Site(name, Kind(kind), file, line)
+        self.kinds[number] = kind
+        return self._numbers.setdefault(key, number)

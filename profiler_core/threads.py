@@ -1,0 +1,147 @@
+"""Gives each thread a log and a track, and gathers the logs at the end of a frame."""
+
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from framescope.core.frames import Block, Track
+from framescope.core.leaks import LeakFinder
+from framescope.core.records import MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
+from framescope.core.sites import Sites, shorten
+from framescope.core.twin import Log
+
+MAX_THREADS = 256
+
+
+class ThreadState:
+    def __init__(self, number: int, log: Log, leaks: LeakFinder) -> None:
+        thread = threading.current_thread()
+        self.log = log
+        self.leaks = leaks
+        self.thread = weakref.ref(thread)  # a Thread may hold much of the game's memory
+        self.track = Track(number, shorten(thread.name))
+        self.named_by_game = False
+
+    def rename(self, name: str) -> None:
+        self.track = self.track._replace(name=shorten(name))
+        self.named_by_game = True
+
+    def follow_thread_name(self) -> None:
+        thread = self.thread()
+        if thread and not self.named_by_game and thread.name != self.track.name:
+            self.track = self.track._replace(name=shorten(thread.name))
+
+    def has_ended(self) -> bool:
+        thread = self.thread()
+        try:
+            return thread is None or not thread.is_alive()
+        except RuntimeError:  # from 3.13, a foreign thread that has ended
+            return True
+
+
+class Threads:
+    def __init__(
+        self,
+        make_log: Callable[[int], Log],
+        track_numbers: Iterator[int],
+        sites: Sites,
+        drops: Counter[str],
+    ) -> None:
+        self._make_log = make_log
+        self._track_numbers = track_numbers
+        self._sites = sites
+        self._drops = drops
+        self._local = threading.local()
+        self.states: list[ThreadState] = []
+
+    def current(self) -> ThreadState:
+        try:
+            state: ThreadState = self._local.state
+        except AttributeError:
+            state = self._local.state = self._register()
+        return state
+
+    def current_log(self) -> Log:
+        return self.current().log
+
+    def _register(self) -> ThreadState:
+        # A C library's thread, such as an audio callback's, loses its locals after each call.
+        thread = threading.current_thread()
+        for state in self.states[:]:
+            if state.thread() is thread:
+                return state
+
+        has_room = len(self.states) < MAX_THREADS or self._evict_an_ended_thread()
+        log = self._make_log(MAX_SPANS if has_room else 0)
+        state = ThreadState(next(self._track_numbers), log, LeakFinder(self._sites))
+        if has_room:
+            self.states.append(state)
+        else:
+            self._drops["threads"] += 1
+        return state
+
+    def _evict_an_ended_thread(self) -> bool:
+        for state in self.states[:]:
+            if state.has_ended() and self._forget(state):
+                if contents := state.log.take():
+                    self._drops["spans"] += len(contents[0]) // SPAN.size + contents[4]
+                return True
+        return False
+
+    def _forget(self, state: ThreadState) -> bool:
+        try:
+            self.states.remove(state)
+        except ValueError:  # another thread was quicker
+            return False
+        return True
+
+    def take(self, frame: int, now_ns: int) -> list[Block]:
+        """Empty every log into the frame that the calling thread is ending."""
+        caller = self.current()
+        blocks = []
+        for state in self.states[:]:
+            ended = state is not caller and state.has_ended()  # asked first, to miss no span
+            contents = state.log.take()
+            if ended:
+                self._forget(state)
+            if not contents:
+                continue
+            self._drops["spans"] += contents[4]
+            open_spans = [OpenSpan._make(raw) for raw in contents[2]]
+            if open_spans:
+                open_spans = self._drop_unclosed(state, open_spans, frame, ended, state is caller)
+            if contents[0] or open_spans or contents[4]:
+                blocks.append(_block(state, contents, open_spans, now_ns))
+        return blocks
+
+    def peek(self, now_ns: int) -> list[Block]:
+        return [
+            _block(state, contents, [OpenSpan._make(raw) for raw in contents[2]], now_ns)
+            for state in self.states[:]
+            if (contents := state.log.peek())
+        ]
+
+    def _drop_unclosed(
+        self, state: ThreadState, spans: list[OpenSpan], frame: int, ended: bool, is_caller: bool
+    ) -> list[OpenSpan]:
+        begun = [span for span in spans if span.from_begin]
+        lost = spans if ended else begun and state.leaks.leaked(begun, frame, is_caller)
+        for span in lost:
+            state.log.discard(span.token)
+            self._drops["unclosed scopes"] += span.depth != SILENT
+        tokens = {span.token for span in lost}
+        return [span for span in spans if span.token not in tokens and span.depth != SILENT]
+
+
+def _block(
+    state: ThreadState, contents: LogContents, open_spans: list[OpenSpan], now_ns: int
+) -> Block:
+    records, tags, _, earliest_ns, dropped = contents
+    state.follow_thread_name()
+    # Other threads run on while a frame is being closed.
+    latest_ns = SPAN.unpack_from(records, len(records) - SPAN.size)[1] if records else now_ns
+    if open_spans:
+        latest_ns = max(latest_ns, open_spans[-1].start_ns)
+    visible = tuple([span for span in open_spans if span.depth != SILENT])
+    return Block(state.track, records, earliest_ns, latest_ns, tags, visible, b"", dropped)

@@ -1,0 +1,148 @@
+"""One thread's open scopes and finished spans: native/log.c in Python."""
+
+from dataclasses import dataclass
+
+from framescope.core.records import (
+    DETACHED,
+    MAX_DEPTH,
+    MAX_OPEN,
+    MAX_TAGGED,
+    NO_SITE,
+    SILENT,
+    SPAN,
+    LogContents,
+    Tags,
+)
+
+LATEST_NS = (1 << 63) - 1
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    start_ns: int
+    token: int
+    name: str | None  # only for begin()
+    site: int
+    depth: int
+    tags: Tags | None = None
+
+
+class Log:
+    """Python code can lose the GIL anywhere, so take() only removes what it has already read."""
+
+    def __init__(self, limit: int, /) -> None:
+        self.entries: list[Entry] = []
+        self.spans: list[tuple[int, int, int, int, Tags | None]] = []
+        self.unseen_begins = 0
+        self.dropped = 0
+        self._dropped_taken = 0
+        self._tagged = 0
+        self._limit = limit
+        self._lane_ends_ns: list[int] = []
+
+    def open(self, token: int, site: int, name: str | None, now_ns: int) -> bool:
+        if len(self.entries) >= MAX_OPEN:
+            self.dropped += site != NO_SITE
+            return False
+        depth = 0
+        for entry in reversed(self.entries):
+            if entry.depth >= 0:
+                depth = entry.depth + 1
+                break
+        if site == NO_SITE or depth == MAX_DEPTH:
+            self.dropped += site != NO_SITE
+            depth = SILENT
+        self.entries.append(Entry(now_ns, token, name, site, depth))
+        return True
+
+    def find(self, token: int) -> Entry | None:
+        for entry in reversed(self.entries):
+            if entry.token == token:
+                return entry
+        return None
+
+    def close(self, entry: Entry, now_ns: int) -> None:
+        if entry is not self.entries[-1] and entry.depth >= 0:
+            self._untangle(entry)
+        self.entries.remove(entry)
+        if entry.depth == SILENT:
+            return
+        depth = entry.depth if entry.depth >= 0 else self._claim_lane(entry.start_ns, now_ns)
+        if depth is None or len(self.spans) >= self._limit:
+            self.dropped += 1
+            return
+        self._tagged += entry.tags is not None
+        self.spans.append((entry.start_ns, now_ns, entry.site, depth, entry.tags))
+
+    def _untangle(self, entry: Entry) -> None:
+        later = self.entries[self.entries.index(entry) + 1 :]
+        stacked = [other for other in later if other.depth >= 0]
+        if entry.name is not None and any(other.name is None for other in stacked):
+            stacked = [entry]
+        for leaving in stacked:
+            leaving.depth = DETACHED
+
+    def _claim_lane(self, start_ns: int, end_ns: int) -> int | None:
+        ends_ns = self._lane_ends_ns
+        lane = next((i for i, taken_ns in enumerate(ends_ns) if taken_ns <= start_ns), len(ends_ns))
+        if lane == MAX_DEPTH:
+            return None
+        ends_ns[lane : lane + 1] = [end_ns]
+        return MAX_DEPTH + lane
+
+    def discard(self, token: int, /) -> None:
+        """Forget a begin() whose end() will never come."""
+        if entry := self.find(token):
+            self.entries.remove(entry)
+        self.unseen_begins = 0
+
+    def innermost_tags(self) -> Tags | None:
+        """The dict to fill for the running scope. None without one, or past MAX_TAGGED."""
+        if not self.entries:
+            return None
+        running = (entry for entry in reversed(self.entries) if entry.depth != DETACHED)
+        entry = next(running, self.entries[-1])
+        if entry.tags is None and self._tagged < MAX_TAGGED:
+            entry.tags = {}
+        return entry.tags
+
+    def peek(self) -> LogContents | None:
+        # In this order, a span that ends meanwhile is missed once and not seen twice.
+        spans, entries = self.spans[:], self.entries[:]
+        dropped = self.dropped - self._dropped_taken
+        if not (spans or entries or dropped):
+            return None
+        return (
+            b"".join([SPAN.pack(*span[:4]) for span in spans]),
+            {index: span[4] for index, span in enumerate(spans) if span[4] is not None} or None,
+            tuple(
+                (e.start_ns, e.site, e.depth, _copy(e.tags), e.token, e.name is not None)
+                for e in entries
+            ),
+            min((span[0] for span in spans), default=LATEST_NS),
+            dropped,
+        )
+
+    def take(self) -> LogContents | None:
+        contents = self.peek()
+        if contents:
+            del self.spans[: len(contents[0]) // SPAN.size]
+            self._dropped_taken += contents[4]
+            self._tagged = 0
+        return contents
+
+
+def _copy(tags: Tags | None) -> Tags | None:
+    return None if tags is None else dict(tags)
+
+
+def covered_ns(records: bytes, kinds: bytearray, mask: int, since_ns: int, /) -> int:
+    """The time after `since_ns` within spans whose kind has its bit in `mask`."""
+    total_ns, floor_ns = 0, LATEST_NS
+    for start_ns, end_ns, site, _ in reversed(list(SPAN.iter_unpack(records))):
+        if mask >> kinds[site] & 1:
+            start_ns, end_ns = max(start_ns, since_ns), min(end_ns, floor_ns)
+            if start_ns < end_ns:
+                total_ns += end_ns - start_ns
+                floor_ns = start_ns
+    return total_ns

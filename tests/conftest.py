@@ -1,0 +1,95 @@
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import hypothesis
+import pytest
+
+from framescope.core import backend, notices
+from framescope.core.profiler import Profiler
+from harness.clock import Clock
+from harness.driver import RunningGame
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_state():
+    before = time.sleep, sys.meta_path[:]
+    yield
+    faults = [said for key, said in notices.said.items() if "failed" in key]
+    notices.said.clear()
+    assert (time.sleep, sys.meta_path) == before
+    assert not faults, "an error boundary swallowed a fault"
+
+
+@pytest.fixture
+def warnings_said(caplog):
+    caplog.set_level(logging.WARNING, "framescope")
+    return lambda: [record.getMessage() for record in caplog.records]
+
+
+@pytest.fixture(params=["C", "Python"])
+def twin(request):
+    return backend.load_c() if request.param == "C" else backend.PYTHON
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def profiler(twin, clock):
+    return Profiler(twin, clock)
+
+
+@pytest.fixture(scope="session")
+def display():
+    """A private X server, so that tests never move the developer's pointer."""
+    for program in ("Xvfb", "xdotool"):
+        assert shutil.which(program), f"{program} is missing: scripts/test installs it"
+    read_end, write_end = os.pipe()
+    command = ["Xvfb", "-displayfd", str(write_end), "-noreset", "-screen", "0", "1920x1080x24"]
+    server = subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL)
+    os.close(write_end)
+    with os.fdopen(read_end) as pipe:
+        number = pipe.readline().strip()
+    assert number, "Xvfb did not start"
+    os.environ.update(DISPLAY=f":{number}", SDL_AUDIODRIVER="dummy", SDL_VIDEODRIVER="x11")
+    os.environ.update(PYGAME_HIDE_SUPPORT_PROMPT="1", XDG_SESSION_TYPE="x11")
+    os.environ.pop("WAYLAND_DISPLAY", None)
+    yield os.environ["DISPLAY"]
+    if "glfw" in sys.modules:
+        sys.modules["glfw"].terminate()  # Xlib ends the process if its server goes first
+    server.terminate()
+    server.wait()
+
+
+@pytest.fixture
+def gl_window(display):
+    """Opens real GL windows in this process."""
+    from harness.windows import Windows
+
+    windows = Windows()
+    yield windows
+    windows.close_all()
+
+
+@pytest.fixture
+def start(display, tmp_path):
+    """Starts a game of tests/games in a process of its own."""
+    games = []
+
+    def start_game(*args, **keywords):
+        games.append(RunningGame(tmp_path, *args, **keywords))
+        games[-1].wait_for_window()
+        return games[-1]
+
+    yield start_game
+    for game in games:
+        game.kill()

@@ -1,0 +1,80 @@
+"""The overlay in a real GL window of this process, with input fed by hand."""
+
+from OpenGL import GL
+
+from framescope.interface import Interface
+from framescope.options import Options
+from framescope.renderers.gl import GlRenderer
+from framescope.surface import Surface
+from games.finder import bar_centre, history_point
+from harness.windows import pixels
+
+
+class Desk:
+    def __init__(self, profiler, size, scale=1, **options):
+        self.surface = Surface((round(size[0] * scale), round(size[1] * scale)), size)
+        self.scale = scale
+        self.interface = Interface(profiler, Options(**options))
+        self.view, self.input = self.interface.view, self.interface.input
+        self.panels = self.interface.panels
+
+    def settle(self):
+        self.interface.refresh()
+        for _ in range(5):
+            GL.glClearColor(0.2, 0.4, 0.6, 1)
+            GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+            self.interface.draw(self.surface, GlRenderer)
+
+    def picture(self):
+        self.settle()
+        return pixels(*self.surface.pixel_size)
+
+    def bar(self, name, **which):
+        return bar_centre(self.interface, name, **which)
+
+    def history_bar(self, position):
+        return history_point(self.interface, position)
+
+    def move(self, point):
+        """`point` is in framebuffer pixels."""
+        taken = self.input.mouse_move((point[0] / self.scale, point[1] / self.scale))
+        self.settle()
+        return taken
+
+    def button(self, down):
+        taken = self.input.mouse_button(0, down)
+        self.settle()
+        return taken
+
+    def click(self, point, times=1):
+        self.move(point)
+        for down in (True, False) * times:
+            self.input.mouse_button(0, down)
+        self.settle()
+        self.settle()
+
+    def click_button(self, name):
+        area = self.panels.buttons[name].area
+        self.click(((area.left + area.right) / 2, (area.top + area.bottom) / 2))
+
+    def drag(self, start, end):
+        self.move(start)
+        self.button(True)
+        self.move(((start[0] + end[0]) / 2, (start[1] + end[1]) / 2))
+        self.move(end)
+        self.button(False)
+
+    def wheel(self, notches):
+        self.input.mouse_wheel(0, notches)
+        self.settle()
+
+    def press(self, key):
+        taken = self.input.key(key, True)
+        self.input.key(key, False)
+        self.settle()
+        return taken
+
+    def tooltip(self, point):
+        self.move(point)
+        details = self.panels.tooltip
+        return {"title": details.title, **dict(details.facts)}

@@ -1,0 +1,110 @@
+"""Runs games in processes of their own, and drives them with real X input."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageGrab
+
+GAMES = Path(__file__).parent.parent / "games"
+FRAMESCOPE = [sys.executable, "-m", "framescope"]
+PATIENCE_S = 60
+
+
+def run(command, cwd=None, **environment):
+    return subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env=os.environ | environment,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=3 * PATIENCE_S,
+    )
+
+
+def framescope(*arguments, cwd=None, **environment):
+    return run([*FRAMESCOPE, *arguments], cwd, **environment)
+
+
+def xdotool(*arguments):
+    done = run(["xdotool", *arguments])
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+class RunningGame:
+    """The game answers Python expressions once a frame: see games/probe.py."""
+
+    def __init__(self, folder, script, *arguments, options=(), attach=None, **environment):
+        xdotool("mousemove", 1900, 1060)
+        launcher = [sys.executable] if attach else [*FRAMESCOPE, "run", *options]
+        self._log = folder / f"{script}.log"
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [str(word) for word in (*launcher, GAMES / script, *arguments)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=folder,
+                env=os.environ | {"ATTACH": attach or "", **environment},
+                bufsize=0,
+            )
+
+    @property
+    def stderr(self):
+        return self._log.read_text()
+
+    def wait_for_window(self):
+        self.until("frames > 3")
+        self.window = xdotool("search", "--onlyvisible", "--name", "^probe$").split()[-1]
+        geometry = xdotool("getwindowgeometry", "--shell", self.window).split()
+        self.geometry = {key: int(value) for key, value in (each.split("=") for each in geometry)}
+        xdotool("windowfocus", self.window)
+        self.frames(3)
+
+    def ask(self, expression):
+        self.process.stdin.write(f"{expression}\n".encode())
+        while True:
+            ready = select.select([self.process.stdout], [], [], PATIENCE_S)[0]
+            line = self.process.stdout.readline() if ready else b""
+            assert line, f"no answer to {expression}:\n{self.stderr}"
+            if line.startswith(b"answer "):
+                return json.loads(line[7:])
+
+    def until(self, expression):
+        deadline_s = time.monotonic() + PATIENCE_S / 3
+        while not (answer := self.ask(expression)):
+            assert time.monotonic() < deadline_s, f"never true: {expression}\n{self.stderr}"
+        return answer
+
+    def frames(self, count=6):
+        self.until(f"frames >= {self.ask('frames') + count}")
+
+    def do(self, *arguments):
+        xdotool(*arguments)
+        self.frames()
+
+    def move(self, x, y):
+        self.do("mousemove", self.geometry["X"] + round(x), self.geometry["Y"] + round(y))
+
+    def picture(self):
+        self.frames(3)
+        x, y, width, height = (self.geometry[key] for key in ("X", "Y", "WIDTH", "HEIGHT"))
+        grabbed = ImageGrab.grab((x, y, x + width, y + height), xdisplay=os.environ["DISPLAY"])
+        return np.asarray(grabbed.convert("RGB")).astype(int)
+
+    def quit(self):
+        self.ask("stop()")
+        code = self.process.wait(PATIENCE_S)
+        assert (code, "Traceback" in self.stderr) == (0, False), self.stderr
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+        xdotool("mouseup", 1, "keyup", "shift", "keyup", "space", "keyup", "w")
