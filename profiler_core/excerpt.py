@@ -83,7 +83,12 @@ class TrackSpans:
         records = np.frombuffer(b"".join([block.records for _, block in blocks]), _SPAN)
         depths = records["depth"].astype(np.uint16)  # numpy radix-sorts 16-bit keys
         order = np.argsort(depths, kind="stable")
-        columns: list[Any] = [records["start"][order], records["end"][order], records["site"][order], order]
+        columns: list[Any] = [
+            records["start"][order],
+            records["end"][order],
+            records["site"][order],
+            order,
+        ]
         counts = np.bincount(depths)
         stops = np.cumsum(counts)
         self.rows = {

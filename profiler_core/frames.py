@@ -45,6 +45,7 @@ class Block(NamedTuple):
     open: tuple[OpenSpan, ...] = ()
     submissions: bytes = b""  # on a GPU track, a SUBMISSION for each record
     dropped: int = 0
+    follows_ns: int = 0  # on a GPU track, when the previous frame's last command ran
 
     @property
     def span_count(self) -> int:

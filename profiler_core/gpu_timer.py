@@ -128,7 +128,7 @@ class GpuTimer:
                 raise NoTimerError("the driver's timestamps are all zero")
             batch = self.in_flight.popleft()
             self.pool += batch.queries
-            results.append((batch.frame, self._block(batch, self._on_cpu_axis(batch, ticks))))
+            results.append((batch.frame, self._block(batch, ticks)))
         return results
 
     def _on_cpu_axis(self, batch: _Batch, ticks: list[int]) -> list[int]:
@@ -153,7 +153,9 @@ class GpuTimer:
         self._latest_ns = latest_ns
         return times_ns
 
-    def _block(self, batch: _Batch, times_ns: list[int]) -> Block:
+    def _block(self, batch: _Batch, ticks: list[int]) -> Block:
+        follows_ns = self._latest_ns
+        times_ns = self._on_cpu_axis(batch, ticks)
         records, submissions = [], []
         earliest_ns = self._latest_ns
         for scope, time_ns in zip(batch.scopes, times_ns, strict=True):
@@ -170,4 +172,5 @@ class GpuTimer:
             self._latest_ns,
             submissions=b"".join(submissions),
             dropped=batch.dropped,
+            follows_ns=follows_ns,
         )

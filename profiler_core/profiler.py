@@ -178,8 +178,10 @@ class Profiler:
 
     def _with_gpu(self, frame: Frame, track: int, block: Block | None) -> Frame:
         blocks = (*frame.blocks, block) if block else frame.blocks
-        queues = [block.records for block in blocks if block.track.is_gpu]
-        records = b"".join(queues)
+        queues = [each for each in blocks if each.track.is_gpu]
+        records = b"".join([each.records for each in queues])
+        # Of a scope that began frames ago, only the last stretch is this frame's.
+        since_ns = min([each.follows_ns for each in queues], default=0)
         if len(queues) > 1:
             by_end = sorted(SPAN.iter_unpack(records), key=lambda span: span[1])
             records = b"".join([SPAN.pack(*span) for span in by_end])
@@ -188,7 +190,7 @@ class Profiler:
             blocks=blocks,
             gpu_outcome=max(frame.gpu_outcome, GpuStatus.READY if whole else GpuStatus.DROPPED),
             gpu_awaited=tuple([other for other in frame.gpu_awaited if other != track]),
-            gpu_busy_ns=self._covered_ns(records, 1 << Kind.GPU, -(1 << 63)),
+            gpu_busy_ns=self._covered_ns(records, 1 << Kind.GPU, since_ns),
         )
 
     def finished_frames(self) -> Capture:

@@ -1,7 +1,8 @@
 """Draws with ImGui's native OpenGL renderer, on the window of the current context."""
 
-from contextlib import ExitStack
-from ctypes import POINTER, c_int, c_uint
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from ctypes import POINTER, c_float, c_int, c_uint
 
 from framescope.core.gl import Gl
 from framescope.core.notices import UnsupportedError, warn_once
@@ -9,6 +10,26 @@ from framescope.imgui_library import imgui
 from framescope.renderers.gl_state import DRAW_FRAMEBUFFER, UNPACK_BUFFER, UNPACKING, GlState
 
 _CURRENT_PROGRAM, _DELETE_STATUS = 0x8B8D, 0x8B80
+_INVALID_ENUM, _INVALID_VALUE = 0x0500, 0x0501
+
+
+@contextmanager
+def _own_errors_cleared(gl: Gl) -> Iterator[None]:
+    """Reading the game's pending error clears it, so afterwards we commit the same mistake."""
+    get_error = gl.function("glGetError", c_uint)
+    pending = get_error()
+    try:
+        yield
+    finally:
+        get_error()
+        if pending == _INVALID_ENUM:
+            gl.is_enabled(0)
+        elif pending == _INVALID_VALUE:
+            gl.function("glLineWidth", None, c_float)(-1)
+        elif pending:
+            gl.function(
+                "glEnd", None
+            )()  # INVALID_OPERATION, which also stands in for the rare ones
 
 
 class GlRenderer:
@@ -21,8 +42,10 @@ class GlRenderer:
         self._state = GlState(gl)
         self._get_program = gl.function("glGetProgramiv", None, c_uint, c_uint, POINTER(c_int))
         glsl = 150 if gl.version >= (3, 2) else 130 if gl.version >= (3, 0) else 120
-        if not imgui.backends.opengl3_init(f"#version {glsl}"):
-            raise UnsupportedError("Dear ImGui could not load the OpenGL library")
+        # Before 3.0, ImGui's query of GL_MAJOR_VERSION is an error.
+        with _own_errors_cleared(gl) if gl.version < (3, 0) else nullcontext():
+            if not imgui.backends.opengl3_init(f"#version {glsl}"):
+                raise UnsupportedError("Dear ImGui could not load the OpenGL library")
         self._has_shaders = False
 
     def is_usable(self) -> bool:

@@ -16,7 +16,9 @@ Colours: TypeAlias = NDArray[np.uint32]
 
 _QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 _MAX_CACHED_WIDTHS = 8192
-_Memory = ctypes.c_char * 2**30  # one type for every length: ctypes would make and keep one for each
+_Memory = (
+    ctypes.c_char * 2**30
+)  # one type for every length: ctypes would make and keep one for each
 assert (imgui.VERTEX_SIZE, imgui.INDEX_SIZE) == (20, 4), "unknown layout of ImGui's draw lists"
 
 
@@ -156,4 +158,6 @@ class Canvas:
 
 def _tail(vector: Any, count: int, item_bytes: int) -> Colours:
     address = vector.data_address() + (len(vector) - count) * item_bytes
-    return np.frombuffer(memoryview(_Memory.from_address(address)), np.uint32, count * item_bytes // 4)
+    return np.frombuffer(
+        memoryview(_Memory.from_address(address)), np.uint32, count * item_bytes // 4
+    )

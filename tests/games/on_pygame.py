@@ -42,7 +42,9 @@ def note(event):
     elif event.type == pygame.TEXTINPUT:
         probe.seen.append(f"text {event.text}")
     elif event.type == pygame.KEYDOWN:
-        probe.seen.append("key " + {pygame.K_SPACE: "space", pygame.K_w: "w"}.get(event.key, "other"))
+        probe.seen.append(
+            "key " + {pygame.K_SPACE: "space", pygame.K_w: "w"}.get(event.key, "other")
+        )
 
 
 def draw():

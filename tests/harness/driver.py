@@ -38,6 +38,11 @@ def xdotool(*arguments):
     return done.stdout
 
 
+def _geometry(window):
+    lines = xdotool("getwindowgeometry", "--shell", window).split()
+    return {key: int(value) for key, value in (line.split("=") for line in lines)}
+
+
 class RunningGame:
     """The game answers Python expressions once a frame: see games/probe.py."""
 
@@ -62,9 +67,10 @@ class RunningGame:
 
     def wait_for_window(self):
         self.until("frames > 3")
-        self.window = xdotool("search", "--onlyvisible", "--name", "^probe$").split()[-1]
-        geometry = xdotool("getwindowgeometry", "--shell", self.window).split()
-        self.geometry = {key: int(value) for key, value in (each.split("=") for each in geometry)}
+        # Not by title: xdotool cannot read every library's. The root window is the large one.
+        shown = xdotool("search", "--onlyvisible", "--maxdepth", 1, "").split()
+        self.geometry = next(each for each in map(_geometry, shown) if each["WIDTH"] < 1920)
+        self.window = self.geometry["WINDOW"]
         xdotool("windowfocus", self.window)
         self.frames(3)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness.driver import GAMES, xdotool
+from harness.driver import GAMES
 from harness.spans import assert_tids_nest, load_events, slices
 
 LIBRARIES = {
@@ -164,7 +164,8 @@ def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start,
     game.ask("grab()")
     game.frames()
     before = game.ask("look")
-    game.do("mousemove_relative", "--", 7, -230)
+    for _ in range(2):
+        game.do("mousemove_relative", "--", 7, -115)
     game.ask("take()")
     game.do("click", 1)
     assert "press" in game.ask("take()")
@@ -179,9 +180,9 @@ def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start,
     game.frames()
     assert game.ask("look") == steered
 
-    xdotool("mousemove_relative", "--", 5, 0)
-    game.until(f"look != {steered}")
-    assert np.abs(np.subtract(game.ask("look"), steered)).max() <= 20
+    for _ in range(2):
+        game.do("mousemove_relative", "--", 5, 0)
+    assert 0 < np.abs(np.subtract(game.ask("look"), steered)).max() <= 20
     game.quit()
 
 

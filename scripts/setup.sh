@@ -1,0 +1,47 @@
+# Sourced by the other scripts, from the root of the checkout.
+# PYTHON picks the interpreter (3.11 or later), and VENV the folder of the virtual environment.
+python=${PYTHON:-python3}
+venv=${VENV:-.venv}
+gl_packages=(libgl1 libgl1-mesa-dri libglx-mesa0 libxcursor1 libxext6 libxi6 libxinerama1 libxrandr2)
+
+# Debian's packages. Elsewhere their names differ, so they are left to the user.
+need_packages() {
+  command -v dpkg-query >/dev/null || return 0
+  local package missing=() wanted=("$@" gcc libc6-dev)
+  case $(command -v "$python" || echo /usr/bin/) in
+    /usr/bin/* | /bin/*) wanted+=(python3 python3-dev python3-venv) ;;
+  esac
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *" installed"* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID)); then
+    echo "Missing system packages. Run: sudo apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  echo "Installing ${missing[*]}"
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# A strict editable install links each file, so a new file or changed C needs another.
+# The argument is the extras, such as "[dev]".
+need_venv() {
+  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+    echo "framescope needs Python 3.11 or later. Set PYTHON to one." >&2
+    exit 1
+  fi
+  [[ -x $venv/bin/pip ]] || "$python" -m venv "$venv"
+  local state stamp=$venv/installed
+  state=$({
+    pwd
+    find app assets profiler_core -type f -not -name '*.pyc' -not -name '*.so' | sort
+    cat pyproject.toml profiler_core/native/*
+  } | cksum)
+  if [[ ! -d build ]] || ! grep -qsF "$state $1" "$stamp"; then
+    echo "Installing framescope$1 into $venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --editable ".$1" \
+      --config-settings editable_mode=strict
+    echo "$state $1" >"$stamp"
+  fi
+}

@@ -1,0 +1,133 @@
+import json
+import sys
+import threading
+from pathlib import Path
+
+import glfw
+import pytest
+from OpenGL import GL
+
+from framescope.core.gpu_timer import MAX_STAMPS
+from framescope.core.profiler import Profiler
+from harness.driver import run
+from harness.spans import recorded
+
+ACCURACY = Path(__file__).parents[2] / "benchmarks" / "gpu_accuracy.py"
+
+
+@pytest.fixture
+def profiler(twin):
+    return Profiler(twin)
+
+
+def draw_frame(profiler, name="pass"):
+    with profiler.gpu_scope(name):
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    GL.glFinish()
+    profiler.end_frame()
+
+
+def gpu_tracks(profiler):
+    return [(span.site.name, span.track.name) for span in recorded(profiler, gpu=True)]
+
+
+@pytest.mark.parametrize("recorder", ["c", "python"])
+def test_work_of_1_2_4_measures_so_on_softpipe(display, recorder):
+    command = [sys.executable, ACCURACY, "--size", 48, "--steps", 8, "--frames", 40, "--json"]
+    done = run(command, GALLIUM_DRIVER="softpipe", FRAMESCOPE_RECORDER=recorder)
+    assert (done.returncode, done.stderr) == (0, "")
+    result = json.loads(done.stdout)
+    assert "softpipe" in result["renderer"]
+    assert result["ratios"] == pytest.approx([1, 2, 4], rel=0.1)
+    assert result["early_spans"] == 0
+
+
+def test_llvmpipe_is_called_out(gl_window, profiler, warnings_said):
+    gl_window()
+    draw_frame(profiler)
+    draw_frame(profiler)
+    (warning,) = warnings_said()
+    assert "wrong on llvmpipe" in warning
+    assert recorded(profiler, gpu=True)[0].track.warning
+
+
+def test_g4_before_a_context_exists_and_on_a_thread_without_one(gl_window, profiler, warnings_said):
+    def without_context():
+        with profiler.gpu_scope("too early"):
+            pass
+
+    without_context()
+    gl_window()
+    worker = threading.Thread(target=without_context)
+    worker.start()
+    worker.join()
+    (warning,) = warnings_said()
+    assert f"{__file__}:" in warning and "no current OpenGL context" in warning
+    profiler.end_frame()
+    draw_frame(profiler)
+    assert len(recorded(profiler, "too early", gpu=False)) == 2
+    assert gpu_tracks(profiler) == [("pass", "GPU")]
+
+
+def test_each_context_has_a_track(gl_window, profiler):
+    windows = {"first": gl_window(), "second": gl_window(core=True)}
+    for _ in range(2):
+        for name, window in windows.items():
+            glfw.make_context_current(window)
+            with profiler.gpu_scope(name):
+                GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+            GL.glFinish()
+        profiler.end_frame()
+    assert gpu_tracks(profiler)[:2] == [("first", "GPU"), ("second", "GPU 2")]
+    assert profiler.history.frames[0].gpu_status.name == "READY"
+
+
+def test_g3_a_flood_on_a_real_driver(gl_window, profiler):
+    gl_window()
+    for _ in range(MAX_STAMPS):
+        with profiler.gpu_scope("flood"):
+            pass
+    draw_frame(profiler)
+    draw_frame(profiler)
+    assert [frame.gpu_status.name for frame in profiler.history.frames] == ["DROPPED", "READY"]
+    assert GL.glGetError() == GL.GL_NO_ERROR
+
+
+def test_g5_a_context_is_destroyed_with_queries_pending_and_nobody_tells_us(gl_window, profiler):
+    for _ in range(4):  # the driver soon reuses a handle
+        gl_window()
+        draw_frame(profiler, "kept")
+        with profiler.gpu_scope("lost"):
+            pass
+        assert GL.glGetError() == GL.GL_NO_ERROR
+        gl_window.close_all()
+        profiler.end_frame()
+    assert [name for name, _ in gpu_tracks(profiler)] == ["kept"] * 4
+
+
+def test_a_bound_query_buffer_is_neither_written_nor_unbound(gl_window, profiler):
+    gl_window()
+    buffer = GL.glGenBuffers(1)
+    GL.glBindBuffer(GL.GL_QUERY_BUFFER, buffer)
+    GL.glBufferData(GL.GL_QUERY_BUFFER, 64, None, GL.GL_DYNAMIC_READ)
+    draw_frame(profiler)
+    assert gpu_tracks(profiler) == [("pass", "GPU")]
+    assert GL.glGetIntegerv(GL.GL_QUERY_BUFFER_BINDING) == buffer
+
+
+def test_a_driver_without_timestamps_says_why(display):
+    script = """
+import glfw, framescope as fs
+from OpenGL import GL
+glfw.init()
+glfw.make_context_current(glfw.create_window(64, 64, "", None, None))
+for _ in range(3):
+    with fs.gpu_scope("pass"):
+        pass
+    fs.frame()
+print(GL.glGetError(), [frame.gpu_status.name for frame in fs.snapshot().frames])
+"""
+    old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_EXTENSION_OVERRIDE": "-GL_ARB_timer_query"}
+    done = run([sys.executable, "-c", script], **old)
+    assert done.stdout == f"0 {['UNSUPPORTED'] * 3}\n"
+    assert done.stderr.count("\n") == 1 and "GL_ARB_timer_query" in done.stderr

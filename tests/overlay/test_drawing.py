@@ -1,0 +1,178 @@
+import math
+import random
+import sys
+import threading
+
+import numpy as np
+import pytest
+from OpenGL import GL
+
+from framescope.imgui_library import imgui
+from framescope.layout.text import printable
+from framescope.surface import Surface
+from harness.driver import run
+from harness.names import AWKWARD_NAMES
+
+
+def test_u1_names_are_shown_literally_and_can_be_told_apart(profiler, clock, open_desk):
+    for name in AWKWARD_NAMES:
+        with profiler.recorder.scope(name):
+            clock.advance(2)
+    profiler.end_frame()
+    desk = open_desk((1400, 400))
+    titles = [desk.tooltip(desk.bar(name))["title"] for name in AWKWARD_NAMES]
+    assert titles == [*AWKWARD_NAMES[:7], r"two\nlines", r"nul\x00byte", r"lone\udc80"]
+
+    desk.move((700, 390))
+    picture = desk.picture()
+
+    def lettering(name):
+        x, y = map(round, desk.bar(name))
+        ink = picture[y - 7 : y + 7, x - 55 : x - 20].min(axis=2) > 190
+        return ink[:, ink.any(axis=0).argmax() :][:, :26].tobytes()
+
+    assert lettering("a##1") != lettering("a##2")
+    with desk.interface._target[0]:
+        font = imgui.get_io().fonts.fonts[0]
+        assert all(font.is_glyph_in_font(ord(c)) for c in "größe敵の更新µ×–…")
+
+
+def test_u1_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
+    def work():
+        with profiler.recorder.scope("work"):
+            clock.advance(1)
+
+    for name in AWKWARD_NAMES:
+        thread = threading.Thread(target=work, name=name)
+        thread.start()
+        thread.join()
+    profiler.end_frame()
+    desk = open_desk((800, 900))
+    timeline = desk.panels.timeline
+    for band, name in zip(timeline.scene.tracks[1:], AWKWARD_NAMES, strict=True):
+        point = (40, timeline.tracks_top_px + band.top_px + 6)
+        assert desk.tooltip(point)["title"] == printable(name)
+        desk.view.collapsed.clear()
+        desk.click(point)
+        assert desk.view.collapsed == {band.track.number}
+
+
+@pytest.mark.parametrize("scale", [2, 1.25])
+def test_u2_a_framebuffer_larger_than_its_window(play, open_desk, scale):
+    play(5)
+    desk = open_desk((800, 600), scale)
+    for name in ("update", "physics", "present"):
+        assert desk.tooltip(desk.bar(name))["title"] == name
+    desk.move((10, 590 * scale))
+    scaled = desk.picture()
+
+    # Sharp: the very pixels of an unscaled window with a font of that size.
+    desk.scale, desk.surface = 1, Surface(*[desk.surface.pixel_size] * 2, dpi_scale=scale)
+    assert desk.surface.font_px == round(13 * scale)
+    assert (desk.picture() == scaled).all()
+
+
+def test_u4_a_window_of_no_size_for_a_thousand_frames(desk, play, profiler):
+    desk.click((40, desk.bar("update")[1]))
+    desk.drag((300, 20), (300, 120))
+    areas, restored = desk.input.areas, desk.surface
+    desk.surface = Surface((0, 0), (0, 0))
+    for _ in range(100):
+        play(10)
+        desk.settle()
+    assert not desk.move((300, 120)) and not profiler.gpu.timers[0].in_flight
+    desk.surface = restored
+    desk.settle()
+    assert desk.input.areas == areas and not desk.bar("physics")
+
+
+def test_u5_odd_counters_draw(profiler, clock, open_desk):
+    for value in (math.nan, math.inf, 5, 5):
+        profiler.counter("odd", value)
+        profiler.counter("never finite", math.nan)
+        clock.advance(4)
+    profiler.end_frame()
+    desk = open_desk()
+    timeline = desk.panels.timeline
+    y = timeline.tracks_top_px + timeline.scene.counters_top_px + 5
+    assert [desk.tooltip((x, y))["Value"] for x in (150, 300, 600)] == ["no value", "no value", "5"]
+
+
+def test_pending_gpu_rows_fill_in_while_paused(desk, play, gpu):
+    gpu.stalled = True
+    play(2)
+    desk.press("f4")
+    desk.click(desk.history_bar(41))
+    assert desk.tooltip(desk.history_bar(41))["GPU"] == "pending"
+    gpu.stalled = False
+    play(1)
+    assert desk.tooltip(desk.history_bar(41))["GPU"] == "5.00 ms"
+    assert desk.view.selection == (41, 41)
+
+
+def test_drops_are_shown(desk, profiler, play):
+    assert "notices" not in desk.panels.buttons
+    profiler.tag(outside_every_scope=1)
+    play(1)
+    desk.settle()
+    desk.click_button("notices")
+    assert desk.view.popup == "notices" and len(desk.input.areas) == 2
+
+
+def test_without_input_the_last_picture_is_replayed(desk):
+    with desk.interface._target[0]:
+        before = imgui.get_frame_count()
+    desk.interface._refreshed_s = math.inf
+    for _ in range(10):
+        desk.interface.draw(desk.surface, None)
+    with desk.interface._target[0]:
+        assert imgui.get_frame_count() == before
+
+
+def test_our_imgui_context_is_never_left_current(desk):
+    assert imgui.get_current_context() is None
+    games = imgui.create_context()
+    desk.settle()
+    assert imgui.get_current_context() is games
+    imgui.destroy_context(games)
+
+
+@pytest.mark.parametrize("size", [(640, 480), (320, 240), (200, 100), (70, 900)])
+def test_random_input_trips_nothing(play, open_desk, size):
+    play(30)
+    desk = open_desk(size)
+    chance = random.Random(size[0])
+    keys = ["f3", "f4", "f4", "space", "left", "right", "home", "shift", "escape", "a", "enter"]
+    for _ in range(500):
+        point = chance.uniform(-5, size[0]), chance.uniform(-5, size[1] * 0.6)
+        chance.choice(
+            [
+                *[lambda point=point: desk.input.mouse_move(point)] * 4,
+                *[lambda: desk.input.mouse_button(0, chance.random() < 0.5)] * 4,
+                lambda: desk.input.mouse_wheel(chance.randint(-1, 1), chance.randint(-9, 9)),
+                lambda: desk.input.key(chance.choice(keys), chance.random() < 0.5),
+                lambda: desk.input.text("%s#"),
+                lambda: play(1),
+            ]
+        )()
+        desk.interface.draw(desk.surface, lambda: pytest.fail("the renderer was lost"))
+    assert GL.glGetError() == GL.GL_NO_ERROR
+    assert np.isfinite(desk.input.areas).all()
+
+
+@pytest.mark.parametrize("version", ["2.1", "3.0", "3.1", "3.3FC"])
+def test_older_contexts_get_the_overlay_and_no_error(display, version):
+    script = """
+import glfw, framescope as fs
+from OpenGL import GL
+glfw.init()
+glfw.make_context_current(glfw.create_window(320, 240, "", None, None))
+overlay = fs.Overlay()
+for _ in range(3):
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    overlay.draw((320, 240))
+    fs.frame()
+print(GL.glGetError(), any(GL.glReadPixels(160, 230, 1, 1, GL.GL_RGB, GL.GL_UNSIGNED_BYTE)))
+"""
+    done = run([sys.executable, "-c", script], MESA_GL_VERSION_OVERRIDE=version)
+    assert (done.stdout, done.stderr) == ("0 True\n", "")

@@ -1,0 +1,104 @@
+"""U3: whatever the game leaves set, the overlay looks as usual and changes nothing."""
+
+import ctypes
+
+import numpy as np
+import pytest
+from OpenGL import GL
+from OpenGL.GL import shaders
+
+from framescope.core.gl import Gl
+from framescope.renderers.gl import GlRenderer
+from framescope.renderers.gl_camera import GlCamera
+from harness.desk import Desk
+from harness.windows import pixels
+
+SIZE = (400, 300)
+SWITCHES = "FRAMEBUFFER_SRGB RASTERIZER_DISCARD COLOR_LOGIC_OP CULL_FACE DEPTH_TEST SCISSOR_TEST"
+SWITCHES += " STENCIL_TEST CLIP_DISTANCE0 SAMPLE_ALPHA_TO_COVERAGE POLYGON_SMOOTH PRIMITIVE_RESTART"
+VALUES = """DRAW_FRAMEBUFFER_BINDING READ_FRAMEBUFFER_BINDING PIXEL_UNPACK_BUFFER_BINDING
+    PIXEL_PACK_BUFFER_BINDING UNPACK_SKIP_PIXELS UNPACK_SKIP_ROWS UNPACK_ROW_LENGTH UNPACK_ALIGNMENT
+    PACK_ROW_LENGTH PACK_SKIP_ROWS COLOR_WRITEMASK POLYGON_MODE SAMPLER_BINDING ACTIVE_TEXTURE
+    TEXTURE_BINDING_2D CURRENT_PROGRAM VERTEX_ARRAY_BINDING ARRAY_BUFFER_BINDING VIEWPORT BLEND
+    ELEMENT_ARRAY_BUFFER_BINDING SCISSOR_BOX BLEND_SRC_RGB BLEND_EQUATION_RGB CLIP_ORIGIN"""
+
+
+def constants(names):
+    return [getattr(GL, f"GL_{name}") for name in names.split()]
+
+
+def state(switches):
+    raw = Gl()
+    return [raw.is_enabled(name) for name in switches], [raw.integers(n) for n in constants(VALUES)]
+
+
+def make_a_mess(switches):
+    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, GL.glGenFramebuffers(1))
+    GL.glBindVertexArray(GL.glGenVertexArrays(1))
+    for target in constants(
+        "PIXEL_UNPACK_BUFFER PIXEL_PACK_BUFFER ARRAY_BUFFER ELEMENT_ARRAY_BUFFER"
+    ):
+        GL.glBindBuffer(target, GL.glGenBuffers(1))
+    for name in constants("UNPACK_SKIP_PIXELS UNPACK_SKIP_ROWS UNPACK_ROW_LENGTH PACK_ROW_LENGTH"):
+        GL.glPixelStorei(name, 3)
+    GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 8)
+    GL.glBindSampler(0, GL.glGenSamplers(1))
+    GL.glActiveTexture(GL.GL_TEXTURE3)
+    GL.glBindTexture(GL.GL_TEXTURE_2D, GL.glGenTextures(1))
+    GL.glPolygonMode(GL.GL_FRONT_AND_BACK, GL.GL_LINE)
+    GL.glColorMask(True, False, False, True)
+    GL.glLogicOp(GL.GL_XOR)
+    GL.glBlendEquation(GL.GL_MIN)
+    GL.glClipControl(GL.GL_UPPER_LEFT, GL.GL_ZERO_TO_ONE)
+    GL.glViewport(1, 2, 3, 4)
+    for switch in switches:
+        GL.glEnable(switch)
+    Gl().function("glLineWidth", None, ctypes.c_float)(-1)  # leaves INVALID_VALUE pending
+
+
+@pytest.mark.parametrize("core", [False, True])
+def test_u3_the_usual_picture_and_the_state_and_error_as_before(gl_window, profiler, play, core):
+    play(5)
+    gl_window(*SIZE, core=core)
+    GL.glClearColor(0.2, 0.4, 0.6, 1)
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    clean = Desk(profiler, SIZE)
+    clean.interface.draw(clean.surface, GlRenderer)
+    usual = pixels(*SIZE)
+    assert usual[20, 200].max() < 60
+    clean.interface.release()
+
+    gl_window(*SIZE, core=core)
+    switches = constants(SWITCHES)
+    if not core:
+        switches.append(GL.GL_ALPHA_TEST)
+        GL.glAlphaFunc(GL.GL_NEVER, 0)
+    GL.glClearColor(0.2, 0.4, 0.6, 1)
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    make_a_mess(switches)
+    before = state(switches)
+
+    desk = Desk(profiler, SIZE)
+    desk.interface.draw(desk.surface, GlRenderer)
+    assert state(switches) == before
+    camera = GlCamera()
+    camera.expose(SIZE)
+    photo = camera.close()
+    desk.interface.release()
+    assert state(switches) == before
+    assert [GL.glGetError(), GL.glGetError()] == [GL.GL_INVALID_VALUE, GL.GL_NO_ERROR]
+    drawn = np.frombuffer(photo.rgba, np.uint8).reshape(SIZE[1], SIZE[0], 4)[::-1, :, :3]
+    assert (drawn == usual).all()
+
+
+def test_a_program_that_is_deleted_but_in_use_survives(gl_window, profiler, warnings_said):
+    gl_window(*SIZE)
+    source = "void main() { gl_Position = gl_Vertex; }"
+    program = shaders.compileProgram(shaders.compileShader(source, GL.GL_VERTEX_SHADER))
+    GL.glUseProgram(program)
+    GL.glDeleteProgram(program)
+    desk = Desk(profiler, SIZE)
+    desk.settle()
+    desk.interface.release()
+    assert GL.glGetIntegerv(GL.GL_CURRENT_PROGRAM) == program
+    assert len(np.unique(pixels(*SIZE))) == 3 and len(warnings_said()) == 1

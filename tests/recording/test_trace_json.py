@@ -1,0 +1,95 @@
+import gzip
+import math
+import os
+import sys
+
+import pytest
+
+from harness.driver import run
+from harness.names import AWKWARD_NAMES
+from harness.spans import events_of, here, load_events, slices, strict_json
+
+
+def test_the_shape_of_the_file(profiler, clock, tmp_path):
+    clock.advance(1)
+    with profiler.recorder.scope("physics"):
+        line = here(-1)
+        profiler.tag(level=3, line="of sight")
+        profiler.counter("enemies", 12)
+        clock.advance(2)
+    profiler.end_frame()
+    profiler.snapshot().save(tmp_path / "run.json")
+    events = load_events(tmp_path / "run.json")
+
+    frame, span = slices(events)
+    assert (frame["cat"], frame["ts"], frame["dur"], frame["args"]["frame"]) == (
+        "frame",
+        0,
+        3000,
+        0,
+    )
+    assert (span["name"], span["cat"], span["ts"], span["dur"]) == ("physics", "scope", 1000, 2000)
+    where = {"file": __file__, "line": line, "frame": 0}
+    assert span["args"] == {**where, "level": 3, "tag.line": "of sight"}
+    assert [(e["name"], e["args"]) for e in events if e["ph"] == "C"] == [
+        ("enemies", {"value": 12})
+    ]
+    metadata = {(e["name"], e.get("tid")): e["args"] for e in events if e["ph"] == "M"}
+    assert metadata["thread_name", span["tid"]] == {"name": "MainThread"}
+    assert metadata["thread_sort_index", span["tid"]] == {"sort_index": 1}
+
+
+def test_an_empty_capture_and_gzip(profiler, tmp_path):
+    profiler.snapshot().save(str(tmp_path / "RUN.JSON.GZ"))
+    trace = strict_json(gzip.decompress((tmp_path / "RUN.JSON.GZ").read_bytes()))
+    assert trace["traceEvents"] and not slices(trace["traceEvents"])
+
+
+def test_u5_values_that_json_lacks(profiler):
+    with profiler.recorder.scope("scope"):
+        profiler.tag(speed=math.inf)
+    for value in (math.nan, math.inf, -math.inf, 5, 5):
+        profiler.counter("odd", value)
+    events = events_of(profiler.snapshot())
+    assert [e["args"]["value"] for e in events if e["ph"] == "C"] == [5, 5]
+    assert slices(events)[0]["args"]["speed"] == "inf"
+
+
+def test_u1_names_are_intact_in_the_file_under_any_locale(tmp_path):
+    script = f"""
+import threading, framescope as fs
+def work(name):
+    with fs.scope(name):
+        fs.tag(**{{name: name}})
+for name in {AWKWARD_NAMES!a}:
+    thread = threading.Thread(target=work, args=[name], name=name)
+    thread.start()
+    thread.join()
+fs.frame()
+fs.snapshot().save("run.json")
+"""
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = run([sys.executable, "-c", script], tmp_path, **ascii_only)
+    assert done.returncode == 0, done.stderr
+    events = load_events(tmp_path / "run.json")
+    threads = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    found = [(e["name"], threads[e["tid"]], e["args"][e["name"]]) for e in slices(events, "scope")]
+    assert found == [(name,) * 3 for name in AWKWARD_NAMES]
+
+
+def test_an_unknown_suffix_is_refused(profiler, tmp_path):
+    with pytest.raises(ValueError, match=r"must end in \.json"):
+        profiler.snapshot().save(tmp_path / "run.txt")
+    assert not os.listdir(tmp_path)
+
+
+def test_a_failed_save_leaves_the_old_file(profiler, tmp_path, monkeypatch):
+    def disk_full(_):
+        yield b"{"
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("framescope.core.trace_json.encode", disk_full)
+    (tmp_path / "run.json").write_text("old")
+    with pytest.raises(OSError, match=r"No space.*run\.json"):
+        profiler.snapshot().save(tmp_path / "run.json")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
