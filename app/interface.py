@@ -15,6 +15,7 @@ from framescope.surface import Surface
 from framescope.view_state import ViewState
 
 REFRESH_S = 1 / 6  # between refreshes, the last draw data is replayed
+OVERDUE_S = 1 / 4  # then draw() refreshes by itself
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 
 
@@ -27,6 +28,7 @@ class Interface:
         self._surface: Surface | None = None
         self._built_s = self._refreshed_s = 0.0
         self._rebuilds_due = 0
+        self._is_unseen = False  # rebuilt, and not yet rendered
 
     @property
     def is_dormant(self) -> bool:
@@ -36,6 +38,22 @@ class Interface:
     def refresh(self) -> None:
         """Make the next draw() show the newest frames."""
         self._refreshed_s = 0.0
+
+    @property
+    def wants_catching_up(self) -> bool:
+        is_idle = not (self._rebuilds_due or self.input.events or self._is_unseen)
+        is_showing = bool(self._target and self._surface) and self.view.mode != "hidden"
+        return is_showing and is_idle and time.monotonic() - self._refreshed_s >= REFRESH_S
+
+    def catch_up(self) -> None:
+        """Refresh ahead of the next draw().
+
+        Just after a present, the game's frame limiter or vsync absorbs the time that this takes.
+        Just before one, it would make that frame late.
+        """
+        assert self._target and self._surface
+        with self._target[0]:
+            self._rebuild(self._target[0], self._surface, refresh=True)
 
     def draw(self, surface: Surface, make_renderer: Callable[[], Renderer]) -> None:
         router, view = self.input, self.view
@@ -60,20 +78,19 @@ class Interface:
         if router.events or router.changed or surface != self._surface:
             # ImGui takes one press or release a frame from its queue.
             self._rebuilds_due = max(self._rebuilds_due, SETTLE_REBUILDS) + len(router.events) // 2
-        now_s = time.monotonic()
         # A press must find under the pointer what was there when it was made.
         is_pressing = any(event[0] in ("button", "wheel") for event in router.events)
-        refresh = now_s - self._refreshed_s >= REFRESH_S and not is_pressing
+        stale_s = time.monotonic() - self._refreshed_s
+        is_overdue = stale_s >= OVERDUE_S and not self._is_unseen and not is_pressing
         with context:
-            rebuilt = refresh or self._rebuilds_due > 0
-            if rebuilt:
-                self._rebuild(context, surface, now_s, refresh or not len(view.capture))
-            renderer.render(imgui.get_draw_data(), rebuilt)
+            if is_overdue or self._rebuilds_due or not self._refreshed_s:
+                refresh = is_overdue or not self._refreshed_s or not len(view.capture)
+                self._rebuild(context, surface, refresh)
+            renderer.render(imgui.get_draw_data(), self._is_unseen)
+        self._is_unseen = False
 
-    def _rebuild(
-        self, context: ImGuiContext, surface: Surface, now_s: float, refresh: bool
-    ) -> None:
-        router = self.input
+    def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> None:
+        router, now_s = self.input, time.monotonic()
         self.view.sync(refresh)
         if refresh:
             self._refreshed_s = now_s
@@ -90,7 +107,7 @@ class Interface:
         io.mouse_draw_cursor = router.cursor_is_hidden and router.has_pointer
         imgui.get_style().font_size_base = surface.font_px
         self._surface, self._built_s, router.changed = surface, now_s, False
-        self._rebuilds_due = max(0, self._rebuilds_due - 1)
+        self._rebuilds_due, self._is_unseen = max(0, self._rebuilds_due - 1), True
 
         imgui.new_frame()
         areas = self.panels.draw()

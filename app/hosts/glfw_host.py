@@ -19,7 +19,7 @@ from framescope.surface import Surface
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter
 
-_CALLBACKS = ("Key", "Char", "MouseButton", "CursorPos", "CursorEnter", "Scroll")
+_CALLBACKS = ("Key", "Char", "MouseButton", "CursorPos", "CursorEnter", "Scroll", "FramebufferSize")
 _UNUSUAL_KEYS = {
     "ENTER": "enter",
     "KP_ENTER": "enter",
@@ -56,6 +56,7 @@ class _Window(GameWindow):
     def __init__(self, host: "_Host", handle: Any) -> None:
         self._glfw, self._real, self._host = host.glfw, host.real, host
         self._handle = handle
+        self._surface: Surface | None = None
         self._ask = partial(host.stage.ask, self)
         self.ours: dict[str, Any] = {}  # our callbacks, and the game's that they pass events to
         self.theirs: dict[str, Any] = {}
@@ -63,9 +64,12 @@ class _Window(GameWindow):
         self.lent_mode: int | None = None  # the game's cursor mode, while we have freed it
 
     def surface(self) -> Surface:
-        glfw, handle = self._glfw, self._handle
-        scale = glfw.get_window_content_scale(handle)[0]
-        return Surface(glfw.get_framebuffer_size(handle), glfw.get_window_size(handle), scale)
+        # Kept until a resize: on X11 each of these is a round trip to the server.
+        if not (self._surface and self.ours):
+            glfw, handle = self._glfw, self._handle
+            sizes = glfw.get_framebuffer_size(handle), glfw.get_window_size(handle)
+            self._surface = Surface(*sizes, glfw.get_window_content_scale(handle)[0])
+        return self._surface
 
     def refresh_hz(self) -> float:
         glfw = self._glfw
@@ -124,6 +128,8 @@ class _Window(GameWindow):
             self._real[f"Set{name}Callback"](self._handle, self.theirs[name])
 
     def _on_event(self, name: str, handle: Any, *args: Any) -> None:
+        if name == "FramebufferSize":
+            self._surface = None
         if not self._ask(self._route, name, *args):
             if name == "CursorPos":
                 self.game_pointer = args[0], args[1]
@@ -141,7 +147,7 @@ class _Window(GameWindow):
             return router.mouse_move((args[0], args[1]))
         if name == "Scroll":
             return router.mouse_wheel(-args[0], args[1])
-        if not args[0]:
+        if name == "CursorEnter" and not args[0]:
             router.mouse_move(None)
         return False
 

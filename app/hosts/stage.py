@@ -34,6 +34,8 @@ class Stage:
         self._runtime = runtime
         self._overlay_boundary = Boundary("the overlay")
         self._own_time = OwnTime(self.profiler)
+        site = self.profiler.sites.intern("overlay refresh", Kind.OVERLAY)
+        self._refresh_scope = self.profiler.recorder.scope_at(site)
         self._loan = CursorLoan()
         self._presented_since: set[GameWindow] = set()
         self._is_presenting = False
@@ -92,6 +94,9 @@ class Stage:
         finally:
             self._is_presenting = False
         self._runtime.end_frame(by_hand=False)
+        if (interface := self._active_interface()) and interface.wants_catching_up:
+            with self._refresh_scope:
+                self.ask(window, lambda _: interface.catch_up())
         return result
 
     def _is_main(self, window: GameWindow) -> bool:

@@ -64,7 +64,7 @@ def paint(sections: list[Details], right: float, top: float, lettering: Letterin
     canvas = Canvas(lettering)
     for index, section in enumerate(sections):
         imgui.dummy((0, canvas.px(0.6) if index else 0))
-        paint_details(canvas, section, min(canvas.px(30), screen.x - 3 * em))
+        paint_details(canvas, section, min(canvas.px(30), screen.x - 3 * em), canvas.px(5.2))
     corner, size = imgui.get_window_pos(), imgui.get_window_size()
     imgui.end()
     imgui.pop_style_color()

@@ -17,11 +17,11 @@ def paint(details: Details, lettering: Lettering) -> None:
         imgui.end_tooltip()
 
 
-def paint_details(canvas: Canvas, details: Details, widest: float) -> None:
+def paint_details(canvas: Canvas, details: Details, widest: float, least_key_px: float = 0) -> None:
     origin = imgui.get_cursor_screen_pos()
     line_px = canvas.px(1.3)
     swatch = canvas.px(1.1) if details.site else 0
-    key_px, width = _column_widths(canvas, details.facts, widest)
+    key_px, width = _column_widths(canvas, details.facts, least_key_px, widest / 2)
     width = max(width, canvas.width(details.title) + swatch)
     width = min(widest, max(width, min(canvas.width(details.note), canvas.px(19))))
 
@@ -45,13 +45,13 @@ def paint_details(canvas: Canvas, details: Details, widest: float) -> None:
 
 
 def _column_widths(
-    canvas: Canvas, facts: Sequence[tuple[str, str]], widest: float
+    canvas: Canvas, facts: Sequence[tuple[str, str]], least_key_px: float, most_key_px: float
 ) -> tuple[float, float]:
     """Of the keys, and of the whole."""
     if not facts:
         return 0, 0
     keys, values = (max(canvas.width(fact[column]) for fact in facts) for column in (0, 1))
-    keys = min(keys, widest / 2)
+    keys = min(max(keys, least_key_px), most_key_px)
     return keys, keys + canvas.em + values
 
 
