@@ -60,3 +60,8 @@ def attach(
 def detach() -> None:
     """Remove the overlay and every hook. Recording and the history stay."""
     runtime.detach()
+
+
+def draw_panels() -> None:
+    """Draw the panels in the game's own imgui-bundle frame, in place of the overlay."""
+    runtime.draw_panels()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from framescope.core import files
+from framescope.core.own_imports import own_imports
 from framescope.launcher import Game, UsageError
 from framescope.options import MAX_HISTORY, MODES, Options
 
@@ -51,6 +52,11 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--frames", type=_count, metavar="N", help="quit cleanly after N frames")
     add("--save", metavar="FILE", help="write the history on exit, as .json or .json.gz")
     add("--screenshot", metavar="FILE", help="write a PNG of the last frame, overlay included")
+    _add_attach_options(parser)
+
+
+def _add_attach_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--overlay", choices=(*MODES, "off"), default="full", help="off loads no UI code")
     add(
         "--history", type=_count, metavar="N", help="frames kept (600, or all --frames with --save)"
@@ -80,6 +86,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_run_options(run)
     _add_run_options(demo)
     demo.add_argument("--size", type=_size, default="1280x720", metavar="WxH", help="the window's")
+    attach = commands.add_parser(
+        "attach", help="put the overlay into a running game (Python 3.14)", allow_abbrev=False
+    )
+    attach.add_argument("pid", type=_count, metavar="PID", help="the game's process id")
+    _add_attach_options(attach)
     commands.add_parser("doctor", help="say what works on this machine, and how to mend the rest")
     return parser
 
@@ -110,14 +121,9 @@ def _output_path(path: str | None) -> str | None:
     return os.path.abspath(path)  # the game may change folder
 
 
-def _run(parsed: argparse.Namespace, game: Game) -> None:
-    from framescope.run import Run
-
-    history = parsed.history
-    if history is None and parsed.save and parsed.frames:
-        history = min(parsed.frames, MAX_HISTORY)
+def _options(parsed: argparse.Namespace, history: int | None) -> Options:
     try:
-        options = Options(
+        return Options(
             parsed.overlay,
             history,
             parsed.budget,
@@ -125,6 +131,19 @@ def _run(parsed: argparse.Namespace, game: Game) -> None:
             parsed.mode_key,
             parsed.pause_key,
         )
+    except ValueError as error:
+        raise UsageError(error) from None
+
+
+def _run(parsed: argparse.Namespace, game: Game) -> None:
+    with own_imports:
+        from framescope.run import Run
+
+    history = parsed.history
+    if history is None and parsed.save and parsed.frames:
+        history = min(parsed.frames, MAX_HISTORY)
+    options = _options(parsed, history)
+    try:
         if parsed.save is not None:
             files.writer_for(parsed.save)
         if parsed.screenshot is not None and not parsed.screenshot.lower().endswith(".png"):
@@ -140,11 +159,18 @@ def _dispatch(arguments: list[str]) -> None:
     game = None
     if arguments[:1] == ["run"]:
         arguments, game = _split_off_game(arguments)
-    parsed = _parser().parse_args(arguments)
+    with own_imports:
+        parsed = _parser().parse_args(arguments)
     if parsed.command == "doctor":
-        from framescope import doctor
+        with own_imports:
+            from framescope import doctor
 
-        doctor.report()
+            doctor.report()
+    elif parsed.command == "attach":
+        with own_imports:
+            from framescope import remote
+
+            remote.attach(parsed.pid, _options(parsed, parsed.history))
     elif parsed.command == "demo":
         _run(parsed, Game("framescope.demo.game", True, [parsed.size]))
     elif game:

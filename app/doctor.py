@@ -12,7 +12,10 @@ from framescope.core.gl_timestamps import GlTimestamps
 from framescope.core.timestamps import NoTimerError
 from framescope.runtime import runtime
 
-_GAME_LIBRARIES = ("glfw", "pyglet", "arcade", "moderngl-window", "pygame", "pygame-ce")
+_GAME_LIBRARIES = (
+    *("glfw", "pyglet", "arcade", "moderngl-window", "pygame", "pygame-ce"),
+    *("pysdl2", "raylib", "panda3d", "ursina"),
+)
 _REINSTALL = "Reinstall framescope, which brings what it needs."
 _NO_GL_REMEDY = (
     "Run it in a desktop session, or under `xvfb-run`, with a GL driver installed. "

@@ -41,7 +41,7 @@ class HistoryPane:
             canvas.text(area.left, gpu.top, gpu.height, "GPU", theme.GPU)
             history.paint_gpu(canvas, gpu, columns, table, view.budget_ns, view.gpu_is_doubtful)
         else:
-            problem = view.profiler.gpu.problem
+            problem = view.why_no_gpu or view.profiler.gpu.problem
             canvas.text(area.left, gpu.top, gpu.height, "GPU", theme.FAINT)
             canvas.label(gpu, f"No GPU times: {problem}" if problem else NO_GPU_SCOPES, theme.FAINT)
             plots = cpu

@@ -8,9 +8,9 @@ from collections import deque
 from typing import Any
 
 from framescope.layout.area import Area
+from framescope.options import MODIFIERS
 from framescope.view_state import ViewState
 
-MODIFIERS = ("shift", "ctrl", "alt", "super")
 STEP_KEYS = {"left": -1, "right": 1}
 REPEAT_DELAY_S, REPEAT_PERIOD_S = 0.35, 0.05
 MAX_QUEUED = 256
@@ -42,10 +42,14 @@ class InputRouter:
     def has_pointer(self) -> bool:
         """A drag stays with whoever got its press, wherever it goes."""
         if self._buttons:
-            return any(self._buttons.values())
+            return self.is_dragging
         if self.cursor_is_grabbed or self.pointer is None or self._view.mode == "hidden":
             return False
         return any(area.contains(*self.pointer) for area in self.areas)
+
+    @property
+    def is_dragging(self) -> bool:
+        return any(self._buttons.values())
 
     @property
     def hides_pointer(self) -> bool:
@@ -87,7 +91,8 @@ class InputRouter:
                 self.is_typing, self._view.popup = False, ""
                 self._queue("blur")
         else:
-            is_ours = self._buttons.pop(button, False)
+            # pyglet 1.5 follows a turn of the wheel with a release.
+            is_ours = self._buttons.pop(button, button > 4 and self.hides_pointer)
         if is_ours and 0 <= button < 3:
             self._queue("button", button, down)
         self.sync_pointer()

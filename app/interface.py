@@ -11,6 +11,7 @@ from framescope.layout.area import Area
 from framescope.options import Options
 from framescope.panels import Panels
 from framescope.renderers.renderer import Renderer
+from framescope.settings import SettingsFile
 from framescope.surface import Surface
 from framescope.view_state import ViewState
 
@@ -24,16 +25,29 @@ class Interface:
         self.view = ViewState(profiler, options)
         self.input = InputRouter(self.view)
         self.panels = Panels(self.view)
+        self._settings = SettingsFile(self.view.settings)
         self._target: tuple[ImGuiContext, Renderer] | None = None
         self._surface: Surface | None = None
+        self._made_for = (0, 0)
         self._built_s = self._refreshed_s = 0.0
-        self._rebuilds_due = 0
+        self._rebuilds_due = self._shown_frame = 0
         self._is_unseen = False  # rebuilt, and not yet rendered
 
     @property
     def is_dormant(self) -> bool:
         """Hidden, with nothing left for draw() to do."""
         return self.view.mode == "hidden" and self._surface is None and not self.view.is_stale
+
+    @property
+    def has_news(self) -> bool:
+        """Whether draw() would change the picture."""
+        router, view = self.input, self.view
+        if view.mode == "hidden":
+            return not self.is_dormant
+        is_behind = not view.paused and self._shown_frame != view.profiler.frame_number
+        is_due = is_behind and time.monotonic() - self._refreshed_s >= OVERDUE_S
+        is_unsettled = self._rebuilds_due or self._is_unseen or self._surface is None
+        return bool(router.events or router.changed or view.is_stale or is_due or is_unsettled)
 
     def refresh(self) -> None:
         """Make the next draw() show the newest frames."""
@@ -66,10 +80,16 @@ class Interface:
 
         if self._target and not self._target[1].is_usable():
             self.abandon()
+        if self._target and self.panels.is_square and surface.pixel_size != self._made_for:
+            self.release()  # a software renderer has one size
         if not self._target:
-            context = ImGuiContext()
+            context, self._made_for = ImGuiContext(), surface.pixel_size
             with context:
+                imgui.get_io().display_size = imgui.ImVec2(*surface.pixel_size)
                 self._target = context, make_renderer()
+                self.panels.is_square = self._target[1].is_software
+                imgui.get_style().anti_aliased_fill = not self.panels.is_square
+                imgui.get_style().anti_aliased_lines = not self.panels.is_square
             self._surface = None
         context, renderer = self._target
 
@@ -93,7 +113,7 @@ class Interface:
         router, now_s = self.input, time.monotonic()
         self.view.sync(refresh)
         if refresh:
-            self._refreshed_s = now_s
+            self._refreshed_s, self._shown_frame = now_s, self.view.profiler.frame_number
         if self.panels.lacks_glyphs:
             context.load_fallback_fonts()
 
@@ -113,6 +133,8 @@ class Interface:
         areas = self.panels.draw()
         imgui.render()
         router.is_typing = self.panels.is_typing
+        if not router.is_dragging:
+            self._settings.save()
         router.areas = [
             Area(left / scale_x, top / scale_y, right / scale_x, bottom / scale_y)
             for left, top, right, bottom in areas

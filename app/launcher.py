@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from types import ModuleType, TracebackType
 from typing import Any, NamedTuple
 
+from framescope.core.own_imports import own_imports
+
 _our_main = sys.modules.get("__main__")  # held, or its globals would be cleared when replaced
 
 
@@ -55,6 +57,8 @@ def _set_first_path(folder: str, always: bool = False) -> None:
         sys.path[0] = folder
     elif always:
         sys.path.insert(0, folder)
+    with own_imports:  # leaving it sets aside those of our modules that the game has itself
+        pass
 
 
 def _run_module(name: str, alter_argv: bool) -> None:

@@ -11,6 +11,7 @@ HOTKEYS = (
     *string.digits,
     *("grave", "insert", "pause", "scrolllock", "pageup", "pagedown"),
 )
+MODIFIERS = ("shift", "ctrl", "alt", "super")
 MAX_HISTORY = 10_000_000
 MAX_GPU_LATENCY = 64
 

@@ -21,6 +21,7 @@ _FLAGS = (
     | imgui.WindowFlags_.no_saved_settings
     | imgui.WindowFlags_.no_focus_on_appearing
     | imgui.WindowFlags_.no_nav
+    | imgui.WindowFlags_.no_docking
 )
 
 
@@ -34,6 +35,7 @@ class Panels:
         self.filter_area = Area(0, 0, 0, 0)
         self.tooltip: Details | None = None
         self.is_typing = False
+        self.is_square = False
 
     @property
     def lacks_glyphs(self) -> bool:
@@ -42,11 +44,12 @@ class Panels:
     def draw(self) -> list[Area]:
         """Returns the parts of the screen that were covered."""
         view, em = self._view, imgui.get_font_size()
-        size, margin = imgui.get_io().display_size, round(0.45 * em)
-        screen = Area(margin, margin, size.x - margin, size.y - margin)
+        viewport, margin = imgui.get_main_viewport(), round(0.45 * em)
+        (x, y), (width, height) = viewport.work_pos, viewport.work_size
+        screen = Area(x + margin, y + margin, x + width - margin, y + height - margin)
         line = headline(view.table, view.selection) if len(view.capture) else None
         self.tooltip, self.is_typing = None, False
-        with theme.applied(em):
+        with theme.applied(em, self.is_square):
             if view.mode == "hud" or screen.width < 18 * em or screen.height < 12 * em:
                 areas = [self._hud(screen, line)]
             else:
@@ -72,7 +75,9 @@ class Panels:
         view, em = self._view, imgui.get_font_size()
         width, height = (round(ems * em) for ems in hud.SIZE_EM)
         room = (max(1, screen.width - width), max(1, screen.height - height))
-        left, top = (round(screen[i] + view.hud_position[i] * room[i]) for i in (0, 1))
+        kept = view.settings
+        left = round(screen.left + kept.hud_x * room[0])
+        top = round(screen.top + kept.hud_y * room[1])
         area = Area(left, top, left + width, top + height)
         canvas, inner = self._begin("framescope HUD", area)
         if line:
@@ -84,8 +89,8 @@ class Panels:
         pointer = canvas.pointer("hud", inner)
         if pointer.dragging:
             moved = imgui.get_io().mouse_delta
-            x, y = view.hud_position
-            view.hud_position = _fraction(x + moved.x / room[0]), _fraction(y + moved.y / room[1])
+            kept.hud_x = _fraction(kept.hud_x + moved.x / room[0])
+            kept.hud_y = _fraction(kept.hud_y + moved.y / room[1])
         elif pointer.clicked:
             view.set_mode("full")
         elif pointer.hovered:
@@ -108,12 +113,14 @@ class Panels:
             left_px = screen.left + pad + gutter_px
             wanted_px = head_px + self.timeline.lay_out(sizer, left_px, plot_px) + pad
             least_px = min(wanted_px, head_px + sizer.px(5.2))
-            if view.panel_height is None:
+            if not view.settings.panel_height:
                 wanted_px = max(least_px, min(wanted_px, AUTO_HEIGHT * screen.height))
             else:
-                wanted_px = max(least_px, view.panel_height * screen.height)
+                wanted_px = max(least_px, view.settings.panel_height * screen.height)
         height_px = round(min(wanted_px, screen.height))
-        top = round(screen.top + min(view.panel_y * screen.height, screen.height - height_px))
+        top = round(
+            screen.top + min(view.settings.panel_y * screen.height, screen.height - height_px)
+        )
         area = screen._replace(top=top, bottom=top + height_px)
 
         canvas, inner = self._begin("framescope", area)
@@ -179,7 +186,9 @@ class Panels:
                 view.toggle_popup(name)
         if figures.dragging:
             top = panel.top - screen.top + imgui.get_io().mouse_delta.y
-            view.panel_y = _fraction(min(top, screen.height - panel.height) / screen.height)
+            view.settings.panel_y = _fraction(
+                min(top, screen.height - panel.height) / screen.height
+            )
         elif figures.hovered and line:
             self.tooltip = details.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
 
@@ -190,9 +199,11 @@ class Panels:
         colour = theme.ACCENT if pointer.hovered or pointer.held else theme.BOUNDARY
         canvas.fill(Area(middle - half, y, middle + half, y + 2), colour, 1)
         if pointer.double_clicked:
-            self._view.panel_height = None
+            self._view.settings.panel_height = 0.0
         elif pointer.dragging:
-            self._view.panel_height = _fraction((pointer.y + edge.height / 2 - top) / screen.height)
+            self._view.settings.panel_height = _fraction(
+                (pointer.y + edge.height / 2 - top) / screen.height
+            )
         elif pointer.hovered:
             self.tooltip = Details("Drag to resize", note="Double-click to fit the tracks.")
 

@@ -36,20 +36,25 @@ class Run:
         last_frame = self.frames - 1 if self.frames else None
         self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
         self._finishing = threading.Lock()
+        self._has_failed = True
 
     def start(self) -> None:
         runtime.attach(self.options)
         assert runtime.attachment
         self._stage = runtime.attachment.stage
-        self._stage.screenshot = self._shot
+        self._stage.guest.screenshot = self._shot
         if self.frames:
             runtime.after_frame = self._after_frame
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
-        atexit.register(self._write_files)
+        atexit.register(self._finish)
         try:
             self.game.run()
+            self._has_failed = False
+        except SystemExit as stop:
+            self._has_failed = stop.code not in (0, None)
+            raise
         except UsageError:
-            atexit.unregister(self._write_files)
+            atexit.unregister(self._finish)
             raise
         finally:
             if self.save or self.screenshot:
@@ -69,7 +74,7 @@ class Run:
         window = self._stage.window
         if self._capture is None:
             self._collect()
-            self._stage.screenshot = None
+            self._stage.guest.screenshot = None
             self._capture = runtime.profiler.finished_frames()
             timer = threading.Timer(GRACE_S, self._give_up)
             timer.daemon = True
@@ -81,13 +86,15 @@ class Run:
 
     def _give_up(self) -> None:
         say(f"the game had not ended {GRACE_S} s after its last frame, so it was stopped")
-        self._write_files()
+        self._finish()
         sys.stdout.flush()
         os._exit(0)
 
-    def _write_files(self) -> None:
+    def _finish(self) -> None:
         if os.getpid() != self._pid:
             return
+        if runtime.attachment and not self._has_failed:
+            runtime.attachment.unsupported.say_if_no_frames(has_ended=True)
         with self._finishing:
             save, screenshot, self.save, self.screenshot = self.save, self.screenshot, None, None
             if save:

@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
 from framescope.options import Options
 
 if TYPE_CHECKING:
+    from framescope.embedded import Embedded
     from framescope.hosts.attachment import Attachment
 
 
@@ -18,6 +20,8 @@ class Runtime:
         self.attachment: Attachment | None = None
         self.after_frame: Callable[[], None] | None = None
         self.own_overlays = 0  # Overlay objects that the game draws itself
+        self.embedded: Embedded | None = None
+        self._options = Options()
         self._ended_by_hand: bool | None = None
         self._closing_site = profiler.sites.intern("close frame", Kind.OVERLAY)
 
@@ -34,6 +38,7 @@ class Runtime:
             self.profiler.recorder.record(self._closing_site, start_ns)
 
     def configure(self, options: Options) -> None:
+        self._options = options
         if options.history:
             self.profiler.history.max_frames = options.history
         if options.gpu_latency:
@@ -41,12 +46,22 @@ class Runtime:
 
     def attach(self, options: Options) -> None:
         if self.attachment is None:
-            from framescope.hosts.attachment import Attachment
-
             self.configure(options)
-            self.attachment = Attachment(self, options)
+            with own_imports:
+                from framescope.hosts.attachment import Attachment
+
+                self.attachment = Attachment(self, options)
             if not self.profiler.frame_number:
                 self.profiler.restart_frame()
+
+    def draw_panels(self) -> None:
+        if self.embedded is None:
+            with own_imports:
+                from framescope.embedded import Embedded
+
+            self.embedded = Embedded(self.profiler, self._options)
+            self.own_overlays += 1
+        self.embedded.draw()
 
     def detach(self) -> None:
         attachment, self.attachment = self.attachment, None

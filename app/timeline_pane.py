@@ -38,7 +38,7 @@ class TimelinePane:
         view = self._view
         axis = Axis(view.start_ns, view.width_ns, left_px, width_px)
         sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.4), canvas.px(1.5))
-        self.scene = Scene(view.excerpt(), axis, view.rows(), view.collapsed, sizes)
+        self.scene = Scene(view.excerpt(), axis, view.rows(), view.settings.folded, sizes)
         return canvas.px(SCALE_EM) + sizes.row_px + sizes.gap_px + self.scene.height_px
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
@@ -128,7 +128,7 @@ class TimelinePane:
             return None
         band, counter = scene.track_at(y_px), scene.counter_at(y_px)
         if pointer.clicked:
-            self._view.toggle_collapsed(band.track.number if band else COUNTERS)
+            self._view.settings.toggle_folded(band.track.name if band else COUNTERS)
         name = band.track.name if band else counter.series.site.name if counter else "counters"
         note = band.track.warning if band else ""
         return Hovered(Details(text.printable(name), note=note or "Click to fold or unfold."))

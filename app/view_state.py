@@ -10,6 +10,7 @@ from framescope.core.frames import GpuStatus, Track
 from framescope.core.profiler import Profiler
 from framescope.layout.scene import rows_in_view
 from framescope.options import MODES, Options
+from framescope.settings import Settings
 
 DEFAULT_BUDGET_NS = 16_666_667
 MIN_WIDTH_NS = 1000
@@ -24,6 +25,7 @@ class ViewState:
         self.options = options
         self.mode = options.overlay
         self.refresh_hz = 0.0
+        self.why_no_gpu = ""
 
         self.capture = profiler.finished_frames()
         self.table = FrameTable.of(self.capture)
@@ -32,13 +34,8 @@ class ViewState:
         self.selection: tuple[int, int] | None = None  # positions in the capture, both included
         self.measure: tuple[int, int] | None = None
         self.filter = ""
-        self.collapsed: set[int] = set()
         self.popup = ""
-
-        # Where the user put things. Positions are fractions of the room to move in.
-        self.panel_y = 0.0
-        self.panel_height: float | None = None  # a fraction of the window; None fits the tracks
-        self.hud_position = (1.0, 0.0)
+        self.settings = Settings()
 
         self._is_held = False
         self._mode_before_pause: str | None = None
@@ -209,9 +206,6 @@ class ViewState:
         slack_ns = width_ns // 2 if width_ns < last_ns - first_ns else 0
         low_ns, high_ns = sorted((first_ns - slack_ns, last_ns + slack_ns - width_ns))
         self.start_ns, self.width_ns = max(low_ns, min(start_ns, high_ns)), width_ns
-
-    def toggle_collapsed(self, track: int) -> None:
-        self.collapsed ^= {track}
 
     def toggle_popup(self, name: str) -> None:
         self.popup = "" if self.popup == name else name

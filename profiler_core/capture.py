@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from framescope.core.frames import SUMMARY, Frame
+from framescope.core.own_imports import own_imports
 from framescope.core.sites import Sites
 
 
@@ -27,7 +28,8 @@ class Capture:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the capture as Trace Event JSON, to a name that ends in .json or .json.gz."""
-        from framescope.core import files
+        with own_imports:
+            from framescope.core import files
 
         files.save(self, path)
 

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_ubyte, c_uint, c_void_p
 from typing import Any, NamedTuple
 
+from framescope.core.notices import UnsupportedError
+
 _VENDOR, _RENDERER, _VERSION, _EXTENSIONS = 0x1F00, 0x1F01, 0x1F02, 0x1F03
 _NUM_EXTENSIONS, _CONTEXT_FLAGS, _CONTEXT_PROFILE_MASK = 0x821D, 0x821E, 0x9126
 _FORWARD_COMPATIBLE_BIT, _COMPATIBILITY_PROFILE_BIT = 1, 2
@@ -93,7 +95,7 @@ class Gl:
     def __init__(self) -> None:
         current = _current()
         if not current:
-            raise LookupError("no OpenGL context is current on this thread")
+            raise UnsupportedError("no OpenGL context is current on this thread")
         self._binding, self.context = current
         self._get_integer = self.function("glGetIntegerv", None, c_uint, POINTER(c_int))
         self.is_enabled = self.function("glIsEnabled", c_ubyte, c_uint)

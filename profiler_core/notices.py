@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from types import TracebackType
 
+from framescope.core.own_imports import own_imports
+
 MAX_NOTICES = 100
 
 said: dict[Hashable, str] = {}
@@ -13,7 +15,8 @@ def warn_once(key: Hashable, message: str, error: BaseException | None = None) -
         return
     said[key] = message
     # Not `warnings`, which raises under -W error. Imported late, since most runs say nothing.
-    import logging
+    with own_imports:
+        import logging
 
     logging.getLogger("framescope").warning("framescope: %s", message, exc_info=error)
 

@@ -15,6 +15,7 @@ from framescope.core.frames import Block, Frame, GpuStatus
 from framescope.core.gpu import GpuQueues, OpenGpuScope
 from framescope.core.history import History
 from framescope.core.notices import Boundary, warn_once
+from framescope.core.own_imports import own_imports
 from framescope.core.records import SPAN
 from framescope.core.sites import Kind, Sites, place
 from framescope.core.threads import Threads
@@ -53,7 +54,8 @@ class Profiler:
         self._frame_is_wanted = True
 
     def _gl_api(self) -> GpuApi:
-        from framescope.core.gl_timestamps import GlApi  # brings in ctypes
+        with own_imports:
+            from framescope.core.gl_timestamps import GlApi  # brings in ctypes
 
         return GlApi(self.backend)
 

@@ -24,6 +24,17 @@ need_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Other releases of the game libraries, which cannot share a folder with the newest.
+need_other_versions() {
+  local name requirement
+  while read -r name requirement; do
+    [[ -f $venv/other-versions/$name/$requirement ]] && continue
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --upgrade \
+      --target "$venv/other-versions/$name" "$requirement"
+    touch "$venv/other-versions/$name/$requirement"
+  done <tests/other-versions.txt
+}
+
 # A strict editable install links each file, so a new file or changed C needs another.
 # The argument is the extras, such as "[dev]".
 need_venv() {

@@ -1,7 +1,5 @@
 import logging
 import os
-import shutil
-import subprocess
 import sys
 import time
 
@@ -11,8 +9,9 @@ import pytest
 from framescope.core import backend, notices
 from framescope.core.profiler import Profiler
 from harness.clock import Clock
-from harness.driver import RunningGame
+from harness.driver import RunningGame, xvfb
 
+pytest.register_assert_rewrite("harness.contract")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -25,6 +24,13 @@ def no_leaked_state():
     notices.said.clear()
     assert (time.sleep, sys.meta_path) == before
     assert not faults, "an error boundary swallowed a fault"
+
+
+@pytest.fixture(autouse=True)
+def config_folder(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("config")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder))
+    return folder / "framescope"
 
 
 @pytest.fixture
@@ -51,23 +57,13 @@ def profiler(twin, clock):
 @pytest.fixture(scope="session")
 def display():
     """A private X server, so that tests never move the developer's pointer."""
-    for program in ("Xvfb", "xdotool"):
-        assert shutil.which(program), f"{program} is missing: scripts/test installs it"
-    read_end, write_end = os.pipe()
-    command = ["Xvfb", "-displayfd", str(write_end), "-noreset", "-screen", "0", "1920x1080x24"]
-    server = subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL)
-    os.close(write_end)
-    with os.fdopen(read_end) as pipe:
-        number = pipe.readline().strip()
-    assert number, "Xvfb did not start"
-    os.environ.update(DISPLAY=f":{number}", SDL_AUDIODRIVER="dummy", SDL_VIDEODRIVER="x11")
-    os.environ.update(PYGAME_HIDE_SUPPORT_PROMPT="1", XDG_SESSION_TYPE="x11")
-    os.environ.pop("WAYLAND_DISPLAY", None)
-    yield os.environ["DISPLAY"]
-    if "glfw" in sys.modules:
-        sys.modules["glfw"].terminate()  # Xlib ends the process if its server goes first
-    server.terminate()
-    server.wait()
+    with xvfb() as name:
+        os.environ.update(DISPLAY=name, SDL_AUDIODRIVER="dummy", SDL_VIDEODRIVER="x11")
+        os.environ.update(PYGAME_HIDE_SUPPORT_PROMPT="1", XDG_SESSION_TYPE="x11")
+        os.environ.pop("WAYLAND_DISPLAY", None)
+        yield name
+        if "glfw" in sys.modules:
+            sys.modules["glfw"].terminate()  # Xlib ends the process if its server goes first
 
 
 @pytest.fixture

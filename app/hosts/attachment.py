@@ -2,12 +2,13 @@
 
 import importlib
 import time
+from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from framescope.core.notices import Boundary
-from framescope.hosts.import_watch import ImportWatch
+from framescope.core.own_imports import own_imports
 from framescope.hosts.stage import Stage
+from framescope.hosts.unsupported import UNHOOKED, Unsupported
 from framescope.options import Options
 
 if TYPE_CHECKING:
@@ -16,29 +17,34 @@ if TYPE_CHECKING:
 # The module to wait for, and its host.
 HOSTS = {
     "glfw": "glfw_host",
+    "imgui_bundle": "hello_imgui_host",
+    "panda3d.core": "panda_host",
     "pygame": "pygame_host",
     "pyglet.window": "pyglet_host",
+    "pyray": "raylib_host",
+    "raylib": "raylib_host",
+    "sdl2": "pysdl2_host",
 }
 
 
 class Attachment:
     def __init__(self, runtime: "Runtime", options: Options) -> None:
         self.stage = stage = Stage(runtime, options)
+        self.has_host = False
+        self.unsupported = Unsupported(runtime.profiler, lambda: self.has_host)
         stage.time_waits(time, "sleep", "time.sleep")
         stage.patches.rebind_imported_names()
-        # Now, while the game's folder cannot yet shadow what they import.
-        self._hosts = {
-            library: importlib.import_module(f"framescope.hosts.{host}")
-            for library, host in HOSTS.items()
-        }
-        self._watch = ImportWatch(HOSTS, self._install)
-        self._watch.start()
+        for library, host in HOSTS.items():
+            stage.when_imported(library, partial(self._install, host))
+        for library in UNHOOKED:
+            stage.when_imported(library, self.unsupported.saw)
 
-    def _install(self, library: str, module: ModuleType) -> None:
-        with Boundary(f"the hooks for {library}"):
-            self._hosts[library].install(self.stage, module)
-            self.stage.patches.rebind_imported_names()
+    def _install(self, host: str, library: ModuleType) -> None:
+        self.has_host = True
+        with own_imports:
+            module = importlib.import_module(f"framescope.hosts.{host}")
+        module.install(self.stage, library)
 
     def undo(self) -> None:
-        self._watch.stop()
+        self.unsupported.cancel()
         self.stage.close()

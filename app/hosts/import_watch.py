@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -26,15 +26,15 @@ class _Loader:
 
 
 class ImportWatch:
-    def __init__(self, names: Iterable[str], callback: Callable[[str, ModuleType], None]) -> None:
-        self._waiting = list(names)
-        self._callback = callback
-
-    def start(self) -> None:
+    def __init__(self) -> None:
+        self._waiting: dict[str, Callable[[ModuleType], None]] = {}
         sys.meta_path.insert(0, self)
-        for name in self._waiting[:]:
-            if module := sys.modules.get(name):
-                self._imported(name, module)
+
+    def add(self, name: str, callback: Callable[[ModuleType], None]) -> None:
+        """Calls back at once if the module is already there."""
+        self._waiting[name] = callback
+        if module := sys.modules.get(name):
+            self._imported(name, module)
 
     def stop(self) -> None:
         self._waiting.clear()
@@ -42,9 +42,8 @@ class ImportWatch:
             sys.meta_path.remove(self)
 
     def _imported(self, name: str, module: ModuleType) -> None:
-        if name in self._waiting:
-            self._waiting.remove(name)
-            self._callback(name, module)
+        if callback := self._waiting.pop(name, None):
+            callback(module)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None, /

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from framescope.options import HOTKEYS
+from framescope.options import HOTKEYS, MODIFIERS
 
 _NAMES = (*HOTKEYS, "space", "left", "right", "home", "end", "backspace", "delete", "escape")
 
@@ -19,3 +19,16 @@ def key_table(constants: Any, prefix: str, unusual: Mapping[str, str]) -> dict[i
         if (code := getattr(constants, prefix + constant, None)) is not None:
             table[int(code)] = name
     return table
+
+
+# pygame and PySDL2 share SDL's names, under different prefixes.
+SDL_UNUSUAL = {
+    "RETURN": "enter",
+    "KP_ENTER": "enter",
+    "BACKQUOTE": "grave",
+    **{
+        side + constant: name
+        for side in "LR"
+        for constant, name in zip(("SHIFT", "CTRL", "ALT", "GUI"), MODIFIERS, strict=True)
+    },
+}

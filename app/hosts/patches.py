@@ -9,23 +9,38 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from framescope.hosts.hook import Hook, MethodHook
+
 _MISSING = object()
 _IMMUTABLE_TYPE = 1 << 8
 
 
-def _assign(owner: Any, name: str, value: Any) -> None:
+def _namespace(owner: Any) -> dict[str, Any] | None:
+    """The real dict of an owner that refuses setattr(): a type written in C, or a cffi library."""
     if isinstance(owner, type) and owner.__flags__ & _IMMUTABLE_TYPE:
         # A subclass would miss the objects that the game already has, such as its Clock.
-        attributes = gc.get_referents(vars(owner))[0]
-        if value is _MISSING:
-            del attributes[name]
-        else:
-            attributes[name] = value
-        ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))(owner)
-    elif value is _MISSING:
-        delattr(owner, name)
+        found = gc.get_referents(vars(owner))
+    elif type(owner).__module__ == "_cffi_backend":
+        found = gc.get_referents(owner)  # its cache of the names that were looked up
     else:
-        setattr(owner, name, value)
+        return None
+    return next(each for each in found if type(each) is dict)
+
+
+def _own(owner: Any, name: str) -> Any:
+    return (_namespace(owner) or vars(owner)).get(name, _MISSING)
+
+
+def _assign(owner: Any, name: str, value: Any) -> None:
+    if (names := _namespace(owner)) is None:
+        delattr(owner, name) if value is _MISSING else setattr(owner, name, value)
+        return
+    if value is _MISSING:
+        del names[name]
+    else:
+        names[name] = value
+    if isinstance(owner, type):
+        ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyType_Modified", ctypes.pythonapi))(owner)
 
 
 def _rebind(replacements: dict[int, Any]) -> None:
@@ -53,18 +68,13 @@ class Patches:
         replacement = make(original)
         with contextlib.suppress(AttributeError, TypeError):
             functools.update_wrapper(replacement, original, updated=())
-        self._made.append((owner, name, vars(owner).get(name, _MISSING), replacement))
+        self._made.append((owner, name, _own(owner, name), replacement))
         _assign(owner, name, replacement)
 
     def hook(self, owner: Any, name: str, hook: Callable[..., Any]) -> None:
         """Route calls to `hook(original, *args, **keywords)`."""
-
-        def make(original: Any) -> Callable[..., Any]:
-            if isinstance(owner, type):
-                return lambda *args, **keywords: hook(original, *args, **keywords)
-            return _Unbound(hook, original)
-
-        self.replace(owner, name, make)
+        kind = MethodHook if isinstance(owner, type) else Hook
+        self.replace(owner, name, functools.partial(kind, name, hook))
 
     def rebind_imported_names(self) -> None:
         made, self._rebound = self._made[self._rebound :], len(self._made)
@@ -73,18 +83,8 @@ class Patches:
     def undo(self) -> None:
         made, self._made = self._made, []
         for owner, name, original, replacement in reversed(made):
-            if vars(owner).get(name) is replacement:  # else someone has wrapped ours in turn
+            if _own(owner, name) is replacement:  # else someone has wrapped ours in turn
                 _assign(owner, name, original)
         _rebind({id(new): old for owner, _, old, new in made if isinstance(owner, ModuleType)})
         while self.cleanups:
             self.cleanups.pop()()
-
-
-class _Unbound(functools.partial[Any]):
-    """Like the builtin it replaces, it does not become a method when a class holds it."""
-
-    def __get__(self, instance: object, owner: type | None = None) -> "_Unbound":
-        return self
-
-    def __reduce__(self) -> str:
-        return str(self.__dict__["__qualname__"])

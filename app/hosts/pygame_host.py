@@ -1,93 +1,135 @@
 """pygame and pygame-ce."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import contextlib
+import ctypes
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 from framescope.core import gl
-from framescope.core.notices import UnsupportedError
 from framescope.hosts.pygame_input import PygameInput
+from framescope.hosts.sdl_plain_windows import Box, Pixels, PlainWindow, SurfaceWindow
+from framescope.hosts.sdl_window import SdlWindow
+from framescope.hosts.sdl_windows import SdlWindows
 from framescope.hosts.stage import Stage
-from framescope.hosts.window import Cursor, GameWindow
-from framescope.renderers.picture import Camera
-from framescope.surface import Surface
+from framescope.renderers.sdl_library import XRGB8888, Sdl
 
-if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
-    from framescope.renderers.renderer import Renderer
-
-_NEEDS_GL = "in pygame it needs a window made with the OPENGL flag"
-
-
-class _Display(GameWindow):
-    def __init__(self, pygame: Any, game_input: PygameInput, uses_gl: bool) -> None:
-        self._pygame, self._input = pygame, game_input
-        self._uses_gl = uses_gl
-
-    def surface(self) -> Surface:
-        size = self._pygame.display.get_window_size()
-        return Surface(size, size)
-
-    def refresh_hz(self) -> float:
-        return float(getattr(self._pygame.display, "get_current_refresh_rate", int)())
-
-    def request_close(self) -> None:
-        self._pygame.event.post(self._pygame.event.Event(self._pygame.QUIT))
-
-    def make_renderer(self) -> "Renderer":
-        if not self._uses_gl:
-            raise UnsupportedError(_NEEDS_GL)
-        return super().make_renderer()
-
-    def make_camera(self) -> Camera:
-        if not self._uses_gl:
-            raise UnsupportedError(_NEEDS_GL)
-        return super().make_camera()
-
-    def poll_input(self, router: "InputRouter") -> None:
-        self._input.poll(router)
-
-    def cursor(self) -> Cursor:
-        return self._input.cursor()
-
-    def lend_cursor(self, lent: bool) -> None:
-        self._input.lend_cursor(lent)
-
-    def restore_pointer(self) -> None:
-        self._input.restore_pointer()
+MAX_WINDOW_GAP = 1000  # SDL 2 has no list of windows, but numbers them in turn
 
 
 class _Host:
     def __init__(self, stage: Stage, pygame: Any) -> None:
         self._stage, self._pygame = stage, pygame
-        self._display: _Display | None = None
+        # Elsewhere, a symbol is also looked for in the libraries that this one uses.
+        self._sdl = Sdl(ctypes.CDLL("SDL2" if sys.platform == "win32" else pygame.base.__file__))
+        self._windows = SdlWindows(stage, self._sdl)
+        self._windows.input = PygameInput(stage, pygame, self._windows)
+        self._display: SdlWindow | None = None
         self._asked_for_gl: bool | None = None
-        self._input = PygameInput(stage, pygame, lambda: self._display)
+        self._highest_number = 0
+        self._renderers: dict[int, PlainWindow] = {}  # by the id of the Python object
         display, hook = pygame.display, stage.patches.hook
-        hook(display, "flip", self._present)
-        hook(display, "update", self._present)
+        hook(display, "flip", self._flip)
+        hook(display, "update", self._update)
         hook(display, "set_mode", self._set_mode)
-        for module, name in ((display, "toggle_fullscreen"), (display, "quit"), (pygame, "quit")):
-            hook(module, name, self._after_release)
+        hook(display, "toggle_fullscreen", self._after_release)
+        for module in (display, pygame):
+            hook(module, "quit", self._quit)
         for name in ("tick", "tick_busy_loop"):
             stage.time_waits(pygame.time.Clock, name, f"Clock.{name}")
         for name in ("wait", "delay"):
             stage.time_waits(pygame.time, name, f"time.{name}")
+        if hasattr(pygame, "Window"):
+            hook(pygame.Window, "flip", self._flip_window)
+            hook(pygame.Window, "destroy", self._destroy_window)
+        stage.when_imported(
+            "pygame._sdl2.video", lambda video: hook(video.Renderer, "present", self._present)
+        )
 
-    def _window(self) -> _Display | None:
+    def _handles(self) -> Iterator[int]:
+        number = 0
+        while (number := number + 1) <= self._highest_number + MAX_WINDOW_GAP:
+            if handle := self._sdl.GetWindowFromID(number):
+                self._highest_number = max(self._highest_number, number)
+                yield handle
+
+    def _display_window(self) -> SdlWindow | None:
+        display, sdl = self._pygame.display, self._sdl
+        if not (surface := display.get_surface()):
+            return None
+        if self._display and self._display.exists():
+            return self._display
+        size = display.get_window_size()
+        # A pygame.Window carries this mark. So does the display, once one was made for it.
+        handle = min(
+            self._handles(),
+            key=lambda h: (
+                bool(sdl.GetWindowData(h, b"pg_window")),
+                sdl.pair(sdl.GetWindowSize, h) != size,
+            ),
+        )
+        uses_gl = self._asked_for_gl
+        if uses_gl is None:  # the flag is also set for a plain window where SDL itself uses GL
+            has_flag = surface.get_flags() & self._pygame.OPENGL and gl.current_context()
+            uses_gl = bool(has_flag and not sdl.GetRenderer(handle))
+        window = self._display = self._windows.get(handle, SdlWindow if uses_gl else SurfaceWindow)
+        if isinstance(window, SurfaceWindow) and window.logical_size()[0]:
+            window.scaled_pixels = self._scaled_pixels
+        return window
+
+    def _scaled_pixels(self) -> Pixels:
         surface = self._pygame.display.get_surface()
-        if surface and not self._display:
-            # The surface's flag can be set for a plain window too, where SDL itself uses GL.
-            uses_gl = self._asked_for_gl
-            if uses_gl is None:
-                uses_gl = bool(surface.get_flags() & self._pygame.OPENGL and gl.current_context())
-            self._display = _Display(self._pygame, self._input, uses_gl)
-        return self._display if surface else None
+        return Pixels(surface._pixels_address, surface.get_pitch(), surface.get_size(), XRGB8888)
 
-    def _present(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        window = self._window()
-        if not window:
-            return real(*args, **keywords)
-        return self._stage.present(window, real, *args, **keywords)
+    def _flip(self, real: Callable[[], None]) -> Any:
+        window = self._display_window()
+        return self._windows.present(window, "flip", real) if window else real()
+
+    def _update(self, real: Callable[..., None], *args: Any) -> Any:
+        window = self._display_window()
+        if len(args) == 1 and isinstance(args[0], Iterator):
+            args = (list(args[0]),)
+        dirty = self._boxes(args) if args else None
+        if not isinstance(window, SurfaceWindow) or (args and dirty is None):
+            return real(*args)  # which raises
+        return self._windows.present(window, "update", partial(real, *args), dirty)
+
+    def _boxes(self, args: tuple[Any, ...]) -> list[Box] | None:
+        rect = self._pygame.Rect
+        try:
+            return [tuple(rect(*args))]
+        except TypeError:
+            try:
+                (several,) = args
+                return [tuple(rect(each)) for each in several or () if each is not None]
+            except (TypeError, ValueError):
+                return None
+
+    def _flip_window(self, real: Callable[[Any], None], window: Any) -> Any:
+        handle = self._sdl.GetWindowFromID(window.id)
+        if not window.opengl and not self._sdl.HasWindowSurface(handle):
+            return real(window)  # which raises
+        ours = self._windows.get(handle, SdlWindow if window.opengl else SurfaceWindow)
+        return self._windows.present(ours, "flip", partial(real, window))
+
+    def _destroy_window(self, real: Callable[[Any], None], window: Any) -> None:
+        with contextlib.suppress(self._pygame.error):  # destroyed already
+            self._windows.release(self._sdl.GetWindowFromID(window.id))
+        real(window)
+
+    def _present(self, real: Callable[[Any], None], renderer: Any) -> Any:
+        # A Renderer tells neither its handle nor its window, but holds the handle in a field.
+        count = type(renderer).__basicsize__ // ctypes.sizeof(ctypes.c_void_p)
+        fields = (ctypes.c_size_t * count).from_address(id(renderer))[:]
+        window = self._renderers.get(id(renderer))
+        if not (window and window.renderer in fields and window.exists()):
+            handle = next((h for h in self._handles() if self._sdl.GetRenderer(h) in fields), None)
+            if not handle:
+                return real(renderer)
+            self._renderers = {key: old for key, old in self._renderers.items() if old.exists()}
+            window = self._renderers[id(renderer)] = self._windows.get(handle, PlainWindow)
+        return self._windows.present(window, "present", partial(real, renderer))
 
     def _set_mode(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         surface = self._after_release(real, *args, **keywords)
@@ -96,11 +138,15 @@ class _Host:
         return surface
 
     def _after_release(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        """For the calls that may destroy the window or its context."""
-        if window := self._window():
-            self._stage.release(window)
+        """For the calls that may destroy the display's window, renderer or context."""
+        if window := self._display_window():
+            self._windows.release(window.handle)
         self._display = None
         return real(*args, **keywords)
+
+    def _quit(self, real: Callable[[], None]) -> None:
+        self._after_release(self._windows.release_all)
+        real()
 
 
 def install(stage: Stage, pygame: Any) -> None:

@@ -5,47 +5,28 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.hosts.key_names import key_table
+from framescope.hosts.key_names import SDL_UNUSUAL, key_table
+from framescope.hosts.polled_input import PolledInput
+from framescope.hosts.sdl_window import SdlWindow
+from framescope.hosts.sdl_windows import SdlWindows
 from framescope.hosts.stage import Stage
-from framescope.hosts.window import Cursor, GameWindow
+from framescope.hosts.window import RECENTRING_S, Cursor, classify_cursor
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter
 
-_UNUSUAL_KEYS = {
-    "RETURN": "enter",
-    "KP_ENTER": "enter",
-    "BACKQUOTE": "grave",
-    **{
-        side + constant: name
-        for side in "LR"
-        for constant, name in (
-            ("SHIFT", "shift"),
-            ("CTRL", "ctrl"),
-            ("ALT", "alt"),
-            ("GUI", "super"),
-        )
-    },
-}
-_BUTTONS = {
-    1: 0,
-    3: 1,
-    2: 2,
-    6: 3,
-    7: 4,
-}  # events number left, middle, right, and 4 and 5 are the wheel
+# Events number the buttons left, middle, right, and 4 and 5 are the wheel.
+_BUTTONS = {1: 0, 3: 1, 2: 2, 6: 3, 7: 4}
 _POLLED_BUTTONS = (0, 2, 1, 3, 4)
-RECENTRING_S = 0.25
 
 
 class PygameInput:
-    def __init__(self, stage: Stage, pygame: Any, window: Callable[[], GameWindow | None]) -> None:
+    def __init__(self, stage: Stage, pygame: Any, windows: SdlWindows) -> None:
         self._stage, self._pygame = stage, pygame
-        self._window = window
-        self._keys = key_table(pygame, "K_", _UNUSUAL_KEYS)
+        self._windows = windows
+        self._keys = key_table(pygame, "K_", SDL_UNUSUAL)
         self._seen_events = False
-        self._polled_keys: set[int] = set()
-        self._polled_buttons: set[int] = set()
+        self._polled = PolledInput()
         self._game_pointer: tuple[int, int] = (0, 0)
         self._recentred_s = -RECENTRING_S
         self._wishes: dict[str, Any] | None = None  # the game's cursor settings, while it is lent
@@ -55,6 +36,7 @@ class PygameInput:
 
         hook(event, "get", self._get)
         hook(event, "poll", self._poll)
+        hook(event, "pump", self._pump)
         hook(event, "wait", self._wait)
         for name in ("get_pressed", "get_just_pressed", "get_just_released"):
             hook(mouse, name, self._buttons)
@@ -67,7 +49,7 @@ class PygameInput:
             hook(module, f"set_{setting}", partial(self._set_setting, setting))
 
     def _ask(self, question: Callable[..., Any], *args: Any) -> Any:
-        return self._stage.ask(self._window(), question, *args)
+        return self._stage.ask(self._windows.main, question, *args)
 
     def _route(self, router: "InputRouter", event: Any) -> bool:
         pygame, kind, fields = self._pygame, event.type, event.dict
@@ -79,6 +61,13 @@ class PygameInput:
             )
         if kind == pygame.TEXTINPUT:
             return router.text(event.text)
+        if kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in (4, 5):
+            return router.hides_pointer  # made up by pygame, with no window and no scaling
+        main = self._windows.main
+        if not main or not self._is_in(main, event.window):
+            if kind == pygame.MOUSEMOTION:
+                router.mouse_move(None)
+            return False
         if kind == pygame.MOUSEWHEEL:
             return router.mouse_wheel(
                 -fields.get("precise_x", event.x), fields.get("precise_y", event.y)
@@ -87,57 +76,64 @@ class PygameInput:
             router.mouse_move(None)
         if kind not in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
             return False
-        is_ours = router.mouse_move(event.pos)
+        is_ours = router.mouse_move(main.event_position(*event.pos))
         if not is_ours:
-            self._game_pointer = event.pos
-        if kind == pygame.MOUSEMOTION or event.button in (4, 5):
+            self._game_pointer = _as_polled(event.pos, main.logical_size())
+        if kind == pygame.MOUSEMOTION:
             return is_ours
         return router.mouse_button(
             _BUTTONS.get(event.button, event.button), kind == pygame.MOUSEBUTTONDOWN
         )
 
+    def _is_in(self, main: SdlWindow, window: Any) -> bool:
+        """An event names its pygame.Window, or None for the display."""
+        if window is None:
+            return not main.sdl.GetWindowData(main.handle, b"pg_window")
+        return bool(window.id == main.number)
+
+    def _pump(self, real: Callable[[], None]) -> None:
+        real()
+        self._windows.events_read()
+
     def _get(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         self._seen_events |= not (args and args[0] is not None) and not keywords.get("eventtype")
-        return [event for event in real(*args, **keywords) if not self._ask(self._route, event)]
+        events = [event for event in real(*args, **keywords) if not self._ask(self._route, event)]
+        self._windows.events_read()
+        return events
 
     def _poll(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         self._seen_events = True
         while self._ask(self._route, event := real(*args, **keywords)):
             pass
+        if event.type == self._pygame.NOEVENT:
+            self._windows.events_read()
         return event
 
     def _wait(self, real: Callable[..., Any], timeout: int = 0) -> Any:
         self._seen_events = True
-        deadline_s = time.monotonic() + timeout / 1000
-        while self._ask(self._route, event := self._stage.wait("event.wait", real, timeout)):
-            timeout = timeout and max(1, round((deadline_s - time.monotonic()) * 1000))
-        return event
+        return self._windows.wait_for_event(
+            timeout or None,
+            lambda left_ms: real(left_ms or 0),
+            lambda event: self._ask(self._route, event),
+        )
 
     def poll(self, router: "InputRouter") -> None:
         """For a game that only pumps its events, or asks for a few types."""
         seen, self._seen_events = self._seen_events, False
         if seen and not self._pygame.event.get_blocked(self._pygame.MOUSEMOTION):
-            self._polled_keys, self._polled_buttons = set(), set()
+            self._polled.reset()
             return
         self._catch_up(router, keys_and_buttons=not seen)
 
     def _catch_up(self, router: "InputRouter", keys_and_buttons: bool = True) -> None:
-        mouse = self._real_mouse
-        position = mouse["get_pos"]()
-        if not router.mouse_move(position if mouse["get_focused"]() else None):
-            self._game_pointer = position
-        if not keys_and_buttons:
-            return
-        pressed = self._real_keys()
-        keys = {code for code in self._keys if pressed[code]}
-        buttons = {
-            b for b, down in zip(_POLLED_BUTTONS, mouse["get_pressed"](), strict=False) if down
-        }
-        for code in keys ^ self._polled_keys:
-            router.key(self._keys[code], code in keys)
-        for button in buttons ^ self._polled_buttons:
-            router.mouse_button(button, button in buttons)
-        self._polled_keys, self._polled_buttons = keys, buttons
+        mouse, main = self._real_mouse, self._windows.main
+        if not router.mouse_move(main.pointer() if main else None):
+            self._game_pointer = mouse["get_pos"]()
+        if keys_and_buttons:
+            pressed = self._real_keys()
+            keys = {name for code, name in self._keys.items() if pressed[code]}
+            buttons = zip(_POLLED_BUTTONS, mouse["get_pressed"](), strict=False)
+            self._polled.feed(router, keys, {button for button, down in buttons if down})
 
     def _router(self) -> "InputRouter | None":
         """Up to date with what a polling function is about to report."""
@@ -207,11 +203,10 @@ class PygameInput:
 
     def cursor(self) -> Cursor:
         settings = self._settings()
-        if settings["visible"] and not settings.get("relative_mode"):
-            return Cursor.VISIBLE
-        recentres = time.monotonic() - self._recentred_s < RECENTRING_S
-        is_grabbed = settings["grab"] or settings.get("relative_mode") or recentres
-        return Cursor.GRABBED if is_grabbed else Cursor.HIDDEN
+        is_relative = settings.get("relative_mode", False)
+        return classify_cursor(
+            self._recentred_s, settings["visible"], settings["grab"], is_relative
+        )
 
     def lend_cursor(self, lent: bool) -> None:
         wishes = self._settings()
@@ -223,3 +218,9 @@ class PygameInput:
 
     def restore_pointer(self) -> None:
         self._real_mouse["get_rel"]()
+
+
+def _as_polled(position: tuple[int, int], logical_size: tuple[int, int]) -> tuple[int, int]:
+    """Unlike an event, get_pos() stays out of the letterbox."""
+    (x, y), (width, height) = position, logical_size
+    return (min(max(x, 0), width - 1), min(max(y, 0), height - 1)) if width else position

@@ -1,15 +1,18 @@
-"""pyglet, and so arcade and moderngl-window's default backend."""
+"""pyglet 1.5, 2 and 3, and so arcade and moderngl-window's default backend."""
 
 import contextlib
 import sys
 import weakref
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from framescope.core.twin import Scope
+from framescope.hosts.idleness import IDLE_S
 from framescope.hosts.key_names import key_table
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
+from framescope.options import MODIFIERS
 from framescope.surface import Surface
 
 if TYPE_CHECKING:
@@ -21,12 +24,7 @@ _UNUSUAL_KEYS = {
     **{
         side + constant: name
         for side in "LR"
-        for constant, name in (
-            ("SHIFT", "shift"),
-            ("CTRL", "ctrl"),
-            ("ALT", "alt"),
-            ("COMMAND", "super"),
-        )
+        for constant, name in zip(("SHIFT", "CTRL", "ALT", "COMMAND"), MODIFIERS, strict=True)
     },
 }
 _BUTTONS = {1: 0, 4: 1, 2: 2}  # pyglet's are bits: left, middle, right
@@ -58,7 +56,8 @@ class _Window(GameWindow):
 
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
-        before, ours = sys.modules["pyglet.gl"].current_context, self._window.context
+        keeper = sys.modules.get("pyglet.gl") or sys.modules["pyglet.graphics.api"].core
+        before, ours = keeper.current_context, self._window.context
         if ours and before is not ours:
             self._window.switch_to()
         try:
@@ -67,9 +66,14 @@ class _Window(GameWindow):
             if before and before is not ours:
                 before.set_current()
 
+    def swap(self) -> None:
+        context = self._window.context
+        context.present() if hasattr(context, "present") else self._window.flip()
+
     def cursor(self) -> Cursor:
         window = self._window
-        if window._mouse_exclusive if self.lent_exclusive is None else self.lent_exclusive:
+        is_exclusive = window._mouse_exclusive or getattr(window, "_exclusive_mouse", False)
+        if is_exclusive if self.lent_exclusive is None else self.lent_exclusive:
             return Cursor.GRABBED
         return Cursor.VISIBLE if window._mouse_visible else Cursor.HIDDEN
 
@@ -106,7 +110,13 @@ class _Host:
         self._windows: weakref.WeakKeyDictionary[Any, _Window] = weakref.WeakKeyDictionary()
         self._idle: Scope | None = None
         patches = stage.patches
-        patches.hook(module.Window, "flip", self._flip)
+        if hasattr(module.Window, "present"):  # pyglet 3, whose loop presents through the context
+            for system in ("xlib", "win32", "cocoa", "egl"):
+                name = f"pyglet.graphics.api.gl.{system}.context"
+                stage.when_imported(name, self._hook_contexts)
+        else:
+            patches.hook(module.Window, "flip", self._flip)
+        patches.hook(module.Window, "dispatch_events", self._dispatch_events)
         patches.hook(module.Window, "close", self._close)
         patches.hook(module.Window, "set_exclusive_mouse", self._set_exclusive_mouse)
         # Queued events pass here once, on their way into the queue.
@@ -121,7 +131,19 @@ class _Host:
     def _flip(self, real: Callable[..., Any], window: Any) -> Any:
         if not window.context:
             return real(window)
-        return self._stage.present(self._window(window), real, window)
+        return self._stage.present(self._window(window), partial(real, window))
+
+    def _hook_contexts(self, module: Any) -> None:
+        for kind in list(vars(module).values()):
+            if isinstance(kind, type) and kind.__module__ == module.__name__:
+                self._stage.patches.hook(kind, "present", self._present)
+
+    def _present(self, real: Callable[..., Any], context: Any) -> Any:
+        return self._flip(lambda _: real(context), context.window)
+
+    def _dispatch_events(self, real: Callable[..., Any], window: Any) -> None:
+        real(window)
+        self._stage.idle(self._windows.get(window))
 
     def _close(self, real: Callable[..., Any], window: Any) -> Any:
         if window.context and window in self._windows:
@@ -145,14 +167,16 @@ class _Host:
                 return True
         return real(window, *args)
 
-    def _step(self, real: Callable[..., Any], loop: Any, *args: Any, **keywords: Any) -> Any:
+    def _step(self, real: Callable[..., Any], loop: Any, timeout: float | None = None) -> Any:
         """It sleeps, then runs the game's handlers. The wait ends with the first of those."""
         self._wake()
         stage = self._stage
+        if isinstance(stage.window, _Window):
+            stage.idle(stage.window, will_block=timeout is None or timeout >= IDLE_S)
         self._idle = stage.profiler.recorder.scope_at(stage.wait_site("idle"))
         self._idle.__enter__()
         try:
-            return real(loop, *args, **keywords)
+            return real(loop, timeout)
         finally:
             self._wake()
 

@@ -32,6 +32,7 @@ class Screenshot:
         if self._boundary.failed or not (is_due or self.is_last_frame):
             return
         with self._boundary, self._scope, window.current():
+            window.prepare()
             size = window.surface().pixel_size
             if min(size) > 0:
                 if not (self._camera and self._camera.is_usable()):
@@ -46,3 +47,6 @@ class Screenshot:
             with self._boundary, window.current():
                 if camera.is_usable():
                     self.picture = camera.close()
+
+    def abandon(self) -> None:
+        self._camera = None

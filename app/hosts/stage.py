@@ -2,64 +2,56 @@
 
 import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from framescope.core.notices import Boundary
 from framescope.core.sites import Kind
-from framescope.hosts.cursor_loan import CursorLoan
+from framescope.hosts.guest import Guest
+from framescope.hosts.import_watch import ImportWatch
 from framescope.hosts.patches import Patches
-from framescope.hosts.screenshot import Screenshot
 from framescope.hosts.window import GameWindow
 from framescope.options import Options
-from framescope.own_time import OwnTime
 
 if TYPE_CHECKING:
-    from framescope.interface import Interface
     from framescope.runtime import Runtime
 
 _T = TypeVar("_T")
 
 # A wait is credited to the line of the game that led to it, not to these.
-_LIBRARIES = {"framescope", "glfw", "pygame", "pyglet", "arcade", "moderngl_window"}
-_DEMOS = ("framescope.demo", "pygame.examples", "arcade.examples")
+_LIBRARIES = {
+    *("framescope", "glfw", "pygame", "pyglet", "arcade", "moderngl_window", "sdl2"),
+    *("raylib", "pyray", "direct", "ursina", "imgui_bundle"),
+}
+_DEMOS = ("framescope.demo", "pygame.examples", "arcade.examples", "sdl2.examples")
 
 
 class Stage:
     def __init__(self, runtime: "Runtime", options: Options) -> None:
         self.profiler = runtime.profiler
         self.patches = Patches()
-        self.window: GameWindow | None = None  # the one whose presents are frames
-        self.screenshot: Screenshot | None = None
-        self.interface: Interface | None = None
+        self.guest = Guest(runtime, options)
+        self.ask = self.guest.ask
+        self.is_closed = False
         self._runtime = runtime
-        self._overlay_boundary = Boundary("the overlay")
-        self._own_time = OwnTime(self.profiler)
-        site = self.profiler.sites.intern("overlay refresh", Kind.OVERLAY)
-        self._refresh_scope = self.profiler.recorder.scope_at(site)
-        self._loan = CursorLoan()
+        self._imports = ImportWatch()
         self._presented_since: set[GameWindow] = set()
         self._is_presenting = False
-        self._is_closed = False
-        if options.overlay != "off":
-            with self._overlay_boundary:
-                from framescope import interface  # now, or it would be a hitch
 
-                self.interface = interface.Interface(self.profiler, options)
+    @property
+    def window(self) -> GameWindow | None:
+        """The one whose presents are frames."""
+        return self.guest.window
 
-    def _active_interface(self) -> "Interface | None":
-        off = self._is_closed or self._overlay_boundary.failed or self._runtime.own_overlays
-        return None if off else self.interface
+    def when_imported(self, name: str, install: Callable[[ModuleType], None]) -> None:
+        def guarded(module: ModuleType) -> None:
+            with Boundary(f"the hooks for {name}"):
+                install(module)
+                self.patches.rebind_imported_names()
 
-    def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
-        """`question(router, *args)`, or None if the overlay is not in `window`, or just failed."""
-        interface = self._active_interface()
-        if interface and window and window is self.window:
-            with self._overlay_boundary:
-                return question(interface.input, *args)
-            self._take_down()
-        return None
+        self._imports.add(name, guarded)
 
-    def wait_site(self, name: str) -> int:
+    def wait_site(self, name: str, kind: Kind = Kind.WAIT) -> int:
         caller = frame = sys._getframe(1)
         while frame.f_back:
             module = str(frame.f_globals.get("__name__"))
@@ -67,10 +59,10 @@ class Stage:
                 caller = frame
                 break
             frame = frame.f_back
-        return self.profiler.sites.locate(name, Kind.WAIT, caller)
+        return self.profiler.sites.locate(name, kind, caller)
 
     def wait(self, name: str, function: Callable[..., _T], /, *args: Any, **keywords: Any) -> _T:
-        if self._is_closed:
+        if self.is_closed:
             return function(*args, **keywords)
         with self.profiler.recorder.scope_at(self.wait_site(name)):
             return function(*args, **keywords)
@@ -80,88 +72,69 @@ class Stage:
         wrap, binds = self.profiler.recorder.wrap_calls, isinstance(owner, type)
         self.patches.replace(owner, attribute, lambda real: wrap(real, name, Kind.WAIT, binds))
 
-    def present(
-        self, window: GameWindow, swap: Callable[..., _T], /, *args: Any, **keywords: Any
-    ) -> _T:
-        if self._is_closed or self._is_presenting:  # one library may present through another
-            return swap(*args, **keywords)
-        if not self._is_main(window):
-            return self.wait("present", swap, *args, **keywords)
+    def present(self, window: GameWindow, swap: Callable[[], _T], ends_frame: bool = True) -> _T:
+        if self._is_presenting:  # one library may present through another
+            return swap()
         self._is_presenting = True
         try:
-            self._draw(window)
-            result = self.wait("present", swap, *args, **keywords)
+            is_main = self.draw(window)
+            result = self.wait("present", swap)
         finally:
             self._is_presenting = False
-        self._runtime.end_frame(by_hand=False)
-        if (interface := self._active_interface()) and interface.wants_catching_up:
-            with self._refresh_scope:
-                self.ask(window, lambda _: interface.catch_up())
+            window.finish()
+        if is_main and ends_frame:
+            self.end_frame(window)
         return result
 
-    def _is_main(self, window: GameWindow) -> bool:
-        """The first window to present, until it closes or another presents twice in its place."""
+    def draw(self, window: GameWindow) -> bool:
+        """The part of present() before the swap. Returns whether this is the main window."""
+        if self.is_closed:
+            return False
+        # The first window to present, until it closes or another presents twice in its place.
         if window is not self.window:
-            if self.window and window not in self._presented_since:
+            if self.window and self.window.exists() and window not in self._presented_since:
                 self._presented_since.add(window)
                 return False
-            self._take_down()
-            self.window = window
-            if self.interface:
-                with Boundary("reading the display's refresh rate"):
-                    self.interface.view.refresh_hz = window.refresh_hz()
+            self.guest.move_to(window)
         self._presented_since.clear()
+        self.guest.draw(window)
         return True
 
-    def _draw(self, window: GameWindow) -> None:
-        if interface := self._active_interface():
-            with self._overlay_boundary:
-                self._draw_overlay(window, interface)
-            if self._overlay_boundary.failed:
-                self._take_down()
-        if self.screenshot:
-            self.screenshot.expose(window)
+    def end_frame(self, window: GameWindow) -> None:
+        self._runtime.end_frame(by_hand=False)
+        self.guest.catch_up(window)
 
-    def _draw_overlay(self, window: GameWindow, interface: "Interface") -> None:
-        window.poll_input(interface.input)
-        self._loan.update(
-            window, interface.input, interface.view.paused and not interface.is_dormant
-        )
-        if self.screenshot and self.screenshot.is_last_frame:
-            interface.refresh()
-        if not interface.is_dormant:
-            with window.current(), self._own_time:
-                interface.draw(window.surface(), window.make_renderer)
-
-    def _take_down(self) -> None:
-        """Remove from the main window all that we put there."""
-        window = self.window
-        if not window:
-            return
-        if self.screenshot:
-            self.screenshot.develop(window)
-        if self.interface:
-            with Boundary("giving the cursor back"):
-                self._loan.end(window, self.interface.input)
-            with self._overlay_boundary, window.current():
-                self.interface.release()
+    def idle(self, window: GameWindow | None, will_block: bool = False) -> None:
+        """Call when the game has had all its events, or is about to wait long for more."""
+        if window and window is self.window and not self._is_presenting:
+            self._is_presenting = True
+            try:
+                self.guest.idle(window, will_block)
+            finally:
+                self._is_presenting = False
 
     def release(self, window: GameWindow) -> None:
         """Call before a window, or its GL context, is destroyed."""
         self._presented_since.discard(window)
         if window is self.window:
-            self._take_down()
-            self.window = None
-        if self.profiler.gpu.timers:
+            self.guest.move_to(None)
+        if self.profiler.gpu.timers and not window.why_no_gpu and not self.is_closed:
             with self.profiler.gpu.boundary, window.current():
                 self.profiler.gpu.release_current(self.profiler.frame_number)
 
+    def forget(self, window: GameWindow) -> None:
+        """For a window that was destroyed behind our back."""
+        self._presented_since.discard(window)
+        if window is self.window:
+            self.guest.abandon()
+
     def close(self) -> None:
-        self._take_down()
+        self._imports.stop()
+        self.guest.move_to(None)
         self.disown()
         self.patches.undo()
 
     def disown(self) -> None:
         """From now on every hook only passes through."""
-        self._is_closed = True
-        self.window = None
+        self.is_closed = True
+        self.guest.window = None

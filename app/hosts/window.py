@@ -1,13 +1,16 @@
 """What the stage needs to know of a game's window. The defaults suit one with a GL context."""
 
 import contextlib
+import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from framescope.core.own_imports import own_imports
+from framescope.renderers.gl_backdrop import GlBackdrop
 from framescope.renderers.gl_camera import GlCamera
-from framescope.renderers.picture import Camera
+from framescope.renderers.picture import Backdrop, Camera
 from framescope.surface import Surface
 
 if TYPE_CHECKING:
@@ -21,7 +24,20 @@ class Cursor(Enum):
     GRABBED = auto()  # the game steers with it
 
 
+RECENTRING_S = 0.25
+
+
+def classify_cursor(recentred_s: float, visible: bool, grab: bool, relative: bool) -> Cursor:
+    """Some games steer by hiding the cursor and putting it back in the middle every frame."""
+    if visible and not relative:
+        return Cursor.VISIBLE
+    recentres = time.monotonic() - recentred_s < RECENTRING_S
+    return Cursor.GRABBED if grab or relative or recentres else Cursor.HIDDEN
+
+
 class GameWindow(ABC):
+    why_no_gpu = ""  # for a window whose drawing cannot be timed
+
     @abstractmethod
     def surface(self) -> Surface: ...
 
@@ -38,12 +54,34 @@ class GameWindow(ABC):
         return contextlib.nullcontext()
 
     def make_renderer(self) -> "Renderer":
-        from framescope.renderers.gl import GlRenderer
+        with own_imports:
+            from framescope.renderers.gl import GlRenderer
 
         return GlRenderer()
 
     def make_camera(self) -> Camera:
         return GlCamera()
+
+    def prepare(self) -> None:  # noqa: B027
+        """Before we draw on a frame or copy it."""
+
+    def finish(self) -> None:  # noqa: B027
+        """After each present."""
+
+    def leave(self) -> None:  # noqa: B027
+        """The overlay is going, and the window still exists."""
+
+    def exists(self) -> bool:
+        """For libraries that can destroy a window without notice."""
+        return True
+
+    def make_backdrop(self) -> Backdrop | None:
+        """None for a library that never stops presenting."""
+        return GlBackdrop()
+
+    def swap(self) -> None:
+        """Present, unseen by the hooks. Needed only with a backdrop."""
+        raise NotImplementedError
 
     def poll_input(self, router: "InputRouter") -> None:  # noqa: B027
         """Before each draw, for what events did not bring."""

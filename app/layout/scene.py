@@ -14,7 +14,7 @@ from framescope.layout.axis import Axis
 from framescope.layout.boxes import Boxes, bucket_edges, lay_out
 from framescope.layout.plots import CounterPlot, counter_plot
 
-COUNTERS = -1  # in place of a track's number, for collapsing them all
+COUNTERS = "(counters)"  # in place of a track's name, for collapsing them all
 MIN_FRAME_PX = 12  # in narrower frames, gaps are not worth finding
 
 
@@ -78,7 +78,7 @@ class Scene:
         excerpt: Excerpt,
         axis: Axis,
         rows: Sequence[tuple[Track, Sequence[int]]],
-        collapsed: Collection[int],
+        collapsed: Collection[str],
         sizes: Sizes,
     ) -> None:
         self.excerpt = excerpt
@@ -92,7 +92,7 @@ class Scene:
         self._depths: dict[int, Sequence[int]] = {}
         top_px = 0.0
         for track, depths in rows:
-            is_collapsed = track.number in collapsed
+            is_collapsed = track.name in collapsed
             self._depths[track.number] = shown = depths[:1] if is_collapsed else depths
             height_px = max(1, len(shown)) * sizes.row_px + sizes.gap_px
             self.tracks.append(TrackBand(track, top_px, height_px, is_collapsed))

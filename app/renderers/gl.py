@@ -33,6 +33,8 @@ def _own_errors_cleared(gl: Gl) -> Iterator[None]:
 
 
 class GlRenderer:
+    is_software = False
+
     def __init__(self) -> None:
         self._gl = gl = Gl()
         if gl.is_es or gl.version < (2, 1):

@@ -58,9 +58,9 @@ class GlState:
         if gl.has_fixed_function:
             self._switches += [_ALPHA_TEST, _POLYGON_STIPPLE]
 
-    def plain_drawing(self, undo: ExitStack) -> None:
+    def plain_drawing(self, undo: ExitStack, *more_switches: int) -> None:
         gl = self._gl
-        for switch in filter(gl.is_enabled, self._switches):
+        for switch in filter(gl.is_enabled, (*self._switches, *more_switches)):
             self._disable(switch)
             undo.callback(self._enable, switch)
         if not all(mask := gl.integers(_COLOR_WRITEMASK)):
@@ -72,9 +72,12 @@ class GlState:
             undo.callback(self._clip_control, origin, depth_mode)
 
     def window_framebuffer(self, undo: ExitStack, which: tuple[int, int]) -> None:
+        self.framebuffer(undo, which, 0)
+
+    def framebuffer(self, undo: ExitStack, which: tuple[int, int], name: int) -> None:
         if self._bind_framebuffer:
             target, binding = which if self._splits_framebuffers else _FRAMEBUFFER_EXT
-            self.set(undo, binding, partial(self._bind_framebuffer, target), 0)
+            self.set(undo, binding, partial(self._bind_framebuffer, target), name)
 
     def pixel_transfer(
         self, undo: ExitStack, which: tuple[int, int], buffer: int, defaults: dict[int, int]

@@ -33,3 +33,14 @@ class Camera(Protocol):
     def expose(self, pixel_size: tuple[int, int], /) -> None: ...
 
     def close(self) -> Picture: ...
+
+
+class Backdrop(Protocol):
+    """The game's last picture without the overlay, for presenting it again."""
+
+    def keep(self, pixel_size: tuple[int, int], /) -> None: ...
+
+    def restore(self) -> bool:
+        """False if it cannot."""
+
+    def close(self) -> None: ...

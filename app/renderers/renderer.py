@@ -8,6 +8,8 @@ from framescope.imgui_library import imgui
 class Renderer(Protocol):
     """Made, used and closed with our ImGui context current."""
 
+    is_software: bool  # quick and exact only with upright rectangles
+
     def is_usable(self) -> bool:
         """False once what it draws on is gone, or out of reach."""
 

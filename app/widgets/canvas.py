@@ -91,6 +91,8 @@ class Canvas:
         self.text(area.left, area.top, area.height, self.fitted(text, area.width), colour)
 
     def fill(self, area: Area, colour: int, rounding: float = 0.0) -> None:
+        if rounding and not imgui.get_style().frame_rounding:
+            rounding = 0.0
         self.list.add_rect_filled(area[:2], area[2:], colour, rounding)
 
     def outline(self, area: Area, colour: int) -> None:

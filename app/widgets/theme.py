@@ -96,13 +96,15 @@ _COLOURS = [
 
 
 @contextlib.contextmanager
-def applied(em: float) -> Iterator[None]:
+def applied(em: float, is_square: bool = False) -> Iterator[None]:
     """Pushed and popped, not set, so that it leaves a shared context as it was."""
     var, pad = imgui.StyleVar_, round(0.55 * em)
+    curve = 0 if is_square else em
     sizes: list[tuple[int, float | tuple[float, float]]] = [
-        (var.window_rounding, 0.5 * em),
-        (var.popup_rounding, 0.4 * em),
-        (var.frame_rounding, 0.3 * em),
+        (var.window_rounding, 0.5 * curve),
+        (var.popup_rounding, 0.4 * curve),
+        (var.frame_rounding, 0.3 * curve),
+        (var.scrollbar_rounding, curve),
         (var.scrollbar_size, pad - 1),
         (var.scrollbar_padding, 1),
         (var.window_padding, (pad, pad)),

@@ -43,7 +43,9 @@ def test_the_game_sees_what_it_would_alone(tmp_path, target):
     command = [*target, "--frames", "--", "-m", "two words", "--help"]
     alone = run([sys.executable, *command], tmp_path)
     assert alone.returncode == 0
-    assert outcome(framescope("run", *command, cwd=tmp_path)) == outcome(alone)
+    ours = framescope("run", *command, cwd=tmp_path)
+    ours.stderr = ours.stderr.partition("framescope: no frames")[0]
+    assert outcome(ours) == outcome(alone)
 
 
 @pytest.mark.parametrize("target", [["game.py"], ["-m", "game"]], ids=["script", "module"])
@@ -54,7 +56,7 @@ def test_the_game_ends_as_it_would_alone_and_the_file_is_written(tmp_path, endin
     ours = framescope("run", "--overlay=off", "--save", "run.json", *target, cwd=tmp_path)
     ours.stderr, _, saved = ours.stderr.partition("framescope: ")
     assert outcome(ours) == outcome(alone)
-    assert saved.startswith("saved 0 frames") and load_events(tmp_path / "run.json")
+    assert "saved 0 frames" in saved and load_events(tmp_path / "run.json")
 
 
 FOREVER = """

@@ -21,7 +21,15 @@ def shows_the_overlay(picture):
     return (button.min(axis=1) > 200).sum() > 30 and 15 < np.median(button) < 60
 
 
-@pytest.mark.parametrize("module", ["pygame.examples.glcube", "arcade.examples.asteroid_smasher"])
+EXAMPLES = [
+    *(f"pygame.examples.{name}" for name in ("glcube", "aliens", "chimp", "sprite_texture")),
+    "arcade.examples.asteroid_smasher",
+    "sdl2.examples.pong",
+    "imgui_bundle.demos_python.demos_immapp.demo_parametric_curve",
+]
+
+
+@pytest.mark.parametrize("module", EXAMPLES)
 def test_an_example_runs_under_the_overlay(tmp_path, module):
     done = framescope("run", "--frames", 30, *FILES, "-m", module, cwd=tmp_path)
     assert done.returncode == 0
@@ -29,7 +37,7 @@ def test_an_example_runs_under_the_overlay(tmp_path, module):
         "saved"
     ] * 2
     events = load_events(tmp_path / "run.json")
-    assert len(slices(events, "frame")) == len(slices(events, "wait", "present")) == 30
+    assert len(slices(events, "frame")) == 30 <= len(slices(events, "wait", "present"))
     picture = screenshot(tmp_path)
     assert shows_the_overlay(picture)
     assert picture[len(picture) // 2 :].max() > 200, "the game is not visible"

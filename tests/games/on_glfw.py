@@ -21,7 +21,7 @@ def on_move(_, x, y):
 
 def on_key(_, key, scancode, action, mods):
     if action == glfw.PRESS:
-        probe.seen.append("key " + {glfw.KEY_SPACE: "space", glfw.KEY_W: "w"}.get(key, "other"))
+        probe.pressed(key, glfw.KEY_SPACE, glfw.KEY_W)
 
 
 def grab():

@@ -1,5 +1,6 @@
 """Arguments: how it draws, and how it takes its events."""
 
+import ctypes
 import sys
 
 import probe
@@ -10,6 +11,7 @@ from pygame.display import flip
 
 WAIT = "Clock.tick"
 DRAWING, EVENTS = (*sys.argv[1:], "get")[:2]
+SCALE = 2 if DRAWING == "scaled" else 1
 NAMES = {pygame.MOUSEBUTTONDOWN: "press", pygame.MOUSEBUTTONUP: "release"}
 
 
@@ -42,29 +44,68 @@ def note(event):
     elif event.type == pygame.TEXTINPUT:
         probe.seen.append(f"text {event.text}")
     elif event.type == pygame.KEYDOWN:
-        probe.seen.append(
-            "key " + {pygame.K_SPACE: "space", pygame.K_w: "w"}.get(event.key, "other")
-        )
+        probe.pressed(event.key, pygame.K_SPACE, pygame.K_w)
 
 
 def draw():
-    from OpenGL import GL
+    if DRAWING.endswith("gl"):
+        from OpenGL import GL
 
-    GL.glClearColor(*probe.BACKGROUND_GL)
-    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-    flip()
+        GL.glClearColor(*probe.BACKGROUND_GL)
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    elif DRAWING == "renderer":
+        renderer.draw_color = (*probe.BACKGROUND, 255)
+        renderer.clear()
+        return renderer.present()
+    elif DRAWING == "dirty" and probe.frames > 1:  # it never paints over what we leave behind
+        pygame.display.update(pygame.Rect(0, 470, 10, 10))
+        return pygame.display.update([None, (20, 470, 10, 10)])
+    else:
+        surface().fill(probe.BACKGROUND)
+    return window.flip() if DRAWING.startswith("window") else flip()
+
+
+def surface():
+    return window.get_surface() if DRAWING == "window" else pygame.display.get_surface()
+
+
+def colours():
+    width, height = surface().get_size()
+    return len({tuple(surface().get_at((x, y))) for x in range(0, width, 7) for y in range(height)})
+
+
+def resize(*size):
+    sdl = ctypes.CDLL(pygame.base.__file__)
+    sdl.SDL_GetWindowFromID.restype = ctypes.c_void_p
+    handle = next(filter(None, map(sdl.SDL_GetWindowFromID, range(99))))
+    sdl.SDL_SetWindowSize(ctypes.c_void_p(handle), *size)
+
+
+def open_window(size=probe.SIZE, more_flags=0):
+    flags = {"gl": pygame.OPENGL | pygame.DOUBLEBUF, "scaled": pygame.SCALED}.get(DRAWING, 0)
+    pygame.display.set_mode((size[0] // SCALE, size[1] // SCALE), flags | more_flags)
 
 
 pygame.init()
-pygame.display.set_caption("probe")
-pygame.display.set_mode(probe.SIZE, pygame.OPENGL | pygame.DOUBLEBUF)
+if DRAWING == "renderer":
+    from pygame._sdl2 import video
+
+    window = video.Window("probe", probe.SIZE)
+    renderer = video.Renderer(window)
+    renderer.logical_size = probe.SIZE
+elif DRAWING.startswith("window"):
+    window = pygame.Window("probe", probe.SIZE, opengl=DRAWING.endswith("gl"))
+else:
+    open_window(more_flags=pygame.RESIZABLE)
+    if DRAWING == "scaled":  # pygame has picked the largest multiple that fits the screen
+        resize(*probe.SIZE)
 clock = pygame.time.Clock()
 while probe.running:
     for event in events():
         note(event)
     probe.turn(*pygame.mouse.get_rel())
     space = pygame.key.get_pressed()[pygame.K_SPACE]
-    probe.polled(pygame.mouse.get_pressed()[0], space, pygame.mouse.get_pos())
+    probe.polled(pygame.mouse.get_pressed()[0], space, [SCALE * n for n in pygame.mouse.get_pos()])
     probe.update()
     draw()
     clock.tick(60)

@@ -17,11 +17,18 @@ def grab():
 def on_draw():
     handlers.poll()
     probe.update()
-    pyglet.gl.glClearColor(*probe.BACKGROUND_GL)
+    if pyglet.version < "3":
+        pyglet.gl.glClearColor(*probe.BACKGROUND_GL)
+    else:
+        window.context.set_clear_color(*probe.BACKGROUND_GL)
     window.clear()
     if not probe.running:
         pyglet.app.exit()
 
 
-pyglet.app.run(1 / 60)
+if pyglet.version < "2":
+    pyglet.clock.schedule_interval(lambda _: None, 1 / 60)
+    pyglet.app.run()
+else:
+    pyglet.app.run(1 / 60)
 print("frames", probe.frames)

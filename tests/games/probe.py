@@ -3,8 +3,10 @@
 ATTACH says when a game attaches by itself: "early", before its library is imported, or "late".
 """
 
+import ctypes
 import json
 import os
+import pkgutil
 import select
 import sys
 import time
@@ -26,6 +28,8 @@ pointer = None  # as polling reports it
 
 if os.environ.get("ATTACH") == "early":
     fs.attach()
+if os.environ.get("ALLOW_TRACING"):  # PR_SET_PTRACER_ANY, where Yama allows only parents
+    ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)
 
 
 def stop():
@@ -34,7 +38,7 @@ def stop():
 
 
 def interface():
-    return runtime.attachment.stage.interface
+    return runtime.attachment.stage.guest.interface
 
 
 def view():
@@ -54,6 +58,19 @@ def tooltip():
     return details and {"title": details.title, **dict(details.facts)}
 
 
+def sabotage(name):
+    owner, _, attribute = name.rpartition(".")
+    setattr(pkgutil.resolve_name(owner), attribute, lambda *_, **__: 1 / 0)
+
+
+def error_of(call):
+    try:
+        call()
+    except Exception as error:
+        return type(error).__name__
+    return None
+
+
 def take():
     taken, seen[:] = sorted(set(seen)), []
     return taken
@@ -63,6 +80,10 @@ def polled(button, space, position):
     global pointer
     pointer = list(position)
     seen.extend(["polled button"] * bool(button) + ["polled space"] * bool(space))
+
+
+def pressed(key, space, w):
+    seen.append("key " + {space: "space", w: "w"}.get(key, "other"))
 
 
 def turn(dx, dy):

@@ -33,7 +33,7 @@ class Handlers:
         probe.seen.append("wheel")
 
     def on_key_press(self, symbol, _):
-        probe.seen.append("key " + {key.SPACE: "space", key.W: "w"}.get(symbol, "other"))
+        probe.pressed(symbol, key.SPACE, key.W)
 
     def on_text(self, text):
         probe.seen.append(f"text {text}")

@@ -1,8 +1,10 @@
 """Runs games in processes of their own, and drives them with real X input."""
 
+import contextlib
 import json
 import os
 import select
+import shutil
 import subprocess
 import sys
 import time
@@ -14,6 +16,31 @@ from PIL import ImageGrab
 GAMES = Path(__file__).parent.parent / "games"
 FRAMESCOPE = [sys.executable, "-m", "framescope"]
 PATIENCE_S = 60
+
+
+@contextlib.contextmanager
+def xvfb(depth=24):
+    for program in ("Xvfb", "xdotool"):
+        assert shutil.which(program), f"{program} is missing: scripts/test installs it"
+    read_end, write_end = os.pipe()
+    screen = ["-screen", "0", f"1920x1080x{depth}", "-cc", "4"]  # TrueColor at any depth
+    command = ["Xvfb", "-displayfd", str(write_end), "-noreset", *screen]
+    server = subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL)
+    os.close(write_end)
+    try:
+        with os.fdopen(read_end) as pipe:
+            number = pipe.readline().strip()
+        assert number, "Xvfb did not start"
+        yield f":{number}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def other_version(name):
+    folder = Path(sys.prefix) / "other-versions" / name
+    assert folder.is_dir(), f"{name} is missing: scripts/test installs it"
+    return str(folder)
 
 
 def run(command, cwd=None, **environment):
@@ -48,6 +75,11 @@ class RunningGame:
 
     def __init__(self, folder, script, *arguments, options=(), attach=None, **environment):
         xdotool("mousemove", 1900, 1060)
+        for word in [word for word in arguments if "=" in word]:  # such as version=pyglet3
+            environment.update([word.split("=")])
+        arguments = [word for word in arguments if "=" not in word]
+        if version := environment.pop("version", None):
+            environment["PYTHONPATH"] = other_version(version)
         launcher = [sys.executable] if attach else [*FRAMESCOPE, "run", *options]
         self._log = folder / f"{script}.log"
         with self._log.open("w") as log:
@@ -101,6 +133,15 @@ class RunningGame:
 
     def picture(self):
         self.frames(3)
+        return self._grab()
+
+    def until_it_shows(self, is_right):
+        """Without a word to the game, which would wake it."""
+        deadline_s = time.monotonic() + PATIENCE_S / 3
+        while not is_right(self._grab()):
+            assert time.monotonic() < deadline_s, f"never shown\n{self.stderr}"
+
+    def _grab(self):
         x, y, width, height = (self.geometry[key] for key in ("X", "Y", "WIDTH", "HEIGHT"))
         grabbed = ImageGrab.grab((x, y, x + width, y + height), xdisplay=os.environ["DISPLAY"])
         return np.asarray(grabbed.convert("RGB")).astype(int)

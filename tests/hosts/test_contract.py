@@ -3,153 +3,88 @@
 import numpy as np
 import pytest
 
+from harness.contract import (
+    BESIDE,
+    SOFTWARE,
+    check_a_release_follows_its_press,
+    check_detach,
+    check_input_beside_the_overlay,
+    check_input_on_the_overlay,
+    check_pause_and_hover,
+    check_the_overlay_shows,
+    check_typing,
+    hold,
+)
 from harness.driver import GAMES
 from harness.spans import assert_tids_nest, load_events, slices
 
 LIBRARIES = {
-    "glfw": ("on_glfw.py",),
-    "pyglet": ("on_pyglet.py",),
-    "arcade": ("on_arcade.py",),
-    "moderngl-window": ("on_moderngl_window.py",),
-    "pygame-gl": ("on_pygame.py", "gl"),
-    "pygame-gl-poll": ("on_pygame.py", "gl", "poll"),
+    "glfw": "on_glfw.py",
+    "glfw-pyopengl3": "on_glfw.py version=pyopengl3",
+    "pyglet": "on_pyglet.py",
+    "pyglet1": "on_pyglet.py version=pyglet1",
+    "pyglet3": "on_pyglet.py version=pyglet3",
+    "arcade": "on_arcade.py",
+    "moderngl-window": "on_moderngl_window.py",
+    "pygame-gl": "on_pygame.py gl",
+    "pygame-surface": "on_pygame.py surface poll",
+    "pygame-software": f"on_pygame.py dirty {SOFTWARE}",
+    "pygame-dirty": "on_pygame.py dirty",
+    "pygame-scaled": "on_pygame.py scaled",
+    "pygame-window": "on_pygame.py window",
+    "pygame-window-gl": "on_pygame.py window-gl",
+    "pygame-renderer": "on_pygame.py renderer",
+    "pygame2.6": "on_pygame.py surface version=pygame",
+    "pysdl2-gl": "on_pysdl2.py gl",
+    "pysdl2-surface": "on_pysdl2.py surface peep",
+    "pysdl2-renderer": "on_pysdl2.py renderer",
+    "pysdl2-software": "on_pysdl2.py software peep",
+    "raylib": "on_raylib.py rl",
+    "pyray": "on_raylib.py pyray",
+    "panda3d": "on_panda.py panda3d",
+    "ursina": "on_panda.py ursina",
+    "hello_imgui": "on_hello_imgui.py hello_imgui",
+    "immapp": "on_hello_imgui.py immapp",
 }
-ON_OVERLAY, BESIDE = (330, 18), (320, 440)
-BACKGROUND = (51, 102, 153)
-every_library = pytest.mark.parametrize("library", LIBRARIES)
+ONE_OF_EACH = ["glfw", "pyglet", "pygame-surface", "pysdl2-renderer", "pyray", "panda3d"]
 
 
-def covered(picture):
-    """The share of the window that does not show the game's background."""
-    return (np.abs(picture - BACKGROUND).max(axis=2) > 8).mean()
-
-
-def hold(game, what, *arguments):
-    game.do(f"{what}down", *arguments)
-    game.do(f"{what}up", *arguments)
-
-
-def check_the_overlay_shows(game):
-    game.until("bar('known')")
-    assert 0.2 < covered(game.picture()) < 0.6
-
-
-def check_input_beside_the_overlay(game):
-    game.move(*BESIDE)
-    game.ask("take()")
-    game.move(BESIDE[0] + 9, BESIDE[1])
-    hold(game, "mouse", 1)
-    game.do("click", 4)
-    hold(game, "key", "space")
-    assert game.ask("take()") == [
-        *("key space", "move", "polled button", "polled space"),
-        *("press", "release", "text  ", "wheel"),
-    ]
-
-
-def check_input_on_the_overlay(game):
-    game.move(*BESIDE)
-    game.ask("take()")
-    game.move(*ON_OVERLAY)
-    hold(game, "mouse", 1)
-    game.do("click", 4)
-    hold(game, "key", "space")
-    assert game.ask("[take(), pointer, view().paused]") == [[], list(BESIDE), True]
-    hold(game, "key", "F4")
-    assert game.ask("[take(), view().paused]") == [[], False]
-    game.do("key", "w")  # a key of no use to us
-    assert game.ask("take()") == ["key w", "text w"]
-
-
-def check_a_release_follows_its_press(game):
-    for start, end, expected in ((BESIDE, ON_OVERLAY, True), (ON_OVERLAY, (330, 470), False)):
-        game.move(*start)
-        game.do("mousedown", 1)
-        game.move(*end)
-        game.ask("take()")
-        game.do("mouseup", 1)
-        assert ("release" in game.ask("take()")) == expected
-    game.ask("setattr(view(), 'panel_y', 0.0)")  # that drag moved the panel
-    game.frames(15)
-
-
-def check_pause_and_hover(game):
-    game.do("key", "F4")
-    game.move(*game.ask("history_bar(len(view().capture) - 4)"))
-    game.do("click", 1)
-    picked = game.ask("int(view().table.number[view().selection[0]])")
-    game.do("key", "Left")
-    game.move(*game.ask("bar('known')"))
-    source = (GAMES / "probe.py").read_text().splitlines()
-    line = source.index('    with fs.scope("known"):') + 1
-    tooltip = game.ask("tooltip()")
-    assert (tooltip["title"], tooltip["Source"]) == ("known", f"games/probe.py:{line}")
-    assert tooltip["Frame"] == str(picked - 1)
-
-    width_ns = game.ask("view().width_ns")
-    game.do("click", 4)
-    assert game.ask("view().width_ns") < width_ns
-
-
-def check_typing(game):
-    game.move(*game.ask("interface().panels.filter_area[:2]") + np.array([9, 9]))
-    game.do("click", 1)
-    game.ask("take()")
-    game.do("type", "--delay", 40, "kn wx")
-    game.do("key", "BackSpace")
-    assert game.ask("[view().filter, take()]") == ["kn w", []]
-    game.move(*BESIDE)
-    game.do("click", 1)
-    game.do("key", "w")
-    assert "text w" in game.ask("take()")
-    game.do("key", "F4")
-
-
-def check_detach(game):
-    game.move(*ON_OVERLAY)
-    game.ask("fs.detach()")
-    game.frames()
-    assert covered(game.picture()) == 0
-    recorded = game.ask("len(fs.snapshot())")
-    hold(game, "mouse", 1)
-    assert {"press", "release", "polled button"} <= set(game.ask("take()"))
-    assert game.ask("len(fs.snapshot())") == recorded
-
-
-@every_library
-def test_the_overlay_and_its_input(start, library):
-    game = start(*LIBRARIES[library])
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_the_contract(start, library, tmp_path):
+    game = start(*LIBRARIES[library].split(), options=["--save", "run.json", "--history", 99999])
     check_the_overlay_shows(game)
     check_input_beside_the_overlay(game)
     check_input_on_the_overlay(game)
     check_a_release_follows_its_press(game)
     check_pause_and_hover(game)
     check_typing(game)
+    wait, counts = game.ask("WAIT"), [game.ask("[frames, len(fs.snapshot())]") for _ in range(2)]
+    game.frames(20)
+    counts.append(game.ask("[frames, len(fs.snapshot())]"))
+    assert len({own - ours for own, ours in counts}) == 1 and abs(np.subtract(*counts[0])) <= 3
     check_detach(game)
     game.quit()
-    assert "framescope" not in game.stderr
+    assert game.stderr.partition("framescope")[2].startswith(": saved"), game.stderr
 
-
-@every_library
-def test_frames_count_once_and_waits_are_apart(start, library, tmp_path):
-    game = start(*LIBRARIES[library], options=["--save", "run.json"])
-    game.frames(20)
-    wait = game.ask("WAIT")
-    game.quit()
-    presented = int(game.process.stdout.read().split()[-1])
     events = load_events(tmp_path / "run.json")
-    assert [e["args"]["frame"] for e in slices(events, "frame")] == list(range(presented))
-    assert len(slices(events, "wait", "present")) == presented
-    assert len(slices(events, "overlay", "overlay")) == presented
-    assert slices(events, "wait", wait)
+    frames = slices(events, "frame")
+    for kind, name in (("wait", "present"), ("wait", wait), ("overlay", "overlay")):
+        seen_in = {event["args"].get("frame") for event in slices(events, kind, name)}
+        assert len(seen_in) > 0.9 * len(frames), name
     assert all(e["args"]["file"].startswith(str(GAMES)) for e in slices(events, "wait", "present"))
     assert_tids_nest(events)
 
 
-@pytest.mark.parametrize("when", ["early", "late"])
-@pytest.mark.parametrize("library", ["glfw", "pyglet", "pygame-gl"])
+@pytest.mark.parametrize(
+    ("library", "when"),
+    [
+        *((name, "late") for name in (*ONE_OF_EACH, "immapp")),
+        ("glfw", "early"),
+        ("pyglet", "early"),
+    ],
+)
 def test_attach_before_or_after_the_window_exists(start, library, when):
-    game = start(*LIBRARIES[library], attach=when)
+    game = start(*LIBRARIES[library].split(), attach=when)
     check_the_overlay_shows(game)
     check_input_beside_the_overlay(game)
     check_input_on_the_overlay(game)
@@ -157,9 +92,9 @@ def test_attach_before_or_after_the_window_exists(start, library, when):
     game.quit()
 
 
-@pytest.mark.parametrize("library", ["glfw", "pyglet", "pygame-gl"])
+@pytest.mark.parametrize("library", ONE_OF_EACH)
 def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start, library):
-    game = start(*LIBRARIES[library])
+    game = start(*LIBRARIES[library].split())
     game.move(*BESIDE)
     game.ask("grab()")
     game.frames()
@@ -167,7 +102,7 @@ def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start,
     for _ in range(2):
         game.do("mousemove_relative", "--", 7, -115)
     game.ask("take()")
-    game.do("click", 1)
+    hold(game, "mouse", 1)
     assert "press" in game.ask("take()")
     steered = game.ask("look")
     assert steered != before

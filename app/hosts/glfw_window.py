@@ -1,0 +1,202 @@
+"""A GLFW window, through the raw entry points of whichever copy of GLFW made it."""
+
+import contextlib
+import ctypes
+import threading
+from collections.abc import Callable, Iterator
+from ctypes import CFUNCTYPE, POINTER, c_double, c_float, c_int, c_uint, c_void_p
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from framescope.hosts.stage import Stage
+from framescope.hosts.window import Cursor, GameWindow
+from framescope.surface import Surface
+
+if TYPE_CHECKING:
+    from framescope.input_router import InputRouter
+
+CURSOR = 0x33001
+NORMAL, _HIDDEN, _DISABLED = 0x34001, 0x34002, 0x34003
+_HOVERED, _CLIENT_API = 0x2000B, 0x22001
+
+CALLBACKS = {
+    "Key": CFUNCTYPE(None, c_void_p, c_int, c_int, c_int, c_int),
+    "Char": CFUNCTYPE(None, c_void_p, c_uint),
+    "MouseButton": CFUNCTYPE(None, c_void_p, c_int, c_int, c_int),
+    "CursorPos": CFUNCTYPE(None, c_void_p, c_double, c_double),
+    "CursorEnter": CFUNCTYPE(None, c_void_p, c_int),
+    "Scroll": CFUNCTYPE(None, c_void_p, c_double, c_double),
+    "FramebufferSize": CFUNCTYPE(None, c_void_p, c_int, c_int),
+}
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "GetCurrentContext": (c_void_p,),
+    "GetCursorPos": (None, c_void_p, c_void_p, c_void_p),
+    "GetFramebufferSize": (None, c_void_p, c_void_p, c_void_p),
+    "GetInputMode": (c_int, c_void_p, c_int),
+    "GetPrimaryMonitor": (c_void_p,),
+    "GetVideoMode": (POINTER(c_int * 6), c_void_p),
+    "GetWindowAttrib": (c_int, c_void_p, c_int),
+    "GetWindowContentScale": (None, c_void_p, c_void_p, c_void_p),
+    "GetWindowMonitor": (c_void_p, c_void_p),
+    "GetWindowSize": (None, c_void_p, c_void_p, c_void_p),
+    "MakeContextCurrent": (None, c_void_p),
+    "SetCursorPos": (None, c_void_p, c_double, c_double),
+    "SetInputMode": (None, c_void_p, c_int, c_int),
+    "SetWindowShouldClose": (None, c_void_p, c_int),
+    **{f"Set{name}Callback": (c_void_p, c_void_p, c_void_p) for name in CALLBACKS},
+}
+_KEYS = {
+    **{ord(character): character.lower() for character in "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"},
+    **{289 + number: f"f{number}" for number in range(1, 13)},
+    **dict(enumerate(("escape", "enter", "tab", "backspace", "insert", "delete"), 256)),
+    **dict(enumerate(("pageup", "pagedown", "home", "end"), 266)),
+    **dict(enumerate(("shift", "ctrl", "alt", "super") * 2, 340)),
+    32: "space",
+    96: "grave",
+    262: "right",
+    263: "left",
+    281: "scrolllock",
+    284: "pause",
+    335: "enter",
+}
+
+
+def key_name(code: int) -> str:
+    return _KEYS.get(code) or f"key {code}"
+
+
+class Glfw:
+    """`glfw.GetWindowSize` is glfwGetWindowSize. These calls pass by any hook."""
+
+    def __init__(self, address: Callable[[str], int]) -> None:
+        for name, signature in _SIGNATURES.items():
+            setattr(self, name, ctypes.PYFUNCTYPE(*signature)(address(f"glfw{name}")))
+        self.SwapBuffers = CFUNCTYPE(None, c_void_p)(address("glfwSwapBuffers"))  # frees the GIL
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Callable[..., Any]: ...
+
+
+class GlfwWindow(GameWindow):
+    """Owns the input callbacks, and passes on what the overlay does not take."""
+
+    def __init__(self, stage: Stage, glfw: Glfw, handle: int) -> None:
+        self._glfw, self.handle = glfw, handle
+        self._ask = partial(stage.ask, self)
+        self._surface: Surface | None = None
+        self._ours: dict[str, Any] = {}
+        self._interruption: BaseException | None = None
+        self.theirs: dict[str, int | None] = {}  # the addresses of the game's callbacks
+        self.game_pointer: tuple[float, float] = self._pair("GetCursorPos", c_double)
+        self.lent_mode: int | None = None  # the game's cursor mode, while we have freed it
+
+    def _pair(self, function: str, kind: Any) -> tuple[Any, Any]:
+        x, y = kind(), kind()
+        getattr(self._glfw, function)(self.handle, ctypes.byref(x), ctypes.byref(y))
+        return x.value, y.value
+
+    def surface(self) -> Surface:
+        # Kept until a resize: on X11 each of these is a round trip to the server.
+        if not (self._surface and self._ours):
+            sizes = self._pair("GetFramebufferSize", c_int), self._pair("GetWindowSize", c_int)
+            self._surface = Surface(*sizes, self._pair("GetWindowContentScale", c_float)[0])
+        return self._surface
+
+    def refresh_hz(self) -> float:
+        glfw = self._glfw
+        if threading.current_thread() is not threading.main_thread():
+            return 0.0
+        monitor = glfw.GetWindowMonitor(self.handle) or glfw.GetPrimaryMonitor()
+        mode = monitor and glfw.GetVideoMode(monitor)
+        return float(mode.contents[5]) if mode else 0.0
+
+    def request_close(self) -> None:
+        self._glfw.SetWindowShouldClose(self.handle, True)
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        glfw, before = self._glfw, self._glfw.GetCurrentContext()
+        # A context may be current on one thread only, so one that has none leaves it alone.
+        switch = before not in (None, self.handle)
+        switch = switch and glfw.GetWindowAttrib(self.handle, _CLIENT_API)
+        if switch:
+            glfw.MakeContextCurrent(self.handle)
+        try:
+            yield
+        finally:
+            if switch:
+                glfw.MakeContextCurrent(before)
+
+    def swap(self) -> None:
+        self._glfw.SwapBuffers(self.handle)
+
+    def cursor(self) -> Cursor:
+        mode = self._glfw.GetInputMode(self.handle, CURSOR)
+        if self.lent_mode and mode != NORMAL:  # set from C meanwhile
+            self.lend_cursor(True)
+        modes = {_DISABLED: Cursor.GRABBED, _HIDDEN: Cursor.HIDDEN}
+        return modes.get(self.lent_mode or mode, Cursor.VISIBLE)
+
+    def lend_cursor(self, lent: bool) -> None:
+        mode = self._glfw.GetInputMode(self.handle, CURSOR)
+        wanted, self.lent_mode = self.lent_mode or mode, mode if lent else None
+        self._glfw.SetInputMode(self.handle, CURSOR, NORMAL if lent else wanted)
+
+    def restore_pointer(self) -> None:
+        self._glfw.SetCursorPos(self.handle, *self.game_pointer)
+
+    def poll_input(self, router: "InputRouter") -> None:
+        if self._ours:
+            return
+        for name, kind in CALLBACKS.items():
+            self._ours[name] = kind(partial(self._on_event, name))
+            self.theirs[name] = self._set_callback(name, self._ours[name])
+        if self._glfw.GetWindowAttrib(self.handle, _HOVERED):
+            router.mouse_move(self._pair("GetCursorPos", c_double))
+
+    def _set_callback(self, name: str, callback: Any) -> int | None:
+        previous: int | None = getattr(self._glfw, f"Set{name}Callback")(self.handle, callback)
+        return previous
+
+    def unhook(self) -> None:
+        for name, ours in self._ours.items():
+            present = self._set_callback(name, self.theirs[name])
+            if present != ctypes.cast(ours, c_void_p).value:  # someone has chained to ours
+                self._set_callback(name, present)
+        _retired.append(self)
+
+    def finish(self) -> None:
+        interruption, self._interruption = self._interruption, None
+        if interruption:
+            raise interruption
+
+    def _on_event(self, name: str, handle: int, *args: Any) -> None:
+        try:
+            if name == "FramebufferSize":
+                self._surface = None
+            if not self._ask(self._route, name, *args):
+                if name == "CursorPos":
+                    self.game_pointer = args[0], args[1]
+                if theirs := self.theirs[name]:
+                    CALLBACKS[name](theirs)(handle, *args)
+        except (KeyboardInterrupt, SystemExit) as interruption:  # ctypes would swallow it
+            self._interruption = interruption
+
+    def _route(self, router: "InputRouter", name: str, *args: Any) -> bool:
+        if name == "Key":
+            return router.key(key_name(args[0]), bool(args[2]))
+        if name == "Char":
+            return router.text(chr(args[0]))
+        if name == "MouseButton":
+            return router.mouse_button(args[0], bool(args[1]))
+        if name == "CursorPos":
+            return router.mouse_move((args[0], args[1]))
+        if name == "Scroll":
+            return router.mouse_wheel(-args[0], args[1])
+        if name == "CursorEnter" and not args[0]:
+            router.mouse_move(None)
+        return False
+
+
+_retired: list[GlfwWindow] = []  # their callbacks may be running, or be called by others' still

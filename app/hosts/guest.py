@@ -1,0 +1,164 @@
+"""All that we put into the game's main window. A fault here takes it down, and nothing else."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from framescope.core.notices import Boundary
+from framescope.core.sites import Kind
+from framescope.hosts.cursor_loan import CursorLoan
+from framescope.hosts.idleness import Idleness
+from framescope.hosts.screenshot import Screenshot
+from framescope.hosts.window import GameWindow
+from framescope.options import Options
+from framescope.own_time import OwnTime
+from framescope.renderers.picture import Backdrop
+
+if TYPE_CHECKING:
+    from framescope.interface import Interface
+    from framescope.runtime import Runtime
+
+_T = TypeVar("_T")
+
+REDRAW_PERIOD_S = 1 / 120  # an idle game may look at its events in a tight loop
+MAX_REDRAWS = 8
+
+
+class Guest:
+    def __init__(self, runtime: "Runtime", options: Options) -> None:
+        self.window: GameWindow | None = None
+        self.screenshot: Screenshot | None = None
+        self.interface: Interface | None = None
+        self._runtime = runtime
+        profiler = runtime.profiler
+        self._boundary = Boundary("the overlay")
+        self._own_time = OwnTime(profiler)
+        site = profiler.sites.intern("overlay refresh", Kind.OVERLAY)
+        self._refresh_scope = profiler.recorder.scope_at(site)
+        self._loan = CursorLoan()
+        self._idleness = Idleness()
+        self._idle_boundary = Boundary("redrawing an idle game")
+        self._backdrop: Backdrop | None = None
+        self._kept_size: tuple[int, int] | None = None
+        self._redrawn_s = 0.0
+        if options.overlay != "off":
+            with self._boundary:
+                from framescope import interface  # now, or it would be a hitch
+
+                self.interface = interface.Interface(profiler, options)
+
+    def _active(self) -> "Interface | None":
+        return None if self._boundary.failed or self._runtime.own_overlays else self.interface
+
+    def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
+        """`question(router, *args)`, or None if the overlay is not in `window`, or just failed."""
+        interface = self._active()
+        if interface and window and window is self.window:
+            with self._boundary:
+                return question(interface.input, *args)
+            self.take_down()
+        return None
+
+    def move_to(self, window: GameWindow | None) -> None:
+        self.take_down()
+        self.window, self._idleness = window, Idleness()
+        if window and self.interface:
+            self.interface.view.why_no_gpu = window.why_no_gpu
+            with Boundary("reading the display's refresh rate"):
+                self.interface.view.refresh_hz = window.refresh_hz()
+
+    def draw(self, window: GameWindow) -> None:
+        """Before each present."""
+        if interface := self._active():
+            self.ask(window, lambda _: self._draw(window, interface, self._idleness.presents()))
+        if self.screenshot:
+            self.screenshot.expose(window)
+
+    def _draw(self, window: GameWindow, interface: "Interface", keeps_picture: bool) -> None:
+        router = interface.input
+        window.poll_input(router)
+        self._loan.update(window, router, interface.view.paused and not interface.is_dormant)
+        if self.screenshot and self.screenshot.is_last_frame:
+            interface.refresh()
+        self._kept_size = None
+        if keeps_picture or not interface.is_dormant:
+            window.prepare()
+            with window.current(), self._own_time:
+                surface = window.surface()
+                if keeps_picture and surface.is_drawable:
+                    self._keep(window, surface.pixel_size)
+                interface.draw(surface, window.make_renderer)
+
+    def _keep(self, window: GameWindow, size: tuple[int, int]) -> None:
+        if not self._idle_boundary.failed:
+            with self._idle_boundary:
+                self._backdrop = self._backdrop or window.make_backdrop()
+                if self._backdrop:
+                    self._backdrop.keep(size)
+                    self._kept_size = size
+
+    def catch_up(self, window: GameWindow) -> None:
+        """After each frame."""
+        if (interface := self._active()) and interface.wants_catching_up:
+            with self._refresh_scope:
+                self.ask(window, lambda _: interface.catch_up())
+
+    def idle(self, window: GameWindow, will_block: bool) -> None:
+        """The game is looking at its events. If it has stopped presenting, present for it."""
+        interface = self._active()
+        if not interface or not self._idleness.polls(will_block) or self._idle_boundary.failed:
+            return
+        if not window.exists():
+            return
+        if not will_block and time.monotonic() - self._redrawn_s < REDRAW_PERIOD_S:
+            return
+        with self._idle_boundary:
+            for _ in range(MAX_REDRAWS if will_block else 1):
+                if not (self._kept_size and self.ask(window, self._redraw, window, interface)):
+                    break
+
+    def _redraw(self, _: object, window: GameWindow, interface: "Interface") -> bool:
+        window.poll_input(interface.input)
+        if not interface.has_news or not self._backdrop:
+            return False
+        with window.current(), self._refresh_scope:
+            surface = window.surface()
+            if surface.pixel_size != self._kept_size or not self._backdrop.restore():
+                return False
+            try:
+                interface.draw(surface, window.make_renderer)
+                window.swap()
+            finally:
+                window.finish()
+        self._redrawn_s = time.monotonic()
+        return True
+
+    def abandon(self) -> None:
+        """The window is gone, so nothing in it may be touched."""
+        self.window = self._backdrop = self._kept_size = None
+        self._loan = CursorLoan()
+        if self.screenshot:
+            self.screenshot.abandon()
+        if self.interface:
+            self.interface.abandon()
+
+    def take_down(self) -> None:
+        window = self.window
+        if not window:
+            return
+        if self.screenshot:
+            self.screenshot.develop(window)
+        if not window.exists():
+            self.abandon()
+            return
+        backdrop, self._backdrop, self._kept_size = self._backdrop, None, None
+        if backdrop:
+            with self._idle_boundary, window.current():
+                backdrop.close()
+        if self.interface:
+            with Boundary("giving the cursor back"):
+                self._loan.end(window, self.interface.input)
+            with self._boundary, window.current():
+                self.interface.release()
+        with Boundary("leaving the window"):
+            window.leave()

@@ -1,0 +1,163 @@
+"""Panda3D, and so ursina. It draws from C++, and calls us back after the game's last region."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from framescope.core.notices import Boundary, UnsupportedError
+from framescope.core.sites import Kind
+from framescope.core.twin import Scope
+from framescope.hosts.panda_input import PandaInput
+from framescope.hosts.stage import Stage
+from framescope.hosts.window import Cursor, GameWindow
+from framescope.surface import Surface
+
+if TYPE_CHECKING:
+    from framescope.renderers.renderer import Renderer
+
+_LAST = 2**31 - 1
+
+
+class _Window(GameWindow):
+    def __init__(self, stage: Stage, core: Any, window: Any, on_draw: Callable[[], None]) -> None:
+        self._core, self.window = core, window
+        self.input = PandaInput(core, window, partial(stage.ask, self))
+        self._region = window.make_mono_display_region()
+        self._region.set_sort(_LAST)
+        self._region.set_draw_callback(core.PythonCallbackObject(lambda _: on_draw()))
+
+    def exists(self) -> bool:
+        return bool(self.window.is_valid())
+
+    def surface(self) -> Surface:
+        size = self.window.get_x_size(), self.window.get_y_size()
+        return Surface(size, size)
+
+    def request_close(self) -> None:
+        base = getattr(sys.modules["builtins"], "base", None)
+        if not base:
+            raise SystemExit(0)
+        base.taskMgr.add(lambda _: base.userExit(), "exit", sort=-100)
+
+    def make_renderer(self) -> "Renderer":
+        if (api := self.window.get_pipe().get_interface_name()) != "OpenGL":
+            raise UnsupportedError(f"it needs Panda3D to draw with OpenGL, not {api}")
+        return super().make_renderer()
+
+    def make_backdrop(self) -> None:
+        return None
+
+    def cursor(self) -> Cursor:
+        return self.input.cursor()
+
+    def lend_cursor(self, lent: bool) -> None:
+        self.input.lend_cursor(lent)
+
+    def restore_pointer(self) -> None:
+        self.input.restore_pointer()
+
+    def remove(self) -> None:
+        self._region.clear_draw_callback()
+        self.window.remove_display_region(self._region)
+
+
+class _Host:
+    def __init__(self, stage: Stage, core: Any) -> None:
+        self._stage, self._core = stage, core
+        self._window: _Window | None = None
+        self._boundary = Boundary("the hooks for Panda3D")
+        self._span: Scope | None = None
+        self._is_threaded = False
+        self._interruption: BaseException | None = None
+        hooks: list[tuple[Any, tuple[str, ...], Callable[..., Any]]] = [
+            (core.GraphicsEngine, ("render_frame", "renderFrame"), self._render_frame),
+            (core.GraphicsEngine, ("remove_window", "removeWindow"), self._remove_window),
+            (core.GraphicsEngine, ("remove_all_windows", "removeAllWindows"), self._remove_window),
+            *(
+                (core.GraphicsWindow, names, self._for_input(names[0]))
+                for names in PandaInput.HOOKED
+            ),
+        ]
+        for owner, names, hook in hooks:
+            for name in names:
+                stage.patches.hook(owner, name, hook)
+        stage.patches.cleanups.append(self._release)
+
+    def _for_input(self, name: str) -> Callable[..., Any]:
+        def hook(real: Callable[..., Any], window: Any, *args: Any, **keywords: Any) -> Any:
+            ours = self._window
+            if not ours or ours.window.this != window.this:
+                return real(window, *args, **keywords)
+            return getattr(ours.input, name)(real, *args, **keywords)
+
+        return hook
+
+    def _find_window(self, engine: Any) -> _Window | None:
+        if self._window and not self._window.exists():
+            self._stage.forget(self._window)
+            self._window = None
+        if not self._window:
+            for window in engine.get_windows():
+                if isinstance(window, self._core.GraphicsWindow) and window.is_valid():
+                    self._is_threaded = not engine.get_threading_model().is_single_threaded()
+                    self._window = _Window(self._stage, self._core, window, self._on_draw)
+                    break
+        return self._window
+
+    def _begin(self, name: str, kind: Kind) -> None:
+        self._end()
+        self._span = self._stage.profiler.recorder.scope_at(self._stage.wait_site(name, kind))
+        self._span.__enter__()
+
+    def _end(self) -> None:
+        span, self._span = self._span, None
+        if span:
+            span.__exit__()
+
+    def _render_frame(self, real: Callable[[Any], None], engine: Any) -> None:
+        if not (window := self._find_window(engine)):
+            return real(engine)
+        if not self._is_threaded:
+            # The call below would first show the last frame. Done apart, the wait is not work.
+            self._stage.wait("present", engine.flip_frame)
+        self._begin("render_frame", Kind.SCOPE)
+        try:
+            real(engine)
+        finally:
+            self._end()
+        interruption, self._interruption = self._interruption, None
+        if interruption:
+            raise interruption
+        if self._is_threaded:
+            with Boundary("the overlay"):
+                raise UnsupportedError("it needs Panda3D's single-threaded pipeline")
+        if window is self._window:
+            # The window's events have just come, and the game's next task will read them.
+            self._stage.ask(window, window.input.route)
+        return self._stage.end_frame(window)
+
+    def _on_draw(self) -> None:
+        if self._window and not self._is_threaded and not self._boundary.failed:
+            try:
+                with self._boundary:
+                    self._end()
+                    self._stage.draw(self._window)
+                    self._begin("frame limiter", Kind.WAIT)  # the clock's tick, and a flip if due
+            except BaseException as interruption:  # Panda3D would print it and go on
+                self._interruption = interruption
+
+    def _remove_window(self, real: Callable[..., Any], engine: Any, *window: Any) -> Any:
+        if self._window and (not window or window[0].this == self._window.window.this):
+            self._release()
+        return real(engine, *window)
+
+    def _release(self) -> None:
+        window, self._window = self._window, None
+        if window:
+            self._stage.release(window)
+            window.remove()
+
+
+def install(stage: Stage, core: Any) -> None:
+    _Host(stage, core)

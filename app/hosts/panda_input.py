@@ -1,0 +1,145 @@
+"""Filters a Panda3D window's input device, from which all of the game's input flows."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from framescope.hosts.window import RECENTRING_S, Cursor, classify_cursor
+
+if TYPE_CHECKING:
+    from framescope.input_router import InputRouter
+
+_MOUSE = {"mouse1": 0, "mouse3": 1, "mouse2": 2, "mouse4": 3, "mouse5": 4}
+_WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
+_KEYS = {"control": "ctrl", "meta": "super", "`": "grave"}
+
+
+def _key_name(button: str) -> str:
+    return _KEYS.get(button) or button.removeprefix("arrow_").replace("_", "")
+
+
+class PandaInput:
+    # GraphicsWindow's methods, under both their names. Each is hooked by ours of the first name.
+    HOOKED = (
+        ("get_pointer", "getPointer"),
+        ("move_pointer", "movePointer"),
+        ("request_properties", "requestProperties"),
+    )
+
+    def __init__(self, core: Any, window: Any, ask: Callable[..., Any]) -> None:
+        self._core, self._window, self._ask = core, window, ask
+        self._device = window.get_input_device(0)
+        self._real_pointer: tuple[float, float] | None = None
+        self._game_pointer: tuple[float, float] | None = None
+        self._fake: tuple[float, float] | None = None
+        self._is_faking = False
+        self._recentred_s = -RECENTRING_S
+        self._wishes: tuple[bool, int] | None = None  # hidden, and the mouse mode, while lent
+
+    def route(self, router: "InputRouter") -> None:
+        self._route_pointer(router)
+        if not self._device.has_button_event():
+            return
+        kinds, device = self._core.ButtonEvent, self._device
+        send = {
+            kinds.T_down: device.button_down,
+            kinds.T_repeat: device.button_down,
+            kinds.T_resume_down: device.button_resume_down,
+            kinds.T_up: device.button_up,
+            kinds.T_raw_down: device.raw_button_down,
+            kinds.T_raw_up: device.raw_button_up,
+        }
+        events = device.get_button_events()  # this empties the device, so we refill it
+        for event in events.events:
+            if event.type == kinds.T_keystroke:
+                if not router.text(chr(event.keycode)):
+                    device.keystroke(event.keycode, event.time)
+            elif event.type in send and not self._takes(router, event):
+                send[event.type](event.button, event.time)
+
+    def _takes(self, router: "InputRouter", event: Any) -> bool:
+        kinds, name = self._core.ButtonEvent, event.button.name
+        down = event.type not in (kinds.T_up, kinds.T_raw_up)
+        if name in _MOUSE:
+            return router.mouse_button(_MOUSE[name], down)
+        if name in _WHEEL:
+            return router.mouse_wheel(*_WHEEL[name]) if down else router.hides_pointer
+        if name[1:] in ("shift", "control", "alt", "meta"):  # each comes with its sideless twin
+            return False
+        if event.type == kinds.T_raw_up:
+            return False
+        return router.key(_key_name(name), down)
+
+    def _route_pointer(self, router: "InputRouter") -> None:
+        pointer = self._device.get_pointer()
+        position = (pointer.x, pointer.y) if pointer.in_window else None
+        if not (self._is_faking and position == self._fake):
+            self._real_pointer = position
+        was_faking, self._is_faking = self._is_faking, router.mouse_move(self._real_pointer)
+        if not self._is_faking:
+            self._game_pointer = self._real_pointer
+        if self._is_faking or was_faking:
+            self._fake_pointer()
+
+    def _fake_pointer(self) -> None:
+        self._fake = None
+        if self._game_pointer:
+            x, y = self._game_pointer
+            self._fake = math.nextafter(x, math.inf), y  # told from a real move to that place
+            self._device.set_pointer_in_window(*self._fake)
+        else:
+            self._device.set_pointer_out_of_window()
+
+    def get_pointer(self, real: Callable[..., Any], device: int) -> Any:
+        """The window asks the system afresh, and updates the device."""
+        real(self._window, device)
+        self._ask(self._route_pointer)
+        return self._window.get_input_device(device).get_pointer()
+
+    def move_pointer(self, real: Callable[..., Any], device: int, x: int, y: int) -> Any:
+        self._game_pointer, self._recentred_s = (x, y), time.monotonic()
+        if self._wishes:
+            self._fake_pointer()
+            return True
+        if self._is_faking:  # or the window would think that it is there already
+            self._device.set_pointer_out_of_window()
+        return real(self._window, device, x, y)
+
+    def request_properties(self, real: Callable[..., Any], properties: Any) -> Any:
+        if self._wishes:
+            hidden, mode = self._wishes
+            self._wishes = (
+                properties.cursor_hidden if properties.has_cursor_hidden() else hidden,
+                properties.mouse_mode if properties.has_mouse_mode() else mode,
+            )
+            properties = self._core.WindowProperties(properties)
+            properties.clear_cursor_hidden()
+            properties.clear_mouse_mode()
+        return real(self._window, properties)
+
+    def _settings(self) -> tuple[bool, int]:
+        properties = self._window.get_properties()
+        return self._wishes or (properties.get_cursor_hidden(), properties.get_mouse_mode())
+
+    def cursor(self) -> Cursor:
+        (hidden, mode), modes = self._settings(), self._core.WindowProperties
+        return classify_cursor(
+            self._recentred_s, not hidden, mode == modes.M_confined, mode == modes.M_relative
+        )
+
+    def lend_cursor(self, lent: bool) -> None:
+        wishes, self._wishes = self._settings(), None
+        properties = self._core.WindowProperties()
+        hidden, mode = (False, properties.M_absolute) if lent else wishes
+        properties.set_cursor_hidden(hidden)
+        properties.set_mouse_mode(mode)
+        self._window.request_properties(properties)
+        self._wishes = wishes if lent else None
+        if not lent:
+            self.restore_pointer()
+
+    def restore_pointer(self) -> None:
+        if self._game_pointer:
+            self._real_pointer = x, y = self._game_pointer
+            self._window.move_pointer(0, int(x), int(y))

@@ -1,0 +1,75 @@
+"""PySDL2, with OpenGL, a window surface or a renderer."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from framescope.hosts.pointers import address
+from framescope.hosts.pysdl2_input import Pysdl2Input
+from framescope.hosts.sdl_plain_windows import PlainWindow, SurfaceWindow
+from framescope.hosts.sdl_window import SdlWindow
+from framescope.hosts.sdl_windows import SdlWindows
+from framescope.hosts.stage import Stage
+from framescope.renderers.sdl_library import Rect, Sdl
+
+
+class _Host:
+    def __init__(self, stage: Stage, sdl2: Any) -> None:
+        self._sdl = Sdl(sdl2.dll.dll._dll)
+        self._windows = SdlWindows(stage, self._sdl)
+        self._windows.input = Pysdl2Input(stage, sdl2, self._windows)
+        hooks: dict[str, Callable[..., Any]] = {
+            "GL_SwapWindow": self._swap_window,
+            "UpdateWindowSurface": self._update_surface,
+            "UpdateWindowSurfaceRects": self._update_surface,
+            "RenderPresent": self._render_present,
+            "DestroyWindow": self._destroy_window,
+            "DestroyWindowSurface": self._destroy_window,
+            "DestroyRenderer": self._destroy_renderer,
+            "GL_DeleteContext": self._release_all,
+            "VideoQuit": self._release_all,
+            "QuitSubSystem": self._release_all,
+            "Quit": self._release_all,
+        }
+        for name, hook in hooks.items():
+            stage.patches.hook(sdl2, f"SDL_{name}", hook)
+        stage.time_waits(sdl2, "SDL_Delay", "SDL_Delay")
+
+    def _swap_window(self, real: Callable[..., Any], window: Any) -> Any:
+        if not self._sdl.GetWindowID(handle := address(window)):
+            return real(window)
+        ours = self._windows.get(handle, SdlWindow)
+        return self._windows.present(ours, "swap", partial(real, window))
+
+    def _update_surface(self, real: Callable[..., Any], window: Any, *rects: Any) -> Any:
+        if not self._sdl.GetWindowID(handle := address(window)):
+            return real(window, *rects)
+        dirty = None
+        if rects:
+            boxes = (Rect * max(0, rects[1])).from_address(address(rects[0]))
+            dirty = [tuple(box) for box in boxes]
+        ours = self._windows.get(handle, SurfaceWindow)
+        return self._windows.present(ours, "update", partial(real, window, *rects), dirty) or 0
+
+    def _render_present(self, real: Callable[..., Any], renderer: Any) -> Any:
+        # A renderer that draws on a surface of the game's has no window.
+        if not (handle := self._sdl.RenderGetWindow(address(renderer))):
+            return real(renderer)
+        ours = self._windows.get(handle, PlainWindow)
+        return self._windows.present(ours, "present", partial(real, renderer))
+
+    def _destroy_window(self, real: Callable[..., Any], window: Any) -> Any:
+        self._windows.release(address(window))
+        return real(window)
+
+    def _destroy_renderer(self, real: Callable[..., Any], renderer: Any) -> Any:
+        self._windows.release(self._sdl.RenderGetWindow(address(renderer)))
+        return real(renderer)
+
+    def _release_all(self, real: Callable[..., Any], *args: Any) -> Any:
+        self._windows.release_all()
+        return real(*args)
+
+
+def install(stage: Stage, sdl2: Any) -> None:
+    _Host(stage, sdl2)

@@ -1,0 +1,224 @@
+"""PySDL2's events and polling functions, less what the overlay took."""
+
+import ctypes
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from framescope.hosts.key_names import SDL_UNUSUAL, key_table
+from framescope.hosts.pointers import address
+from framescope.hosts.polled_input import PolledInput
+from framescope.hosts.sdl_windows import SdlWindows
+from framescope.hosts.stage import Stage
+from framescope.hosts.window import RECENTRING_S, Cursor, classify_cursor
+
+if TYPE_CHECKING:
+    from framescope.input_router import InputRouter
+
+_BUTTONS = (0, 2, 1, 3, 4)  # SDL counts left, middle, right
+_REAL = (
+    *("GetKeyboardState", "GetMouseState", "GetRelativeMouseState", "WarpMouseInWindow"),
+    *("GetRelativeMouseMode", "SetRelativeMouseMode", "ShowCursor"),
+    *("GetWindowGrab", "SetWindowGrab"),
+)
+
+
+class Pysdl2Input:
+    def __init__(self, stage: Stage, sdl2: Any, windows: SdlWindows) -> None:
+        self._stage, self._sdl2, self._windows = stage, sdl2, windows
+        self._keys = key_table(sdl2, "SDLK_", SDL_UNUSUAL)
+        self._real = {name: getattr(sdl2, f"SDL_{name}") for name in _REAL}
+        self._key_states = self._real["GetKeyboardState"](None)
+        self._scancodes: dict[str, int] = {}  # of the keys that were pressed, by our name
+        self._lifted: list[int] = []
+        self._polled = PolledInput()
+        self._seen_events = False
+        self._game_pointer = (0, 0)
+        self._recentred_s = -RECENTRING_S
+        self._wishes: dict[str, bool] | None = None  # the game's settings, while the cursor is lent
+        hooks: dict[str, Callable[..., Any]] = {
+            "PumpEvents": self._pump,
+            "PollEvent": self._poll,
+            "WaitEvent": self._wait,
+            "WaitEventTimeout": self._wait,
+            "PeepEvents": self._peep,
+            "GetMouseState": partial(self._mouse_state, False),
+            "GetRelativeMouseState": partial(self._mouse_state, True),
+            "WarpMouseInWindow": self._warp,
+            "ShowCursor": self._show_cursor,
+            "GetRelativeMouseMode": partial(self._get_setting, "relative"),
+            "SetRelativeMouseMode": partial(self._set_setting, "relative"),
+            "GetWindowGrab": partial(self._get_setting, "grab"),
+            "SetWindowGrab": partial(self._set_setting, "grab"),
+        }
+        for name, hook in hooks.items():
+            stage.patches.hook(sdl2, f"SDL_{name}", hook)
+        stage.patches.cleanups.append(self._press_keys_again)
+
+    def _ask(self, question: Callable[..., Any], *args: Any) -> Any:
+        return self._stage.ask(self._windows.main, question, *args)
+
+    def _route(self, router: "InputRouter", where: int) -> bool:
+        sdl2, main = self._sdl2, self._windows.main
+        event = sdl2.SDL_Event.from_address(where)
+        kind = event.type
+        if kind in (sdl2.SDL_KEYDOWN, sdl2.SDL_KEYUP):
+            key = event.key.keysym
+            name = self._keys.get(key.sym) or f"key {key.sym}"
+            self._scancodes[name] = key.scancode
+            return router.key(name, kind == sdl2.SDL_KEYDOWN)
+        if kind == sdl2.SDL_TEXTINPUT:
+            return router.text(event.text.text.decode(errors="replace"))
+        if kind == sdl2.SDL_WINDOWEVENT and event.window.event == sdl2.SDL_WINDOWEVENT_LEAVE:
+            router.mouse_move(None)
+        is_mouse = sdl2.SDL_MOUSEMOTION <= kind <= sdl2.SDL_MOUSEWHEEL
+        if not (is_mouse and main and event.motion.windowID == main.number):
+            return False
+        if kind == sdl2.SDL_MOUSEWHEEL:
+            return router.mouse_wheel(-event.wheel.preciseX, event.wheel.preciseY)
+        position = main.event_position(event.motion.x, event.motion.y)  # a button's are there too
+        if not (is_ours := router.mouse_move(position)):
+            self._game_pointer = position
+        if kind == sdl2.SDL_MOUSEMOTION:
+            return is_ours
+        number = event.button.button
+        button = _BUTTONS[number - 1] if 1 <= number <= len(_BUTTONS) else number
+        return router.mouse_button(button, kind == sdl2.SDL_MOUSEBUTTONDOWN)
+
+    # Games keep a pointer to SDL's own array of key states, so our keys are lifted in there.
+    # While SDL pumps they must be down again, or it would drop their releases.
+
+    def _press_keys_again(self) -> None:
+        while self._lifted:
+            self._key_states[self._lifted.pop()] = 1
+
+    def _lift_our_keys(self, router: "InputRouter") -> None:
+        for name in router.hidden_keys():
+            if self._key_states[scancode := self._scancodes.get(name, 0)]:
+                self._key_states[scancode] = 0
+                self._lifted.append(scancode)
+
+    def _pumping(self, real: Callable[..., Any], *args: Any) -> Any:
+        self._press_keys_again()
+        return real(*args)
+
+    def _is_ours(self, event: Any) -> bool:
+        self._seen_events = True
+        return bool(address(event) and self._ask(self._route, address(event)))
+
+    def _pump(self, real: Callable[[], None]) -> None:
+        self._pumping(real)
+        self._ask(self._lift_our_keys)
+        self._windows.events_read()
+
+    def _poll(self, real: Callable[[Any], int], event: Any) -> int:
+        self._seen_events |= bool(address(event))
+        while (found := self._pumping(real, event)) and self._is_ours(event):
+            pass
+        self._ask(self._lift_our_keys)
+        if not found:
+            self._windows.events_read()
+        return int(found)
+
+    def _wait(self, real: Callable[..., int], event: Any, timeout_ms: int = -1, /) -> Any:
+        found = self._windows.wait_for_event(
+            None if timeout_ms < 0 else timeout_ms,
+            lambda left_ms: self._pumping(real, event, *([left_ms] if timeout_ms >= 0 else [])),
+            lambda found: found and self._is_ours(event),
+        )
+        self._ask(self._lift_our_keys)
+        return found
+
+    def _peep(
+        self, real: Callable[..., int], events: Any, room: int, action: int, *kinds: int
+    ) -> int:
+        sdl2 = self._sdl2
+        if action != sdl2.SDL_GETEVENT or not address(events):
+            return real(events, room, action, *kinds)
+        self._seen_events |= kinds[0] <= sdl2.SDL_KEYDOWN and kinds[1] >= sdl2.SDL_MOUSEWHEEL
+        # One at a time: callers take a short answer to mean that the queue is empty.
+        slots, count = (sdl2.SDL_Event * max(0, room)).from_address(address(events)), 0
+        while count < room and (found := real(slots[count], 1, action, *kinds)):
+            if found < 0:
+                return found
+            count += not self._ask(self._route, address(slots[count]))
+        self._ask(self._lift_our_keys)
+        return count
+
+    def poll(self, router: "InputRouter") -> None:
+        """For a game that only pumps its events."""
+        seen, self._seen_events = self._seen_events, False
+        if seen:
+            self._polled.reset()
+            return
+        main, sdl2 = self._windows.main, self._sdl2
+        position = main.pointer() if main else None
+        if not router.mouse_move(position) and position:
+            self._game_pointer = position
+        self._press_keys_again()
+        codes = {sdl2.SDL_GetScancodeFromKey(code): name for code, name in self._keys.items()}
+        pressed = {name: scancode for scancode, name in codes.items() if self._key_states[scancode]}
+        self._scancodes |= pressed
+        held = self._real["GetMouseState"](None, None)
+        buttons = {button for bit, button in enumerate(_BUTTONS) if held >> bit & 1}
+        self._polled.feed(router, set(pressed), buttons)
+        self._lift_our_keys(router)
+
+    def _mouse_state(self, is_relative: bool, real: Callable[..., int], x: Any, y: Any) -> int:
+        held = real(x, y)
+        router: InputRouter | None = self._ask(lambda router: router)
+        if not router:
+            return held
+        if router.hides_pointer:
+            for pointer, value in zip((x, y), self._game_pointer, strict=True):
+                if where := address(pointer):
+                    ctypes.c_int.from_address(where).value = 0 if is_relative else value
+        return held & ~sum(1 << bit for bit, b in enumerate(_BUTTONS) if router.hides_button(b))
+
+    def _warp(self, real: Callable[..., None], window: Any, x: int, y: int) -> None:
+        if self._wishes is None:
+            real(window, x, y)
+        self._game_pointer, self._recentred_s = (x, y), time.monotonic()
+
+    def _show_cursor(self, real: Callable[[int], int], toggle: int) -> int:
+        if self._wishes is None:
+            return real(toggle)
+        before = self._wishes["visible"]
+        self._wishes["visible"] = before if toggle < 0 else bool(toggle)
+        return int(before)
+
+    def _get_setting(self, name: str, real: Callable[..., int], *args: Any) -> int:
+        return real(*args) if self._wishes is None else int(self._wishes[name])
+
+    def _set_setting(self, name: str, real: Callable[..., Any], *args: Any) -> Any:
+        if self._wishes is None:
+            return real(*args)
+        self._wishes[name] = bool(args[-1])
+        return 0
+
+    def _main_window(self) -> Any:
+        main = self._windows.main
+        return ctypes.cast(main.handle if main else 0, ctypes.POINTER(self._sdl2.SDL_Window))
+
+    def _settings(self) -> dict[str, bool]:
+        return self._wishes or {
+            "visible": bool(self._real["ShowCursor"](-1)),
+            "relative": bool(self._real["GetRelativeMouseMode"]()),
+            "grab": bool(self._real["GetWindowGrab"](self._main_window())),
+        }
+
+    def cursor(self) -> Cursor:
+        return classify_cursor(self._recentred_s, **self._settings())
+
+    def lend_cursor(self, lent: bool) -> None:
+        wishes, real = self._settings(), self._real
+        self._wishes = wishes if lent else None
+        real["SetWindowGrab"](self._main_window(), wishes["grab"] and not lent)
+        real["ShowCursor"](wishes["visible"] or lent)
+        real["SetRelativeMouseMode"](wishes["relative"] and not lent)
+        if not lent and not wishes["relative"]:
+            real["WarpMouseInWindow"](self._main_window(), *self._game_pointer)
+
+    def restore_pointer(self) -> None:
+        self._real["GetRelativeMouseState"](None, None)

@@ -1,0 +1,77 @@
+"""raylib and pyray. raylib fills its input state from GLFW's callbacks, so we filter those."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from framescope.core.notices import UnsupportedError
+from framescope.hosts.glfw_window import NORMAL, Glfw, GlfwWindow
+from framescope.hosts.stage import Stage
+
+
+class _Window(GlfwWindow):
+    def make_backdrop(self) -> None:
+        return None
+
+
+class _Host:
+    def __init__(self, stage: Stage, raylib: Any, pyray: Any) -> None:
+        ffi, rl = raylib.ffi, raylib.rl
+        if not hasattr(rl, "glfwSetKeyCallback"):
+            raise UnsupportedError("they need a build of raylib on GLFW")
+        self._stage, self._rl = stage, rl
+        self._glfw = Glfw(lambda name: int(ffi.cast("uintptr_t", ffi.addressof(rl, name))))
+        self._window: _Window | None = None
+        hooks: dict[str, Callable[..., Any]] = {
+            "end_drawing": self._end_drawing,
+            "close_window": self._close_window,
+            "set_mouse_position": self._set_mouse_position,
+            "enable_cursor": self._show_cursor,
+            "show_cursor": self._show_cursor,
+        }
+        for name, hook in hooks.items():
+            stage.patches.hook(pyray, name, hook)
+            for owner in (raylib, rl):
+                stage.patches.hook(owner, name.title().replace("_", ""), hook)
+        for owner, name in ((pyray, "wait_time"), (raylib, "WaitTime"), (rl, "WaitTime")):
+            stage.time_waits(owner, name, "WaitTime")
+        stage.patches.cleanups.append(self._unhook)
+
+    def _unhook(self) -> None:
+        if self._window:
+            self._window.unhook()
+
+    def _end_drawing(self, real: Callable[[], None]) -> None:
+        """It swaps, sleeps for the target frame rate and polls, all in C."""
+        if not self._window and (handle := self._glfw.GetCurrentContext()):
+            self._window = _Window(self._stage, self._glfw, handle)
+        if not self._window:
+            return real()
+        self._rl.rlDrawRenderBatchActive()  # or the game's last batch would cover the overlay
+        return self._stage.present(self._window, real)
+
+    def _close_window(self, real: Callable[[], None]) -> None:
+        window, self._window = self._window, None
+        if window:
+            self._stage.release(window)
+        real()
+
+    def _set_mouse_position(self, real: Callable[[int, int], None], x: int, y: int) -> None:
+        if self._window:
+            self._window.game_pointer = x, y
+        if not (self._window and self._window.lent_mode):
+            real(x, y)
+
+    def _show_cursor(self, real: Callable[[], None]) -> None:
+        if self._window and self._window.lent_mode:
+            self._window.lent_mode = NORMAL
+        real()
+
+
+def install(stage: Stage, module: Any) -> None:
+    if module.__name__ == "pyray":
+        _Host(stage, sys.modules["raylib"], module)
+    else:
+        # pyray wraps raylib's functions as it loads, and takes no hook for one. So it goes first.
+        importlib.import_module("pyray")

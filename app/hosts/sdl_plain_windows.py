@@ -1,0 +1,183 @@
+"""SDL windows without OpenGL: those with the game's own renderer, and those with a surface."""
+
+import ctypes
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from framescope.core.own_imports import own_imports
+from framescope.hosts.sdl_window import SdlInput, SdlWindow
+from framescope.renderers import sdl_pictures
+from framescope.renderers.picture import Backdrop, Camera, Picture
+from framescope.renderers.sdl_library import STREAMING, Rect, Sdl, SdlSurface, Texture
+
+if TYPE_CHECKING:
+    from framescope.renderers.renderer import Renderer
+
+Box: TypeAlias = tuple[int, int, int, int]  # x, y, width, height
+
+
+class Pixels(NamedTuple):
+    address: int
+    pitch: int
+    size: tuple[int, int]
+    format: int
+
+
+class PlainWindow(SdlWindow):
+    """The overlay goes on the window's renderer if that uses the GPU. Otherwise it is blitted on
+    the window's surface, whose pixels are put back after the present."""
+
+    why_no_gpu = "this game draws through SDL, not OpenGL, and SDL has no GPU timers."
+
+    def __init__(self, sdl: Sdl, handle: int, game_input: SdlInput) -> None:
+        super().__init__(sdl, handle, game_input)
+        self.is_accelerated = bool(self.renderer) and not sdl.is_software(self.renderer)
+        self._covered: tuple[int, bytes] | None = None  # an address, and what was there
+        self._shown: list[Box] = []  # what the overlay covered in the last present, and in this
+
+    def current(self) -> AbstractContextManager[object]:  # type: ignore[override]
+        return nullcontext()  # SDL sees to its renderer's context
+
+    def _window_surface(self) -> int:
+        return self.sdl.checked(self.sdl.GetWindowSurface(self.handle))
+
+    def pixel_size(self) -> tuple[int, int]:
+        if self.is_accelerated:
+            return self.sdl.pair(self.sdl.GetRendererOutputSize, self.renderer)
+        head = SdlSurface.from_address(self._window_surface())
+        return head.width, head.height
+
+    def prepare(self) -> None:
+        if self.renderer and not self.is_accelerated:
+            self.sdl.RenderFlush(self.renderer)
+
+    def make_renderer(self) -> "Renderer":
+        with own_imports:
+            from framescope.renderers.sdl import SdlRenderer
+            from framescope.renderers.sdl_software import SdlSoftwareRenderer
+
+        if self.is_accelerated:
+            return SdlRenderer(self.sdl, self.renderer)
+        return SdlSoftwareRenderer(self.sdl, self._blit)
+
+    def _blit(self, overlay: int, box: Box) -> None:
+        surface = self._window_surface()
+        head = SdlSurface.from_address(surface)
+        start = head.pixels + box[1] * head.pitch
+        self._covered = start, ctypes.string_at(start, box[3] * head.pitch)
+        self._shown.append(box)
+        self.sdl.LowerBlit(overlay, Rect(*box), surface, Rect(*box))  # ignores the game's clip
+
+    def show_overlay_area(self) -> None:
+        """For a present of a few rectangles, which would miss the overlay or its old place."""
+        for box in set(self._shown):
+            self.sdl.UpdateWindowSurfaceRects(self.handle, Rect(*box), 1)
+
+    def finish(self) -> None:
+        covered, self._covered = self._covered, None
+        self._shown = self._shown[-1:] if covered else []
+        if covered:
+            ctypes.memmove(covered[0], covered[1], len(covered[1]))
+
+    def _picture(self) -> Picture:
+        if self.is_accelerated:
+            return sdl_pictures.of_renderer(self.sdl, self.renderer, self.pixel_size())
+        return sdl_pictures.of_surface(self.sdl, self._window_surface())
+
+    def make_camera(self) -> Camera:
+        return sdl_pictures.SdlCamera(self._picture)
+
+    def make_backdrop(self) -> Backdrop:
+        if self.is_accelerated:
+            return sdl_pictures.RendererBackdrop(self.sdl, self.renderer)
+        return sdl_pictures.StandingBackdrop()
+
+    def swap(self) -> None:
+        if self.renderer:
+            self.sdl.RenderPresent(self.renderer)
+        else:
+            self.sdl.UpdateWindowSurface(self.handle)
+
+
+class SurfaceWindow(PlainWindow):
+    """The game draws on a surface. Where a renderer shows that, SDL or pygame copies it there and
+    presents in one call. To draw in between, we do both ourselves, with a texture of our own."""
+
+    def __init__(self, sdl: Sdl, handle: int, game_input: SdlInput) -> None:
+        super().__init__(sdl, handle, game_input)
+        self.scaled_pixels: Callable[[], Pixels] | None = None  # of a game with a logical size
+        self.dirty: list[Box] | None = None  # what the coming present shows; None is all
+        self.time_upload: Callable[[Callable[[], None]], None] = lambda upload: upload()
+        self._texture: Texture | None = None
+        self._is_ours = self._was_ours = False  # this present, and the last
+
+    def _pixels(self) -> Pixels:
+        if self.scaled_pixels:
+            return self.scaled_pixels()
+        head = SdlSurface.from_address(self._window_surface())
+        return Pixels(head.pixels, head.pitch, (head.width, head.height), head.format[0])
+
+    def prepare(self) -> None:
+        if not self._is_ours and (self.is_accelerated or self.scaled_pixels):
+            self.time_upload(self._upload)
+            self._is_ours = True
+
+    def _upload(self) -> None:
+        sdl, texture, (address, pitch, size, pixel_format) = self.sdl, self._texture, self._pixels()
+        top, bottom = 0, size[1]
+        if not (texture and (texture.size, texture.format) == (size, pixel_format)):
+            self.close()
+        if not (self._texture and self._texture.exists()):
+            self._texture = Texture(sdl, self.renderer, pixel_format, STREAMING, size)
+        elif self.dirty is not None and self._was_ours and not self.scaled_pixels:
+            # Whole rows, as SDL itself does.
+            top = max(0, min((box[1] for box in self.dirty), default=0))
+            bottom = min(bottom, max((box[1] + box[3] for box in self.dirty), default=0))
+        if bottom > top:
+            rows = Rect(0, top, size[0], bottom - top)
+            sdl.UpdateTexture(self._texture.handle, rows, address + top * pitch, pitch)
+        self._copy()
+
+    def _copy(self) -> None:
+        if self._texture:
+            if self.scaled_pixels:
+                self.sdl.RenderClear(self.renderer)  # the letterbox
+            self.sdl.RenderCopy(self.renderer, self._texture.handle, None, None)
+            super().prepare()
+
+    def present(self, real: Callable[[], Any]) -> Any:
+        was_ours, self._was_ours = self._was_ours, self._is_ours
+        if self._is_ours:
+            return self.swap()
+        result = real()
+        if self.dirty is not None and was_ours and not self.scaled_pixels:
+            self.sdl.UpdateWindowSurface(self.handle)  # SDL's own texture has missed some frames
+        elif self.dirty is not None:
+            self.show_overlay_area()
+        return result
+
+    def finish(self) -> None:
+        self._is_ours = False
+        super().finish()
+
+    def make_backdrop(self) -> Backdrop:
+        return sdl_pictures.StandingBackdrop(self._copy)
+
+    def swap(self) -> None:
+        if self._texture:
+            self.sdl.RenderPresent(self.renderer)
+        else:
+            self.sdl.UpdateWindowSurface(self.handle)
+
+    def close(self) -> None:
+        texture, self._texture = self._texture, None
+        if texture:
+            texture.destroy()
+
+    def leave(self) -> None:
+        self.close()
+        if self._was_ours or self._shown:
+            self._was_ours, self._shown = False, []
+            if not self.scaled_pixels:
+                self.sdl.UpdateWindowSurface(self.handle)  # a later present may be partial

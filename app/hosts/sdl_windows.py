@@ -1,0 +1,96 @@
+"""A game's SDL windows, and which of their presents end a frame."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from framescope.hosts.idleness import IDLE_S
+from framescope.hosts.sdl_plain_windows import Box, SurfaceWindow
+from framescope.hosts.sdl_window import SdlInput, SdlWindow
+from framescope.hosts.stage import Stage
+from framescope.renderers.sdl_library import Sdl
+
+_T = TypeVar("_T")
+_W = TypeVar("_W", bound=SdlWindow)
+
+SAME_FRAME_GAP_S = 0.004
+SAME_FRAME_LIMIT_S = 0.05
+
+
+class SdlWindows:
+    input: SdlInput
+
+    def __init__(self, stage: Stage, sdl: Sdl) -> None:
+        self._stage, self.sdl = stage, sdl
+        self._windows: dict[int, SdlWindow] = {}
+        self._has_read_events = self._follows_events = False
+        self._frame_call = ""
+        self._frame_s = self._present_s = 0.0
+
+    @property
+    def main(self) -> SdlWindow | None:
+        window = self._stage.window
+        return window if isinstance(window, SdlWindow) and window.sdl is self.sdl else None
+
+    def get(self, handle: int, kind: type[_W]) -> _W:
+        window = self._windows.get(handle)
+        if type(window) is not kind or not window.exists():
+            self.release(handle)
+            self._windows = {key: old for key, old in self._windows.items() if old.exists()}
+            self._windows[handle] = window = kind(self.sdl, handle, self.input)
+            if isinstance(window, SurfaceWindow):
+                window.time_upload = partial(self._stage.wait, "upload")
+        return window
+
+    def release(self, handle: int | None) -> None:
+        """Before the window, its renderer or its GL context is destroyed."""
+        if window := self._windows.pop(handle or 0, None):
+            self._stage.release(window)
+
+    def release_all(self) -> None:
+        for handle in list(self._windows):
+            self.release(handle)
+
+    def events_read(self, will_block: bool = False) -> None:
+        self._has_read_events = True
+        self._stage.idle(self.main, will_block)
+
+    def wait_for_event(
+        self,
+        timeout_ms: int | None,
+        wait: Callable[[int | None], _T],
+        is_ours: Callable[[_T], object],
+    ) -> _T:
+        """Waits on through the events that the overlay takes."""
+        deadline_s = time.monotonic() + (timeout_ms or 0) / 1000
+        will_block = timeout_ms is None or timeout_ms >= 1000 * IDLE_S
+        while True:
+            self.events_read(will_block)
+            if not is_ours(result := self._stage.wait("wait for events", wait, timeout_ms)):
+                return result
+            if timeout_ms:
+                timeout_ms = max(1, round((deadline_s - time.monotonic()) * 1000))
+
+    def present(
+        self, window: SdlWindow, call: str, real: Callable[[], Any], dirty: list[Box] | None = None
+    ) -> Any:
+        if isinstance(window, SurfaceWindow):
+            window.dirty = dirty
+        is_main = self._stage.window in (None, window)
+        ends_frame = not is_main or not self._is_same_frame(call, dirty is not None)
+        result = self._stage.present(window, partial(window.present, real), ends_frame)
+        if self._stage.window is window:
+            self._present_s = time.monotonic()
+            if ends_frame:
+                self._follows_events, self._has_read_events = self._has_read_events, False
+                self._frame_call, self._frame_s = call, self._present_s
+        return result
+
+    def _is_same_frame(self, call: str, is_partial: bool) -> bool:
+        """Games show a frame rectangle by rectangle, or call both flip() and update()."""
+        now_s = time.monotonic()
+        is_prompt = now_s - self._present_s < SAME_FRAME_GAP_S
+        is_prompt = is_prompt and now_s - self._frame_s < SAME_FRAME_LIMIT_S
+        is_one_turn = self._follows_events and not self._has_read_events
+        return is_prompt and is_one_turn and (is_partial or call != self._frame_call)

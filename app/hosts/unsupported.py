@@ -1,0 +1,51 @@
+"""The one message for a game whose frames we cannot see."""
+
+import threading
+from collections.abc import Callable
+from types import ModuleType
+
+from framescope.core.notices import warn_once
+from framescope.core.profiler import Profiler
+
+# Libraries that open windows, and that we do not hook.
+UNHOOKED = (
+    *("tkinter", "PyQt5", "PyQt6", "PySide2", "PySide6", "wx", "gi", "kivy", "dearpygui"),
+    *("OpenGL.GLUT", "mujoco", "pyxel", "sdl3", "sfml", "tcod"),
+)
+PATIENCE_S = 5
+
+_REMEDY = """
+framescope: To record its frames, add these lines to the game:
+framescope:     import framescope as fs
+framescope:     fs.frame()                       # at the end of each frame
+framescope: For the overlay too, if it draws with OpenGL:
+framescope:     overlay = fs.Overlay()           # once
+framescope:     overlay.draw((width, height))    # before each swap"""
+
+
+class Unsupported:
+    def __init__(self, profiler: Profiler, has_host: Callable[[], bool]) -> None:
+        self._profiler = profiler
+        self._has_host = has_host
+        self._library = ""
+        self._timer = threading.Timer(PATIENCE_S, self.say_if_no_frames)
+        self._timer.daemon = True
+
+    def saw(self, library: ModuleType) -> None:
+        """No message yet: a game may import tkinter only for a file dialog."""
+        if not self._library:
+            self._library = library.__name__
+            self._timer.start()
+
+    def cancel(self) -> None:
+        self._timer.cancel()
+
+    def say_if_no_frames(self, has_ended: bool = False) -> None:
+        may_be_loading = self._has_host() and not (has_ended and self._library)
+        if self._profiler.frame_number or may_be_loading:
+            return
+        if self._library:
+            cause = f"the game uses {self._library}, which is not supported"
+        else:
+            cause = "the program uses no supported window library"
+        warn_once("unsupported", f"no frames were seen: {cause}.{_REMEDY}")

@@ -1,0 +1,72 @@
+"""Draws on an SDL renderer, at the window's resolution whatever the game's logical size."""
+
+import itertools
+from typing import Any
+
+from framescope.imgui_library import imgui
+from framescope.renderers.sdl_library import BLEND, RGBA32, STATIC, Rect, Sdl, Texture
+from framescope.renderers.sdl_state import whole_window
+
+_UV_OFFSET, _COLOUR_OFFSET = 8, 16  # in a vertex
+
+
+class SdlRenderer:
+    is_software = False
+
+    def __init__(self, sdl: Sdl, renderer: int) -> None:
+        self._sdl, self._renderer = sdl, renderer
+        self._textures: dict[int, Texture] = {}  # ImGui's ids have 32 bits, too few for a pointer
+        self._ids = itertools.count(1)
+        self._commands: list[tuple[Any, tuple[Any, ...]]] = []
+        imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
+
+    def is_usable(self) -> bool:
+        return all(texture.exists() for texture in self._textures.values())
+
+    def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
+        sdl, renderer = self._sdl, self._renderer
+        if is_new:
+            for texture in imgui.get_platform_io().textures:
+                self._update(texture)
+            self._commands = [each for part in data.cmd_lists for each in self._translate(part)]
+        with whole_window(sdl, renderer):
+            for clip, geometry in self._commands:
+                sdl.RenderSetClipRect(renderer, clip)
+                sdl.RenderGeometryRaw(renderer, *geometry)
+
+    def _update(self, wanted: imgui.ImTextureData) -> None:
+        sdl, status = self._sdl, imgui.ImTextureStatus
+        if wanted.status == status.want_create:
+            made = Texture(sdl, self._renderer, RGBA32, STATIC, (wanted.width, wanted.height))
+            sdl.SetTextureBlendMode(made.handle, BLEND)
+            wanted.set_tex_id(number := next(self._ids))
+            self._textures[number] = made
+        if wanted.status in (status.want_create, status.want_updates):
+            pixels = wanted.get_pixels_array().ctypes.data
+            sdl.UpdateTexture(self._textures[wanted.tex_id].handle, None, pixels, 4 * wanted.width)
+            wanted.set_status(status.ok)
+        elif wanted.status == status.want_destroy and wanted.unused_frames:
+            self._textures.pop(wanted.tex_id).destroy()
+            wanted.set_tex_id(0)
+            wanted.set_status(status.destroyed)
+
+    def _translate(self, part: imgui.ImDrawList) -> list[tuple[Any, tuple[Any, ...]]]:
+        commands: list[tuple[Any, tuple[Any, ...]]] = []
+        vertices, stride = part.vtx_buffer.data_address(), imgui.VERTEX_SIZE
+        for command in part.cmd_buffer:
+            box = command.clip_rect
+            left, top, right, bottom = max(0, int(box.x)), max(0, int(box.y)), box.z, box.w
+            if command.elem_count and right > left and bottom > top:
+                geometry = (
+                    self._textures[command.get_tex_id()].handle,
+                    *(vertices, stride, vertices + _COLOUR_OFFSET, stride),
+                    *(vertices + _UV_OFFSET, stride, len(part.vtx_buffer)),
+                    part.idx_buffer.data_address() + command.idx_offset * imgui.INDEX_SIZE,
+                    *(command.elem_count, imgui.INDEX_SIZE),
+                )
+                commands.append((Rect(left, top, int(right) - left, int(bottom) - top), geometry))
+        return commands
+
+    def close(self) -> None:
+        while self._textures:
+            self._textures.popitem()[1].destroy()

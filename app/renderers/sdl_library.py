@@ -1,0 +1,138 @@
+"""Raw entry points of the SDL 2 that the game loaded."""
+
+import ctypes
+from collections.abc import Callable
+from ctypes import POINTER, c_char_p, c_float, c_int, c_uint32, c_void_p
+from typing import Any
+
+from framescope.core.notices import UnsupportedError
+
+RGBA32 = 0x16762004  # bytes in that order, on a little-endian machine
+XRGB8888, ARGB8888 = 0x16161804, 0x16362004
+BLEND = 1
+STATIC, STREAMING = 0, 1
+
+Rect = c_int * 4  # x, y, width, height
+_P, _I = c_void_p, c_int
+
+
+class SdlSurface(ctypes.Structure):
+    _fields_ = (
+        ("flags", c_uint32),
+        ("format", POINTER(c_uint32)),  # its first field is the format's number
+        ("width", c_int),
+        ("height", c_int),
+        ("pitch", c_int),
+        ("pixels", c_void_p),
+    )
+
+
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "ConvertSurfaceFormat": (_P, _P, c_uint32, c_uint32),
+    "CreateRGBSurfaceWithFormat": (_P, c_uint32, _I, _I, _I, c_uint32),
+    "CreateSoftwareRenderer": (_P, _P),
+    "CreateTexture": (_P, _P, c_uint32, _I, _I, _I),
+    "DestroyRenderer": (None, _P),
+    "DestroyTexture": (None, _P),
+    "FillRect": (_I, _P, _P, c_uint32),
+    "FreeSurface": (None, _P),
+    "GL_GetCurrentContext": (_P,),
+    "GL_GetCurrentWindow": (_P,),
+    "GL_GetDrawableSize": (None, _P, _P, _P),
+    "GL_MakeCurrent": (_I, _P, _P),
+    "GL_SwapWindow": (None, _P),
+    "GetCurrentDisplayMode": (_I, _I, _P),
+    "GetError": (c_char_p,),
+    "GetMouseFocus": (_P,),
+    "GetMouseState": (c_uint32, _P, _P),
+    "GetRenderTarget": (_P, _P),
+    "GetRenderer": (_P, _P),
+    "GetRendererInfo": (_I, _P, _P),
+    "GetRendererOutputSize": (_I, _P, _P, _P),
+    "GetTextureUserData": (_P, _P),
+    "GetWindowData": (_P, _P, c_char_p),
+    "GetWindowDisplayIndex": (_I, _P),
+    "GetWindowFromID": (_P, c_uint32),
+    "GetWindowID": (c_uint32, _P),
+    "GetWindowSize": (None, _P, _P, _P),
+    "GetWindowSurface": (_P, _P),
+    "HasWindowSurface": (_I, _P),
+    "LowerBlit": (_I, _P, _P, _P, _P),
+    "PushEvent": (_I, _P),
+    "RenderClear": (_I, _P),
+    "RenderCopy": (_I, _P, _P, _P, _P),
+    "RenderFlush": (_I, _P),
+    "RenderGeometryRaw": (_I, _P, _P, _P, _I, _P, _I, _P, _I, _I, _P, _I, _I),
+    "RenderGetClipRect": (None, _P, _P),
+    "RenderGetLogicalSize": (None, _P, _P, _P),
+    "RenderGetScale": (None, _P, _P, _P),
+    "RenderGetViewport": (None, _P, _P),
+    "RenderGetWindow": (_P, _P),
+    "RenderIsClipEnabled": (_I, _P),
+    "RenderLogicalToWindow": (None, _P, c_float, c_float, _P, _P),
+    "RenderPresent": (None, _P),
+    "RenderReadPixels": (_I, _P, _P, c_uint32, _P, _I),
+    "RenderSetClipRect": (_I, _P, _P),
+    "RenderSetScale": (_I, _P, c_float, c_float),
+    "RenderSetViewport": (_I, _P, _P),
+    "SetRenderTarget": (_I, _P, _P),
+    "SetSurfaceBlendMode": (_I, _P, _I),
+    "SetTextureBlendMode": (_I, _P, _I),
+    "SetTextureUserData": (_I, _P, _P),
+    "UpdateTexture": (_I, _P, _P, _P, _I),
+    "UpdateWindowSurface": (_I, _P),
+    "UpdateWindowSurfaceRects": (_I, _P, _P, _I),
+}
+# These may wait for the display, so they let other threads run. The rest keep the GIL.
+_BLOCKING = ("GL_SwapWindow", "RenderPresent", "UpdateWindowSurface", "UpdateWindowSurfaceRects")
+
+
+class Sdl:
+    """`sdl.RenderCopy` is SDL_RenderCopy. These calls pass by any hook."""
+
+    def __init__(self, library: ctypes.CDLL) -> None:
+        self._library = library
+        if not hasattr(library, "SDL_RenderGetWindow") or hasattr(library, "SDL_RenderTexture"):
+            raise UnsupportedError("they need SDL 2, version 2.0.22 or later")
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in _SIGNATURES:
+            raise AttributeError(name)
+        kind = ctypes.CFUNCTYPE if name in _BLOCKING else ctypes.PYFUNCTYPE
+        function: Callable[..., Any] = kind(*_SIGNATURES[name])((f"SDL_{name}", self._library))
+        setattr(self, name, function)
+        return function
+
+    def pair(self, function: Callable[..., Any], *args: Any, kind: Any = c_int) -> tuple[Any, Any]:
+        """For the functions that answer through their last two arguments."""
+        x, y = kind(), kind()
+        function(*args, ctypes.byref(x), ctypes.byref(y))
+        return x.value, y.value
+
+    def checked(self, pointer: int | None) -> int:
+        if not pointer:
+            raise UnsupportedError(f"SDL says: {self.GetError().decode(errors='replace')}")
+        return pointer
+
+    def is_software(self, renderer: int) -> bool:
+        info = (c_char_p * 16)()  # SDL_RendererInfo, which starts with the name
+        self.GetRendererInfo(renderer, info)
+        return bool(info[0] == b"software")
+
+
+class Texture:
+    """Dies with its renderer, which pygame destroys without notice. SDL checks each handle."""
+
+    def __init__(
+        self, sdl: Sdl, renderer: int, pixel_format: int, access: int, size: tuple[int, int]
+    ) -> None:
+        self._sdl, self.format, self.size = sdl, pixel_format, size
+        self.handle = sdl.checked(sdl.CreateTexture(renderer, pixel_format, access, *size))
+        sdl.SetTextureUserData(self.handle, id(self))
+
+    def exists(self) -> bool:
+        return bool(self._sdl.GetTextureUserData(self.handle) == id(self))
+
+    def destroy(self) -> None:
+        if self.exists():
+            self._sdl.DestroyTexture(self.handle)

@@ -1,0 +1,83 @@
+"""What the user set in the overlay, kept in their config folder from one run to the next."""
+
+import dataclasses
+import json
+import os
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+from framescope.core import files
+from framescope.core.notices import warn_once
+
+MAX_BYTES = 1 << 20
+MAX_FOLDED = 200
+
+
+@dataclass
+class Settings:
+    """Each number is a fraction. Positions are of the room that there is to move in."""
+
+    panel_y: float = 0.0
+    panel_height: float = 0.0  # of the window; 0 fits the tracks
+    hud_x: float = 1.0
+    hud_y: float = 0.0
+    folded: tuple[str, ...] = ()  # the names of tracks
+
+    def toggle_folded(self, name: str) -> None:
+        others = tuple([each for each in self.folded if each != name])
+        self.folded = others if name in self.folded else (*others[-MAX_FOLDED:], name)
+
+
+def path() -> str:
+    folder = os.environ.get("XDG_CONFIG_HOME", "")
+    if not os.path.isabs(folder):
+        folder = {
+            "win32": os.environ.get("APPDATA", "~"),
+            "darwin": "~/Library/Application Support",
+        }.get(sys.platform, "~/.config")
+    return os.path.join(os.path.expanduser(folder), "framescope", "settings.json")
+
+
+def _checked(value: Any, default: Any) -> Any:
+    if isinstance(default, tuple):
+        return tuple(map(str, value)) if isinstance(value, list) else default
+    if isinstance(default, float):
+        return float(value) if isinstance(value, int | float) and 0 <= value <= 1 else default
+    return value if type(value) is type(default) else default
+
+
+class SettingsFile:
+    """Fills `settings` in. Keys that we do not know are kept: a later release may have them."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._path = path()
+        self._found: dict[str, Any] = {}
+        self._is_damaged = False
+        try:
+            with open(self._path, "rb") as file:
+                self._found = {**json.loads(file.read(MAX_BYTES).strip() or b"{}")}
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except (OSError, ValueError, TypeError, RecursionError) as error:
+            self._is_damaged = True
+            warn_once("settings", f"cannot read {self._path}, so the defaults apply: {error}")
+        for name, default in vars(settings).items():
+            setattr(settings, name, _checked(self._found.get(name), default))
+        self._saved = dataclasses.replace(settings)
+
+    def save(self) -> None:
+        """Writes only after a change."""
+        if self._settings == self._saved:
+            return
+        self._saved = dataclasses.replace(self._settings)
+        try:
+            os.makedirs(os.path.dirname(self._path), exist_ok=True)
+            if self._is_damaged:
+                os.replace(self._path, f"{self._path}.damaged")
+                self._is_damaged = False
+            with files.replacing(self._path) as file:
+                file.write(json.dumps(self._found | vars(self._settings), indent=2).encode())
+        except OSError as error:
+            warn_once("settings", f"cannot save the layout to {self._path}: {error.strerror}")

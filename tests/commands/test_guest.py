@@ -1,0 +1,142 @@
+"""With us or without us, a game has its own modules, processes and folder."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.driver import framescope, run
+from harness.spans import load_events, slices
+
+pytestmark = pytest.mark.usefixtures("display")
+
+OWN_MODULES = ["app", "numbers", "json", "gzip", "argparse", "pkgutil", "textwrap"]
+SHADOWING = """
+import glfw, {names}
+for module in ({names}):
+    print(module.WHOSE)
+glfw.init()
+window = glfw.create_window(320, 240, "", None, None)
+glfw.make_context_current(window)
+import framescope as fs
+fs.attach()
+for _ in range(5):
+    with fs.gpu_scope("pass"):
+        glfw.swap_buffers(window)
+fs.end("a warning")
+fs.snapshot().save("own.json.gz")
+import {names}
+print({{module.WHOSE for module in ({names})}})
+"""
+
+
+@pytest.mark.parametrize("launcher", ["python", "module", "script"])
+def test_the_games_modules_win_and_ours_still_work(tmp_path, launcher):
+    names = OWN_MODULES
+    for name in names:
+        (tmp_path / f"{name}.py").write_text("WHOSE = 'game'")
+    (tmp_path / "game.py").write_text(SHADOWING.format(names=", ".join(names)))
+    command = {
+        "python": [sys.executable],
+        "module": [sys.executable, "-m", "framescope", "run", "--save", "run.json"],
+        "script": [Path(sys.executable).with_name("framescope"), "run", "--save", "run.json"],
+    }[launcher]
+    done = run([*command, "game.py"], tmp_path, PYTHONDONTWRITEBYTECODE="1")
+    assert (done.returncode, done.stdout) == (0, "game\n" * len(names) + "{'game'}\n"), done.stderr
+    assert "Traceback" not in done.stderr and "a warning" in done.stderr
+    if launcher != "python":
+        assert len(slices(load_events(tmp_path / "run.json"), "overlay", "overlay")) >= 5
+    made = {path.name for path in tmp_path.iterdir()} - {f"{name}.py" for name in (*names, "game")}
+    assert made - {"run.json"} == {"own.json.gz"}
+
+
+POOL = """
+import multiprocessing, sys, framescope as fs
+@fs.profile
+def square(n):
+    return n * n
+if __name__ == "__main__":
+    with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
+        print(pool.map(square, range(4)))
+    fs.frame()
+"""
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_multiprocessing(tmp_path, method):
+    (tmp_path / "game.py").write_text(POOL)
+    done = framescope("run", "--save", "run.json", "game.py", method, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "[0, 1, 4, 9]\n")
+    assert done.stderr.count("saved") == 1 and "Traceback" not in done.stderr
+
+
+FORKING = """
+import os, sys, threading, warnings, glfw, framescope as fs
+from framescope.core import gl
+warnings.simplefilter("ignore")
+glfw.init()
+window = glfw.create_window(320, 240, "", None, None)
+glfw.make_context_current(window)
+def work():
+    while True:
+        with fs.scope("worker"):
+            fs.snapshot()
+threading.Thread(target=work, daemon=True).start()
+for _ in range(5):
+    with fs.scope("outer"), fs.gpu_scope("pass"):
+        if not (child := os.fork()):
+            gl._current = lambda: os._exit(9)  # the door to every GL call
+            with fs.scope("child"), fs.gpu_scope("child pass"):
+                pass
+    if not child:
+        fs.frame()
+        fs.snapshot().save("child.json")
+        sys.exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+    glfw.swap_buffers(window)
+"""
+
+
+def test_r6_a_fork_inside_a_scope_while_a_worker_records(tmp_path):
+    (tmp_path / "game.py").write_text(FORKING)
+    done = framescope("run", "--save", "run.json", "game.py", cwd=tmp_path)
+    assert done.returncode == 0 and done.stderr.count("saved") == 1, done.stderr
+    assert slices(load_events(tmp_path / "child.json"), "scope", "child")
+    events = load_events(tmp_path / "run.json")
+    assert len(slices(events, "scope", "outer")) == 5 and not slices(events, "scope", "child")
+
+
+@pytest.mark.parametrize("first", ["glfw", "framescope"])
+def test_a_wayland_session_keeps_its_glfw_in_either_import_order(tmp_path, first):
+    second = "framescope" if first == "glfw" else "glfw"
+    steps = {"glfw": "import glfw", "framescope": "import framescope as fs; fs.attach()"}
+    report = "import os; print(glfw._glfw._name, os.getenv('PYGLFW_LIBRARY'))"
+    alone, ours = (
+        run([sys.executable, "-c", f"{source}; {report}"], tmp_path, XDG_SESSION_TYPE="wayland")
+        for source in (steps["glfw"], f"{steps[first]}; {steps[second]}")
+    )
+    assert "wayland" in alone.stdout
+    assert (ours.stdout, ours.stderr) == (alone.stdout, "")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("import pyxel", "uses pyxel"), ("pass", "no supported window library")],
+)
+def test_an_unsupported_library_gets_one_message_with_the_remedy(tmp_path, source, cause):
+    (tmp_path / "pyxel.py").write_text("")
+    (tmp_path / "game.py").write_text(source)
+    done = framescope("run", "game.py", cwd=tmp_path)
+    assert done.returncode == 0 and done.stderr.count("no frames were seen") == 1
+    assert all(words in done.stderr for words in (cause, "fs.frame()", "fs.Overlay()"))
+
+
+def test_the_message_comes_while_such_a_game_is_still_running(tmp_path):
+    (tmp_path / "pyxel.py").write_text("")
+    (tmp_path / "game.py").write_text("import pyxel; input()")
+    command = [sys.executable, "-m", "framescope", "run", "game.py"]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as game:
+        assert "uses pyxel" in game.stderr.readline()
+        assert "no frames" not in game.communicate("\n")[1]

@@ -1,0 +1,106 @@
+"""The steps of the contract that every host keeps."""
+
+import numpy as np
+
+from harness.driver import GAMES
+
+ON_OVERLAY, BESIDE = (330, 18), (320, 440)
+SOFTWARE = "SDL_FRAMEBUFFER_ACCELERATION=0"  # as on Windows, where a window has no renderer
+BACKGROUND = (51, 102, 153)
+
+
+def covered(picture):
+    """The share of the window that does not show the game's background."""
+    return (np.abs(picture - BACKGROUND).max(axis=2) > 8).mean()
+
+
+def hold(game, what, *arguments):
+    game.do(f"{what}down", *arguments)
+    game.do(f"{what}up", *arguments)
+
+
+def check_the_overlay_shows(game):
+    game.until("bar('known')")
+    assert 0.2 < covered(game.picture()) < 0.6
+
+
+def check_input_beside_the_overlay(game):
+    game.move(*BESIDE)
+    game.ask("take()")
+    game.move(BESIDE[0] + 9, BESIDE[1])
+    hold(game, "mouse", 1)
+    game.do("click", 4)
+    hold(game, "key", "space")
+    assert game.ask("take()") == [
+        *("key space", "move", "polled button", "polled space"),
+        *("press", "release", "text  ", "wheel"),
+    ]
+
+
+def check_input_on_the_overlay(game):
+    game.move(*BESIDE)
+    game.ask("take()")
+    game.move(*ON_OVERLAY)
+    hold(game, "mouse", 1)
+    game.do("click", 4)
+    hold(game, "key", "space")
+    assert game.ask("[take(), pointer, view().paused]") == [[], list(BESIDE), True]
+    hold(game, "key", "F4")
+    assert game.ask("[take(), view().paused]") == [[], False]
+    game.do("key", "w")  # a key of no use to us
+    assert game.ask("take()") == ["key w", "text w"]
+
+
+def check_a_release_follows_its_press(game):
+    for start, end, expected in ((BESIDE, ON_OVERLAY, True), (ON_OVERLAY, (330, 470), False)):
+        game.move(*start)
+        game.do("mousedown", 1)
+        game.move(*end)
+        game.ask("take()")
+        game.do("mouseup", 1)
+        assert ("release" in game.ask("take()")) == expected
+    game.ask("setattr(view(), 'panel_y', 0.0)")  # that drag moved the panel
+    game.frames(15)
+
+
+def check_pause_and_hover(game):
+    game.do("key", "F4")
+    game.move(*game.ask("history_bar(len(view().capture) - 4)"))
+    game.do("click", 1)
+    picked = game.ask("int(view().table.number[view().selection[0]])")
+    game.do("key", "Left")
+    game.move(*game.ask("bar('known')"))
+    source = (GAMES / "probe.py").read_text().splitlines()
+    line = source.index('    with fs.scope("known"):') + 1
+    tooltip = game.ask("tooltip()")
+    assert (tooltip["title"], tooltip["Source"]) == ("known", f"games/probe.py:{line}")
+    assert tooltip["Frame"] == str(picked - 1)
+
+    width_ns = game.ask("view().width_ns")
+    game.do("click", 4)
+    assert game.ask("view().width_ns") < width_ns
+
+
+def check_typing(game):
+    game.move(*game.ask("interface().panels.filter_area[:2]") + np.array([9, 9]))
+    game.do("click", 1)
+    game.ask("take()")
+    game.do("type", "--delay", 40, "kn wx")
+    game.do("key", "BackSpace")
+    assert game.ask("[view().filter, take()]") == ["kn w", []]
+    game.move(*BESIDE)
+    game.do("click", 1)
+    game.do("key", "w")
+    assert "text w" in game.ask("take()")
+    game.do("key", "F4")
+
+
+def check_detach(game):
+    game.move(*ON_OVERLAY)
+    game.ask("fs.detach()")
+    game.frames()
+    assert covered(game.picture()) == 0
+    recorded = game.ask("len(fs.snapshot())")
+    hold(game, "mouse", 1)
+    assert {"press", "release", "polled button"} <= set(game.ask("take()"))
+    assert game.ask("len(fs.snapshot())") == recorded

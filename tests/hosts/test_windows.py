@@ -1,0 +1,179 @@
+"""What games do to their windows, and the overlay living through it."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from harness.contract import BESIDE, SOFTWARE, check_the_overlay_shows, covered
+from harness.driver import framescope, xdotool, xvfb
+from harness.spans import load_events, slices
+
+pytestmark = pytest.mark.usefixtures("display")
+
+
+def hovers_a_bar(game):
+    game.do("key", "F4")
+    game.move(*game.until("bar('known')"))
+    assert game.until("tooltip()")["title"] == "known"
+    game.do("key", "F4")
+
+
+@pytest.mark.parametrize("drawing", ["gl", "surface", f"surface {SOFTWARE}"])
+def test_resize_minimise_fullscreen_and_a_second_set_mode(start, drawing):
+    game = start("on_pygame.py", *drawing.split())
+    game.do("windowsize", game.window, 800, 500)
+    game.do("windowunmap", game.window)
+    game.do("windowmap", game.window)
+    game.wait_for_window()
+    assert game.picture().shape == (500, 800, 3)
+    check_the_overlay_shows(game)
+    assert game.ask("interface().panels.history.area.right") > 760
+
+    game.ask("open_window((700, 600))")
+    game.wait_for_window()
+    check_the_overlay_shows(game)
+    hovers_a_bar(game)
+    game.ask("open_window((0, 0), pygame.FULLSCREEN)")
+    game.until("interface().panels.history.area.right > 1800")
+    game.quit()
+    assert "framescope" not in game.stderr
+
+
+def test_a_letterboxed_game_has_a_sharp_overlay_and_both_pointers_right(start):
+    game = start("on_pygame.py", "scaled")
+    game.do("windowsize", game.window, 1000, 480)
+    game.wait_for_window()
+    picture = game.picture()
+    assert not picture[400, :170].any() and covered(picture[400:, 185:815]) == 0
+    assert picture[20, 20:170].max() > 200, "the overlay reaches into the letterbox"
+    assert (picture[10:34, 14:96:2] != picture[10:34, 15:96:2]).any(), "pixels are doubled"
+    game.move(501, 19)
+    assert game.ask("interface().input.pointer") == [501, 19]
+    game.move(500, 440)
+    assert game.ask("pointer") == list(BESIDE)
+    hovers_a_bar(game)
+
+
+@pytest.mark.parametrize(
+    "drawing", ["dirty", f"dirty {SOFTWARE}", "scaled SDL_RENDER_DRIVER=software"]
+)
+def test_the_games_pixels_stay_its_own_and_the_overlay_leaves_no_trail(start, drawing):
+    game = start("on_pygame.py", *drawing.split())
+    check_the_overlay_shows(game)
+    assert game.ask("colours()") == 1
+    game.do("key", "F3")
+    assert 0.01 < covered(game.picture()) < 0.1
+    game.do("key", "F3")
+    assert covered(game.picture()) == 0
+    assert game.ask("view().why_no_gpu").startswith("this game draws through SDL")
+
+
+@pytest.mark.parametrize("library", ["glfw", "pygame-wait", "pygame-get", "pygame-renderer"])
+def test_a_game_that_presents_only_on_change_has_a_live_overlay(start, library):
+    game = start("on_change.py", library)
+    game.do("type", "--delay", 30, "abc")
+    game.until("len(fs.snapshot()) == 4")
+    for least, most in ((0.01, 0.1), (0, 0), (0.2, 0.6)):
+        xdotool("key", "F3")
+        game.until_it_shows(lambda picture, a=least, b=most: a <= covered(picture) <= b)
+    assert game.ask("len(fs.snapshot())") == 4
+    game.quit()
+    assert "framescope" not in game.stderr
+
+
+SEVERAL = """
+import pygame, framescope as fs
+pygame.init()
+windows = [pygame.Window("w", (320, 240), opengl=GL) for _ in range(3)]
+for frame in range(30):
+    pygame.event.get()
+    if frame == 10:
+        windows.pop(0).destroy()
+    if frame == 20:
+        windows.pop(0)  # destroyed with its last reference
+    for index in range(len(windows)):
+        GL or windows[index].get_surface().fill("red")
+        windows[index].flip()
+    fs.counter("own", frame)
+"""
+
+
+@pytest.mark.parametrize("uses_gl", [False, True])
+def test_several_windows_make_one_frame_and_the_overlay_moves_on(tmp_path, uses_gl):
+    (tmp_path / "game.py").write_text(f"GL = {uses_gl}{SEVERAL}")
+    done = framescope("run", "--save", "run.json", "game.py", cwd=tmp_path)
+    assert (done.returncode, done.stderr.split()[1:3]) == (0, ["saved", "30"]), done.stderr
+    assert len(slices(load_events(tmp_path / "run.json"), "overlay", "overlay")) == 30
+
+
+REOPENED = """
+import glfw, framescope as fs
+from OpenGL import GL
+for _ in range(3):
+    glfw.init()
+    window = glfw.create_window(640, 480, "", None, None)
+    glfw.make_context_current(window)
+    for _ in range(8):
+        with fs.gpu_scope("clear"):
+            GL.glClearColor(0.2, 0.4, 0.6, 1)
+            GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        glfw.swap_buffers(window)
+    with fs.gpu_scope("pending"):
+        pass
+    glfw.destroy_window(window)
+"""
+
+
+def test_g5_a_window_destroyed_with_queries_pending_and_then_another(tmp_path):
+    (tmp_path / "game.py").write_text(REOPENED)
+    files = ["--save", "run.json", "--screenshot", "shot.png"]
+    done = framescope("run", *files, "game.py", cwd=tmp_path)
+    assert done.returncode == 0 and "Traceback" not in done.stderr
+    timed = {e["args"]["frame"] for e in slices(load_events(tmp_path / "run.json"), "gpu", "clear")}
+    assert timed >= {*range(6), *range(8, 14), *range(16, 22)}
+    assert 0.2 < covered(np.asarray(Image.open(tmp_path / "shot.png")).astype(int)) < 0.7
+
+
+BOTH = """
+import pygame
+pygame.init()
+pygame.display.set_mode((320, 240))
+for _ in range(20):
+    pygame.event.get()
+    pygame.display.flip()
+    pygame.display.update()
+for _ in range(10):
+    pygame.display.flip()
+"""
+
+
+def test_flip_and_update_in_one_turn_of_the_loop_are_one_frame(tmp_path):
+    (tmp_path / "game.py").write_text(BOTH)
+    done = framescope("run", "--overlay", "off", "--save", "run.json", "game.py", cwd=tmp_path)
+    assert "saved 30 frames" in done.stderr
+
+
+SHALLOW = """
+import pygame
+pygame.init()
+screen = pygame.display.set_mode((640, 480), depth=DEPTH)
+assert screen.get_bitsize() == DEPTH
+screen.fill((51, 102, 153))
+before = screen.get_buffer().raw
+for _ in range(20):
+    pygame.display.flip()
+assert screen.get_buffer().raw == before
+"""
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+def test_shallow_surfaces(tmp_path, depth):
+    """pygame gives a window the depth of its screen."""
+    (tmp_path / "game.py").write_text(f"DEPTH = {depth}{SHALLOW}")
+    with xvfb(depth) as name:
+        command = ["run", "--frames", 20, "--screenshot", "shot.png", "game.py"]
+        done = framescope(*command, cwd=tmp_path, DISPLAY=name, SDL_FRAMEBUFFER_ACCELERATION="0")
+    assert (done.returncode, done.stderr.count("\n")) == (0, 1), done.stderr
+    picture = np.asarray(Image.open(tmp_path / "shot.png")).astype(int)
+    assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.6
+    assert picture[14:32, 14:96].min(axis=2).max() > 180
