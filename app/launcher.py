@@ -104,6 +104,10 @@ def _without_our_frames(
             kept.clear()
         elif not _is_ours(traceback):
             kept.append(traceback)
+        elif traceback.tb_frame.f_code.co_name == "exec_module":
+            # Python trims importlib's frames only where no other comes between them.
+            while kept and kept[-1].tb_frame.f_code.co_filename.startswith("<frozen importlib"):
+                kept.pop()
         traceback = traceback.tb_next
     cleaned = None
     for entry in reversed(kept):

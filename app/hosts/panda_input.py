@@ -102,8 +102,8 @@ class PandaInput:
         if self._wishes:
             self._fake_pointer()
             return True
-        if self._is_faking:  # or the window would think that it is there already
-            self._device.set_pointer_out_of_window()
+        if self._is_faking:  # the window ignores a move to where it thinks the pointer is
+            self._device.set_pointer_in_window(x + 1, y)
         return real(self._window, device, x, y)
 
     def request_properties(self, real: Callable[..., Any], properties: Any) -> Any:

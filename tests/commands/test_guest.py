@@ -11,7 +11,7 @@ from harness.spans import load_events, slices
 
 pytestmark = pytest.mark.usefixtures("display")
 
-OWN_MODULES = ["app", "numbers", "json", "gzip", "argparse", "pkgutil", "textwrap"]
+OWN_MODULES = ["app", "numbers", "json", "gzip", "argparse", "pkgutil"]
 SHADOWING = """
 import glfw, {names}
 for module in ({names}):

@@ -19,6 +19,7 @@ ENDINGS = {
     "exit message": "raise SystemExit('bye')",
     "exception": "def f():\n    {}['key']\ntry:\n    f()\nexcept KeyError:\n    1 / 0",
     "exception in a hooked call": "import time; time.sleep(-1)",
+    "exception in a hooked import": "import sys; sys.modules['ctypes'] = None; import glfw",
     "syntax error": "print('unclosed'",
     "ctrl+c": "import signal; signal.raise_signal(signal.SIGINT)",
     "own excepthook": "import sys; sys.excepthook = lambda *e: print(e[2].tb_lineno); 1 / 0",

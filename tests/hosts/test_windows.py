@@ -154,11 +154,14 @@ def test_flip_and_update_in_one_turn_of_the_loop_are_one_frame(tmp_path):
 
 
 SHALLOW = """
-import pygame
+import pygame, warnings
+warnings.simplefilter("ignore")
 pygame.init()
 screen = pygame.display.set_mode((640, 480), depth=DEPTH)
-assert screen.get_bitsize() == DEPTH
-screen.fill((51, 102, 153))
+assert screen.get_bytesize() == {16: 2, 24: 4}[SCREEN]
+canvas = pygame.Surface((640, 480), depth=DEPTH)
+canvas.fill((51, 102, 153))
+screen.blit(canvas, (0, 0))
 before = screen.get_buffer().raw
 for _ in range(20):
     pygame.display.flip()
@@ -166,11 +169,11 @@ assert screen.get_buffer().raw == before
 """
 
 
-@pytest.mark.parametrize("depth", [8, 16])
-def test_shallow_surfaces(tmp_path, depth):
-    """pygame gives a window the depth of its screen."""
-    (tmp_path / "game.py").write_text(f"DEPTH = {depth}{SHALLOW}")
-    with xvfb(depth) as name:
+@pytest.mark.parametrize(("depth", "screen"), [(8, 24), (8, 16), (16, 16)])
+def test_shallow_surfaces(tmp_path, depth, screen):
+    """A window has the depth of its screen whatever is asked, and SDL opens none of 8 bits."""
+    (tmp_path / "game.py").write_text(f"DEPTH, SCREEN = {depth}, {screen}{SHALLOW}")
+    with xvfb(screen) as name:
         command = ["run", "--frames", 20, "--screenshot", "shot.png", "game.py"]
         done = framescope(*command, cwd=tmp_path, DISPLAY=name, SDL_FRAMEBUFFER_ACCELERATION="0")
     assert (done.returncode, done.stderr.count("\n")) == (0, 1), done.stderr

@@ -52,9 +52,9 @@ def test_u1_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
     for band, name in zip(timeline.scene.tracks[1:], AWKWARD_NAMES, strict=True):
         point = (40, timeline.tracks_top_px + band.top_px + 6)
         assert desk.tooltip(point)["title"] == printable(name)
-        desk.view.collapsed.clear()
+        desk.view.settings.folded = ()
         desk.click(point)
-        assert desk.view.collapsed == {band.track.number}
+        assert desk.view.settings.folded == (name,)
 
 
 @pytest.mark.parametrize("scale", [2, 1.25])

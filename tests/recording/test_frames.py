@@ -3,7 +3,8 @@ import dataclasses
 import numpy as np
 import pytest
 
-from framescope.core import annotations, sites, threads
+from framescope.core import annotations, backend, sites, threads
+from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
 from framescope.runtime import Runtime
 from harness.spans import events_of, excerpt_of, here, recorded
@@ -121,6 +122,26 @@ def test_a_mark_has_its_line(profiler):
     profiler.mark("level loaded")
     (mark,) = [event for event in events_of(profiler.snapshot()) if event["ph"] == "i"]
     assert (mark["name"], mark["args"]["line"]) == ("level loaded", here(-2))
+
+
+def test_r8_at_full_size():
+    profiler = Profiler(backend.load_c())
+    scope = profiler.recorder.scope
+    for number in range(1_000_000):
+        scope(f"name {number}")
+    for _ in range(10_000_000):
+        with scope("same"):
+            pass
+    profiler.end_frame()
+    assert len(profiler.sites) < 5000 and profiler.history.size_bytes < 26 << 20
+    assert profiler.snapshot().drops == {
+        "names": 1_000_000 - sites.MAX_NAMES_PER_LINE,
+        "spans": 10_000_000 - threads.MAX_SPANS,
+    }
+    with scope("afterwards"):
+        pass
+    profiler.end_frame()
+    assert profiler.history.frames[-1].blocks[0].span_count == 1
 
 
 def test_r8_floods_are_bounded_counted_and_recovered_from(profiler, monkeypatch, warnings_said):
