@@ -1,6 +1,6 @@
 """The public functions, bound to the process's one profiler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 from framescope.core import decorator
@@ -33,7 +33,7 @@ def profile(function: Any = None, /, *, name: str | None = None) -> Any:
     """Time each call. A generator or coroutine gets a span for each stretch that it runs."""
     if function is None or isinstance(function, str):
         return lambda later: profile(later, name=function or name)
-    return decorator.decorate(function, name, _profiler.recorder, _profiler.sites)
+    return decorator.decorate(function, name, _profiler)
 
 
 def frame() -> None:
@@ -49,12 +49,17 @@ def attach(
     gpu_latency: int | None = None,
     mode_key: str = "F3",
     pause_key: str = "F4",
+    trace: bool = False,
+    include: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    pause_on: str | Sequence[str] = (),
 ) -> None:
     """Hook the game's window library, now or once it is imported.
 
+    With `trace`, the game's functions get spans. The options are those of `framescope run`.
     When already attached, as under `framescope run`, this changes nothing.
     """
-    runtime.attach(Options(overlay, history, budget_ms, gpu_latency, mode_key, pause_key))
+    runtime.attach(Options(**locals()))
 
 
 def detach() -> None:

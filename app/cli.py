@@ -1,6 +1,7 @@
 """The `framescope` command."""
 
 import argparse
+import functools
 import os
 import re
 import sys
@@ -65,6 +66,16 @@ def _add_attach_options(parser: argparse.ArgumentParser) -> None:
     add("--gpu-latency", type=_count, metavar="N", help="frames that GPU results may lag (8)")
     add("--mode-key", default="F3", metavar="KEY", help="cycles full, HUD and hidden (F3)")
     add("--pause-key", default="F4", metavar="KEY", help="pauses and resumes the view (F4)")
+    add(
+        "--trace",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="a span for each of the game's functions (on)",
+    )
+    several = functools.partial(add, action="append", default=[])
+    several("--include", metavar="PATTERN", help="trace these modules, files or functions too")
+    several("--exclude", metavar="PATTERN", help="leave these untraced")
+    several("--pause-on", metavar="WHEN", help="hitch, a frame over MS, or a scope over NAME:MS")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -95,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-_FLAGS = ("-h", "--help")  # the options of `run` that take no value
+_FLAGS = ("-h", "--help", "--trace", "--no-trace")  # the options of `run` that take no value
 
 
 def _split_off_game(arguments: list[str]) -> tuple[list[str], Game | None]:
@@ -130,6 +141,10 @@ def _options(parsed: argparse.Namespace, history: int | None) -> Options:
             parsed.gpu_latency,
             parsed.mode_key,
             parsed.pause_key,
+            parsed.trace,
+            parsed.include,
+            parsed.exclude,
+            parsed.pause_on,
         )
     except ValueError as error:
         raise UsageError(error) from None

@@ -2,7 +2,10 @@
 
 import math
 import string
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from framescope.core.triggers import Trigger
 
 MODES = ("full", "hud", "hidden")
 HOTKEYS = (
@@ -26,8 +29,18 @@ class Options:
     gpu_latency: int | None = None
     mode_key: str = "F3"
     pause_key: str = "F4"
+    trace: bool = False
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    pause_on: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        for name in ("include", "exclude", "pause_on"):
+            given = getattr(self, name)
+            several = [given] if isinstance(given, str | int | float) else given or ()
+            object.__setattr__(self, name, tuple(map(str, several)))
+        for condition in self.pause_on:
+            Trigger.parse(condition)
         if self.overlay not in (*MODES, "off"):
             raise ValueError(f"overlay must be full, hud, hidden or off, not {self.overlay!r}")
         _check_count("history", self.history, MAX_HISTORY)

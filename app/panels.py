@@ -6,7 +6,7 @@ from framescope.imgui_library import imgui
 from framescope.layout import details
 from framescope.layout.area import Area
 from framescope.layout.details import Details
-from framescope.layout.statistics import Headline, headline
+from framescope.layout.headline import Headline, headline
 from framescope.timeline_pane import TimelinePane
 from framescope.view_state import ViewState
 from framescope.widgets import hud, popups, theme, toolbar, tooltip

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from framescope.core import files
 from framescope.core.capture import Capture
+from framescope.core.notices import Boundary
+from framescope.core.own_imports import own_imports
 from framescope.hosts.screenshot import Screenshot
 from framescope.launcher import Game, UsageError
 from framescope.options import Options
@@ -39,7 +41,7 @@ class Run:
         self._has_failed = True
 
     def start(self) -> None:
-        runtime.attach(self.options)
+        runtime.attach(self.options, self.game.target if self.game.is_module else "")
         assert runtime.attachment
         self._stage = runtime.attachment.stage
         self._stage.guest.screenshot = self._shot
@@ -101,6 +103,16 @@ class Run:
                 self._write_capture(save)
             if screenshot:
                 self._write_screenshot(screenshot)
+            self._sum_up()
+
+    def _sum_up(self) -> None:
+        capture = self._capture or runtime.profiler.finished_frames()
+        if len(capture) > 1:
+            with Boundary("the summary"), own_imports:
+                from framescope.core import report, report_text
+
+                for line in report_text.brief(report.frames_report(capture, max_hitches=3)):
+                    say(line)
 
     def _write_capture(self, path: str) -> None:
         capture = self._capture or runtime.profiler.snapshot()

@@ -1,12 +1,14 @@
 """The process's one profiler, and what is attached to it."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
+from framescope.core.triggers import Trigger
 from framescope.options import Options
 
 if TYPE_CHECKING:
@@ -43,10 +45,18 @@ class Runtime:
             self.profiler.history.max_frames = options.history
         if options.gpu_latency:
             self.profiler.gpu.latency = options.gpu_latency
+        if options.budget_ms:
+            self.profiler.wanted_budget_ns = round(options.budget_ms * 1e6)
+        if options.pause_on:
+            self.profiler.triggers.armed = tuple(map(Trigger.parse, options.pause_on))
 
-    def attach(self, options: Options) -> None:
+    def attach(self, options: Options, main_module: str | None = None) -> None:
         if self.attachment is None:
             self.configure(options)
+            if main_module is None:
+                spec = getattr(sys.modules.get("__main__"), "__spec__", None)
+                main_module = getattr(spec, "name", "")
+            self.profiler.game_code.set_main_module(main_module or "")
             with own_imports:
                 from framescope.hosts.attachment import Attachment
 
@@ -69,6 +79,10 @@ class Runtime:
             attachment.undo()
         self._ended_by_hand = None
 
+    def before_fork(self) -> None:
+        if self.profiler.watchdog:
+            self.profiler.watchdog.stop()
+
     def after_fork_in_child(self) -> None:
         """The child may record. The window, and the files to write at exit, are the parent's."""
         self.profiler.after_fork_in_child()
@@ -79,4 +93,4 @@ class Runtime:
 
 runtime = Runtime(Profiler())
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=runtime.after_fork_in_child)
+    os.register_at_fork(before=runtime.before_fork, after_in_child=runtime.after_fork_in_child)

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from framescope.core import text
 from framescope.core.excerpt import Excerpt
 from framescope.imgui_library import imgui
-from framescope.layout import details, text
+from framescope.layout import details
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.details import Details

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from framescope.core.capture import Capture
+from framescope.core.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.excerpt import Excerpt, FrameTable
 from framescope.core.frames import GpuStatus, Track
 from framescope.core.profiler import Profiler
@@ -12,7 +12,6 @@ from framescope.layout.scene import rows_in_view
 from framescope.options import MODES, Options
 from framescope.settings import Settings
 
-DEFAULT_BUDGET_NS = 16_666_667
 MIN_WIDTH_NS = 1000
 FIT_MARGIN = 0.04
 ROW_MEMORY_NS = 4_000_000_000
@@ -24,7 +23,6 @@ class ViewState:
         self.profiler = profiler
         self.options = options
         self.mode = options.overlay
-        self.refresh_hz = 0.0
         self.why_no_gpu = ""
 
         self.capture = profiler.finished_frames()
@@ -51,7 +49,7 @@ class ViewState:
     def budget_ns(self) -> int:
         if self.options.budget_ms:
             return round(self.options.budget_ms * 1e6)
-        return round(1e9 / self.refresh_hz) if 20 <= self.refresh_hz <= 1000 else DEFAULT_BUDGET_NS
+        return self.capture.budget_ns
 
     @property
     def gpu_is_doubtful(self) -> bool:

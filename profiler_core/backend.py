@@ -3,6 +3,7 @@
 import importlib
 import os
 from collections.abc import Callable
+from types import ModuleType
 from typing import NamedTuple
 
 from framescope.core import twin
@@ -16,15 +17,21 @@ class Backend(NamedTuple):
     Log: type[twin.Log]
     GlQueries: type[twin.GlQueries]
     covered_ns: Callable[[bytes, bytearray, int, int], int]
+    longest_ns: Callable[[bytes, bytearray], int]
+    native: ModuleType | None = None  # for what has no twin, since Python would be too slow at it
     why_not_c: str = ""
 
 
-PYTHON = Backend("Python", twin.Recorder, twin.Log, twin.GlQueries, twin.covered_ns)
+def _of(name: str, module: ModuleType) -> Backend:
+    return Backend(name, *(getattr(module, part) for part in Backend._fields[1:-2]))
+
+
+PYTHON = _of("Python", twin)
 
 
 def load_c() -> Backend:
     native = importlib.import_module("framescope.core._native")
-    return Backend("C", native.Recorder, native.Log, native.GlQueries, native.covered_ns)
+    return _of("C", native)._replace(native=native)
 
 
 def best() -> Backend:

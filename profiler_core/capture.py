@@ -1,12 +1,14 @@
 """A Capture: the one model that the overlay and the exports read."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from framescope.core.frames import SUMMARY, Frame
 from framescope.core.own_imports import own_imports
 from framescope.core.sites import Sites
+
+DEFAULT_BUDGET_NS = 16_666_667
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +20,19 @@ class Capture:
     summaries: bytes = field(repr=False)  # a SUMMARY for each of `frames`
     sites: Sites = field(repr=False)
     drops: Mapping[str, int]  # what hit a limit since the program began
+    budget_ns: int = DEFAULT_BUDGET_NS
+    refresh_ns: int = 0  # the display's period, if it is known
+    kept: tuple["Capture", ...] = field(default=(), repr=False)  # each ends with an older hitch
+    muted: frozenset[int] = field(default=frozenset(), repr=False)  # sites with calls missing
+    # A trace without frames is cut into slices of time, which stand in for them.
+    has_frames: bool = True
+    machine: Mapping[str, str] = field(default_factory=dict, repr=False)
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the text of each file
+    warnings: tuple[str, ...] = field(default=(), repr=False)  # from reading its file
 
     def __len__(self) -> int:
         """The number of frames."""
-        return len(self.frames)
+        return len(self.frames) if self.has_frames else 0
 
     def __bool__(self) -> bool:
         return True
@@ -32,6 +43,16 @@ class Capture:
             from framescope.core import files
 
         files.save(self, path)
+
+    @property
+    def _all_frames(self) -> tuple[Frame, ...]:
+        return (*self.frames, self.unfinished) if self.unfinished else self.frames
+
+    def _of_frames(self, frames: Sequence[Frame], unfinished: Frame | None = None) -> "Capture":
+        summaries = b"".join([frame.summary() for frame in frames])
+        return replace(
+            self, frames=tuple(frames), unfinished=unfinished, summaries=summaries, kept=()
+        )
 
     def _replacing(self, position: int, frame: Frame) -> "Capture":
         start, stop = position * SUMMARY.size, (position + 1) * SUMMARY.size

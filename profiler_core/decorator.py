@@ -6,18 +6,18 @@ import sys
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeAlias
 
-from framescope.core.sites import Kind, Sites
-from framescope.core.twin import Recorder
+from framescope.core.profiler import Profiler
+from framescope.core.sites import Kind
 
 Function: TypeAlias = Callable[..., Any]
 _Timer: TypeAlias = Callable[[Function], Function]
 
 
-def decorate(function: Any, name: str | None, recorder: Recorder, sites: Sites) -> Any:
+def decorate(function: Any, name: str | None, profiler: Profiler) -> Any:
     if isinstance(function, staticmethod | classmethod):
-        return type(function)(decorate(function.__func__, name, recorder, sites))
+        return type(function)(decorate(function.__func__, name, profiler))
     if isinstance(function, property) and function.fget:
-        return function.getter(decorate(function.fget, name, recorder, sites))
+        return function.getter(decorate(function.fget, name, profiler))
     if not callable(function) or isinstance(function, type):
         raise TypeError(f"profile() decorates functions and methods, and got {function!r}")
 
@@ -25,7 +25,8 @@ def decorate(function: Any, name: str | None, recorder: Recorder, sites: Sites) 
     if name is None:
         name = getattr(function, "__qualname__", type(function).__qualname__)
     where = (code.co_filename, code.co_firstlineno) if code else ("", 0)
-    site = sites.intern(name, Kind.SCOPE, *where)
+    recorder, site = profiler.recorder, profiler.sites.intern(name, Kind.SCOPE, *where)
+    profiler.decorated.add(where)
 
     def timer(step: Function) -> Function:
         return recorder.wrap(step, site, False)

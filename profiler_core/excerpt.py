@@ -14,8 +14,8 @@ from framescope.core.sites import Site
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 
-_SPAN = np.dtype([("start", "i8"), ("end", "i8"), ("site", "u4"), ("depth", "u4")])
-_SAMPLE = np.dtype([("time", "i8"), ("value", "f8"), ("site", "i8")])
+SPAN_RECORD = np.dtype([("start", "i8"), ("end", "i8"), ("site", "u4"), ("depth", "u4")])
+SAMPLE_RECORD = np.dtype([("time", "i8"), ("value", "f8"), ("site", "i8")])
 
 
 class FrameTable(NamedTuple):
@@ -30,6 +30,8 @@ class FrameTable(NamedTuple):
     gpu_busy_ns: Ints
     earliest_ns: Ints
     latest_ns: Ints
+    blocked_ns: Ints
+    is_hitch: Ints
 
     @classmethod
     def of(cls, capture: Capture) -> "FrameTable":
@@ -77,10 +79,10 @@ class TrackSpans:
         """`blocks` come in order, each with its frame's number."""
         self.track = blocks[-1][1].track
         self.has_drops = any(block.dropped for _, block in blocks)
-        self._blocks = blocks
+        self.blocks = blocks
         self._block_starts = np.cumsum([0] + [block.span_count for _, block in blocks])
 
-        records = np.frombuffer(b"".join([block.records for _, block in blocks]), _SPAN)
+        records = np.frombuffer(b"".join([block.records for _, block in blocks]), SPAN_RECORD)
         depths = records["depth"].astype(np.uint16)  # numpy radix-sorts 16-bit keys
         order = np.argsort(depths, kind="stable")
         columns: list[Any] = [
@@ -98,7 +100,7 @@ class TrackSpans:
 
     def source(self, origin: int) -> tuple[int | None, Block, int]:
         position = int(np.searchsorted(self._block_starts, origin, "right")) - 1
-        return (*self._blocks[position], origin - int(self._block_starts[position]))
+        return (*self.blocks[position], origin - int(self._block_starts[position]))
 
 
 class Excerpt:
@@ -128,7 +130,7 @@ class Excerpt:
     def _counters(self, frames: list[Frame]) -> dict[int, Series]:
         # Frames in the excerpt need not be neighbours, so each brings its opening levels.
         packed = b"".join([frame.levels + frame.samples for frame in frames])
-        samples = np.frombuffer(packed, _SAMPLE)
+        samples = np.frombuffer(packed, SAMPLE_RECORD)
         samples = samples[np.lexsort((samples["time"], samples["site"]))]
         sites, firsts = np.unique(samples["site"], return_index=True)
         return {

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from framescope.core.records import DETACHED, MAX_DEPTH, SPAN, OpenSpan, Tags
 
-SUMMARY = struct.Struct("=9q")
+SUMMARY = struct.Struct("=11q")
 
 _TAGS_BYTES = 400  # a small dict and its values, roughly
 _OPEN_SPAN_BYTES = 200
@@ -46,10 +46,18 @@ class Block(NamedTuple):
     submissions: bytes = b""  # on a GPU track, a SUBMISSION for each record
     dropped: int = 0
     follows_ns: int = 0  # on a GPU track, when the previous frame's last command ran
+    cpu_ns: int = -1  # how long the thread was on a CPU; -1 if that is unknown
 
     @property
     def span_count(self) -> int:
         return len(self.records) // SPAN.size
+
+
+class Stack(NamedTuple):
+    """Where the frame's thread was at one moment, innermost first."""
+
+    time_ns: int
+    sites: tuple[int, ...]
 
 
 class Frame(NamedTuple):
@@ -66,6 +74,9 @@ class Frame(NamedTuple):
     gpu_outcome: GpuStatus = GpuStatus.NONE  # of the queues that have answered
     gpu_awaited: tuple[int, ...] = ()  # the tracks of those that have not
     gpu_busy_ns: int = 0
+    cpu_ns: int = -1  # of the thread that ended it
+    is_hitch: bool = False
+    stacks: tuple[Stack, ...] = ()
 
     @property
     def duration_ns(self) -> int:
@@ -74,6 +85,12 @@ class Frame(NamedTuple):
     @property
     def work_ns(self) -> int:
         return self.duration_ns - self.wait_ns - self.overlay_ns
+
+    @property
+    def blocked_ns(self) -> int:
+        """The least part of its work that was off the CPU: the GIL, a lock, I/O or the system."""
+        off_cpu_ns = self.end_ns - self.start_ns - self.wait_ns - self.cpu_ns
+        return min(off_cpu_ns, self.work_ns) if self.cpu_ns >= 0 and off_cpu_ns > 0 else 0
 
     @property
     def gpu_status(self) -> GpuStatus:
@@ -108,6 +125,8 @@ class Frame(NamedTuple):
             self.gpu_busy_ns,
             earliest_ns,
             latest_ns,
+            self.blocked_ns,
+            self.is_hitch,
         )
 
 

@@ -7,11 +7,14 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from types import FrameType, MappingProxyType
+from typing import TYPE_CHECKING
 
 from framescope.core import backend as backends
+from framescope.core import cpu_time, hitches
 from framescope.core.annotations import Annotations, add_tags
-from framescope.core.capture import Capture
+from framescope.core.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.frames import Block, Frame, GpuStatus
+from framescope.core.game_code import GameCode
 from framescope.core.gpu import GpuQueues, OpenGpuScope
 from framescope.core.history import History
 from framescope.core.notices import Boundary, warn_once
@@ -20,9 +23,19 @@ from framescope.core.records import SPAN
 from framescope.core.sites import Kind, Sites, place
 from framescope.core.threads import Threads
 from framescope.core.timestamps import GpuApi
+from framescope.core.triggers import Triggers
 
-_OVERLAY = 1 << Kind.OVERLAY
+if TYPE_CHECKING:
+    from framescope.core.tracer import Tracer
+    from framescope.core.watchdog import RawStack, Watchdog
+
+# A collection is the game's work, whatever it interrupts.
+_GC = 1 << Kind.GC
+_OVERLAY = 1 << Kind.OVERLAY | _GC
 _NOT_WORK = 1 << Kind.WAIT | _OVERLAY
+
+# The watchdog begins to sample when a frame is this far over both.
+OVERDUE_TYPICAL, OVERDUE_BUDGET = 1.15, 0.75
 
 
 class Profiler:
@@ -47,11 +60,27 @@ class Profiler:
         )
         self.frame_number = 0  # of the frame being recorded
         self.paused: Capture | None = None
-        self._annotations = Annotations(self.sites, self.drops)
+        self.paused_on: int | None = None  # the frame that set a trigger off
+        self.wanted_budget_ns = self.refresh_ns = 0
+        self.frame_is_idle = False  # the game had nothing to show, so its waits are no hitch
+        self.game_code = GameCode()
+        self.decorated: set[tuple[str, int]] = set()  # the files and lines of @profile's functions
+        self.tracer: Tracer | None = None
+        self.watchdog: Watchdog | None = None
+        self.triggers = Triggers(self.sites, self.backend.longest_ns)
+        self.frame_listeners: list[Callable[[Frame], None]] = []
+        self.annotations = Annotations(self.sites, self.drops)
+        self._has_real_clock = clock is None
+        self._detector = hitches.Detector()
+        self._keeper = hitches.Keeper(lambda frames: self._empty_capture()._of_frames(frames))
         self._lock = threading.RLock()
         self._boundary = Boundary("closing frames")
         self._frame_start_ns = self.now_ns()
         self._frame_is_wanted = True
+
+    @property
+    def budget_ns(self) -> int:
+        return self.wanted_budget_ns or self.refresh_ns or DEFAULT_BUDGET_NS
 
     def _gl_api(self) -> GpuApi:
         with own_imports:
@@ -78,13 +107,13 @@ class Profiler:
     def counter(self, name: str, value: float) -> None:
         """Plot a value over time. NaN and infinity leave a gap."""
         if self.recorder.enabled:
-            self._annotations.sample(str(name), value, self.now_ns())
+            self.annotations.sample(str(name), value, self.now_ns())
 
     def mark(self, name: str) -> None:
         """Flag this moment on the timeline."""
         if self.recorder.enabled:
             site = self.sites.locate(name, Kind.MARK, sys._getframe(1))
-            self._annotations.mark(site, self.threads.current().track.number, self.now_ns())
+            self.annotations.mark(site, self.threads.current().track.number, self.now_ns())
 
     def name_thread(self, name: str) -> None:
         """Name the calling thread's track. Without this it has the Thread's name."""
@@ -92,7 +121,9 @@ class Profiler:
 
     def set_enabled(self, enabled: bool) -> None:
         """Turn recording on or off. A scope that is already open does as it began."""
-        self.recorder.enabled = bool(enabled)
+        was_enabled, self.recorder.enabled = self.recorder.enabled, bool(enabled)
+        if enabled and not was_enabled and self.tracer:
+            self.tracer.wake()
         self._frame_is_wanted |= bool(enabled)
 
     def pause(self) -> None:
@@ -110,7 +141,7 @@ class Profiler:
 
     def resume(self) -> None:
         """Let the overlay follow the game again."""
-        self.paused = None
+        self.paused = self.paused_on = None
 
     def restart_frame(self) -> None:
         """Leave our own start-up out of the frame being recorded."""
@@ -129,32 +160,64 @@ class Profiler:
         number, start_ns = self.frame_number, self._frame_start_ns
         self.frame_number += 1
         self._frame_start_ns = now_ns
+        if not number:
+            self.threads.reads_cpu_time = self._has_real_clock and cpu_time.is_precise()
         blocks = self.threads.take(number, now_ns)
         gpu_outcome, gpu_awaited = self.gpu.close_frame(number)
+        is_idle, self.frame_is_idle = self.frame_is_idle, False
+        if self.tracer:
+            self.tracer.end_frame()
+        watchdog = self.watchdog
+        samples = watchdog.watch(now_ns, now_ns + self._patience_ns()) if watchdog else None
         wanted, self._frame_is_wanted = self._frame_is_wanted, self.recorder.enabled
         if not (wanted or gpu_awaited or any(block.records for block in blocks)):
             return
 
         track = self.threads.current().track.number
-        not_work_ns = overlay_ns = 0
+        wait_ns, overlay_ns, cpu_ns = 0, 0, cpu_time.UNKNOWN
         for block in blocks:
             if block.track.number == track:
-                not_work_ns = self._covered_ns(block.records, _NOT_WORK, start_ns)
                 overlay_ns = self._covered_ns(block.records, _OVERLAY, start_ns)
-        self.history.append(
-            Frame(
-                number,
-                start_ns,
-                now_ns,
-                track,
-                tuple(blocks),
-                *self._annotations.take(),
-                not_work_ns - overlay_ns,
-                overlay_ns,
-                gpu_outcome,
-                gpu_awaited,
-            )
+                wait_ns = self._covered_ns(block.records, _NOT_WORK, start_ns) - overlay_ns
+                overlay_ns -= overlay_ns and self._covered_ns(block.records, _GC, start_ns)
+                cpu_ns = block.cpu_ns
+        games_ns = now_ns - start_ns - overlay_ns - wait_ns * is_idle
+        frame = Frame(
+            number,
+            start_ns,
+            now_ns,
+            track,
+            tuple(blocks),
+            *self.annotations.take(),
+            wait_ns,
+            overlay_ns,
+            gpu_outcome,
+            gpu_awaited,
+            0,
+            cpu_ns,
+            self._detector.is_hitch(games_ns, self.budget_ns),
         )
+        self._keep(frame, samples)
+
+    def _patience_ns(self) -> int:
+        if not self.recorder.enabled:
+            return 1 << 60
+        typical_ns = self._detector.typical_ns
+        return int(max(OVERDUE_TYPICAL * typical_ns, OVERDUE_BUDGET * self.budget_ns))
+
+    def _keep(self, frame: Frame, samples: "list[RawStack] | None") -> None:
+        may_fire = self.triggers.armed and self.paused is None and self._detector.is_past_start_up
+        has_fired = may_fire and self.triggers.fire(frame)
+        if samples and self.watchdog and (frame.is_hitch or has_fired):
+            frame = frame._replace(stacks=self.watchdog.stacks(samples))
+        if frame.is_hitch:
+            before = itertools.islice(reversed(self.history.frames), hitches.TYPICAL_FRAMES)
+            self._keeper.add((*reversed(list(before)), frame))
+        self.history.append(frame)
+        if has_fired:
+            self.paused_on, self.paused = frame.number, self._capture(None)
+        for listener in self.frame_listeners:
+            listener(frame)
 
     def _covered_ns(self, records: bytes, mask: int, since_ns: int) -> int:
         return self.backend.covered_ns(records, self.sites.kinds, mask, since_ns)
@@ -169,14 +232,20 @@ class Profiler:
                 frame = self._with_gpu(self.history.frames[position], track, block)
                 self.history.replace(position, frame)
             if paused := self.paused:
-                for position in range(len(paused.frames) - 1, -1, -1):
-                    frame = paused.frames[position]
-                    if frame.number == number and paused is self.paused:
-                        self.paused = paused._replacing(
-                            position, self._with_gpu(frame, track, block)
-                        )
-                    if frame.number <= number:
-                        break
+                completed = self._completed(paused, number, track, block)
+                self.paused = completed if paused is self.paused else self.paused
+            kept = self._keeper.kept
+            if kept and kept[-1].frames[-1].number >= number:
+                self._keeper.kept = [self._completed(each, number, track, block) for each in kept]
+
+    def _completed(self, capture: Capture, number: int, track: int, block: Block | None) -> Capture:
+        for position in range(len(capture.frames) - 1, -1, -1):
+            frame = capture.frames[position]
+            if frame.number == number:
+                return capture._replacing(position, self._with_gpu(frame, track, block))
+            if frame.number < number:
+                break
+        return capture
 
     def _with_gpu(self, frame: Frame, track: int, block: Block | None) -> Frame:
         blocks = (*frame.blocks, block) if block else frame.blocks
@@ -204,7 +273,7 @@ class Profiler:
         with self._lock:
             now_ns = self.now_ns()
             blocks = tuple(self.threads.peek(now_ns))
-            annotations = self._annotations.peek()
+            annotations = self.annotations.peek()
             return self._capture(
                 Frame(
                     self.frame_number, self._frame_start_ns, now_ns, 0, blocks, *annotations, 0, 0
@@ -214,16 +283,26 @@ class Profiler:
     def _capture(self, unfinished: Frame | None) -> Capture:
         drops = Counter(dict(self.drops))
         drops["spans"] += sum(block.dropped for block in unfinished.blocks) if unfinished else 0
+        frames = tuple(self.history.frames)
+        states = self.tracer.states() if self.tracer else {}
         return Capture(
-            tuple(self.history.frames),
+            frames,
             unfinished,
             bytes(self.history.summaries),
             self.sites,
             MappingProxyType(dict(+drops)),
+            self.budget_ns,
+            self.refresh_ns,
+            tuple([each for each in self._keeper.kept if each.frames[0].number < frames[0].number]),
+            frozenset([site for site, state in states.items() if state.is_muted]),
         )
+
+    def _empty_capture(self) -> Capture:
+        return Capture((), None, b"", self.sites, {}, self.budget_ns, self.refresh_ns)
 
     def after_fork_in_child(self) -> None:
         self._lock = threading.RLock()  # its holder may not exist here
+        self.watchdog = None
         self.gpu.boundary.failed = bool(self.gpu.timers)  # the contexts are the parent's
 
 

@@ -15,16 +15,22 @@ TOO_MANY_NAMES = 0
 
 
 class Kind(IntEnum):
-    SCOPE = 0  # native.h relies on this value
+    """native.h and saved files rely on these values."""
+
+    SCOPE = 0
     GPU = 1
     WAIT = 2
     OVERLAY = 3
     COUNTER = 4
     MARK = 5
+    CALL = 6  # of one of the game's functions
+    LIBRARY = 7  # a call from the game into a library
+    GC = 8
+    IMPORT = 9
 
     @property
     def label(self) -> str:
-        return self.name.lower()
+        return "call" if self == Kind.LIBRARY else self.name.lower()
 
 
 class Site(NamedTuple):
@@ -58,6 +64,9 @@ class Sites:
 
     def __len__(self) -> int:
         return len(self._sites)
+
+    def items(self) -> list[tuple[int, Site]]:
+        return list(self._sites.copy().items())
 
     def locate(self, name: object, kind: int, frame: FrameType | None) -> int:
         return self.intern(name, kind, *place(frame))

@@ -5,18 +5,24 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from framescope.core.cpu_time import UNKNOWN, CpuClock
 from framescope.core.frames import Block, Track
 from framescope.core.leaks import LeakFinder
 from framescope.core.records import MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
 from framescope.core.sites import Sites, shorten
-from framescope.core.twin import Log
+from framescope.core.twin_log import LATEST_NS, Log
 
 MAX_THREADS = 256
+NOTABLE_CPU_NS = 500_000  # in a frame, for a thread with no spans
+
+_NOTHING: LogContents = (b"", None, (), LATEST_NS, 0)
 
 
 class ThreadState:
-    def __init__(self, number: int, log: Log, leaks: LeakFinder) -> None:
-        thread = threading.current_thread()
+    def __init__(
+        self, thread: threading.Thread, number: int, log: Log, leaks: LeakFinder, cpu: CpuClock
+    ) -> None:
+        self.cpu = cpu
         self.log = log
         self.leaks = leaks
         self.thread = weakref.ref(thread)  # a Thread may hold much of the game's memory
@@ -53,28 +59,30 @@ class Threads:
         self._sites = sites
         self._drops = drops
         self._local = threading.local()
+        self._alive: list[threading.Thread] = []
         self.states: list[ThreadState] = []
+        self.reads_cpu_time = False
 
     def current(self) -> ThreadState:
         try:
             state: ThreadState = self._local.state
         except AttributeError:
-            state = self._local.state = self._register()
+            state = self._local.state = self._register(threading.current_thread())
         return state
 
     def current_log(self) -> Log:
         return self.current().log
 
-    def _register(self) -> ThreadState:
+    def _register(self, thread: threading.Thread) -> ThreadState:
         # A C library's thread, such as an audio callback's, loses its locals after each call.
-        thread = threading.current_thread()
         for state in self.states[:]:
             if state.thread() is thread:
                 return state
 
         has_room = len(self.states) < MAX_THREADS or self._evict_an_ended_thread()
         log = self._make_log(MAX_SPANS if has_room else 0)
-        state = ThreadState(next(self._track_numbers), log, LeakFinder(self._sites))
+        cpu = CpuClock(thread, is_new=bool(self._alive) and thread not in self._alive)
+        state = ThreadState(thread, next(self._track_numbers), log, LeakFinder(self._sites), cpu)
         if has_room:
             self.states.append(state)
         else:
@@ -99,21 +107,40 @@ class Threads:
     def take(self, frame: int, now_ns: int) -> list[Block]:
         """Empty every log into the frame that the calling thread is ending."""
         caller = self.current()
+        if self.reads_cpu_time:
+            self._adopt_new_threads()
         blocks = []
         for state in self.states[:]:
             ended = state is not caller and state.has_ended()  # asked first, to miss no span
-            contents = state.log.take()
+            contents = state.log.take() or _NOTHING
+            cpu_ns = state.cpu.since_last_ns() if self.reads_cpu_time and not ended else UNKNOWN
             if ended:
                 self._forget(state)
-            if not contents:
-                continue
-            self._drops["spans"] += contents[4]
+            if contents[4]:
+                self._drops["spans"] += contents[4]
             open_spans = [OpenSpan._make(raw) for raw in contents[2]]
             if open_spans:
                 open_spans = self._drop_unclosed(state, open_spans, frame, ended, state is caller)
-            if contents[0] or open_spans or contents[4]:
-                blocks.append(_block(state, contents, open_spans, now_ns))
+            has_run = cpu_ns >= (0 if state is caller else NOTABLE_CPU_NS)
+            if contents[0] or open_spans or contents[4] or has_run:
+                blocks.append(_block(state, contents, open_spans, now_ns, cpu_ns))
         return blocks
+
+    def _adopt_new_threads(self) -> None:
+        """One that records nothing may still be the one that holds the GIL."""
+        alive = threading.enumerate()
+        if alive != self._alive:
+            alive = [thread for thread in alive if thread.native_id]  # the rest have yet to start
+            for thread in set(alive).difference(self._alive):
+                if len(self.states) < MAX_THREADS // 2:
+                    self._register(thread)
+            self._alive = alive
+
+    def discard_open(self, is_unwanted: Callable[[OpenSpan], bool]) -> None:
+        for state in self.states[:]:
+            for span in map(OpenSpan._make, (state.log.peek() or _NOTHING)[2]):
+                if is_unwanted(span):
+                    state.log.discard(span.token)
 
     def peek(self, now_ns: int) -> list[Block]:
         return [
@@ -135,7 +162,11 @@ class Threads:
 
 
 def _block(
-    state: ThreadState, contents: LogContents, open_spans: list[OpenSpan], now_ns: int
+    state: ThreadState,
+    contents: LogContents,
+    open_spans: list[OpenSpan],
+    now_ns: int,
+    cpu_ns: int = UNKNOWN,
 ) -> Block:
     records, tags, _, earliest_ns, dropped = contents
     state.follow_thread_name()
@@ -144,4 +175,6 @@ def _block(
     if open_spans:
         latest_ns = max(latest_ns, open_spans[-1].start_ns)
     visible = tuple([span for span in open_spans if span.depth != SILENT])
-    return Block(state.track, records, earliest_ns, latest_ns, tags, visible, b"", dropped)
+    return Block(
+        state.track, records, earliest_ns, latest_ns, tags, visible, b"", dropped, 0, cpu_ns
+    )

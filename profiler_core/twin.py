@@ -9,9 +9,9 @@ from typing import Any
 
 from framescope.core.records import NO_SITE
 from framescope.core.sites import Kind
-from framescope.core.twin_log import Entry, Log, covered_ns
+from framescope.core.twin_log import Entry, Log, covered_ns, longest_ns
 
-__all__ = ["GlQueries", "Log", "Recorder", "Scope", "covered_ns"]
+__all__ = ["GlQueries", "Log", "Recorder", "Scope", "covered_ns", "longest_ns"]
 
 _tokens = itertools.count(1)
 

@@ -146,3 +146,11 @@ def covered_ns(records: bytes, kinds: bytearray, mask: int, since_ns: int, /) ->
                 total_ns += end_ns - start_ns
                 floor_ns = start_ns
     return total_ns
+
+
+def longest_ns(records: bytes, wanted: bytearray, /) -> int:
+    """The longest span of a site whose byte in `wanted` is set."""
+    spans = SPAN.iter_unpack(records)
+    return max(
+        (end_ns - start_ns for start_ns, end_ns, site, _ in spans if wanted[site]), default=0
+    )

@@ -1,12 +1,12 @@
 """What attach() sets up: the stage, and a host for each game library that appears."""
 
 import importlib
-import time
 from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 from framescope.core.own_imports import own_imports
+from framescope.hosts import python_host
 from framescope.hosts.stage import Stage
 from framescope.hosts.unsupported import UNHOOKED, Unsupported
 from framescope.options import Options
@@ -32,12 +32,11 @@ class Attachment:
         self.stage = stage = Stage(runtime, options)
         self.has_host = False
         self.unsupported = Unsupported(runtime.profiler, lambda: self.has_host)
-        stage.time_waits(time, "sleep", "time.sleep")
-        stage.patches.rebind_imported_names()
         for library, host in HOSTS.items():
             stage.when_imported(library, partial(self._install, host))
         for library in UNHOOKED:
             stage.when_imported(library, self.unsupported.saw)
+        python_host.install(stage, options)
 
     def _install(self, host: str, library: ModuleType) -> None:
         self.has_host = True

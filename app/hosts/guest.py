@@ -64,8 +64,9 @@ class Guest:
         self.window, self._idleness = window, Idleness()
         if window and self.interface:
             self.interface.view.why_no_gpu = window.why_no_gpu
-            with Boundary("reading the display's refresh rate"):
-                self.interface.view.refresh_hz = window.refresh_hz()
+        with Boundary("reading the display's refresh rate"):
+            if window and 20 <= (refresh_hz := window.refresh_hz()) <= 1000:
+                self._runtime.profiler.refresh_ns = round(1e9 / refresh_hz)
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""

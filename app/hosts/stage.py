@@ -18,12 +18,8 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 
-# A wait is credited to the line of the game that led to it, not to these.
-_LIBRARIES = {
-    *("framescope", "glfw", "pygame", "pyglet", "arcade", "moderngl_window", "sdl2"),
-    *("raylib", "pyray", "direct", "ursina", "imgui_bundle"),
-}
-_DEMOS = ("framescope.demo", "pygame.examples", "arcade.examples", "sdl2.examples")
+# A game that looks at its events this often between two frames has had nothing to show.
+IDLE_POLLS = 8
 
 
 class Stage:
@@ -37,13 +33,14 @@ class Stage:
         self._imports = ImportWatch()
         self._presented_since: set[GameWindow] = set()
         self._is_presenting = False
+        self._polls = 0
 
     @property
     def window(self) -> GameWindow | None:
         """The one whose presents are frames."""
         return self.guest.window
 
-    def when_imported(self, name: str, install: Callable[[ModuleType], None]) -> None:
+    def when_imported(self, name: str, install: Callable[[ModuleType], object]) -> None:
         def guarded(module: ModuleType) -> None:
             with Boundary(f"the hooks for {name}"):
                 install(module)
@@ -52,14 +49,9 @@ class Stage:
         self._imports.add(name, guarded)
 
     def wait_site(self, name: str, kind: Kind = Kind.WAIT) -> int:
-        caller = frame = sys._getframe(1)
-        while frame.f_back:
-            module = str(frame.f_globals.get("__name__"))
-            if module.partition(".")[0] not in _LIBRARIES or module.startswith(_DEMOS):
-                caller = frame
-                break
-            frame = frame.f_back
-        return self.profiler.sites.locate(name, kind, caller)
+        """At the line of the game that led here."""
+        profiler = self.profiler
+        return profiler.sites.locate(name, kind, profiler.game_code.caller(sys._getframe(1)))
 
     def wait(self, name: str, function: Callable[..., _T], /, *args: Any, **keywords: Any) -> _T:
         if self.is_closed:
@@ -101,12 +93,15 @@ class Stage:
         return True
 
     def end_frame(self, window: GameWindow) -> None:
+        self._polls = 0
         self._runtime.end_frame(by_hand=False)
         self.guest.catch_up(window)
 
     def idle(self, window: GameWindow | None, will_block: bool = False) -> None:
         """Call when the game has had all its events, or is about to wait long for more."""
         if window and window is self.window and not self._is_presenting:
+            self._polls += 1
+            self.profiler.frame_is_idle |= will_block or self._polls > IDLE_POLLS
             self._is_presenting = True
             try:
                 self.guest.idle(window, will_block)

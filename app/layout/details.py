@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framescope.core import text
 from framescope.core.excerpt import Excerpt, Row, Series, Span
 from framescope.core.frames import Frame, GpuStatus
 from framescope.core.records import MAX_DEPTH
 from framescope.core.sites import Kind, Site
-from framescope.layout import text
+from framescope.layout.headline import Headline
 from framescope.layout.plots import value_at
-from framescope.layout.statistics import Headline
 
 MAX_LISTED = 5
 

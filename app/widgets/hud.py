@@ -1,10 +1,10 @@
 """The small overlay: the frame rate and the latest frame times."""
 
+from framescope.core import text
 from framescope.core.excerpt import FrameTable
-from framescope.layout import text
 from framescope.layout.area import Area
+from framescope.layout.headline import Headline
 from framescope.layout.plots import MIN_SLOTS, HistoryAxis
-from framescope.layout.statistics import Headline
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
 

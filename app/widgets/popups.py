@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from framescope.core import text
 from framescope.imgui_library import imgui
-from framescope.layout import text
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.widgets import theme

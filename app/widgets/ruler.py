@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framescope.layout import text
+from framescope.core import text
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
 from framescope.layout.scene import Scene

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from framescope.core import text
 from framescope.imgui_library import imgui
-from framescope.layout import text
 from framescope.layout.area import Area
-from framescope.layout.statistics import Headline
+from framescope.layout.headline import Headline
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 

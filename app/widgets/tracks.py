@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from framescope.core import text
 from framescope.core.frames import GpuStatus
 from framescope.core.sites import MAX_SITES, Kind, Sites
-from framescope.layout import text
 from framescope.layout.area import Area
 from framescope.layout.details import GPU_WORDS
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand

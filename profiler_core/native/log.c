@@ -67,16 +67,17 @@ static void remove_open(Log *log, int index)
     log->depth = top < 0 ? 0 : log->open[top].depth + 1;
 }
 
+/* `with` blocks follow the program's structure, and the game asked for its begin() scopes. */
+static int rank(const OpenSpan *entry) { return entry->token & AUTOMATIC ? 0 : entry->name ? 1 : 2; }
+
 /* The entry at `index` ends before scopes that began inside it, so one side must leave the
- * stack. `with` blocks follow the program's structure, and stay in preference to begin(). */
+ * stack: the one of lower rank. */
 static void untangle(Log *log, int index)
 {
-    if (log->open[index].name) {
-        for (int later = index + 1; later < log->open_count; later++) {
-            if (is_stacked(&log->open[later]) && !log->open[later].name) {
-                log->open[index].depth = DETACHED;
-                return;
-            }
+    for (int later = index + 1; later < log->open_count; later++) {
+        if (is_stacked(&log->open[later]) && rank(&log->open[later]) > rank(&log->open[index])) {
+            log->open[index].depth = DETACHED;
+            return;
         }
     }
     for (int later = index + 1; later < log->open_count; later++) {
@@ -113,7 +114,8 @@ static int has_room(Log *log)
            resize_spans(log, Py_MIN(log->limit, Py_MAX(FIRST_CAPACITY, log->capacity * 2)));
 }
 
-void log_close(Log *log, int index, int64_t now_ns)
+/* Returns whether the span did not nest, and so went to a lane. */
+int log_close(Log *log, int index, int64_t now_ns)
 {
     OpenSpan *entry = &log->open[index];
     if (index != log->open_count - 1 && is_stacked(entry)) untangle(log, index);
@@ -128,7 +130,9 @@ void log_close(Log *log, int index, int64_t now_ns)
             log->dropped++;
         }
     }
+    int is_tangled = entry->depth == DETACHED;
     remove_open(log, index);
+    return is_tangled;
 }
 
 int log_discard(Log *log, uint64_t token)
@@ -195,12 +199,14 @@ static PyObject *Log_innermost_tags(Log *log, PyObject *Py_UNUSED(ignored))
     PyObject *fresh = PyDict_New(); /* first: it may run finalisers */
     if (!fresh) return NULL;
     OpenSpan *entry = log->open_count ? &log->open[log->open_count - 1] : NULL;
-    /* A detached scope may be suspended in another task: the running one is on the stack. */
-    for (int index = log->open_count - 1; index >= 0; index--) {
-        if (log->open[index].depth != DETACHED) {
-            entry = &log->open[index];
-            break;
-        }
+    /* A detached scope may be suspended in another task: the running one is on the stack.
+     * An automatic span takes tags only where the game has no scope open. */
+    for (int index = log->open_count - 1, is_settled = 0; index >= 0; index--) {
+        OpenSpan *candidate = &log->open[index];
+        if (candidate->depth == DETACHED) continue;
+        if (rank(candidate) || !is_settled) entry = candidate;
+        if (rank(candidate)) break;
+        is_settled = 1;
     }
     if (entry && !entry->tags && PyDict_GET_SIZE(log->tags) < MAX_TAGGED)
         entry->tags = Py_NewRef(fresh);
@@ -228,30 +234,6 @@ static void Log_dealloc(Log *log)
     PyMem_Free(log->open);
     PyMem_Free(log->spans);
     Py_TYPE(log)->tp_free(log);
-}
-
-/* Spans are in the order of their ends, so one backward pass merges their overlaps. */
-PyObject *covered_ns(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    PyObject *records, *kinds;
-    unsigned int mask;
-    long long since_ns;
-    if (!PyArg_ParseTuple(args, "SYIL:covered_ns", &records, &kinds, &mask, &since_ns))
-        return NULL;
-    const unsigned char *kind_of = (const unsigned char *)PyByteArray_AS_STRING(kinds);
-    size_t site_count = (size_t)PyByteArray_GET_SIZE(kinds);
-    int64_t total_ns = 0, floor_ns = INT64_MAX;
-    for (size_t index = (size_t)PyBytes_GET_SIZE(records) / sizeof(Span); index--;) {
-        Span span;
-        memcpy(&span, PyBytes_AS_STRING(records) + index * sizeof(Span), sizeof(Span));
-        if (span.site >= site_count || !(mask >> (kind_of[span.site] & 31) & 1)) continue;
-        int64_t start_ns = Py_MAX(span.start_ns, since_ns), end_ns = Py_MIN(span.end_ns, floor_ns);
-        if (start_ns < end_ns) {
-            total_ns += end_ns - start_ns;
-            floor_ns = start_ns;
-        }
-    }
-    return PyLong_FromLongLong(total_ns);
 }
 
 static PyMethodDef Log_methods[] = {

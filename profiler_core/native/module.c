@@ -3,6 +3,8 @@
 
 static PyMethodDef functions[] = {
     {"covered_ns", covered_ns, METH_VARARGS, NULL},
+    {"longest_ns", longest_ns, METH_VARARGS, NULL},
+    {"resident_bytes", resident_bytes, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -19,6 +21,7 @@ PyMODINIT_FUNC PyInit__native(void)
     PyTypeObject *types[] = {
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
+        &TracerType,        &WatchdogType,
     };
     PyObject *module = PyModule_Create(&definition);
     for (size_t index = 0; module && index < sizeof(types) / sizeof(*types); index++) {

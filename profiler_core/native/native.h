@@ -15,13 +15,17 @@
 #pragma GCC visibility push(hidden)
 #endif
 
-/* These mirror records.py. */
+/* These mirror records.py and sites.py. */
 #define MAX_DEPTH 256
 #define MAX_OPEN 1024
 #define MAX_TAGGED 16384
 #define DETACHED (-1)
 #define SILENT (-2)
+#define MAX_SITES 65536
+#define AUTOMATIC (UINT64_C(1) << 63) /* in the token of a span that the tracer opened */
 #define KIND_SCOPE 0
+#define KIND_LIBRARY 7
+#define KIND_IMPORT 9
 
 #define SITE_CACHE_SIZE 4096 /* a power of two */
 #define NO_SITE (-1)
@@ -65,6 +69,7 @@ typedef struct {
 typedef struct {
     PyObject_HEAD
     PyObject *locate, *thread_log, *bad_end, *clock;
+    PyObject *key; /* of a thread's log, in its state's dict */
     char enabled;
     uint64_t next_token;
     uint64_t thread_id; /* whose log `log` is */
@@ -73,17 +78,22 @@ typedef struct {
 } Recorder;
 
 extern PyTypeObject LogType, RecorderType, ScopeType, MethodWrapperType, BuiltinWrapperType,
-    GlQueriesType;
+    GlQueriesType, TracerType, WatchdogType;
 
 /* log.c */
 int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns);
 int log_find(const Log *log, uint64_t token);
-void log_close(Log *log, int index, int64_t now_ns);
+int log_close(Log *log, int index, int64_t now_ns);
 int log_discard(Log *log, uint64_t token);
+
+/* records.c, memory.c */
 PyObject *covered_ns(PyObject *module, PyObject *args);
+PyObject *longest_ns(PyObject *module, PyObject *args);
+PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 
 /* recorder.c */
 int64_t recorder_injected_now(Recorder *recorder);
+Log *recorder_known_log(Recorder *recorder);
 Log *recorder_log(Recorder *recorder);
 int32_t recorder_site(Recorder *recorder, PyObject *name, int kind);
 
@@ -92,10 +102,9 @@ PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name);
 PyObject *wrapper_new(Recorder *recorder, PyObject *function, int32_t site, PyObject *name,
                       int kind, int binds);
 
-/* The clock of time.perf_counter_ns() on every platform. */
-static inline int64_t recorder_now(Recorder *recorder)
+/* The clock of time.perf_counter_ns() on every platform. It needs no GIL. */
+static inline int64_t real_now(void)
 {
-    if (recorder->clock) return recorder_injected_now(recorder);
 #if PY_VERSION_HEX >= 0x030D0000
     PyTime_t now;
     (void)PyTime_PerfCounterRaw(&now);
@@ -103,6 +112,11 @@ static inline int64_t recorder_now(Recorder *recorder)
 #else
     return _PyTime_GetPerfCounter();
 #endif
+}
+
+static inline int64_t recorder_now(Recorder *recorder)
+{
+    return recorder->clock ? recorder_injected_now(recorder) : real_now();
 }
 
 #if defined(__GNUC__) && !defined(_WIN32)

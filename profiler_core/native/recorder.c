@@ -23,21 +23,33 @@ int64_t recorder_injected_now(Recorder *recorder)
     return now_ns;
 }
 
-/* A new reference. Threads hold the GIL for milliseconds, so remembering one is enough. */
+/* Borrowed, or NULL if this thread has recorded nothing yet. Runs no Python code, and leaves a
+ * pending exception alone. Threads hold the GIL for milliseconds, so remembering one is enough. */
+Log *recorder_known_log(Recorder *recorder)
+{
+    PyThreadState *thread = PyThreadState_Get();
+    if (recorder->log && recorder->thread_id == thread->id) return recorder->log;
+    PyObject *log = thread->dict ? PyDict_GetItem(thread->dict, recorder->key) : NULL;
+    if (!log) return NULL;
+    recorder->thread_id = thread->id; /* unlike an ident, never reused */
+    Py_XSETREF(recorder->log, (Log *)Py_NewRef(log));
+    return recorder->log;
+}
+
+/* A new reference. */
 Log *recorder_log(Recorder *recorder)
 {
-    uint64_t thread_id = PyThreadState_Get()->id; /* unlike an ident, never reused */
-    if (recorder->log && recorder->thread_id == thread_id) return (Log *)Py_NewRef(recorder->log);
+    Log *known = recorder_known_log(recorder);
+    if (known) return (Log *)Py_NewRef(known);
     PyObject *log = PyObject_CallNoArgs(recorder->thread_log);
     if (!log) return NULL;
-    if (!Py_IS_TYPE(log, &LogType)) {
-        Py_DECREF(log);
+    PyObject *locals = PyThreadState_GetDict();
+    if (!locals || !Py_IS_TYPE(log, &LogType))
         PyErr_SetString(PyExc_TypeError, "thread_log() must return a Log");
-        return NULL;
-    }
-    recorder->thread_id = thread_id;
-    Py_XSETREF(recorder->log, (Log *)Py_NewRef(log));
-    return (Log *)log;
+    else if (PyDict_SetItem(locals, recorder->key, log) == 0)
+        return (Log *)log;
+    Py_DECREF(log);
+    return NULL;
 }
 
 /* The running code object (borrowed; NULL if there is none) and the position in it. */
@@ -247,6 +259,8 @@ static PyObject *Recorder_new(PyTypeObject *type, PyObject *args, PyObject *Py_U
     self->bad_end = Py_NewRef(bad_end);
     self->clock = clock == Py_None ? NULL : Py_NewRef(clock);
     self->enabled = 1;
+    static unsigned long long recorders;
+    if (!(self->key = PyUnicode_FromFormat("framescope.log.%llu", ++recorders))) Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -271,6 +285,7 @@ static void Recorder_dealloc(Recorder *self)
     Py_XDECREF(self->bad_end);
     Py_XDECREF(self->clock);
     Py_XDECREF(self->log);
+    Py_XDECREF(self->key);
     Py_TYPE(self)->tp_free(self);
 }
 

@@ -11,13 +11,24 @@ typedef struct {
     int kind;
 } Wrapper;
 
+/* For importlib's _find_and_load(), whose first argument is the module's name. */
+static int32_t import_site(Wrapper *self, PyObject *module)
+{
+    PyObject *name = PyUnicode_FromFormat("%U %S", self->name, module);
+    int32_t site = name ? recorder_site(self->recorder, name, self->kind) : NO_SITE;
+    Py_XDECREF(name);
+    return site;
+}
+
 static PyObject *Wrapper_call(PyObject *callable, PyObject *const *args, size_t count,
                               PyObject *keywords)
 {
     Wrapper *self = (Wrapper *)callable;
     Recorder *recorder = self->recorder;
     if (!recorder->enabled) return PyObject_Vectorcall(self->function, args, count, keywords);
-    int32_t site = self->name ? recorder_site(recorder, self->name, self->kind) : self->site;
+    int32_t site = self->site;
+    if (self->kind == KIND_IMPORT && PyVectorcall_NARGS(count)) site = import_site(self, args[0]);
+    else if (self->name) site = recorder_site(recorder, self->name, self->kind);
     Log *log = site == NO_SITE ? NULL : recorder_log(recorder);
     if (!log) return NULL;
 

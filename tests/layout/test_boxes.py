@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.layout import text
+from framescope.core import text
 from framescope.layout.axis import Axis, ticks
 from framescope.layout.boxes import BUCKET_PX, bucket_edges, lay_out
 from harness.clock import Clock

@@ -5,8 +5,8 @@ import pytest
 
 from framescope.core.excerpt import FrameTable, Series
 from framescope.layout.axis import Axis
+from framescope.layout.headline import headline
 from framescope.layout.plots import HistoryAxis, counter_plot
-from framescope.layout.statistics import headline
 
 
 def plot_of(*values):

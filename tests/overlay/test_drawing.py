@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from OpenGL import GL
 
+from framescope.core.text import printable
 from framescope.imgui_library import imgui
-from framescope.layout.text import printable
 from framescope.surface import Surface
 from harness.driver import run
 from harness.names import AWKWARD_NAMES

@@ -13,7 +13,7 @@ from harness.spans import here, outline, recorded
 
 @pytest.fixture
 def profile(profiler):
-    return lambda function, name=None: decorate(function, name, profiler.recorder, profiler.sites)
+    return lambda function, name=None: decorate(function, name, profiler)
 
 
 def durations_ms(profiler):

@@ -6,6 +6,7 @@ import numpy as np
 
 from framescope.core.excerpt import FrameTable
 from framescope.core.frames import GpuStatus
+from framescope.core.statistics import percentile
 
 RECENT_NS = 1_000_000_000
 
@@ -37,10 +38,7 @@ def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
     work_ns = frame_ns - float((table.wait_ns[recent] + table.overlay_ns[recent]).mean())
     timed_ns = table.gpu_busy_ns[recent][table.gpu_status[recent] == GpuStatus.READY]
     ordered_ns = np.sort(durations_ns[ranked])
-    # Nearest rank: each percentile is the time of a frame that really happened.
-    p50, p95, p99, worst = (
-        int(ordered_ns[-(-len(ordered_ns) * p // 100) - 1]) for p in (50, 95, 99, 100)
-    )
+    p50, p95, p99, worst = (percentile(ordered_ns, each) for each in (50, 95, 99, 100))
     return Headline(
         1e9 / frame_ns if frame_ns else 0.0,
         frame_ns,

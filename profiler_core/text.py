@@ -1,4 +1,4 @@
-"""Numbers and users' names as they appear on screen."""
+"""Numbers and users' names as they appear on a screen or a terminal."""
 
 import functools
 import math

@@ -1,0 +1,58 @@
+"""Tells the game's own code from that of libraries, Python and ourselves."""
+
+import os
+import sys
+from types import CodeType, FrameType
+
+_STANDARD_FOLDER = os.path.join(os.path.dirname(os.__file__), "")
+# These are libraries wherever they lie: in a checkout, or copied into the game's folder.
+_LIBRARIES = {
+    *("framescope", "glfw", "OpenGL", "pygame", "pyglet", "arcade", "moderngl", "moderngl_window"),
+    *("sdl2", "raylib", "pyray", "direct", "ursina", "imgui_bundle", "wgpu", "rendercanvas"),
+    "pygfx",
+}
+
+
+def is_within(module: str, package: str) -> bool:
+    return module == package or module.startswith(f"{package}.")
+
+
+class GameCode:
+    def __init__(self) -> None:
+        self._home = ""
+        self._known: dict[tuple[str, str], bool] = {}
+
+    def set_main_module(self, name: str) -> None:
+        """A game run with -m may be installed, even inside a library, as examples are."""
+        top = name.partition(".")[0]
+        is_foreign = top in _LIBRARIES or top in sys.stdlib_module_names
+        self._home = name.removesuffix(".__main__").rpartition(".")[0] if is_foreign else top
+        self._home = "" if is_foreign and self._home == top else self._home
+        self._known.clear()
+
+    def is_ours(self, module: object) -> bool:
+        return is_within(str(module), "framescope") and not is_within(str(module), self._home)
+
+    def is_game(self, code: CodeType, module: object) -> bool:
+        key = (module if isinstance(module, str) else "", code.co_filename)
+        if key not in self._known:
+            self._known[key] = self._decide(*key)
+        # The methods that dataclasses write have the module of their class, and no file.
+        return self._known[key] and not code.co_qualname.startswith("__create_fn__")
+
+    def _decide(self, module: str, file: str) -> bool:
+        if module == "__main__" or (self._home and is_within(module, self._home)):
+            return True
+        is_installed = "site-packages" in file or "dist-packages" in file
+        is_pythons = file.startswith((_STANDARD_FOLDER, "<"))
+        return not (is_installed or is_pythons or module.partition(".")[0] in _LIBRARIES)
+
+    def caller(self, innermost: FrameType) -> FrameType:
+        """The game's frame that led to this one, or this one if there is none."""
+        frame: FrameType | None = innermost
+        while frame:
+            module = frame.f_globals.get("__name__")
+            if self.is_game(frame.f_code, module):
+                return frame
+            frame = None if module == "framescope.launcher" else frame.f_back
+        return innermost

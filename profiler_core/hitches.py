@@ -1,0 +1,82 @@
+"""Decides which frames are hitches, and keeps the worst after the history has moved on."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from framescope.core.capture import Capture
+from framescope.core.frames import Frame
+
+OVER_BUDGET = 1.5
+OVER_NEIGHBOURS = 1.75  # a missed vsync doubles a frame
+NEIGHBOURS = 31
+START_UP_FRAMES = 4  # shaders are compiled and caches filled
+
+TYPICAL_FRAMES = 7  # a hitch is explained against these, and so kept with them
+MAX_KEPT = 20
+MAX_KEPT_BYTES = 64 << 20
+
+
+class Detector:
+    def __init__(self) -> None:
+        self.typical_ns = 0
+        self._seen = 0
+        self._recent_ns: deque[int] = deque(maxlen=NEIGHBOURS)
+
+    @property
+    def is_past_start_up(self) -> bool:
+        return self._seen > START_UP_FRAMES
+
+    def is_hitch(self, duration_ns: int, budget_ns: int) -> bool:
+        """Give it every frame in turn."""
+        recent_ns = self._recent_ns
+        self._seen += 1
+        is_hitch = (
+            duration_ns > OVER_BUDGET * budget_ns
+            and duration_ns > OVER_NEIGHBOURS * self.typical_ns
+            and self._seen > START_UP_FRAMES
+            # A game that has become slow is not hitching.
+            and duration_ns > OVER_NEIGHBOURS * min(recent_ns[-1], recent_ns[-2], recent_ns[-3])
+        )
+        if self._seen > 1:
+            recent_ns.append(duration_ns)
+            self.typical_ns = sorted(recent_ns)[(len(recent_ns) - 1) // 2]
+        return is_hitch
+
+
+class Keeper:
+    """Each hitch is kept as a small capture that ends with it."""
+
+    def __init__(self, capture_of: Callable[[tuple[Frame, ...]], Capture]) -> None:
+        self.kept: list[Capture] = []
+        self._capture_of = capture_of
+
+    def add(self, frames: tuple[Frame, ...]) -> None:
+        kept = [*self.kept, self._capture_of(frames)]
+        while len(kept) > MAX_KEPT or (len(kept) > 1 and _size_bytes(kept) > MAX_KEPT_BYTES):
+            kept.remove(min(kept, key=lambda each: each.frames[-1].duration_ns))
+        self.kept = kept
+
+
+def _size_bytes(captures: list[Capture]) -> int:
+    return sum(frame.size_bytes for capture in captures for frame in capture.frames)
+
+
+class Hitch(NamedTuple):
+    capture: Capture  # the one that holds it: the whole, or a kept one
+    position: int
+
+    @property
+    def frame(self) -> Frame:
+        return self.capture.frames[self.position]
+
+
+def hitches_of(capture: Capture) -> list[Hitch]:
+    """In the order in which they happened."""
+    found = {hitch.frame.number: hitch for hitch in _in_history(capture)}
+    found |= {kept.frames[-1].number: Hitch(kept, len(kept) - 1) for kept in capture.kept}
+    return [found[number] for number in sorted(found)]
+
+
+def _in_history(capture: Capture) -> Iterator[Hitch]:
+    return (Hitch(capture, at) for at, frame in enumerate(capture.frames) if frame.is_hitch)

@@ -1,0 +1,81 @@
+"""One track's spans in some frames, each with its parent and its self time."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from framescope.core.excerpt import Ints, TrackSpans
+from framescope.core.frames import Block, Frame
+from framescope.core.records import MAX_DEPTH
+
+NO_PARENT = -1
+
+
+class Nesting:
+    """Columns, in which parents come before their children. Times count only inside the frames,
+    so that on the frames' thread the self times and `outside_ns` add up to them."""
+
+    def __init__(self, spans: TrackSpans, frames: Sequence[Frame]) -> None:
+        self.track = spans.track
+        self.has_drops = spans.has_drops
+        rows = [spans.rows[depth] for depth in sorted(spans.rows)]
+        self.start_ns, self.end_ns, self.site, self.origin = (
+            np.concatenate([np.empty(0, np.int64), *(row[n] for row in rows)], dtype=np.int64)
+            for n in range(4)
+        )
+        stops = np.cumsum([0, *(len(row.site) for row in rows)]).tolist()
+        self.levels = [slice(*pair) for pair in itertools.pairwise(stops)]
+        stacked = sum(depth < MAX_DEPTH for depth in spans.rows)
+        self.stacked_count = stops[stacked]  # the rest are in lanes: they have no parent or child
+        self.parent = self._parents(self.levels[:stacked])
+
+        # The GPU runs a frame's commands after that frame.
+        times = (self.start_ns, self.end_ns)
+        began_ns, ended_ns = times if self.track.is_gpu else (_within(t, frames) for t in times)
+        self.duration_ns: Ints = ended_ns - began_ns
+        self.self_ns = self.duration_ns.copy()
+        children = np.flatnonzero(self.parent != NO_PARENT)
+        np.subtract.at(self.self_ns, self.parent[children], self.duration_ns[children])
+        covered_ns = int(self.self_ns[: self.stacked_count].sum())
+        self.outside_ns = sum(frame.duration_ns for frame in frames) - covered_ns
+
+    def _parents(self, levels: list[slice]) -> Ints:
+        parents = np.full(len(self.site), NO_PARENT)
+        for index, level in enumerate(levels):
+            orphans = np.arange(level.start, level.stop)
+            # Not just the row above: a scope that went to a lane has left a hole in it.
+            for above in reversed(levels[:index]):
+                found = self.start_ns[above].searchsorted(self.start_ns[orphans], "right") - 1
+                fits = (found >= 0) & (self.end_ns[above][found] >= self.end_ns[orphans])
+                parents[orphans[fits]] = found[fits] + above.start
+                if not len(orphans := orphans[~fits]):
+                    break
+        return parents
+
+    def innermost_at(self, time_ns: int) -> int:
+        stacked = slice(self.stacked_count)
+        inside = (self.start_ns[stacked] <= time_ns) & (time_ns < self.end_ns[stacked])
+        return int(np.flatnonzero(inside)[-1]) if inside.any() else NO_PARENT
+
+
+def _within(times_ns: Ints, frames: Sequence[Frame]) -> Ints:
+    """Each time on a clock that runs only during the frames."""
+    starts_ns, ends_ns = np.array([(frame.start_ns, frame.end_ns) for frame in frames]).T
+    if (starts_ns[1:] == ends_ns[:-1]).all():
+        clipped_ns: Ints = times_ns.clip(starts_ns[0], ends_ns[-1])
+        return clipped_ns
+    lengths_ns = ends_ns - starts_ns
+    which = (starts_ns.searchsorted(times_ns, "right") - 1).clip(0)
+    passed_ns: Ints = (lengths_ns.cumsum() - lengths_ns)[which]
+    passed_ns += (times_ns - starts_ns[which]).clip(0, lengths_ns[which])
+    return passed_ns
+
+
+def nestings(frames: Sequence[Frame], only_track: int | None = None) -> dict[int, Nesting]:
+    blocks: dict[int, list[tuple[int | None, Block]]] = {}
+    for frame in frames:
+        for block in [*frame.blocks, *(frame.open_blocks() if frame is frames[-1] else ())]:
+            if only_track in (None, block.track.number):
+                blocks.setdefault(block.track.number, []).append((frame.number, block))
+    return {track: Nesting(TrackSpans(found), frames) for track, found in blocks.items()}

@@ -1,0 +1,98 @@
+"""A capture summed up as plain data, which `report --json` prints as it is."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from framescope.core import statistics
+from framescope.core.capture import Capture
+from framescope.core.explain import Cause, explain
+from framescope.core.frames import Frame
+from framescope.core.hitches import Hitch, hitches_of
+from framescope.core.verdict import trusted_gpu_ns, verdict
+
+MAX_HITCHES = 200  # the worst
+
+Report: TypeAlias = dict[str, Any]
+
+
+def steady_frames(capture: Capture) -> Sequence[Frame]:
+    """Frame 0 holds the game's start-up, which says nothing about its frame rate."""
+    frames = capture.frames if capture.has_frames else ()
+    return frames[1:] if len(frames) > 1 and frames[0].number == 0 else frames
+
+
+def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
+    ordered_ns = np.sort(np.fromiter(times_ns, np.int64))
+    ranks = {"p50": 50, "p95": 95, "p99": 99, "max": 100}
+    if not len(ordered_ns):
+        return dict.fromkeys((*ranks, "mean"))
+    figures = {name: statistics.percentile(ordered_ns, rank) / 1e6 for name, rank in ranks.items()}
+    return {**figures, "mean": round(float(ordered_ns.mean()) / 1e6, 6)}
+
+
+def scopes(capture: Capture) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": (site := capture.sites[figures.site]).name,
+            "kind": site.kind.label,
+            "file": site.file,
+            "line": site.line,
+            "count": figures.calls,
+            "total_ms": figures.total_ns / 1e6,
+            "self_ms": figures.self_ns / 1e6,
+            "mean_ms": round(figures.mean_ns / 1e6, 6),
+            "p95_ms": figures.p95_ns / 1e6,
+            "max_ms": figures.max_ns / 1e6,
+            "muted": figures.site in capture.muted,
+        }
+        for figures in statistics.flat(capture._all_frames, capture.sites)
+    ]
+
+
+def _cause(cause: Cause) -> dict[str, Any]:
+    name, kind, file, line, extra_ns, function, _ = cause
+    place = {"name": name, "kind": kind, "file": file, "line": line}
+    return {**place, "extra_ms": extra_ns / 1e6, "function": function, "text": str(cause)}
+
+
+def _hitch(hitch: Hitch, budget_ns: int) -> dict[str, Any]:
+    return {
+        "frame": hitch.frame.number,
+        "ms": hitch.frame.duration_ns / 1e6,
+        "verdict": str(verdict(hitch.frame, budget_ns)),
+        "causes": [_cause(cause) for cause in explain(*hitch)],
+    }
+
+
+def frames_report(capture: Capture, max_hitches: int = MAX_HITCHES) -> Report:
+    """All but the scopes, which take the longest to add up."""
+    frames, hitches = steady_frames(capture), hitches_of(capture)
+    worst = sorted(hitches, key=lambda hitch: -hitch.frame.duration_ns)[:max_hitches]
+    gpu_ns = [busy_ns for frame in frames if (busy_ns := trusted_gpu_ns(frame)) is not None]
+    verdicts = Counter(str(verdict(frame, capture.budget_ns)) for frame in frames)
+    return {
+        "frames": len(capture),
+        "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
+        "cpu_ms": distribution_ms(frame.work_ns for frame in frames),
+        "gpu_ms": distribution_ms(gpu_ns),
+        "overlay_ms": distribution_ms(frame.overlay_ns for frame in frames),
+        "budget_ms": capture.budget_ns / 1e6,
+        "verdicts": dict(verdicts.most_common()),
+        "hitch_count": len(hitches),
+        "hitches": [
+            _hitch(hitch, capture.budget_ns)
+            for hitch in sorted(worst, key=lambda hitch: hitch.frame.number)
+        ],
+        "dropped": dict(capture.drops),
+        "warnings": list(capture.warnings),
+        "machine": dict(capture.machine),
+    }
+
+
+def report(capture: Capture) -> Report:
+    found, frames = scopes(capture), frames_report(capture)
+    spans = sum(scope["count"] for scope in found)
+    return {"frames": frames.pop("frames"), "spans": spans, **frames, "scopes": found}

@@ -1,0 +1,93 @@
+"""A report as lines for a terminal."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from framescope.core.report import Report
+from framescope.core.text import location, printable
+
+MAX_SCOPES, MAX_HITCHES, MAX_CAUSES = 20, 10, 3
+MAX_NAME = 60
+
+
+def counted(count: int, noun: str, plural: str = "s") -> str:
+    return f"{count:,} {noun}{plural * (count != 1)}"
+
+
+def place(scope: dict[str, Any]) -> str:
+    return location(scope["file"], scope["line"]) if scope["file"] else ""
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], numbers: range) -> Iterator[str]:
+    """The columns in `numbers` are set to the right."""
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    cells = [[c if len(c) <= MAX_NAME else c[: MAX_NAME - 3] + "..." for c in row] for row in cells]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        sides = enumerate(zip(row, widths, strict=True))
+        yield "  ".join(c.rjust(w) if n in numbers else c.ljust(w) for n, (c, w) in sides).rstrip()
+
+
+def _spread(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {figures[name]:.1f}" for name in ("p50", "p95", "p99", "max"))
+
+
+def _verdicts(report: Report) -> str:
+    total = sum(report["verdicts"].values())
+    shares = [(name, count / total) for name, count in report["verdicts"].items()]
+    return ", ".join(f"{share:.0%} {name}" for name, share in shares if share >= 0.005)
+
+
+def _worst(report: Report, count: int) -> list[dict[str, Any]]:
+    return sorted(report["hitches"], key=lambda hitch: -hitch["ms"])[:count]
+
+
+def brief(report: Report) -> Iterator[str]:
+    """What `run` ends with."""
+    hitches = counted(report["hitch_count"], "hitch", "es")
+    frames = counted(report["frames"], "frame")
+    yield f"{frames}: {_spread(report['frame_ms'])} ms; {_verdicts(report)}; {hitches}"
+    for hitch in _worst(report, 3):
+        why = "".join(f": {printable(cause['text'])}" for cause in hitch["causes"][:1])
+        yield f"  frame {hitch['frame']} took {hitch['ms']:.0f} ms{why}"
+
+
+def full(report: Report) -> Iterator[str]:
+    frames = counted(report["frames"], "frame") if report["frames"] else "No frames"
+    yield f"{frames}, {counted(report['spans'], 'span')}"
+    if report["machine"]:
+        yield printable(", ".join(report["machine"].values()))
+    if report["frames"]:
+        yield ""
+        for key, title in (("frame", "Frame"), ("cpu", "CPU work"), ("gpu", "GPU")):
+            if report[f"{key}_ms"]["max"] is not None:
+                yield f"{title:<10}{_spread(report[f'{key}_ms'])} ms"
+        yield f"{'Verdict':<10}{_verdicts(report)} (budget {report['budget_ms']:.1f} ms)"
+        yield from _hitches(report)
+    if scopes := sorted(report["scopes"], key=lambda scope: -scope["self_ms"])[:MAX_SCOPES]:
+        yield f"\nThe {len(scopes)} of {len(report['scopes']):,} sites with most self time, in ms"
+        times = ("self", "total", "mean", "p95", "max")
+        rows = [
+            [
+                scope["name"] + " (muted)" * scope["muted"],
+                scope["kind"],
+                f"{scope['count']:,}",
+                *(f"{scope[f'{name}_ms']:,.3f}" for name in times),
+                place(scope),
+            ]
+            for scope in scopes
+        ]
+        yield from table(["name", "kind", "count", *times, "source"], rows, range(2, 8))
+    if dropped := report["dropped"]:
+        yield "\nLeft out: " + printable(", ".join(f"{n:,} {what}" for what, n in dropped.items()))
+
+
+def _hitches(report: Report) -> Iterator[str]:
+    count = report["hitch_count"]
+    yield (
+        "\n" + counted(count, "hitch", "es") + f", the worst {MAX_HITCHES}" * (count > MAX_HITCHES)
+    )
+    for hitch in _worst(report, MAX_HITCHES):
+        yield f"  frame {hitch['frame']}: {hitch['ms']:.1f} ms, {hitch['verdict']}"
+        yield from (f"    {printable(cause['text'])}" for cause in hitch["causes"][:MAX_CAUSES])

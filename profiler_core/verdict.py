@@ -1,0 +1,43 @@
+"""What set a frame's pace."""
+
+from enum import StrEnum
+
+from framescope.core.frames import Frame, GpuStatus
+from framescope.core.records import SPAN, SUBMISSION
+
+BUSY = 0.8  # of the frame
+
+
+class Verdict(StrEnum):
+    CPU = "CPU-bound"
+    GPU = "GPU-bound"
+    WAITING = "waiting"
+
+
+def trusted_gpu_ns(frame: Frame) -> int | None:
+    is_doubtful = any(block.track.warning for block in frame.blocks)
+    return frame.gpu_busy_ns if frame.gpu_status == GpuStatus.READY and not is_doubtful else None
+
+
+def submit_delay_ns(frame: Frame) -> int | None:
+    """The longest that any of its GPU spans waited between being submitted and starting."""
+    delays_ns = [
+        span[0] - submission[0]
+        for block in frame.blocks
+        if block.submissions
+        for span, submission in zip(
+            SPAN.iter_unpack(block.records), SUBMISSION.iter_unpack(block.submissions), strict=True
+        )
+    ]
+    return max(delays_ns, default=None)
+
+
+def verdict(frame: Frame, budget_ns: int) -> Verdict:
+    running_ns, enough_ns = frame.work_ns - frame.blocked_ns, BUSY * frame.duration_ns
+    gpu_ns = trusted_gpu_ns(frame) or 0
+    gpu_is_busy = gpu_ns >= enough_ns or gpu_ns > max(budget_ns, running_ns)
+    # A GPU that is fed slowly also looks busy, but then nothing queues up for it.
+    if gpu_is_busy and (running_ns < enough_ns or 2 * (submit_delay_ns(frame) or 0) > enough_ns):
+        return Verdict.GPU
+    is_over = running_ns > max(budget_ns, frame.blocked_ns, frame.wait_ns)
+    return Verdict.CPU if is_over or running_ns + frame.overlay_ns >= enough_ns else Verdict.WAITING
