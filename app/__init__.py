@@ -12,11 +12,18 @@ with _own_imports:
         attach,
         begin,
         counter,
+        debug_groups,
         detach,
+        discard_frame,
         draw_panels,
         end,
+        finish_gpu,
         frame,
+        gpu_reports,
         gpu_scope,
+        latest_gpu_report,
+        listen,
+        log_frame,
         mark,
         name_thread,
         pause,
@@ -28,21 +35,31 @@ with _own_imports:
         tag,
     )
     from framescope.core.capture import Capture
+    from framescope.core.gpu.reports import GpuReport, GpuSpan
 
 if TYPE_CHECKING:
     from framescope.overlay import Overlay
 
 __all__ = [
     "Capture",
+    "GpuReport",
+    "GpuSpan",
     "Overlay",
     "attach",
     "begin",
     "counter",
+    "debug_groups",
     "detach",
+    "discard_frame",
     "draw_panels",
     "end",
+    "finish_gpu",
     "frame",
+    "gpu_reports",
     "gpu_scope",
+    "latest_gpu_report",
+    "listen",
+    "log_frame",
     "mark",
     "name_thread",
     "pause",

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 from framescope.core import decorator
+from framescope.core.gpu.reports import GpuReport
+from framescope.core.own_imports import own_imports
 from framescope.options import Options
 from framescope.runtime import runtime
 
@@ -23,6 +25,10 @@ set_enabled = _profiler.set_enabled
 pause = _profiler.pause
 resume = _profiler.resume
 snapshot = _profiler.snapshot
+discard_frame = _profiler.discard_frame
+listen = _profiler.listeners.add
+gpu_reports = _profiler.gpu_reports.take
+latest_gpu_report = _profiler.gpu_reports.latest
 
 
 @overload
@@ -53,6 +59,12 @@ def attach(
     include: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
     pause_on: str | Sequence[str] = (),
+    auto_gpu: bool = True,
+    gpu_timer: str = "auto",
+    gpu_counters: str | Sequence[str] = (),
+    log_key: str = "F7",
+    save_key: str = "F8",
+    save_hitches: str | None = None,
 ) -> None:
     """Hook the game's window library, now or once it is imported.
 
@@ -70,3 +82,29 @@ def detach() -> None:
 def draw_panels() -> None:
     """Draw the panels in the game's own imgui-bundle frame, in place of the overlay."""
     runtime.draw_panels()
+
+
+def finish_gpu() -> GpuReport | None:
+    """End the frame, wait for the GPU and return the frame's report. For one-off measurements."""
+    number = _profiler.frame_number
+    _profiler.end_frame()
+    _profiler.gpu.poll(wait=True)
+    report = latest_gpu_report()
+    return report if report and report.frame == number else None
+
+
+def log_frame() -> None:
+    """Log the tree of the newest whole frame, to the logger "framescope"."""
+    with own_imports:
+        from framescope.core import frame_text
+
+    frame_text.log(_profiler.finished_frames())
+
+
+def debug_groups() -> Callable[[], None]:
+    """Push a KHR_debug group around each gpu_scope. Returns a function that stops it."""
+    with own_imports:
+        from framescope.core.gpu.debug_groups import DebugGroups
+
+    groups = DebugGroups()
+    return listen(groups.begin, groups.end)

@@ -1,14 +1,16 @@
 """The `framescope` command."""
 
 import argparse
+import dataclasses
 import functools
 import os
 import re
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from framescope.core import files
+from framescope.core.gpu.source import COUNTERS, TIMERS
 from framescope.core.own_imports import own_imports
 from framescope.launcher import Game, UsageError
 from framescope.options import MAX_HISTORY, MODES, Options
@@ -76,6 +78,17 @@ def _add_attach_options(parser: argparse.ArgumentParser) -> None:
     several("--include", metavar="PATTERN", help="trace these modules, files or functions too")
     several("--exclude", metavar="PATTERN", help="leave these untraced")
     several("--pause-on", metavar="WHEN", help="hitch, a frame over MS, or a scope over NAME:MS")
+    add(
+        "--auto-gpu",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="automatic GPU spans and render statistics (on)",
+    )
+    add("--gpu-timer", choices=TIMERS, default="auto", help="the kind of OpenGL query")
+    several("--gpu-counters", choices=COUNTERS, help="queries that can clash with the game's")
+    add("--log-key", default="F7", metavar="KEY", help="logs one frame's tree (F7)")
+    add("--save-key", default="F8", metavar="KEY", help="saves the history or the selection (F8)")
+    add("--save-hitches", metavar="FOLDER", help="save a capture of each hitch there")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -106,7 +119,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-_FLAGS = ("-h", "--help", "--trace", "--no-trace")  # the options of `run` that take no value
+_FLAGS = (
+    "-h",
+    "--help",
+    "--trace",
+    "--no-trace",
+    "--auto-gpu",
+    "--no-auto-gpu",
+)  # the options of `run` that take no value
 
 
 def _split_off_game(arguments: list[str]) -> tuple[list[str], Game | None]:
@@ -134,18 +154,8 @@ def _output_path(path: str | None) -> str | None:
 
 def _options(parsed: argparse.Namespace, history: int | None) -> Options:
     try:
-        return Options(
-            parsed.overlay,
-            history,
-            parsed.budget,
-            parsed.gpu_latency,
-            parsed.mode_key,
-            parsed.pause_key,
-            parsed.trace,
-            parsed.include,
-            parsed.exclude,
-            parsed.pause_on,
-        )
+        given: dict[str, Any] = vars(parsed) | {"history": history, "budget_ms": parsed.budget}
+        return Options(**{field.name: given[field.name] for field in dataclasses.fields(Options)})
     except ValueError as error:
         raise UsageError(error) from None
 

@@ -8,13 +8,13 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
 from framescope.core.gl import Gl
-from framescope.core.gl_timestamps import GlTimestamps
-from framescope.core.timestamps import NoTimerError
+from framescope.core.gpu.gl_api import GlApi
+from framescope.core.gpu.source import NoTimerError, Wishes
 from framescope.runtime import runtime
 
 _GAME_LIBRARIES = (
     *("glfw", "pyglet", "arcade", "moderngl-window", "pygame", "pygame-ce"),
-    *("pysdl2", "raylib", "panda3d", "ursina"),
+    *("pysdl2", "raylib", "panda3d", "ursina", "moderngl", "wgpu", "pygfx"),
 )
 _REINSTALL = "Reinstall framescope, which brings what it needs."
 _NO_GL_REMEDY = (
@@ -42,7 +42,7 @@ def _recorder() -> Finding:
         return Finding("recorder", backend.name)
     return Finding(
         "recorder",
-        f"Python, whose scopes cost many times more ({backend.why_not_c})",
+        f"Python, whose scopes cost many times more, with no automatic spans ({backend.why_not_c})",
         "For the C recorder, unset FRAMESCOPE_RECORDER, or install a C compiler and Python's "
         "headers and then reinstall framescope.",
     )
@@ -85,13 +85,13 @@ def _graphics() -> Iterator[Finding]:
 def _context(gl: Gl) -> Iterator[Finding]:
     yield Finding("GL driver", f"{gl.renderer} ({gl.vendor}), OpenGL {gl.version_text}")
     try:
-        source = GlTimestamps(gl, runtime.profiler.backend)
+        source = GlApi(runtime.profiler.backend).open_source(Wishes())
     except NoTimerError as error:
-        remedy = "GPU scopes record CPU time only. A newer driver may have timestamps."
+        remedy = "GPU scopes record CPU time only. A newer driver may have a timer."
         yield Finding("GPU timer", f"none: {error}", remedy)
     else:
         remedy = f"{source.warning}." if source.warning else ""
-        yield Finding("GPU timer", f"GL_TIMESTAMP queries, {source.bits} bits", remedy)
+        yield Finding("GPU timer", f"{source.name} queries, {source.bits} bits", remedy)
 
 
 def report() -> None:

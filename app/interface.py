@@ -39,15 +39,20 @@ class Interface:
         return self.view.mode == "hidden" and self._surface is None and not self.view.is_stale
 
     @property
-    def has_news(self) -> bool:
-        """Whether draw() would change the picture."""
+    def is_unsettled(self) -> bool:
         router, view = self.input, self.view
         if view.mode == "hidden":
             return not self.is_dormant
+        is_unbuilt = self._rebuilds_due or self._surface is None
+        return bool(router.events or router.changed or view.is_stale or is_unbuilt)
+
+    @property
+    def has_news(self) -> bool:
+        """Whether draw() would change the picture."""
+        view = self.view
         is_behind = not view.paused and self._shown_frame != view.profiler.frame_number
         is_due = is_behind and time.monotonic() - self._refreshed_s >= OVERDUE_S
-        is_unsettled = self._rebuilds_due or self._is_unseen or self._surface is None
-        return bool(router.events or router.changed or view.is_stale or is_due or is_unsettled)
+        return self.is_unsettled or (view.mode != "hidden" and (is_due or self._is_unseen))
 
     def refresh(self) -> None:
         """Make the next draw() show the newest frames."""

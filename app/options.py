@@ -5,6 +5,7 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from framescope.core.gpu.source import COUNTERS, TIMERS
 from framescope.core.triggers import Trigger
 
 MODES = ("full", "hud", "hidden")
@@ -33,14 +34,26 @@ class Options:
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     pause_on: Sequence[str] = ()
+    auto_gpu: bool = True
+    gpu_timer: str = "auto"
+    gpu_counters: Sequence[str] = ()
+    log_key: str = "F7"
+    save_key: str = "F8"
+    save_hitches: str | None = None  # a folder
 
     def __post_init__(self) -> None:
-        for name in ("include", "exclude", "pause_on"):
+        for name in ("include", "exclude", "pause_on", "gpu_counters"):
             given = getattr(self, name)
             several = [given] if isinstance(given, str | int | float) else given or ()
             object.__setattr__(self, name, tuple(map(str, several)))
         for condition in self.pause_on:
             Trigger.parse(condition)
+        if self.gpu_timer not in TIMERS:
+            raise ValueError(
+                f"the GPU timer must be one of {', '.join(TIMERS)}, not {self.gpu_timer!r}"
+            )
+        for name in set(self.gpu_counters).difference(COUNTERS):
+            raise ValueError(f"GPU counters must be among {', '.join(COUNTERS)}, not {name!r}")
         if self.overlay not in (*MODES, "off"):
             raise ValueError(f"overlay must be full, hud, hidden or off, not {self.overlay!r}")
         _check_count("history", self.history, MAX_HISTORY)
@@ -48,7 +61,7 @@ class Options:
         budget_ms = self.budget_ms
         if budget_ms is not None and not (math.isfinite(budget_ms) and 0.001 <= budget_ms <= 1e6):
             raise ValueError(f"budget must be from 0.001 to 1000000 milliseconds, not {budget_ms}")
-        for key in (self.mode_key, self.pause_key):
+        for key in (self.mode_key, self.pause_key, self.log_key, self.save_key):
             if str(key).lower() not in HOTKEYS:
                 raise ValueError(
                     f"unknown key {key!r}: use F1 to F12, a letter, a digit, "

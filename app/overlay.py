@@ -93,7 +93,7 @@ class Overlay:
         self._is_open = False
         with self._boundary:
             self._interface.release()
-        runtime.profiler.gpu.release_current(runtime.profiler.frame_number)
+        runtime.profiler.gpu.release_current()
 
 
 def _checked(mode: str) -> str:

@@ -1,6 +1,6 @@
 """Shows what drawing the overlay costs, as `overlay` spans."""
 
-from framescope.core.profiler import GpuScope, Profiler
+from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
 from framescope.core.twin import Scope
 
@@ -12,11 +12,11 @@ class OwnTime:
         site = profiler.sites.intern("overlay", Kind.OVERLAY)
         self._profiler = profiler
         self._on_cpu = profiler.recorder.scope_at(site)
-        self._on_both = GpuScope(profiler, site, site)
-        self._scope: Scope | GpuScope = self._on_cpu
+        self._on_both = profiler.recorder.gpu_scope_at(site)
+        self._scope: Scope = self._on_cpu
 
     def __enter__(self) -> None:
-        is_timing = self._profiler.gpu.is_timing(self._profiler.frame_number)
+        is_timing = self._profiler.gpu.is_timing()
         self._scope = self._on_both if is_timing else self._on_cpu
         self._scope.__enter__()
 

@@ -64,7 +64,7 @@ class Run:
 
     def _collect(self) -> None:
         """What is still on the GPU. The game is ending, so this may wait."""
-        runtime.profiler.gpu.poll(runtime.profiler.frame_number, wait=True)
+        runtime.profiler.gpu.poll(wait=True)
         if self._shot and self._stage.window:
             self._shot.develop(self._stage.window)
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from framescope.core.gpu.source import Wishes
 from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
@@ -47,6 +48,7 @@ class Runtime:
             self.profiler.gpu.latency = options.gpu_latency
         if options.budget_ms:
             self.profiler.wanted_budget_ns = round(options.budget_ms * 1e6)
+        self.profiler.gpu.wishes = Wishes(options.gpu_timer, tuple(options.gpu_counters))
         if options.pause_on:
             self.profiler.triggers.armed = tuple(map(Trigger.parse, options.pause_on))
 

@@ -53,7 +53,7 @@ class ViewState:
 
     @property
     def gpu_is_doubtful(self) -> bool:
-        return any(timer.track.warning for timer in self.profiler.gpu.timers)
+        return any(b.track.warning for frame in self.capture.frames[-16:] for b in frame.blocks)
 
     @property
     def is_stale(self) -> bool:

@@ -16,6 +16,7 @@ class Backend(NamedTuple):
     Recorder: type[twin.Recorder]
     Log: type[twin.Log]
     GlQueries: type[twin.GlQueries]
+    Stamps: type[twin.Stamps]
     covered_ns: Callable[[bytes, bytearray, int, int], int]
     longest_ns: Callable[[bytes, bytearray], int]
     native: ModuleType | None = None  # for what has no twin, since Python would be too slow at it

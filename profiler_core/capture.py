@@ -1,5 +1,6 @@
 """A Capture: the one model that the overlay and the exports read."""
 
+import bisect
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -54,7 +55,11 @@ class Capture:
             self, frames=tuple(frames), unfinished=unfinished, summaries=summaries, kept=()
         )
 
-    def _replacing(self, position: int, frame: Frame) -> "Capture":
+    def _replacing(self, frame: Frame) -> "Capture":
+        """With a more complete copy of one of its frames, or else itself."""
+        position = bisect.bisect_left(self.frames, frame.number, key=lambda each: each.number)
+        if position == len(self.frames) or self.frames[position].number != frame.number:
+            return self
         start, stop = position * SUMMARY.size, (position + 1) * SUMMARY.size
         return replace(
             self,

@@ -1,11 +1,13 @@
 """A stretch of a Capture as numpy columns, sorted for searching."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from framescope.core import render_counts
 from framescope.core.capture import Capture
 from framescope.core.frames import Block, Frame, Track
 from framescope.core.records import MAX_DEPTH, SUBMISSION, Tags
@@ -61,6 +63,7 @@ class Span(NamedTuple):
     frame: int | None  # None while it is still open
     tags: Tags
     submission: tuple[int, int] | None  # of a GPU span: submit_ns, the thread's track
+    counts: Mapping[str, int | None]  # its render statistics
 
     @property
     def duration_ns(self) -> int:
@@ -162,6 +165,7 @@ class Excerpt:
             frame,
             (block.tags or {}).get(record, {}),
             submission,
+            render_counts.named(block.counts, record),
         )
 
     def self_ns(self, span: Span) -> int | None:
@@ -196,10 +200,13 @@ class Excerpt:
         submit_ns, track = span.submission
         excerpt = self._around(submit_ns, submit_ns)
         rows = excerpt.tracks[track].rows if track in excerpt.tracks else {}
+        around = []
         for depth, row in sorted(rows.items(), key=lambda item: -item[0]):
             index = int(np.searchsorted(row.start_ns, submit_ns, "right")) - 1
             if index >= 0 and row.end_ns[index] >= submit_ns:
-                found = excerpt.span(track, depth, index)
-                if found.site._replace(kind=span.site.kind) == span.site:
-                    return found
-        return None
+                around.append(excerpt.span(track, depth, index))
+        # An automatic span has the name of the function that drew, and the line of the draw.
+        same = [each for each in around if each.site._replace(kind=span.site.kind) == span.site]
+        return next(
+            iter(same or [each for each in around if each.site.name == span.site.name]), None
+        )

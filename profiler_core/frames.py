@@ -21,7 +21,8 @@ class Track(NamedTuple):
     number: int
     name: str
     is_gpu: bool = False
-    warning: str = ""
+    warning: str = ""  # why its times cannot be trusted
+    note: str = ""
 
 
 class GpuStatus(IntEnum):
@@ -47,6 +48,7 @@ class Block(NamedTuple):
     dropped: int = 0
     follows_ns: int = 0  # on a GPU track, when the previous frame's last command ran
     cpu_ns: int = -1  # how long the thread was on a CPU; -1 if that is unknown
+    counts: bytes = b""  # on a GPU track, render_counts.COUNTS for each record, or nothing
 
     @property
     def span_count(self) -> int:
@@ -77,6 +79,7 @@ class Frame(NamedTuple):
     cpu_ns: int = -1  # of the thread that ended it
     is_hitch: bool = False
     stacks: tuple[Stack, ...] = ()
+    counts: bytes = b""  # render_counts.COUNTS of all threads, or nothing
 
     @property
     def duration_ns(self) -> int:
@@ -100,7 +103,7 @@ class Frame(NamedTuple):
     def size_bytes(self) -> int:
         size = _FRAME_BYTES + len(self.levels) + len(self.samples) + len(self.marks)
         for block in self.blocks:
-            size += len(block.records) + len(block.submissions)
+            size += len(block.records) + len(block.submissions) + len(block.counts)
             size += len(block.tags or ()) * _TAGS_BYTES + len(block.open) * _OPEN_SPAN_BYTES
         return size
 

@@ -22,7 +22,7 @@ _FORWARD_COMPATIBLE_BIT, _COMPATIBILITY_PROFILE_BIT = 1, 2
 class _Binding(NamedTuple):
     """GLX, EGL, WGL or CGL."""
 
-    current_context: Callable[[], int | None]
+    current_context: Any  # a ctypes function
     address: Callable[[bytes], int | None]
 
 
@@ -97,6 +97,7 @@ class Gl:
         if not current:
             raise UnsupportedError("no OpenGL context is current on this thread")
         self._binding, self.context = current
+        self.current_address = ctypes.cast(self._binding.current_context, c_void_p).value or 0
         self._get_integer = self.function("glGetIntegerv", None, c_uint, POINTER(c_int))
         self.is_enabled = self.function("glIsEnabled", c_ubyte, c_uint)
         self.bind_buffer = self.function("glBindBuffer", None, c_uint, c_uint)
@@ -133,7 +134,7 @@ class Gl:
         return in_core or not self.extensions.isdisjoint(extensions)
 
     def is_current(self) -> bool:
-        return self._binding.current_context() == self.context
+        return bool(self._binding.current_context() == self.context)
 
     def address(self, name: str) -> int:
         """GLX returns an address for any name at all, so ask has() first."""

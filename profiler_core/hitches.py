@@ -23,10 +23,6 @@ class Detector:
         self._seen = 0
         self._recent_ns: deque[int] = deque(maxlen=NEIGHBOURS)
 
-    @property
-    def is_past_start_up(self) -> bool:
-        return self._seen > START_UP_FRAMES
-
     def is_hitch(self, duration_ns: int, budget_ns: int) -> bool:
         """Give it every frame in turn."""
         recent_ns = self._recent_ns

@@ -14,6 +14,10 @@ def warn_once(key: Hashable, message: str, error: BaseException | None = None) -
     if key in said or len(said) >= MAX_NOTICES:
         return
     said[key] = message
+    say(message, error)
+
+
+def say(message: str, error: BaseException | None = None) -> None:
     # Not `warnings`, which raises under -W error. Imported late, since most runs say nothing.
     with own_imports:
         import logging

@@ -13,16 +13,17 @@ from framescope.core import backend as backends
 from framescope.core import cpu_time, hitches
 from framescope.core.annotations import Annotations, add_tags
 from framescope.core.capture import DEFAULT_BUDGET_NS, Capture
-from framescope.core.frames import Block, Frame, GpuStatus
+from framescope.core.frames import Block, Frame
 from framescope.core.game_code import GameCode
-from framescope.core.gpu import GpuQueues, OpenGpuScope
+from framescope.core.gpu.queues import GpuQueues
+from framescope.core.gpu.reports import Reports
+from framescope.core.gpu.settling import MAX_UNSETTLED, Settling
+from framescope.core.gpu.source import GpuApi
 from framescope.core.history import History
+from framescope.core.listeners import Listeners
 from framescope.core.notices import Boundary, warn_once
-from framescope.core.own_imports import own_imports
-from framescope.core.records import SPAN
 from framescope.core.sites import Kind, Sites, place
 from framescope.core.threads import Threads
-from framescope.core.timestamps import GpuApi
 from framescope.core.triggers import Triggers
 
 if TYPE_CHECKING:
@@ -55,9 +56,13 @@ class Profiler:
         self.recorder = self.backend.Recorder(
             self.sites.locate, self.threads.current_log, _warn_of_bad_end, clock
         )
-        self.gpu = GpuQueues(
-            lambda: gpu_api or self._gl_api(), track_numbers, self.now_ns, self._deliver, self.drops
-        )
+        self.gpu = GpuQueues(self, gpu_api, track_numbers, self._deliver)
+        self.recorder.find_queue = self.gpu.find_queue
+        self.gpu_scope = self.recorder.gpu_scope
+        self.gpu_reports = Reports(self.sites)
+        self.settling = Settling(self._covered_ns, self._replace)
+        self.settling.listeners.append(self.gpu_reports.add)
+        self.listeners = Listeners(self.recorder, self.sites)
         self.frame_number = 0  # of the frame being recorded
         self.paused: Capture | None = None
         self.paused_on: int | None = None  # the frame that set a trigger off
@@ -71,28 +76,17 @@ class Profiler:
         self.frame_listeners: list[Callable[[Frame], None]] = []
         self.annotations = Annotations(self.sites, self.drops)
         self._has_real_clock = clock is None
-        self._detector = hitches.Detector()
+        self._detector, self._idle_detector = hitches.Detector(), hitches.Detector()
         self._keeper = hitches.Keeper(lambda frames: self._empty_capture()._of_frames(frames))
         self._lock = threading.RLock()
         self._boundary = Boundary("closing frames")
         self._frame_start_ns = self.now_ns()
         self._frame_is_wanted = True
+        self._is_discarded = False
 
     @property
     def budget_ns(self) -> int:
         return self.wanted_budget_ns or self.refresh_ns or DEFAULT_BUDGET_NS
-
-    def _gl_api(self) -> GpuApi:
-        with own_imports:
-            from framescope.core.gl_timestamps import GlApi  # brings in ctypes
-
-        return GlApi(self.backend)
-
-    def gpu_scope(self, name: str) -> "GpuScope":
-        """Time the GL commands of a `with` block on the GPU, and the block itself on the CPU."""
-        where = place(sys._getframe(1))
-        cpu_site = self.sites.intern(name, Kind.SCOPE, *where)
-        return GpuScope(self, cpu_site, self.sites.intern(name, Kind.GPU, *where))
 
     def tag(self, /, **tags: object) -> None:
         """Set attributes on this thread's innermost open scope."""
@@ -134,14 +128,18 @@ class Profiler:
     def hold(self, capture: Capture) -> None:
         """Pause on an earlier capture, with the GPU results that have come since."""
         with self._lock:
-            for position, frame in enumerate(capture.frames):
+            for frame in capture.frames[-MAX_UNSETTLED:]:
                 if frame.gpu_awaited and (kept := self.history.position(frame.number)) is not None:
-                    capture = capture._replacing(position, self.history.frames[kept])
+                    capture = capture._replacing(self.history.frames[kept])
             self.paused = capture
 
     def resume(self) -> None:
         """Let the overlay follow the game again."""
         self.paused = self.paused_on = None
+
+    def discard_frame(self) -> None:
+        """Leave the current frame out of the history, the hitches and the reports."""
+        self._is_discarded = True
 
     def restart_frame(self) -> None:
         """Leave our own start-up out of the frame being recorded."""
@@ -149,11 +147,12 @@ class Profiler:
 
     def end_frame(self) -> int:
         """Returns the time at which the next frame starts."""
+        self.recorder.end_run()
         with self._lock, self._boundary:
             now_ns = self.now_ns()
             if not self._boundary.failed:
                 self._close(now_ns)
-        self.gpu.poll(self.frame_number)
+        self.gpu.poll()
         return self._frame_start_ns
 
     def _close(self, now_ns: int) -> None:
@@ -162,7 +161,7 @@ class Profiler:
         self._frame_start_ns = now_ns
         if not number:
             self.threads.reads_cpu_time = self._has_real_clock and cpu_time.is_precise()
-        blocks = self.threads.take(number, now_ns)
+        counts, blocks = self.threads.take_counts(), self.threads.take(number, now_ns)
         gpu_outcome, gpu_awaited = self.gpu.close_frame(number)
         is_idle, self.frame_is_idle = self.frame_is_idle, False
         if self.tracer:
@@ -170,6 +169,10 @@ class Profiler:
         watchdog = self.watchdog
         samples = watchdog.watch(now_ns, now_ns + self._patience_ns()) if watchdog else None
         wanted, self._frame_is_wanted = self._frame_is_wanted, self.recorder.enabled
+        if self._is_discarded:
+            self._is_discarded = False
+            self.annotations.take()
+            return
         if not (wanted or gpu_awaited or any(block.records for block in blocks)):
             return
 
@@ -181,7 +184,8 @@ class Profiler:
                 wait_ns = self._covered_ns(block.records, _NOT_WORK, start_ns) - overlay_ns
                 overlay_ns -= overlay_ns and self._covered_ns(block.records, _GC, start_ns)
                 cpu_ns = block.cpu_ns
-        games_ns = now_ns - start_ns - overlay_ns - wait_ns * is_idle
+        games_ns = now_ns - start_ns - overlay_ns
+        detector = self._idle_detector if is_idle else self._detector
         frame = Frame(
             number,
             start_ns,
@@ -195,7 +199,9 @@ class Profiler:
             gpu_awaited,
             0,
             cpu_ns,
-            self._detector.is_hitch(games_ns, self.budget_ns),
+            detector.is_hitch(games_ns - wait_ns * is_idle, self.budget_ns),
+            (),
+            counts,
         )
         self._keep(frame, samples)
 
@@ -206,7 +212,7 @@ class Profiler:
         return int(max(OVERDUE_TYPICAL * typical_ns, OVERDUE_BUDGET * self.budget_ns))
 
     def _keep(self, frame: Frame, samples: "list[RawStack] | None") -> None:
-        may_fire = self.triggers.armed and self.paused is None and self._detector.is_past_start_up
+        may_fire = self.triggers.armed and self.paused is None and frame.number >= hitches.START_UP_FRAMES
         has_fired = may_fire and self.triggers.fire(frame)
         if samples and self.watchdog and (frame.is_hitch or has_fired):
             frame = frame._replace(stacks=self.watchdog.stacks(samples))
@@ -216,53 +222,27 @@ class Profiler:
         self.history.append(frame)
         if has_fired:
             self.paused_on, self.paused = frame.number, self._capture(None)
-        for listener in self.frame_listeners:
+        self.settling.add(frame)
+        for listener in self.frame_listeners[:]:
             listener(frame)
 
     def _covered_ns(self, records: bytes, mask: int, since_ns: int) -> int:
         return self.backend.covered_ns(records, self.sites.kinds, mask, since_ns)
 
     def _deliver(self, number: int, track: int, block: Block | None) -> None:
-        """Replace a frame by a copy that has one more queue's results."""
         with self._lock:
-            if number == self.frame_number:
-                self.gpu.note_loss()
-            position = self.history.position(number)
-            if position is not None:
-                frame = self._with_gpu(self.history.frames[position], track, block)
-                self.history.replace(position, frame)
-            if paused := self.paused:
-                completed = self._completed(paused, number, track, block)
-                self.paused = completed if paused is self.paused else self.paused
-            kept = self._keeper.kept
-            if kept and kept[-1].frames[-1].number >= number:
-                self._keeper.kept = [self._completed(each, number, track, block) for each in kept]
+            self.settling.deliver(number, track, block)
 
-    def _completed(self, capture: Capture, number: int, track: int, block: Block | None) -> Capture:
-        for position in range(len(capture.frames) - 1, -1, -1):
-            frame = capture.frames[position]
-            if frame.number == number:
-                return capture._replacing(position, self._with_gpu(frame, track, block))
-            if frame.number < number:
-                break
-        return capture
-
-    def _with_gpu(self, frame: Frame, track: int, block: Block | None) -> Frame:
-        blocks = (*frame.blocks, block) if block else frame.blocks
-        queues = [each for each in blocks if each.track.is_gpu]
-        records = b"".join([each.records for each in queues])
-        # Of a scope that began frames ago, only the last stretch is this frame's.
-        since_ns = min([each.follows_ns for each in queues], default=0)
-        if len(queues) > 1:
-            by_end = sorted(SPAN.iter_unpack(records), key=lambda span: span[1])
-            records = b"".join([SPAN.pack(*span) for span in by_end])
-        whole = block and not block.dropped
-        return frame._replace(
-            blocks=blocks,
-            gpu_outcome=max(frame.gpu_outcome, GpuStatus.READY if whole else GpuStatus.DROPPED),
-            gpu_awaited=tuple([other for other in frame.gpu_awaited if other != track]),
-            gpu_busy_ns=self._covered_ns(records, 1 << Kind.GPU, since_ns),
-        )
+    def _replace(self, frame: Frame) -> None:
+        """Wherever a frame is held, a copy with more GPU results takes its place."""
+        if (position := self.history.position(frame.number)) is not None:
+            self.history.replace(position, frame)
+        if paused := self.paused:
+            completed = paused._replacing(frame)
+            self.paused = completed if paused is self.paused else self.paused
+        kept = self._keeper.kept
+        if kept and kept[-1].frames[-1].number >= frame.number:
+            self._keeper.kept = [each._replacing(frame) for each in kept]
 
     def finished_frames(self) -> Capture:
         with self._lock:
@@ -303,34 +283,11 @@ class Profiler:
     def after_fork_in_child(self) -> None:
         self._lock = threading.RLock()  # its holder may not exist here
         self.watchdog = None
-        self.gpu.boundary.failed = bool(self.gpu.timers)  # the contexts are the parent's
-
-
-class GpuScope:
-    """What gpu_scope() returns. Like a scope, it may be kept and re-entered."""
-
-    __slots__ = ("_cpu", "_opened", "_profiler", "_site")
-
-    def __init__(self, profiler: Profiler, cpu_site: int, gpu_site: int) -> None:
-        self._profiler = profiler
-        self._cpu = profiler.recorder.scope_at(cpu_site)
-        self._site = gpu_site
-        self._opened: list[OpenGpuScope | None] = []
-
-    def __enter__(self) -> None:
-        profiler = self._profiler
-        self._cpu.__enter__()
-        opened = None
-        if profiler.recorder.enabled:
-            thread = profiler.threads.current().track.number
-            where = profiler.sites[self._site]
-            opened = profiler.gpu.begin(self._site, where, thread, profiler.frame_number)
-        self._opened.append(opened)
-
-    def __exit__(self, *exception: object) -> None:
-        if opened := self._opened.pop():
-            self._profiler.gpu.end(opened, self._profiler.frame_number)
-        self._cpu.__exit__(None, None, None)
+        self.settling.listeners[1:] = self.frame_listeners[:] = []
+        self.gpu.boundary.failed = bool(
+            self.gpu.timers or self.gpu.devices
+        )  # they are the parent's
+        self.gpu.forget_all()
 
 
 def _warn_of_bad_end(wanted: str | None, closed: str | None, caller: FrameType | None) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 SPAN = struct.Struct("=qqII")  # start_ns, end_ns, site, depth
 SUBMISSION = struct.Struct("=qq")  # of a GPU span: submit_ns, the submitting thread's track
+EDGE = struct.Struct("=qiiii")  # issued_ns, site (NO_SITE at an end), depth, thread, is_counted
 SAMPLE = struct.Struct("=qdq")  # time_ns, value, site
 MARK = struct.Struct("=qqq")  # time_ns, site, track
 
@@ -12,6 +13,7 @@ MARK = struct.Struct("=qqq")  # time_ns, site, track
 MAX_DEPTH = 256
 MAX_OPEN = 1024  # a thread
 MAX_SPANS = 1 << 20  # a thread and frame
+MAX_STAMPS = 4096  # a GL context and frame; each costs the GPU most of a microsecond
 MAX_TAGGED = 16384  # spans, a thread and frame
 
 DETACHED = -1  # the depth of an open scope that outlived its parent, and will end in a lane

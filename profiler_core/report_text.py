@@ -1,6 +1,5 @@
 """A report as lines for a terminal."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 

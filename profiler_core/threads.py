@@ -5,6 +5,7 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from framescope.core import render_counts
 from framescope.core.cpu_time import UNKNOWN, CpuClock
 from framescope.core.frames import Block, Track
 from framescope.core.leaks import LeakFinder
@@ -24,6 +25,8 @@ class ThreadState:
     ) -> None:
         self.cpu = cpu
         self.log = log
+        self.tally = render_counts.NO_TALLY  # at the end of the last frame
+        log.track = number
         self.leaks = leaks
         self.thread = weakref.ref(thread)  # a Thread may hold much of the game's memory
         self.track = Track(number, shorten(thread.name))
@@ -103,6 +106,15 @@ class Threads:
         except ValueError:  # another thread was quicker
             return False
         return True
+
+    def take_counts(self) -> bytes:
+        """The render statistics since the last call, of all threads."""
+        several = []
+        for state in self.states[:]:
+            if tally := state.log.tally():
+                several.append(render_counts.between(state.tally, tally))
+                state.tally = tally
+        return render_counts.total(several)
 
     def take(self, frame: int, now_ns: int) -> list[Block]:
         """Empty every log into the frame that the calling thread is ending."""

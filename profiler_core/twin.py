@@ -3,15 +3,16 @@
 import itertools
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
 from framescope.core.records import NO_SITE
 from framescope.core.sites import Kind
-from framescope.core.twin_log import Entry, Log, covered_ns, longest_ns
+from framescope.core.twin_log import Entry, Log, Queue, covered_ns, longest_ns
+from framescope.core.twin_stamps import GlQueries, Stamps
 
-__all__ = ["GlQueries", "Log", "Recorder", "Scope", "covered_ns", "longest_ns"]
+__all__ = ["GlQueries", "Log", "Recorder", "Scope", "Stamps", "covered_ns", "longest_ns"]
 
 _tokens = itertools.count(1)
 
@@ -19,14 +20,22 @@ _tokens = itertools.count(1)
 class Scope:
     """A context manager that may be kept, re-entered and shared between threads."""
 
-    __slots__ = ("_entered", "_log", "_name", "_recorder", "_site", "_skipped", "_token")
-
-    def __init__(self, recorder: "Recorder", site: int, name: object = None) -> None:
+    def __init__(
+        self,
+        recorder: "Recorder",
+        site: int,
+        name: object = None,
+        gpu_site: int = NO_SITE,
+        encoder: object = None,
+    ) -> None:
         self._recorder = recorder
-        self._site = site
-        self._name = name
+        self._site, self._gpu_site = site, gpu_site
+        self._name, self._encoder = name, encoder
         self._token = next(_tokens)
         self._entered = self._skipped = 0
+
+    def _notify(self, is_begin: bool) -> None:
+        self._recorder.notify(self._site if self._gpu_site == NO_SITE else self._gpu_site, is_begin)
 
     def __enter__(self) -> None:
         recorder = self._recorder
@@ -37,10 +46,18 @@ class Scope:
         if self._site == NO_SITE:
             self._site = recorder.locate(self._name, Kind.SCOPE, sys._getframe(1))
         self._log = log = recorder.thread_log()
-        if log.open(self._token, self._site if enabled else NO_SITE, None, recorder.clock()):
-            self._entered += 1
-        else:
+        if enabled:
+            self._notify(True)
+        if not log.open(self._token, self._site if enabled else NO_SITE, None, recorder.clock()):
             self._skipped += 1
+            return
+        self._entered += 1
+        if enabled and self._gpu_site != NO_SITE:
+            entry, queue = log.entries[-1], recorder.find_queue(self._gpu_site, self._encoder)
+            if isinstance(queue, Stamps):
+                queue.clock = recorder.clock
+            if queue and queue.begin(self._token, self._gpu_site, log.track):
+                entry.queue = queue
 
     def __exit__(self, *exception: object) -> None:
         if self._entered:
@@ -56,13 +73,21 @@ class Scope:
     def _close_in(self, log: Log, now_ns: int) -> bool:
         entry = log.find(self._token)
         if entry:
+            if queue := entry.queue:
+                entry.queue = None
+                queue.end(self._token)
+                now_ns = self._recorder.clock()
             log.close(entry, now_ns)
             self._entered -= 1
+            if entry.site != NO_SITE:
+                self._notify(False)
         return entry is not None
 
     def __del__(self) -> None:
         while self._entered and (entry := self._log.find(self._token)):
             self._log.entries.remove(entry)
+            if isinstance(entry.queue, Stamps):
+                entry.queue.abandon(self._token)
             self._log.dropped += 1
 
 
@@ -92,7 +117,28 @@ class Recorder:
         self.locate = locate
         self.thread_log = thread_log
         self.clock = clock or time.perf_counter_ns
+        self.find_queue: Callable[[int, Any], Queue | None] = lambda site, encoder: None
+        self.start_run: Callable[[bool], tuple[Stamps, int] | None] | None = None  # only C calls it
         self._bad_end = bad_end
+        self._listener: Callable[[int, bool], None] | None = None
+
+    def set_listener(self, listener: Callable[[int, bool], None] | None, /) -> None:
+        self._listener = listener
+
+    def notify(self, site: int, is_begin: bool) -> None:
+        if self._listener and site != NO_SITE:
+            self._listener(site, is_begin)
+
+    def end_run(self) -> None:
+        """End the calling thread's automatic GPU span. Only C has those."""
+
+    def gpu_scope(self, name: object, encoder: object = None) -> Scope:
+        """Time the commands of a `with` block on the GPU, and the block itself on the CPU."""
+        site, gpu_site = (self.locate(name, k, sys._getframe(2)) for k in (Kind.SCOPE, Kind.GPU))
+        return Scope(self, site, None, gpu_site, encoder)
+
+    def gpu_scope_at(self, site: int, /) -> Scope:
+        return Scope(self, site, None, site)
 
     def scope(self, name: object) -> Scope:
         """Time a `with` block, and note its file and line."""
@@ -107,6 +153,7 @@ class Recorder:
         """Open a scope that end() closes, on the same thread."""
         site = self.locate(name, Kind.SCOPE, sys._getframe(1)) if self.enabled else NO_SITE
         log = self.thread_log()
+        self.notify(site, True)
         if not log.open(next(_tokens), site, _text(name), self.clock()):
             log.unseen_begins += 1
 
@@ -122,6 +169,7 @@ class Recorder:
         closed = match or _find_begin(log, None)
         if closed:
             log.close(closed, now_ns)
+            self.notify(closed.site, False)
         if not match:
             self._bad_end(wanted, closed.name if closed else None, sys._getframe(1))
 
@@ -169,30 +217,3 @@ def _find_begin(log: Log, name: str | None) -> Entry | None:
         if entry.name is not None and name in (None, entry.name):
             return entry
     return None
-
-
-class GlQueries:
-    """Timestamp queries, given the addresses of glQueryCounter and glGetQueryObjectui64v."""
-
-    _TIMESTAMP, _RESULT, _RESULT_AVAILABLE = 0x8E28, 0x8866, 0x8867
-
-    def __init__(self, query_counter: int, get_query_object: int, /) -> None:
-        from ctypes import POINTER, PYFUNCTYPE, c_uint, c_uint64
-
-        self._query_counter = PYFUNCTYPE(None, c_uint, c_uint)(query_counter)
-        self._get = PYFUNCTYPE(None, c_uint, c_uint, POINTER(c_uint64))(get_query_object)
-        self._value = c_uint64()
-
-    def stamp(self, query: int, /) -> None:
-        self._query_counter(query, self._TIMESTAMP)
-
-    def read(self, queries: Sequence[int], /) -> list[int] | None:
-        """Every result, or None if the last is not there yet. Never waits."""
-        if queries and not self._ask(queries[-1], self._RESULT_AVAILABLE):
-            return None
-        return [self._ask(query, self._RESULT) for query in queries]
-
-    def _ask(self, query: int, name: int) -> int:
-        self._value.value = 0
-        self._get(query, name, self._value)
-        return self._value.value

@@ -1,6 +1,7 @@
 """One thread's open scopes and finished spans: native/log.c in Python."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from framescope.core.records import (
     DETACHED,
@@ -17,6 +18,14 @@ from framescope.core.records import (
 LATEST_NS = (1 << 63) - 1
 
 
+class Queue(Protocol):
+    """What times a scope on the GPU."""
+
+    def begin(self, token: int, site: int, thread: int, /) -> bool: ...
+
+    def end(self, token: int, /) -> None: ...
+
+
 @dataclass(slots=True, eq=False)
 class Entry:
     start_ns: int
@@ -25,6 +34,7 @@ class Entry:
     site: int
     depth: int
     tags: Tags | None = None
+    queue: Queue | None = None
 
 
 class Log:
@@ -33,6 +43,8 @@ class Log:
     def __init__(self, limit: int, /) -> None:
         self.entries: list[Entry] = []
         self.spans: list[tuple[int, int, int, int, Tags | None]] = []
+        self.track = 0
+        self.suspended = 0  # while set, calls to a graphics API are not counted
         self.unseen_begins = 0
         self.dropped = 0
         self._dropped_taken = 0
@@ -105,6 +117,10 @@ class Log:
         if entry.tags is None and self._tagged < MAX_TAGGED:
             entry.tags = {}
         return entry.tags
+
+    def tally(self) -> bytes | None:
+        """The running totals of render statistics, which only C counts."""
+        return None
 
     def peek(self) -> LogContents | None:
         # In this order, a span that ends meanwhile is missed once and not seen twice.

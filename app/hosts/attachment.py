@@ -23,7 +23,16 @@ HOSTS = {
     "pyglet.window": "pyglet_host",
     "pyray": "raylib_host",
     "raylib": "raylib_host",
+    "rendercanvas.base": "rendercanvas_host",
     "sdl2": "pysdl2_host",
+}
+# These draw, and leave the window to another.
+GRAPHICS_HOSTS = {
+    "moderngl": "moderngl_host",
+    "wgpu.backends.wgpu_native": "wgpu_host",
+    **dict.fromkeys(("OpenGL.GL", "OpenGL.GLU"), "opengl_host"),
+    **{f"OpenGL.GL.{vendor}.framebuffer_object": "opengl_host" for vendor in ("ARB", "EXT")},
+    **{f"pyglet.gl.{part}": "opengl_host" for part in ("gl", "gl_compat", "glext_arb")},
 }
 
 
@@ -32,14 +41,14 @@ class Attachment:
         self.stage = stage = Stage(runtime, options)
         self.has_host = False
         self.unsupported = Unsupported(runtime.profiler, lambda: self.has_host)
-        for library, host in HOSTS.items():
+        for library, host in (HOSTS | GRAPHICS_HOSTS).items():
             stage.when_imported(library, partial(self._install, host))
         for library in UNHOOKED:
             stage.when_imported(library, self.unsupported.saw)
         python_host.install(stage, options)
 
     def _install(self, host: str, library: ModuleType) -> None:
-        self.has_host = True
+        self.has_host |= host in HOSTS.values()
         with own_imports:
             module = importlib.import_module(f"framescope.hosts.{host}")
         module.install(self.stage, library)

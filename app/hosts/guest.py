@@ -50,6 +50,12 @@ class Guest:
     def _active(self) -> "Interface | None":
         return None if self._boundary.failed or self._runtime.own_overlays else self.interface
 
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether the overlay has input to answer, and so needs another frame."""
+        interface = self._active()
+        return bool(interface and interface.is_unsettled)
+
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """`question(router, *args)`, or None if the overlay is not in `window`, or just failed."""
         interface = self._active()

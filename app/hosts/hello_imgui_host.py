@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from framescope.core.notices import Boundary, UnsupportedError
+from framescope.core.render_counts import Rule
 from framescope.core.twin import Scope
+from framescope.hosts.draw_calls import ALL
 from framescope.hosts.glfw_window import Glfw, GlfwWindow
 from framescope.hosts.pointers import address
 from framescope.hosts.stage import Stage
@@ -31,6 +33,7 @@ class _Host:
         self._theirs: dict[str, Any] = {}  # the game's callbacks, once ours are chained to them
         self._wait: Scope | None = None
         self._is_main = False
+        self._has_drawn = stage.draw_calls.reporter(Rule(hides=ALL))
         for runner in (bundle.hello_imgui, bundle.immapp):
             stage.patches.hook(runner, "run", self._run)
             stage.patches.hook(runner, "run_with_markdown", self._run)
@@ -126,6 +129,8 @@ class _Host:
 
     def _before_swap(self) -> None:
         self._window = self._window or self._open_window()
+        if self._stage.profiler.threads.current_log().tally():
+            self._has_drawn()  # ImGui, from C++
         self._is_main = self._stage.draw(self._window)
         self._begin_wait("present")
 

@@ -46,6 +46,9 @@ class Hook:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._original, name)
 
+    def __bool__(self) -> bool:
+        return bool(self._original)  # PyOpenGL's functions are false where the driver lacks them
+
     def __reduce__(self) -> str:
         return str(self.__dict__["__qualname__"])
 

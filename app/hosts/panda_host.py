@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.core.sites import Kind
 from framescope.core.twin import Scope
+from framescope.hosts.draw_calls import UNSEEN_DRAWING
 from framescope.hosts.panda_input import PandaInput
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
@@ -68,6 +69,7 @@ class _Host:
         self._window: _Window | None = None
         self._boundary = Boundary("the hooks for Panda3D")
         self._span: Scope | None = None
+        self._draws = stage.draw_calls.reporter(UNSEEN_DRAWING)
         self._is_threaded = False
         self._interruption: BaseException | None = None
         hooks: list[tuple[Any, tuple[str, ...], Callable[..., Any]]] = [
@@ -122,6 +124,8 @@ class _Host:
             # The call below would first show the last frame. Done apart, the wait is not work.
             self._stage.wait("present", engine.flip_frame)
         self._begin("render_frame", Kind.SCOPE)
+        if not self._is_threaded:
+            self._draws()
         try:
             real(engine)
         finally:

@@ -60,14 +60,17 @@ class Patches:
         self._rebound = 0
         self.cleanups: list[Callable[[], object]] = []
 
-    def replace(self, owner: Any, name: str, make: Callable[[Any], Any]) -> None:
+    def replace(
+        self, owner: Any, name: str, make: Callable[[Any], Any], is_proxy: bool = False
+    ) -> None:
         """`make` gets the original. A name that this version of the library lacks is skipped."""
         original: Any = getattr(owner, name, _MISSING)
         if original is _MISSING:
             return
         replacement = make(original)
-        with contextlib.suppress(AttributeError, TypeError):
-            functools.update_wrapper(replacement, original, updated=())
+        if not is_proxy:  # which would pass these on to the original
+            with contextlib.suppress(AttributeError, TypeError):
+                functools.update_wrapper(replacement, original, updated=())
         self._made.append((owner, name, _own(owner, name), replacement))
         _assign(owner, name, replacement)
 

@@ -87,7 +87,11 @@ class _Memory:
         self._due_ns = 0
         listeners = self._profiler.frame_listeners
         listeners.append(self)
-        stage.patches.cleanups.append(lambda: listeners.remove(self))
+        stage.patches.cleanups.append(self._remove)
+
+    def _remove(self) -> None:
+        listeners = self._profiler.frame_listeners
+        listeners[:] = [each for each in listeners if each is not self]
 
     def __call__(self, frame: Frame) -> None:
         if frame.end_ns >= self._due_ns or frame.is_hitch:

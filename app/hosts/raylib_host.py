@@ -1,13 +1,21 @@
 """raylib and pyray. raylib fills its input state from GLFW's callbacks, so we filter those."""
 
 import importlib
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from framescope.core.notices import UnsupportedError
+from framescope.hosts.draw_calls import UNSEEN_DRAWING
 from framescope.hosts.glfw_window import NORMAL, Glfw, GlfwWindow
 from framescope.hosts.stage import Stage
+
+# raylib gathers most drawing into a batch. These are the calls that reach the GPU.
+_DRAWING = (
+    *("ClearBackground", "BeginTextureMode", "EndTextureMode", "EndMode2D", "EndMode3D"),
+    *("BeginMode3D", "EndShaderMode", "EndBlendMode", "EndScissorMode"),
+)
 
 
 class _Window(GlfwWindow):
@@ -36,6 +44,11 @@ class _Host:
                 stage.patches.hook(owner, name.title().replace("_", ""), hook)
         for owner, name in ((pyray, "wait_time"), (raylib, "WaitTime"), (rl, "WaitTime")):
             stage.time_waits(owner, name, "WaitTime")
+        for name in _DRAWING:
+            snake_case = re.sub("(?<=[a-z])(?=[A-Z0-9])", "_", name).lower()
+            for owner, own_name in ((pyray, snake_case), (raylib, name), (rl, name)):
+                stage.draw_calls.count(owner, own_name, UNSEEN_DRAWING)
+        self._draws = stage.draw_calls.reporter(UNSEEN_DRAWING)
         stage.patches.cleanups.append(self._unhook)
 
     def _unhook(self) -> None:
@@ -48,6 +61,7 @@ class _Host:
             self._window = _Window(self._stage, self._glfw, handle)
         if not self._window:
             return real()
+        self._draws()
         self._rl.rlDrawRenderBatchActive()  # or the game's last batch would cover the overlay
         return self._stage.present(self._window, real)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from framescope.core.notices import Boundary
 from framescope.core.sites import Kind
+from framescope.hosts.draw_calls import DrawCalls
 from framescope.hosts.guest import Guest
 from framescope.hosts.import_watch import ImportWatch
 from framescope.hosts.patches import Patches
@@ -26,6 +27,7 @@ class Stage:
     def __init__(self, runtime: "Runtime", options: Options) -> None:
         self.profiler = runtime.profiler
         self.patches = Patches()
+        self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
         self.guest = Guest(runtime, options)
         self.ask = self.guest.ask
         self.is_closed = False
@@ -49,8 +51,9 @@ class Stage:
         self._imports.add(name, guarded)
 
     def wait_site(self, name: str, kind: Kind = Kind.WAIT) -> int:
-        """At the line of the game that led here."""
+        """At the line of the game that led here. The wait must be in no automatic GPU span."""
         profiler = self.profiler
+        profiler.recorder.end_run()
         return profiler.sites.locate(name, kind, profiler.game_code.caller(sys._getframe(1)))
 
     def wait(self, name: str, function: Callable[..., _T], /, *args: Any, **keywords: Any) -> _T:
@@ -82,6 +85,8 @@ class Stage:
         """The part of present() before the swap. Returns whether this is the main window."""
         if self.is_closed:
             return False
+        self.profiler.recorder.end_run()
+        self.draw_calls.presented()
         # The first window to present, until it closes or another presents twice in its place.
         if window is not self.window:
             if self.window and self.window.exists() and window not in self._presented_since:
@@ -115,7 +120,7 @@ class Stage:
             self.guest.move_to(None)
         if self.profiler.gpu.timers and not window.why_no_gpu and not self.is_closed:
             with self.profiler.gpu.boundary, window.current():
-                self.profiler.gpu.release_current(self.profiler.frame_number)
+                self.profiler.gpu.release_current()
 
     def forget(self, window: GameWindow) -> None:
         """For a window that was destroyed behind our back."""

@@ -1,23 +1,14 @@
-/* GL timestamp queries through raw entry points. The GIL stays held: beside a busy thread,
+/* Reads GL queries through a raw entry point. The GIL stays held: beside a busy thread,
  * getting it back would take 5 ms. */
 #include "native.h"
 
-#ifdef _WIN32
-#define GL_CALL __stdcall
-#else
-#define GL_CALL
-#endif
-
 #define GL_QUERY_RESULT 0x8866
 #define GL_QUERY_RESULT_AVAILABLE 0x8867
-#define GL_TIMESTAMP 0x8E28
 
-typedef void(GL_CALL *QueryCounter)(unsigned int query, unsigned int target);
 typedef void(GL_CALL *GetQueryObject)(unsigned int query, unsigned int name, uint64_t *value);
 
 typedef struct {
     PyObject_HEAD
-    QueryCounter query_counter;
     GetQueryObject get_query_object;
 } GlQueries;
 
@@ -28,21 +19,13 @@ static int as_query(PyObject *object, unsigned int *query)
     return value != (unsigned long)-1 || !PyErr_Occurred();
 }
 
-static PyObject *GlQueries_stamp(GlQueries *self, PyObject *argument)
-{
-    unsigned int query;
-    if (!as_query(argument, &query)) return NULL;
-    self->query_counter(query, GL_TIMESTAMP);
-    Py_RETURN_NONE;
-}
-
 static PyObject *GlQueries_read(GlQueries *self, PyObject *argument)
 {
     PyObject *queries = PySequence_Tuple(argument);
     if (!queries) return NULL;
     Py_ssize_t count = PyTuple_GET_SIZE(queries);
     PyObject *results = PyList_New(count);
-    /* Timestamps finish in order: once the last is available, no read below waits. */
+    /* Queries of one kind finish in order: once the last is available, no read below waits. */
     for (Py_ssize_t index = count - 1; results && index >= 0; index--) {
         unsigned int query;
         uint64_t available = 1, value = 0;
@@ -69,19 +52,16 @@ static PyObject *GlQueries_read(GlQueries *self, PyObject *argument)
 
 static PyObject *GlQueries_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
-    unsigned long long query_counter, get_query_object;
-    if (!PyArg_ParseTuple(args, "KK:GlQueries", &query_counter, &get_query_object)) return NULL;
-    if (!query_counter || !get_query_object)
-        return PyErr_Format(PyExc_ValueError, "a GL entry point is null");
+    unsigned long long get_query_object;
+    if (!PyArg_ParseTuple(args, "K:GlQueries", &get_query_object)) return NULL;
+    if (!get_query_object) return PyErr_Format(PyExc_ValueError, "a GL entry point is null");
     GlQueries *self = (GlQueries *)type->tp_alloc(type, 0);
     if (!self) return NULL;
-    self->query_counter = (QueryCounter)(uintptr_t)query_counter;
     self->get_query_object = (GetQueryObject)(uintptr_t)get_query_object;
     return (PyObject *)self;
 }
 
 static PyMethodDef GlQueries_methods[] = {
-    {"stamp", METHOD(GlQueries_stamp), METH_O, NULL},
     {"read", METHOD(GlQueries_read), METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -1,5 +1,6 @@
 /* One thread's open scopes and finished spans. */
 #include "native.h"
+#include <structmember.h>
 
 #define FIRST_CAPACITY 16
 
@@ -36,7 +37,7 @@ int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now
     entry->start_ns = now_ns;
     entry->token = token;
     entry->name = Py_XNewRef(name);
-    entry->tags = NULL;
+    entry->tags = entry->queue = NULL;
     entry->site = site;
     if (site != NO_SITE && log->depth < MAX_DEPTH) {
         entry->depth = log->depth++;
@@ -59,12 +60,16 @@ static void remove_open(Log *log, int index)
     OpenSpan *entry = &log->open[index];
     Py_XDECREF(entry->name);
     Py_XDECREF(entry->tags);
+    PyObject *queue = entry->queue;
+    uint64_t token = entry->token;
     int later = --log->open_count - index;
     if (later) memmove(entry, entry + 1, (size_t)later * sizeof(OpenSpan));
 
     int top = log->open_count - 1;
     while (top >= 0 && !is_stacked(&log->open[top])) top--;
     log->depth = top < 0 ? 0 : log->open[top].depth + 1;
+    if (queue) queue_abandon(queue, token);
+    Py_XDECREF(queue);
 }
 
 /* `with` blocks follow the program's structure, and the game asked for its begin() scopes. */
@@ -180,6 +185,8 @@ static PyObject *Log_take(Log *log, PyObject *Py_UNUSED(ignored))
     if (log->capacity > 65536 && log->count < log->capacity / 4)
         resize_spans(log, log->capacity / 2);
     log->count = log->dropped = 0;
+    log->drawing.has_no_timer = 0;
+    if (log->drawing.is_counting) log->drawing.tally_before_run = log->drawing.tally;
     log->earliest_ns = INT64_MAX;
     PyDict_Clear(log->tags);
     return contents;
@@ -231,12 +238,27 @@ static void Log_dealloc(Log *log)
 {
     while (log->open_count) remove_open(log, log->open_count - 1);
     Py_XDECREF(log->tags);
+    Py_XDECREF(log->drawing.stamps);
     PyMem_Free(log->open);
     PyMem_Free(log->spans);
     Py_TYPE(log)->tp_free(log);
 }
 
+/* The running totals, or None from a thread that has counted nothing. */
+static PyObject *Log_tally(Log *log, PyObject *Py_UNUSED(ignored))
+{
+    if (!log->drawing.is_counting) Py_RETURN_NONE;
+    return PyBytes_FromStringAndSize((char *)&log->drawing.tally, sizeof(Tally));
+}
+
+static PyMemberDef Log_members[] = {
+    {"track", T_LONGLONG, offsetof(Log, track), 0, NULL},
+    {"suspended", T_INT, offsetof(Log, drawing.suspended), 0, NULL},
+    {NULL, 0, 0, 0, NULL},
+};
+
 static PyMethodDef Log_methods[] = {
+    {"tally", METHOD(Log_tally), METH_NOARGS, NULL},
     {"peek", METHOD(Log_peek), METH_NOARGS, NULL},
     {"take", METHOD(Log_take), METH_NOARGS, NULL},
     {"discard", METHOD(Log_discard), METH_O, NULL},
@@ -252,4 +274,5 @@ PyTypeObject LogType = {
     .tp_new = Log_new,
     .tp_dealloc = (destructor)Log_dealloc,
     .tp_methods = Log_methods,
+    .tp_members = Log_members,
 };

@@ -21,7 +21,8 @@ PyMODINIT_FUNC PyInit__native(void)
     PyTypeObject *types[] = {
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
-        &TracerType,        &WatchdogType,
+        &TracerType,        &WatchdogType,       &StampsType,
+        &CountedType,
     };
     PyObject *module = PyModule_Create(&definition);
     for (size_t index = 0; module && index < sizeof(types) / sizeof(*types); index++) {

@@ -24,6 +24,8 @@
 #define MAX_SITES 65536
 #define AUTOMATIC (UINT64_C(1) << 63) /* in the token of a span that the tracer opened */
 #define KIND_SCOPE 0
+#define KIND_GPU 1
+#define KIND_WAIT 2
 #define KIND_LIBRARY 7
 #define KIND_IMPORT 9
 
@@ -31,6 +33,35 @@
 #define NO_SITE (-1)
 
 #define METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+#ifdef _WIN32
+#define GL_CALL __stdcall
+#else
+#define GL_CALL
+#endif
+#define GL_TIMESTAMP 0x8E28
+typedef void(GL_CALL *QueryCounter)(unsigned int query, unsigned int target);
+
+/* Render statistics, as in render_counts.py. */
+enum {
+    DRAW_CALLS, VERTICES, PRIMITIVES, TARGET_CHANGES = 6, PIPELINE_CHANGES, PARAMETER_BINDS,
+    VERTEX_BUFFER_BINDS, INDEX_BUFFER_BINDS, STATISTICS = 17
+};
+
+/* Running totals. `hidden` counts the calls that added an unknown amount. */
+typedef struct {
+    int64_t known[STATISTICS], hidden[STATISTICS];
+} Tally;
+
+/* One thread's calls to a graphics API. */
+typedef struct {
+    struct Stamps *stamps; /* of the context that it last drew in */
+    Tally tally, tally_before_run;
+    uint64_t target, pipeline;
+    int suspended;      /* inside glBegin(), a display list or our own drawing */
+    char is_counting;   /* it has made a counted call */
+    char is_in_call, has_no_timer;
+} Drawing;
 
 typedef struct {
     int64_t start_ns, end_ns;
@@ -42,6 +73,7 @@ typedef struct {
     uint64_t token; /* how an exit finds its own entry */
     PyObject *name; /* only for begin(), whose end() goes by name */
     PyObject *tags;
+    PyObject *queue; /* the GPU queue that times it too */
     int32_t site;
     int32_t depth; /* a row, DETACHED or SILENT */
 } OpenSpan;
@@ -57,6 +89,8 @@ typedef struct {
     Py_ssize_t dropped;
     Py_ssize_t unseen_begins; /* begin() calls that found `open` full */
     PyObject *tags;           /* index in `spans` -> dict */
+    long long track;
+    Drawing drawing;
     int64_t lane_end_ns[MAX_DEPTH];
 } Log;
 
@@ -69,6 +103,9 @@ typedef struct {
 typedef struct {
     PyObject_HEAD
     PyObject *locate, *thread_log, *bad_end, *clock;
+    PyObject *find_queue; /* (site, encoder) -> what times a GPU scope, or None */
+    PyObject *start_run;  /* () -> Stamps and site for an automatic GPU span, or None */
+    PyObject *listener;   /* (site, is_begin), or NULL */
     PyObject *key; /* of a thread's log, in its state's dict */
     char enabled;
     uint64_t next_token;
@@ -78,7 +115,7 @@ typedef struct {
 } Recorder;
 
 extern PyTypeObject LogType, RecorderType, ScopeType, MethodWrapperType, BuiltinWrapperType,
-    GlQueriesType, TracerType, WatchdogType;
+    GlQueriesType, TracerType, WatchdogType, StampsType, CountedType;
 
 /* log.c */
 int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns);
@@ -96,9 +133,20 @@ int64_t recorder_injected_now(Recorder *recorder);
 Log *recorder_known_log(Recorder *recorder);
 Log *recorder_log(Recorder *recorder);
 int32_t recorder_site(Recorder *recorder, PyObject *name, int kind);
+void recorder_notify(Recorder *recorder, int32_t site, int is_begin);
+
+/* stamps.c. Those that return int give -1 on error. */
+int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder);
+int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token);
+void queue_abandon(PyObject *queue, uint64_t token);
+int run_begin(Recorder *recorder, Log *log, uint64_t target);
+int run_extend(Recorder *recorder, Log *log);
+int run_end(Recorder *recorder, Log *log);
+int run_leave_for(Recorder *recorder, Log *log, uint64_t target);
 
 /* scope.c, wrapper.c */
 PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name);
+PyObject *scope_on_gpu(PyObject *scope, int32_t gpu_site, PyObject *encoder);
 PyObject *wrapper_new(Recorder *recorder, PyObject *function, int32_t site, PyObject *name,
                       int kind, int binds);
 

@@ -91,7 +91,7 @@ int32_t recorder_site(Recorder *recorder, PyObject *name, int kind)
     if (code && PyUnicode_CheckExact(name)) {
         Py_hash_t hash = ((PyASCIIObject *)name)->hash;
         if (hash == -1 && (hash = PyObject_Hash(name)) == -1) return NO_SITE;
-        size_t slot = (size_t)hash ^ ((uintptr_t)code >> 4) ^ (size_t)offset * 0x9E37u;
+        size_t slot = (size_t)hash ^ ((uintptr_t)code >> 4) ^ (size_t)offset * 0x9E37u ^ (size_t)kind;
         cached = &recorder->sites[slot & (SITE_CACHE_SIZE - 1)];
         if (cached->code == code && cached->offset == offset && cached->kind == kind &&
             (cached->name == name || PyUnicode_Compare(cached->name, name) == 0))
@@ -113,6 +113,19 @@ int32_t recorder_site(Recorder *recorder, PyObject *name, int kind)
         Py_XDECREF(evicted.name);
     }
     return (int32_t)site;
+}
+
+/* The listener catches its own faults, so only Ctrl+C can come out of it. */
+void recorder_notify(Recorder *recorder, int32_t site, int is_begin)
+{
+    if (site == NO_SITE) return;
+    PyObject *type, *value, *traceback, *listener = Py_NewRef(recorder->listener);
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *result = PyObject_CallFunction(listener, "iO", site, is_begin ? Py_True : Py_False);
+    if (!result && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
+    Py_XDECREF(result);
+    Py_DECREF(listener);
+    PyErr_Restore(type, value, traceback);
 }
 
 /* Parses `(name)`. With `optional`, no argument gives None. */
@@ -138,12 +151,49 @@ static PyObject *Recorder_scope(Recorder *self, PyObject *const *args, Py_ssize_
     return site == NO_SITE ? NULL : scope_new(self, site, NULL);
 }
 
+static PyObject *Recorder_gpu_scope(Recorder *self, PyObject *const *args, Py_ssize_t count,
+                                    PyObject *keywords)
+{
+    Py_ssize_t all = count + (keywords ? PyTuple_GET_SIZE(keywords) : 0);
+    PyObject *given[2] = {NULL, NULL};
+    for (Py_ssize_t index = 0; index < all; index++) {
+        PyObject *key = index < count ? NULL : PyTuple_GET_ITEM(keywords, index - count);
+        Py_ssize_t place = !key                                               ? index
+                           : !PyUnicode_CompareWithASCIIString(key, "name")    ? 0
+                           : !PyUnicode_CompareWithASCIIString(key, "encoder") ? 1
+                                                                               : 2;
+        if (place > 1 || given[place]) {
+            given[0] = NULL;
+            break;
+        }
+        given[place] = args[index];
+    }
+    if (!given[0])
+        return PyErr_Format(PyExc_TypeError, "gpu_scope() takes a name, and perhaps an encoder");
+    int32_t site = recorder_site(self, given[0], KIND_SCOPE);
+    int32_t gpu_site = site == NO_SITE ? NO_SITE : recorder_site(self, given[0], KIND_GPU);
+    if (gpu_site == NO_SITE) return NULL;
+    return scope_on_gpu(scope_new(self, site, NULL), gpu_site, given[1] == Py_None ? NULL : given[1]);
+}
+
+static PyObject *Recorder_end_run(Recorder *self, PyObject *Py_UNUSED(ignored))
+{
+    Log *log = recorder_known_log(self);
+    return log && run_end(self, log) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *Recorder_scope_at(Recorder *self, PyObject *argument)
 {
     long site = PyLong_AsLong(argument);
     if (site < 0 || site > INT32_MAX)
         return PyErr_Occurred() ? NULL : PyErr_Format(PyExc_ValueError, "no site %ld", site);
     return scope_new(self, (int32_t)site, NULL);
+}
+
+static PyObject *Recorder_gpu_scope_at(Recorder *self, PyObject *argument)
+{
+    PyObject *scope = Recorder_scope_at(self, argument);
+    return scope ? scope_on_gpu(scope, (int32_t)PyLong_AsLong(argument), NULL) : NULL;
 }
 
 static PyObject *Recorder_record(Recorder *self, PyObject *args)
@@ -181,6 +231,7 @@ static PyObject *Recorder_begin(Recorder *self, PyObject *const *args, Py_ssize_
     Log *log = NULL;
     if (!self->enabled || (site = recorder_site(self, name, KIND_SCOPE)) != NO_SITE)
         log = recorder_log(self);
+    if (log && self->listener) recorder_notify(self, site, 1);
     if (log && !log_open(log, ++self->next_token, site, name, recorder_now(self)))
         log->unseen_begins++;
     Py_DECREF(name);
@@ -200,6 +251,13 @@ static int find_begin(const Log *log, PyObject *name)
     return index;
 }
 
+static void close_begun(Recorder *self, Log *log, int index, int64_t now_ns)
+{
+    int32_t site = log->open[index].site;
+    log_close(log, index, now_ns);
+    if (self->listener) recorder_notify(self, site, 0);
+}
+
 static PyObject *end_named(Recorder *self, Log *log, PyObject *name, int64_t now_ns)
 {
     if (log->unseen_begins) {
@@ -208,12 +266,12 @@ static PyObject *end_named(Recorder *self, Log *log, PyObject *name, int64_t now
     }
     int index = find_begin(log, name);
     if (index >= 0) {
-        log_close(log, index, now_ns);
+        close_begun(self, log, index, now_ns);
         Py_RETURN_NONE;
     }
     index = find_begin(log, Py_None);
     PyObject *closed = Py_NewRef(index < 0 ? Py_None : log->open[index].name);
-    if (index >= 0) log_close(log, index, now_ns);
+    if (index >= 0) close_begun(self, log, index, now_ns);
     PyObject *frame = (PyObject *)PyEval_GetFrame();
     return PyObject_CallFunction(self->bad_end, "ONO", name, closed, frame ? frame : Py_None);
 }
@@ -247,6 +305,12 @@ static PyObject *Recorder_wrap_calls(Recorder *self, PyObject *args)
     return wrapper_new(self, function, NO_SITE, name, kind, binds);
 }
 
+static PyObject *Recorder_set_listener(Recorder *self, PyObject *listener)
+{
+    Py_XSETREF(self->listener, listener == Py_None ? NULL : Py_NewRef(listener));
+    Py_RETURN_NONE;
+}
+
 static PyObject *Recorder_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     PyObject *locate, *thread_log, *bad_end, *clock;
@@ -270,6 +334,9 @@ static int Recorder_traverse(Recorder *self, visitproc visit, void *arg)
     Py_VISIT(self->thread_log);
     Py_VISIT(self->bad_end);
     Py_VISIT(self->clock);
+    Py_VISIT(self->find_queue);
+    Py_VISIT(self->start_run);
+    Py_VISIT(self->listener);
     return 0;
 }
 
@@ -286,6 +353,9 @@ static void Recorder_dealloc(Recorder *self)
     Py_XDECREF(self->clock);
     Py_XDECREF(self->log);
     Py_XDECREF(self->key);
+    Py_XDECREF(self->find_queue);
+    Py_XDECREF(self->start_run);
+    Py_XDECREF(self->listener);
     Py_TYPE(self)->tp_free(self);
 }
 
@@ -296,6 +366,12 @@ static PyMethodDef Recorder_methods[] = {
      "begin($self, /, name)\n--\n\nOpen a scope that end() closes, on the same thread."},
     {"end", METHOD(Recorder_end), METH_FASTCALL | METH_KEYWORDS,
      "end($self, /, name=None)\n--\n\nClose this thread's latest begin() of that name."},
+    {"gpu_scope", METHOD(Recorder_gpu_scope), METH_FASTCALL | METH_KEYWORDS,
+     "gpu_scope($self, /, name, encoder=None)\n--\n\n"
+     "Time the commands of a `with` block on the GPU, and the block itself on the CPU."},
+    {"gpu_scope_at", METHOD(Recorder_gpu_scope_at), METH_O, NULL},
+    {"end_run", METHOD(Recorder_end_run), METH_NOARGS, NULL},
+    {"set_listener", METHOD(Recorder_set_listener), METH_O, NULL},
     {"scope_at", METHOD(Recorder_scope_at), METH_O, NULL},
     {"record", METHOD(Recorder_record), METH_VARARGS, NULL},
     {"wrap", METHOD(Recorder_wrap), METH_VARARGS, NULL},
@@ -305,6 +381,8 @@ static PyMethodDef Recorder_methods[] = {
 
 static PyMemberDef Recorder_members[] = {
     {"enabled", T_BOOL, offsetof(Recorder, enabled), 0, NULL},
+    {"find_queue", T_OBJECT, offsetof(Recorder, find_queue), 0, NULL},
+    {"start_run", T_OBJECT, offsetof(Recorder, start_run), 0, NULL},
     {NULL, 0, 0, 0, NULL},
 };
 

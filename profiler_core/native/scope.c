@@ -6,8 +6,9 @@ typedef struct {
     Recorder *recorder;
     PyObject *name; /* only if made while disabled: the site is then found at entry */
     Log *log;       /* of the latest entry: a generator may be finished by another thread */
+    PyObject *encoder;
     uint64_t token;
-    int32_t site;
+    int32_t site, gpu_site;
     int entered, skipped; /* entries that are in a log, and that are not */
 } Scope;
 
@@ -18,10 +19,25 @@ PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name)
     self->recorder = (Recorder *)Py_NewRef(recorder);
     self->name = Py_XNewRef(name);
     self->log = NULL;
+    self->encoder = NULL;
+    self->gpu_site = NO_SITE;
     self->token = ++recorder->next_token;
     self->site = site;
     self->entered = self->skipped = 0;
     return (PyObject *)self;
+}
+
+PyObject *scope_on_gpu(PyObject *scope, int32_t gpu_site, PyObject *encoder)
+{
+    if (!scope) return NULL;
+    ((Scope *)scope)->gpu_site = gpu_site;
+    ((Scope *)scope)->encoder = Py_XNewRef(encoder);
+    return scope;
+}
+
+static void notify(Scope *self, int is_begin)
+{
+    recorder_notify(self->recorder, self->gpu_site == NO_SITE ? self->site : self->gpu_site, is_begin);
 }
 
 static PyObject *Scope_enter(Scope *self, PyObject *Py_UNUSED(ignored))
@@ -37,21 +53,40 @@ static PyObject *Scope_enter(Scope *self, PyObject *Py_UNUSED(ignored))
         return NULL;
     Log *log = recorder_log(recorder);
     if (!log) return NULL;
-    if (log_open(log, self->token, enabled ? self->site : NO_SITE, NULL, recorder_now(recorder)))
+    if (recorder->listener && enabled) notify(self, 1);
+    int status = 0;
+    if (log_open(log, self->token, enabled ? self->site : NO_SITE, NULL, recorder_now(recorder))) {
         self->entered++;
-    else
+        if (self->gpu_site != NO_SITE && enabled)
+            status = queue_begin(recorder, log, self->token, self->gpu_site, self->encoder);
+        if (status < 0) self->entered -= log_discard(log, self->token);
+    } else {
         self->skipped++;
+    }
     Py_XSETREF(self->log, log);
-    Py_RETURN_NONE;
+    return status < 0 ? NULL : Py_NewRef(Py_None);
 }
 
+/* Returns whether `log` had an entry of this scope, or -1 on error. */
 static int close_in(Scope *self, Log *log, int64_t now_ns)
 {
-    int index = log_find(log, self->token);
+    int index = log_find(log, self->token), status = 0;
     if (index < 0) return 0;
-    log_close(log, index, now_ns);
+    PyObject *queue = log->open[index].queue;
+    int is_recorded = log->open[index].site != NO_SITE;
+    Py_INCREF(log);
+    if (queue) {
+        log->open[index].queue = NULL;
+        status = queue_end(self->recorder, log, queue, self->token);
+        Py_DECREF(queue);
+        index = log_find(log, self->token);
+        now_ns = recorder_now(self->recorder);
+    }
+    if (index >= 0) log_close(log, index, now_ns);
+    Py_DECREF(log);
     self->entered--;
-    return 1;
+    if (self->recorder->listener && is_recorded) notify(self, 0);
+    return status < 0 ? -1 : 1;
 }
 
 static PyObject *Scope_exit(Scope *self, PyObject *const *Py_UNUSED(args),
@@ -59,13 +94,13 @@ static PyObject *Scope_exit(Scope *self, PyObject *const *Py_UNUSED(args),
 {
     if (self->entered) {
         int64_t now_ns = recorder_now(self->recorder);
-        if (self->entered == 1 && !self->skipped && close_in(self, self->log, now_ns))
-            Py_RETURN_NONE;
-        Log *log = recorder_log(self->recorder);
-        if (!log) return NULL;
-        int closed = close_in(self, log, now_ns);
-        Py_DECREF(log);
-        if (closed) Py_RETURN_NONE;
+        int closed = self->entered == 1 && !self->skipped ? close_in(self, self->log, now_ns) : 0;
+        if (!closed) {
+            Log *log = recorder_log(self->recorder);
+            closed = log ? close_in(self, log, now_ns) : -1;
+            Py_XDECREF(log);
+        }
+        if (closed) return closed < 0 ? NULL : Py_NewRef(Py_None);
     }
     if (self->skipped) self->skipped--;
     Py_RETURN_NONE;
@@ -78,6 +113,7 @@ static void Scope_dealloc(Scope *self)
     }
     Py_XDECREF(self->log);
     Py_XDECREF(self->name);
+    Py_XDECREF(self->encoder);
     Py_DECREF(self->recorder);
     PyObject_Free(self);
 }

@@ -31,7 +31,11 @@ static PyObject *Wrapper_call(PyObject *callable, PyObject *const *args, size_t 
     else if (self->name) site = recorder_site(recorder, self->name, self->kind);
     Log *log = site == NO_SITE ? NULL : recorder_log(recorder);
     if (!log) return NULL;
-
+    if (self->kind == KIND_WAIT && run_end(recorder, log) < 0) { /* or the sleep would be in it */
+        Py_DECREF(log);
+        return NULL;
+    }
+    if (recorder->listener) recorder_notify(recorder, site, 1);
     uint64_t token = ++recorder->next_token;
     log_open(log, token, site, NULL, recorder_now(recorder));
     PyObject *result = PyObject_Vectorcall(self->function, args, count, keywords);
@@ -39,6 +43,7 @@ static PyObject *Wrapper_call(PyObject *callable, PyObject *const *args, size_t 
     int index = log_find(log, token);
     if (index >= 0) log_close(log, index, now_ns);
     Py_DECREF(log);
+    if (recorder->listener) recorder_notify(recorder, site, 0);
     return result;
 }
 

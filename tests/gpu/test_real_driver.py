@@ -7,8 +7,8 @@ import glfw
 import pytest
 from OpenGL import GL
 
-from framescope.core.gpu_timer import MAX_STAMPS
 from framescope.core.profiler import Profiler
+from framescope.core.records import MAX_STAMPS
 from harness.driver import run
 from harness.spans import recorded
 
@@ -127,7 +127,10 @@ for _ in range(3):
     fs.frame()
 print(GL.glGetError(), [frame.gpu_status.name for frame in fs.snapshot().frames])
 """
-    old = {"MESA_GL_VERSION_OVERRIDE": "2.1", "MESA_EXTENSION_OVERRIDE": "-GL_ARB_timer_query"}
+    old = {
+        "MESA_GL_VERSION_OVERRIDE": "2.1",
+        "MESA_EXTENSION_OVERRIDE": "-GL_ARB_timer_query -GL_EXT_timer_query",
+    }
     done = run([sys.executable, "-c", script], **old)
     assert done.stdout == f"0 {['UNSUPPORTED'] * 3}\n"
     assert done.stderr.count("\n") == 1 and "GL_ARB_timer_query" in done.stderr

@@ -5,9 +5,9 @@ import itertools
 import pytest
 
 from framescope.core.frames import GpuStatus
-from framescope.core.gpu_timer import MAX_STAMPS, POOL_STEP
+from framescope.core.gpu.timer import POOL_STEP
 from framescope.core.profiler import Profiler
-from framescope.core.records import SPAN, SUBMISSION
+from framescope.core.records import MAX_STAMPS, SPAN, SUBMISSION
 from harness.fake_gpu import FakeGpu
 from harness.spans import (
     assert_no_bar_hides_another,
@@ -85,7 +85,7 @@ def test_g1_a_drifting_clock_for_an_hour(clock, ppm):
     assert gpu.resyncs == 3600
 
 
-def test_a_narrow_counter_wraps_inside_a_scope(twin, clock):
+def test_g2_a_narrow_counter_wraps_inside_a_scope(twin, clock):
     gpu = FakeGpu(clock, bits=36, zero_at_ns=clock() - 2**36 + 1_000_000)
     profiler = Profiler(twin, clock, gpu)
     draw_frame(profiler, clock, gpu)
@@ -93,11 +93,18 @@ def test_a_narrow_counter_wraps_inside_a_scope(twin, clock):
     assert (span.start_ns, span.duration_ns) == (clock.START_NS, 3_000_000)
 
 
-@pytest.mark.parametrize("fault", ["refusal", "always_zero"])
-def test_without_a_timer_it_says_why_and_the_cpu_side_works(
-    profiler, clock, gpu, warnings_said, fault
-):
-    setattr(gpu, fault, "a counter of zero bits")
+def test_a_counter_that_wraps_at_an_odd_value_loses_one_frame_and_invents_nothing(twin, clock):
+    gpu = FakeGpu(clock, zero_at_ns=clock() - 10**12 + 11_000_000)
+    gpu.modulus = 10**12
+    profiler = Profiler(twin, clock, gpu)
+    for _ in range(4):
+        draw_frame(profiler, clock, gpu)
+    assert statuses(profiler.snapshot()) == ["READY", "DROPPED", "READY", "READY"]
+    assert {span.duration_ns for span in recorded(profiler, gpu=True)} == {3_000_000}
+
+
+def test_without_a_timer_it_says_why_and_the_cpu_side_works(profiler, clock, gpu, warnings_said):
+    gpu.refusal = "a counter of zero bits"
     for _ in range(4):
         draw_frame(profiler, clock, gpu)
     assert [span.track.is_gpu for span in recorded(profiler)] == [False] * 4
@@ -202,6 +209,6 @@ def test_r4_pause_and_disable_inside_open_scopes(profiler, clock, gpu, order):
     draw_frame(profiler, clock, gpu)
     assert {span.depth for span in recorded(profiler, "pass")[-2:]} == {0}
     (timer,) = profiler.gpu.timers
-    assert (timer.open, sorted(timer.pool)) == ([], sorted(gpu.live))
+    assert (timer.stamps.depth, sorted(timer.pool)) == (0, sorted(gpu.live))
     assert {frame.duration_ns for frame in profiler.history.frames} == {10_000_000}
     assert_no_bar_hides_another(profiler.finished_frames())

@@ -2,15 +2,14 @@
 
 import itertools
 
-from framescope.core.timestamps import NoTimerError
+from framescope.core.gpu.source import NoTimerError, TimestampSource
 
 
-class FakeGpu:
-    warning = ""
-
+class FakeGpu(TimestampSource):
     def __init__(self, clock, ppm=0, bits=64, zero_at_ns=None):
         self._clock, self._ppm, self.bits = clock, ppm, bits
         self._zero_at_ns = clock() - 12_345_678_901 if zero_at_ns is None else zero_at_ns
+        self.modulus = 2**bits
         self._names = itertools.count(1)
         self._busy_until_ns = 0
         self._stamps = {}
@@ -18,14 +17,16 @@ class FakeGpu:
         self.context = 1
         self.refusal = ""
         self.stalled = False
-        self.always_zero = False
         self.resyncs = 0
         self.true_times_ns = []
 
     def current_context(self):
         return self.context
 
-    def open_source(self):
+    def open_probes(self, wishes):
+        return []
+
+    def open_source(self, wishes):
         if self.refusal:
             raise NoTimerError(self.refusal)
         return self
@@ -35,8 +36,7 @@ class FakeGpu:
 
     def _ticks(self, cpu_ns):
         elapsed_ns = cpu_ns - self._zero_at_ns
-        ticks = (elapsed_ns + elapsed_ns * self._ppm // 10**6) % 2**self.bits
-        return 0 if self.always_zero else ticks
+        return (elapsed_ns + elapsed_ns * self._ppm // 10**6) % self.modulus
 
     def create(self, count):
         queries = [next(self._names) for _ in range(count)]
@@ -46,7 +46,7 @@ class FakeGpu:
     def delete(self, queries):
         self.live.difference_update(queries)
 
-    def stamp(self, query):
+    def stamp(self, query, depth, is_begin):
         assert query in self.live
         assert query not in self._stamps, "reissued before it was read"
         self._stamps[query] = max(self._busy_until_ns, self._clock())

@@ -45,6 +45,7 @@ LIBRARIES = {
     "ursina": "on_panda.py ursina",
     "hello_imgui": "on_hello_imgui.py hello_imgui",
     "immapp": "on_hello_imgui.py immapp",
+    "wgpu": "on_wgpu.py",
 }
 ONE_OF_EACH = ["glfw", "pyglet", "pygame-surface", "pysdl2-renderer", "pyray", "panda3d"]
 

@@ -208,7 +208,9 @@ print("goes on")
 
 @pytest.mark.parametrize("recorder", ["C", "python"])
 def test_it_steps_aside_and_says_so(recorder):
-    source = TAKEN if recorder == "C" else "import framescope as fs\n" + TAKEN[TAKEN.index("fs.a") :]
+    source = (
+        TAKEN if recorder == "C" else "import framescope as fs\n" + TAKEN[TAKEN.index("fs.a") :]
+    )
     done = run([sys.executable, "-c", source], FRAMESCOPE_RECORDER=recorder)
     assert done.stdout == "goes on\n" and done.stderr.count("\n") == 1
     assert "automatic tracing is off" in done.stderr

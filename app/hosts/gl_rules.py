@@ -1,0 +1,142 @@
+"""What each OpenGL function adds to the render statistics, as PyOpenGL and pyglet call it."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from framescope.core.render_counts import Count, Effect, Rule, mask
+from framescope.hosts.draw_calls import ALL, read, size_of, written
+
+_Items: TypeAlias = tuple[tuple[object, ...], ...]
+
+_CHANNELS = {
+    **dict.fromkeys((0x1901, 0x1902, 0x1903, 0x1904, 0x1905, 0x1906, 0x1909, 0x8D94), 1),
+    **dict.fromkeys((0x190A, 0x8227, 0x8228), 2),
+    **dict.fromkeys((0x1907, 0x80E0, 0x8D98), 3),
+    **dict.fromkeys((0x1908, 0x80E1, 0x8D99), 4),
+}
+_CHANNEL_BYTES = {0x1400: 1, 0x1401: 1, 0x1402: 2, 0x1403: 2, 0x140B: 2}
+_CHANNEL_BYTES |= dict.fromkeys((0x1404, 0x1405, 0x1406), 4)
+_PACKED_BYTES = dict.fromkeys((0x8033, 0x8034, 0x8363), 2)
+_PACKED_BYTES |= dict.fromkeys((0x8035, 0x8367, 0x8368, 0x84FA, 0x8C3B), 4)
+
+
+def _number(value: Any) -> int:
+    return int(getattr(value, "value", value))
+
+
+def _is_number(value: Any) -> bool:
+    return not hasattr(value, "__len__") and (
+        hasattr(value, "__index__") or hasattr(value, "value")
+    )
+
+
+def _pixel_bytes(extent: tuple[Any, ...], layout: Any, kind: Any) -> int:
+    layout, kind = _number(layout), _number(kind)
+    each = _PACKED_BYTES.get(kind) or _CHANNELS.get(layout, 0) * _CHANNEL_BYTES.get(kind, 0)
+    return each * math.prod(map(_number, extent)) if each else -1
+
+
+def _image(extent: slice, is_allocation: bool) -> Callable[..., _Items]:
+    def measure(*args: Any) -> _Items:
+        *_, layout, kind, data = args
+        is_empty = is_allocation and (data is None or (isinstance(data, int) and not data))
+        return () if is_empty else written(_pixel_bytes(args[extent], layout, kind))
+
+    return measure
+
+
+def _buffer_data(target: Any, size: Any = None, data: Any = None, usage: Any = None) -> _Items:
+    """PyOpenGL lets the size be left out."""
+    if not _is_number(size):
+        data = data if size is None else size
+        return () if data is None else written(size_of(data))
+    return () if data is None or (isinstance(data, int) and not data) else written(_number(size))
+
+
+def _buffer_part(target: Any, offset: Any, size: Any = None, data: Any = None) -> _Items:
+    return written(_number(size) if _is_number(size) else size_of(data if size is None else size))
+
+
+def _several(count: Count) -> Callable[..., _Items]:
+    def measure(*args: Any) -> _Items:
+        """PyOpenGL takes the names alone, or one name, in place of a count and the names."""
+        if count == Count.OBJECTS_DESTROYED and len(args) == 1:
+            return ((count, 1 if _is_number(args[0]) else len(args[0])),)
+        return ((count, _number(args[0])),)
+
+    return measure
+
+
+def _multi(counts_at: int, draws_at: int) -> Callable[..., _Items]:
+    def measure(*args: Any) -> _Items:
+        counts = args[counts_at]
+        return tuple([(args[0], counts[n], 1) for n in range(_number(args[draws_at]))])
+
+    return measure
+
+
+def _draw(vertices_at: int = -1, instances_at: int = -1, measure: Any = None) -> Rule:
+    hides = 0 if vertices_at >= 0 or measure else mask([Count.VERTICES, Count.PRIMITIVES])
+    return Rule(Count.DRAW_CALLS, Effect.DRAWS, vertices_at, instances_at, hides, measure)
+
+
+_OBJECTS = "(?:Buffer|Texture|Framebuffer|Renderbuffer|VertexArray|Sampler|ProgramPipeline)s"
+_TRANSFERS = mask([Count.READS, Count.READ_BYTES, Count.WRITES, Count.WRITE_BYTES])
+_BASES = "(?:BaseVertex)?(?:BaseInstance)?"
+
+# The first pattern that matches a name, less its `gl` and its vendor, holds.
+_RULES = {
+    "DrawArrays": _draw(2),
+    f"DrawArraysInstanced{_BASES}": _draw(2, 3),
+    f"DrawElements{_BASES}": _draw(1),
+    f"DrawElementsInstanced{_BASES}": _draw(1, 4),
+    f"DrawRangeElements{_BASES}": _draw(3),
+    "MultiDrawArrays": _draw(measure=_multi(2, 3)),
+    f"MultiDrawElements{_BASES}": _draw(measure=_multi(1, 4)),
+    "(?:Multi)?Draw(?:Arrays|Elements|TransformFeedback).+|Rect[dfis]v?": _draw(),
+    "Begin": _draw()._replace(effects=Effect.DRAWS | Effect.SUSPENDS),
+    "NewList": Rule(effects=Effect.ENDS_RUN | Effect.SUSPENDS),
+    "End|EndList": Rule(effects=Effect.RESUMES),
+    "CallLists?|u(?:Sphere|Cylinder|Disk|PartialDisk)": Rule(effects=Effect.DRAWS, hides=ALL),
+    "Clear|Clear(?:Named)?(?:Framebuffer|Buffer)(?:[fi]|ui)[vi]": Rule(Count.CLEARS, Effect.DRAWS),
+    "DispatchCompute(?:Indirect)?": Rule(Count.DISPATCHES, Effect.DRAWS),
+    "Blit(?:Named)?Framebuffer|DrawPixels|Bitmap": Rule(effects=Effect.DRAWS),
+    "BindFramebuffer": Rule(effects=Effect.BINDS_TARGET),
+    "Framebuffer(?:Texture.*|Renderbuffer)": Rule(effects=Effect.ENDS_RUN),
+    "UseProgram|UseProgramObject|BindProgramPipeline": Rule(effects=Effect.BINDS_PIPELINE),
+    "BindBuffer": Rule(effects=Effect.BINDS_BUFFER),
+    "BindVertexArray": Rule(measure=lambda name: ((Count.VERTEX_BUFFER_BINDS, bool(name)),)),
+    "BindVertexBuffers?": Rule(Count.VERTEX_BUFFER_BINDS),
+    "(?:Program)?Uniform(?:Matrix)?[1-4].*|Bind(?:Texture|Sampler|ImageTexture)s?|BindTextureUnit"
+    "|BindBuffers?(?:Base|Range)": Rule(Count.PARAMETER_BINDS),
+    "(?:Named)?Buffer(?:Data|Storage)": Rule(measure=_buffer_data),
+    "(?:Named)?BufferSubData": Rule(measure=_buffer_part),
+    **{f"TexImage{n}D": Rule(measure=_image(slice(3, 3 + n), True)) for n in (1, 2, 3)},
+    **{
+        f"Tex(?:ture)?SubImage{n}D": Rule(measure=_image(slice(2 + n, 2 + 2 * n), False))
+        for n in (1, 2, 3)
+    },
+    "CompressedTex(?:ture)?(?:Sub)?Image[123]D|Tex(?:Sub)?Image[123]D.+|uBuild[123]DMipmaps": Rule(
+        Count.WRITES, hides=mask([Count.WRITE_BYTES])
+    ),
+    "ReadPixels": Rule(measure=lambda *args, **_: read(_pixel_bytes(args[2:4], *args[4:6]))),
+    "Get(?:Named)?BufferSubData": Rule(measure=lambda *args, **_: read(_number(args[2]))),
+    "Get(?:Compressed)?Tex(?:ture)?(?:Sub)?Image.*|ReadPixels.+": Rule(
+        Count.READS, hides=mask([Count.READ_BYTES])
+    ),
+    "Map(?:Named)?Buffer(?:Range)?": Rule(hides=_TRANSFERS),
+    "CreateTextures": Rule(measure=lambda _, count, *__: ((Count.OBJECTS_CREATED, count),)),
+    f"(?:Gen|Create){_OBJECTS}": Rule(measure=_several(Count.OBJECTS_CREATED)),
+    f"Delete{_OBJECTS}": Rule(measure=_several(Count.OBJECTS_DESTROYED)),
+    "Create(?:Shader|Program)": Rule(Count.OBJECTS_CREATED),
+    "Delete(?:Shader|Program)": Rule(Count.OBJECTS_DESTROYED),
+}
+_NAMES = re.compile(f"gl(?:{'|'.join(f'({pattern})' for pattern in _RULES)})(?:ARB|EXT)?")
+_IN_ORDER = list(_RULES.values())
+
+
+def rule_for(name: str) -> Rule | None:
+    found = _NAMES.fullmatch(name)
+    return _IN_ORDER[found.lastindex - 1] if found and found.lastindex else None

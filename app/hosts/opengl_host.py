@@ -1,0 +1,35 @@
+"""The OpenGL functions of PyOpenGL and of pyglet, and so of arcade."""
+
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from framescope.core.render_counts import Count, Effect, Rule, mask
+from framescope.hosts.gl_rules import rule_for
+from framescope.hosts.stage import Stage
+
+
+def install(stage: Stage, module: ModuleType) -> None:
+    gpu, calls = stage.profiler.gpu, stage.draw_calls
+
+    def begin_query(real: Callable[..., Any], target: Any, *args: Any) -> Any:
+        gpu.yield_to_game(int(getattr(target, "value", target)))
+        return real(target, *args)
+
+    for name in ("glBeginQuery", "glBeginQueryARB"):
+        stage.patches.hook(module, name, begin_query)
+    if not calls.is_on:
+        return
+    stage.time_waits(module, "glFinish", "glFinish")
+    # pyglet keeps the functions that set uniforms in a table, which a late hook cannot reach.
+    is_late = module.__name__.startswith("pyglet") and "pyglet.graphics.shader" in sys.modules
+    for name, function in list(vars(module).items()):
+        # An extension's module may offer a function that we have wrapped in another.
+        if type(function).__name__ != "Counted" and (rule := rule_for(name)):
+            calls.count(module, name, _hiding_uniforms(rule) if is_late else rule)
+
+
+def _hiding_uniforms(rule: Rule) -> Rule:
+    hides = mask([Count.PARAMETER_BINDS]) if rule.effects & Effect.DRAWS else 0
+    return rule._replace(hides=rule.hides | hides)

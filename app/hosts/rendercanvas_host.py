@@ -1,0 +1,151 @@
+"""rendercanvas, the window of wgpu and pygfx programs, on any of its backends."""
+
+import selectors
+import sys
+import weakref
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from framescope.core.own_imports import own_imports
+from framescope.hosts.stage import Stage
+from framescope.hosts.window import Cursor, GameWindow
+from framescope.renderers.picture import Camera
+from framescope.renderers.wgpu_camera import WgpuCamera
+from framescope.surface import Surface
+
+if TYPE_CHECKING:
+    from framescope.input_router import InputRouter
+    from framescope.renderers.renderer import Renderer
+
+_KEYS = {" ": "space", "`": "grave", "control": "ctrl", "meta": "super"}
+_COPY_SRC = 1
+_WHEEL_NOTCH = 100
+
+
+class _Window(GameWindow):
+    def __init__(self, stage: Stage, canvas: Any) -> None:
+        self._stage, self._canvas = stage, weakref.ref(canvas)
+        self.ticks = 0  # of its scheduler, since the last present
+
+    @property
+    def _context(self) -> Any:
+        return getattr(self._canvas(), "_canvas_context", None)
+
+    def exists(self) -> bool:
+        return self._context is not None
+
+    def texture(self) -> Any:
+        """None if the game has not drawn."""
+        return (getattr(self._context, "_wgpu_context", None) or self._context)._texture
+
+    def surface(self) -> Surface:
+        canvas: Any = self._canvas()
+        return Surface(self.texture().size[:2], canvas.get_logical_size())
+
+    def request_close(self) -> None:
+        canvas: Any = self._canvas()
+        if loop := canvas._rc_canvas_group.get_loop():
+            loop.call_soon(canvas.close)  # not from inside its present
+
+    def current(self) -> AbstractContextManager[object]:
+        return self._stage.draw_calls.unseen()
+
+    def make_renderer(self) -> "Renderer":
+        with own_imports:
+            from framescope.renderers.wgpu import WgpuRenderer
+
+        return WgpuRenderer(self._context.get_configuration, self.texture)
+
+    def make_camera(self) -> Camera:
+        return WgpuCamera(self._context.get_configuration()["device"], self.texture)
+
+    def make_backdrop(self) -> None:
+        return None  # we ask for another frame instead
+
+    def cursor(self) -> Cursor:
+        return Cursor.VISIBLE
+
+    def lend_cursor(self, lent: bool) -> None:
+        """rendercanvas cannot grab it."""
+
+
+def _route(router: "InputRouter", event: dict[str, Any]) -> bool:
+    kind = event["event_type"]
+    if kind in ("key_down", "key_up"):
+        name = str(event["key"]).lower().removeprefix("arrow")
+        return router.key(_KEYS.get(name, name), kind == "key_down")
+    if kind == "char":
+        return router.text(event.get("data") or event["char_str"])
+    if kind == "pointer_leave":
+        router.mouse_move(None)
+    if "x" not in event:
+        return False
+    is_ours = router.mouse_move((event["x"], event["y"]))
+    if kind in ("pointer_down", "pointer_up"):
+        return router.mouse_button(event["button"] - 1, kind == "pointer_down")
+    if kind == "wheel":
+        return router.mouse_wheel(event["dx"] / _WHEEL_NOTCH, -event["dy"] / _WHEEL_NOTCH)
+    return is_ours
+
+
+class _Host:
+    def __init__(self, stage: Stage, base: Any) -> None:
+        self._stage = stage
+        self._windows: weakref.WeakKeyDictionary[Any, _Window] = weakref.WeakKeyDictionary()
+        self._drawing: _Window | None = None
+        canvas, hook = base.BaseRenderCanvas, stage.patches.hook
+        hook(canvas, "_draw_and_present", self._draw_and_present)
+        hook(canvas, "_process_events", self._process_events)
+        hook(canvas, "submit_event", self._submit_event)
+        hook(canvas, "close", self._close)
+        contexts = sys.modules["rendercanvas.contexts.wgpucontext"]
+        for kind in (contexts.WgpuContextToScreen, contexts.WgpuContextToBitmap):
+            hook(kind, "_rc_present", self._present)
+        hook(contexts.WgpuContextToScreen, "_configure", self._configure)
+        hook(contexts.WgpuContextToScreen, "_get_current_texture", partial(stage.wait, "acquire"))
+        # Its scheduler sleeps in asyncio.
+        hook(selectors.DefaultSelector, "select", partial(stage.wait, "idle"))
+
+    def _draw_and_present(self, real: Callable[..., Any], canvas: Any, **keywords: Any) -> Any:
+        if canvas not in self._windows:
+            self._windows[canvas] = _Window(self._stage, canvas)
+        outer, self._drawing = self._drawing, self._windows[canvas]
+        try:
+            return real(canvas, **keywords)
+        finally:
+            self._drawing = outer
+
+    def _present(self, real: Callable[..., Any], context: Any, **keywords: Any) -> Any:
+        window = self._drawing
+        if not window or not window.texture():
+            return real(context, **keywords)
+        self._stage.profiler.frame_is_idle |= window.ticks > 1
+        window.ticks = 0
+        return self._stage.present(window, partial(real, context, **keywords))
+
+    def _configure(self, real: Callable[..., None], context: Any, configuration: Any) -> None:
+        if self._stage.guest.screenshot:
+            configuration = {**configuration, "usage": configuration["usage"] | _COPY_SRC}
+        real(context, configuration)
+
+    def _process_events(self, real: Callable[[Any], None], canvas: Any) -> None:
+        real(canvas)
+        if window := self._windows.get(canvas):
+            window.ticks += 1
+            if window is self._stage.window and self._stage.guest.is_unsettled:
+                canvas.request_draw()
+
+    def _submit_event(self, real: Callable[..., None], canvas: Any, event: dict[str, Any]) -> None:
+        if not self._stage.ask(self._windows.get(canvas), _route, event):
+            real(canvas, event)
+
+    def _close(self, real: Callable[[Any], None], canvas: Any) -> None:
+        if window := self._windows.pop(canvas, None):
+            self._stage.release(window)
+        real(canvas)
+
+
+def install(stage: Stage, base: Any) -> None:
+    _Host(stage, base)

@@ -1,0 +1,44 @@
+"""One frame's trees, on the CPU and the GPU, as text for a log."""
+
+from collections.abc import Iterator
+
+from framescope.core import notices, statistics, text
+from framescope.core.capture import Capture
+from framescope.core.frames import GpuStatus
+from framescope.core.gpu.reports import report_of
+from framescope.core.verdict import verdict
+
+MAX_LINES = 200
+
+
+def _tree(nodes: list[statistics.Node], capture: Capture, depth: int) -> Iterator[str]:
+    for figures, children in sorted(nodes, key=lambda node: -node.figures.total_ns):
+        site = capture.sites[figures.site]
+        name = "  " * depth + text.printable(site.name) + f" x{figures.calls}" * (figures.calls > 1)
+        place = text.location(site.file, site.line) if site.file else ""
+        yield f"{name:<32}{figures.total_ns / 1e6:9.3f} ms  {place}".rstrip()
+        yield from _tree(children, capture, depth + 1)
+
+
+def lines(capture: Capture, position: int) -> Iterator[str]:
+    frame = capture.frames[position]
+    took = text.milliseconds(frame.duration_ns)
+    yield f"frame {frame.number}: {took} ms, {verdict(frame, capture.budget_ns)}"
+    for track, roots in statistics.tree([frame]):
+        if not track.is_gpu:
+            yield text.printable(track.name)
+            yield from _tree(roots, capture, 1)
+    if any(block.track.is_gpu for block in frame.blocks):
+        yield from str(report_of(frame, capture.sites)).splitlines()
+
+
+def log(capture: Capture, position: int | None = None) -> None:
+    """Without a position, the newest frame that is not waiting for the GPU."""
+    if position is None:
+        newest = reversed(range(len(capture.frames)))
+        position = next(
+            (n for n in newest if capture.frames[n].gpu_status != GpuStatus.PENDING), None
+        )
+    found = ["no frame has ended yet"] if position is None else list(lines(capture, position))
+    left_out = [f"and {len(found) - MAX_LINES} more lines"] * (len(found) > MAX_LINES)
+    notices.say("\n".join(found[:MAX_LINES] + left_out))

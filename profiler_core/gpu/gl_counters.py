@@ -1,0 +1,95 @@
+"""Samples passed and pipeline statistics. These queries do not nest either, so they too are split
+at each stamp and summed."""
+
+from collections.abc import Sequence
+
+from framescope.core.gpu.gl_queries import GlQueryCalls
+from framescope.core.notices import warn_once
+from framescope.core.records import Tags
+
+_SAMPLES_PASSED, _ANY_SAMPLES, _ANY_SAMPLES_CONSERVATIVE = 0x8914, 0x8C2F, 0x8D6A
+_PIPELINE = {
+    "vertices_submitted": 0x82EE,
+    "primitives_submitted": 0x82EF,
+    "vertex_shader_invocations": 0x82F0,
+    "fragment_shader_invocations": 0x82F4,
+    "clipping_input_primitives": 0x82F6,
+    "clipping_output_primitives": 0x82F7,
+}
+_COMPUTE_INVOCATIONS = 0x82F5
+
+
+class GlCounter:
+    def __init__(self, calls: GlQueryCalls, name: str, target: int, *rivals: int) -> None:
+        """`rivals` are the other targets that share its one active query."""
+        self._calls, self._name, self._target = calls, name, target
+        self._targets = (target, *rivals)
+        self._own: dict[int, int] = {}  # our query for each of the timer's
+        self._stamps: dict[int, tuple[int, bool, bool]] = {}  # depth, is_begin, has begun ours
+        self._active = 0
+        self._has_yielded = False
+        self._sums: list[int | None] = []  # of the scopes that are open, as results are read
+
+    def _end(self) -> None:
+        if self._active:
+            self._calls.end(self._target)
+            self._active = 0
+
+    def stamp(self, query: int, depth: int, is_begin: bool, /) -> None:
+        is_free = self._active or not any(map(self._calls.active, self._targets))
+        self._end()
+        if depth and is_free and not self._has_yielded:
+            if query not in self._own:
+                (self._own[query],) = self._calls.create(1)
+            self._active = self._own[query]
+            self._calls.begin(self._target, self._active)
+        self._stamps[query] = depth, is_begin, bool(self._active)
+
+    def _begun(self, queries: Sequence[int]) -> list[int]:
+        return [self._own[query] for query in queries if self._stamps[query][2]]
+
+    def is_ready(self, queries: Sequence[int], /) -> bool:
+        begun = self._begun(queries)
+        return self._active not in begun and self._calls.read(begun[-1:]) is not None
+
+    def read(self, queries: Sequence[int], /) -> list[Tags]:
+        values, found = iter(self._calls.read(self._begun(queries)) or ()), list[Tags]()
+        for depth, is_begin, has_begun in map(self._stamps.pop, queries):
+            if is_begin:
+                self._sums[depth - 1 :] = [0]
+            else:
+                total = self._sums[depth] if depth < len(self._sums) else None
+                found.append({} if total is None or self._has_yielded else {self._name: total})
+                del self._sums[depth:]
+            value = next(values, None) if has_begun else None
+            self._sums = [None if n is None or value is None else n + value for n in self._sums]
+        return found
+
+    def yield_to_game(self, target: int, /) -> None:
+        if target in self._targets and not self._has_yielded:
+            self._end()
+            self._has_yielded = True
+            warn_once(self._name, f"{self._name} is no longer counted: the game uses that query")
+
+    def close(self) -> None:
+        self._end()
+        self._calls.delete(list(self._own.values()))
+
+
+def samples_passed(calls: GlQueryCalls) -> list[GlCounter]:
+    gl = calls.gl
+    rivals = [_ANY_SAMPLES] * gl.has((3, 3), "GL_ARB_occlusion_query2")
+    rivals += [_ANY_SAMPLES_CONSERVATIVE] * gl.has((4, 3), "GL_ARB_ES3_compatibility")
+    is_there = not gl.is_es and calls.bits(_SAMPLES_PASSED)
+    return [GlCounter(calls, "samples_passed", _SAMPLES_PASSED, *rivals)] if is_there else []
+
+
+def pipeline_statistics(calls: GlQueryCalls) -> list[GlCounter]:
+    if not calls.gl.has((4, 6), "GL_ARB_pipeline_statistics_query"):
+        return []
+    targets = dict(_PIPELINE)
+    if calls.gl.has((4, 3), "GL_ARB_compute_shader"):
+        targets["compute_shader_invocations"] = _COMPUTE_INVOCATIONS
+    return [
+        GlCounter(calls, name, target) for name, target in targets.items() if calls.bits(target)
+    ]

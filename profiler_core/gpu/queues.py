@@ -1,0 +1,258 @@
+"""Finds the timer for the current GPU context, and carries its results back to their frames."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from framescope.core.frames import Block, GpuStatus, Track
+from framescope.core.gpu.source import GpuApi, NoTimerError, Wishes
+from framescope.core.gpu.timer import GpuTimer
+from framescope.core.notices import Boundary, warn_once
+from framescope.core.own_imports import own_imports
+from framescope.core.twin_log import Queue
+from framescope.core.twin_stamps import Stamps
+
+if TYPE_CHECKING:
+    from framescope.core.profiler import Profiler
+
+DEFAULT_LATENCY = 8  # frames in flight; drivers queue 1 to 3
+MAX_CONTEXTS = 32
+
+
+@dataclass(slots=True, eq=False)
+class _Context:
+    handle: int
+    timer: GpuTimer | None = None
+    polled_in: int = -1  # a frame number
+
+
+class Devices(Protocol):
+    """The queues of an API that records commands into encoders."""
+
+    @property
+    def tracks(self) -> list[Track]: ...
+
+    def find_queue(self, encoder: object, /) -> Queue | None: ...
+
+    def close_frame(self, frame: int, /) -> list[int]:
+        """Returns the tracks whose results are to come."""
+
+    def poll(self, wait: bool, /) -> None: ...
+
+
+class GpuQueues:
+    """`deliver(frame, track, block)` gets each result, with None for one that will never come."""
+
+    def __init__(
+        self,
+        profiler: "Profiler",
+        api: GpuApi | None,
+        track_numbers: Iterator[int],
+        deliver: Callable[[int, int, Block | None], None],
+    ) -> None:
+        self.latency = DEFAULT_LATENCY
+        self.wishes = Wishes()
+        self.problem = ""  # why the latest GPU scope was not timed
+        self.boundary = Boundary("GPU timing")
+        self.devices: Devices | None = None
+        self.deliver = deliver
+        self._profiler = profiler
+        self._api = api
+        self._track_numbers = track_numbers
+        self._contexts: dict[int, _Context] = {}
+        self._outcome = GpuStatus.NONE  # of the frame being recorded
+
+    @property
+    def timers(self) -> list[GpuTimer]:
+        return [context.timer for context in list(self._contexts.values()) if context.timer]
+
+    def _handle(self) -> int:
+        if self._api is None:
+            with own_imports:
+                from framescope.core.gpu.gl_api import GlApi  # brings in ctypes
+
+            self._api = GlApi(self._profiler.backend)
+        return self._api.current_context()
+
+    def _current(self) -> _Context | None:
+        if not self._contexts or self.boundary.failed:
+            return None
+        return self._contexts.get(self._handle())
+
+    def is_timing(self) -> bool:
+        """Whether the game has had GPU work timed in this frame and context."""
+        context = self._current()
+        return bool(context and context.timer and context.timer.stamps.has_stamps())
+
+    def find_queue(self, site: int, encoder: object) -> Queue | None:
+        """The recorder asks at a GPU scope, unless it has the stamps of this frame and context."""
+        if not self.boundary.failed:
+            with self.boundary:
+                if encoder is None and (handle := self._handle()):
+                    return self._stamps(handle)
+                if self.devices and (queue := self.devices.find_queue(encoder)):
+                    return queue
+                self._warn_of_no_queue(site, encoder)
+        self._outcome = max(self._outcome, GpuStatus.UNSUPPORTED)
+        return None
+
+    def find_stamps(self) -> Stamps | None:
+        """For an automatic span, which goes without a word where it cannot be had."""
+        if not self.boundary.failed:
+            with self.boundary:
+                return self._stamps(handle) if (handle := self._handle()) else None
+        return None
+
+    def _warn_of_no_queue(self, site: int, encoder: object) -> None:
+        name, _, file, line = self._profiler.sites[site]
+        lack = "has no current OpenGL context on this thread"
+        self.problem = "no OpenGL context was current on the thread of a GPU scope"
+        if encoder is not None:
+            lack = "needs a wgpu command encoder of a device that was made after fs.attach()"
+            self.problem = f"a GPU scope {lack}"
+        message = f"{file}:{line}: gpu_scope({name!r}) {lack}, so only its CPU time is recorded"
+        warn_once(("no queue", encoder is None), message)
+
+    def _stamps(self, handle: int) -> Stamps | None:
+        context, frame = self._contexts.get(handle), self._profiler.frame_number
+        # Once a frame, so that a skipped frame is skipped whole.
+        if context and context.polled_in != frame:
+            context.polled_in = frame
+            self._poll(context)
+        timer = (self._contexts.get(handle) or self._add(handle)).timer
+        if not timer:
+            self._outcome = max(self._outcome, GpuStatus.UNSUPPORTED)
+            return None
+        if not timer.stamps.is_armed:
+            if len(timer.in_flight) >= self.latency:
+                self.drop(1)
+                return None
+            if timer.resync_if_due() and (memory := timer.source.video_memory()):
+                self._profiler.counter(*memory)
+            timer.stamps.is_armed = True
+        return timer.stamps
+
+    def new_track(self, warning: str = "", note: str = "") -> Track:
+        tracks = [
+            *(timer.track for timer in self.timers),
+            *(self.devices.tracks if self.devices else ()),
+        ]
+        names = ("GPU" if n == 1 else f"GPU {n}" for n in range(1, len(tracks) + 2))
+        name = next(name for name in names if all(name != track.name for track in tracks))
+        if warning:
+            warn_once(warning, warning)
+        return Track(next(self._track_numbers), name, True, warning, note)
+
+    def _add(self, handle: int) -> _Context:
+        if len(self._contexts) >= MAX_CONTEXTS:
+            self._forget(min(list(self._contexts.values()), key=lambda old: old.polled_in))
+        context = _Context(handle, None, self._profiler.frame_number)
+        self._open(context, self.wishes)
+        self._contexts[handle] = context
+        return context
+
+    def _open(self, context: _Context, wishes: Wishes) -> None:
+        assert self._api
+        profiler = self._profiler
+        try:
+            source = self._api.open_source(wishes)
+        except NoTimerError as error:
+            self.report_no_timer(str(error))
+            return
+        context.timer = GpuTimer(
+            profiler.backend,
+            source,
+            self._api.open_probes(wishes),
+            self.new_track(source.warning, source.note),
+            profiler.now_ns,
+            lambda: self._handle() == context.handle,
+            self.boundary,
+        )
+
+    def report_no_timer(self, why: str) -> None:
+        self.problem = why
+        warn_once(why, f"there are no GPU times: {why}")
+
+    def drop(self, count: int) -> None:
+        """Part of the frame being recorded will never be timed."""
+        self._profiler.drops["GPU spans"] += count
+        self._outcome = GpuStatus.DROPPED
+
+    def close_frame(self, frame: int) -> tuple[GpuStatus, tuple[int, ...]]:
+        """What is known of `frame` already, and the tracks whose results are still to come."""
+        awaited = []
+        if self.boundary.failed:
+            self.forget_all()
+        elif self._contexts or self.devices:
+            with self.boundary:
+                awaited = [timer.track.number for timer in self.timers if timer.close_frame(frame)]
+                awaited += self.devices.close_frame(frame) if self.devices else ()
+        outcome, self._outcome = self._outcome, GpuStatus.NONE
+        return outcome, tuple(awaited)
+
+    def poll(self, wait: bool = False) -> None:
+        """Collect what the calling thread's context has finished. Others poll as they are used."""
+        with self.boundary:
+            context = self._current()
+            if context and context.timer and context.timer.in_flight:
+                if wait:
+                    context.timer.source.finish()
+                self._poll(context)
+            if self.devices and not self.boundary.failed:
+                self.devices.poll(wait)
+
+    def _poll(self, context: _Context) -> None:
+        timer = context.timer
+        if not timer:
+            return
+        if not timer.source.exists():
+            self._forget(context)
+            return
+        try:
+            while result := timer.poll():
+                batch, block = result
+                if lost := block.dropped if block else batch.span_count:
+                    self._profiler.drops["GPU spans"] += lost
+                self.deliver(batch.frame, timer.track.number, block)
+        except NoTimerError as error:
+            timer.close()
+            self._stop(context)
+            if self.wishes.timer == "auto" and timer.source.name == "GL_TIMESTAMP":
+                self._open(context, self.wishes._replace(timer="elapsed"))
+            else:
+                self.report_no_timer(str(error))
+
+    def yield_to_game(self, target: int) -> None:
+        """Before the game begins a query, which ours of that kind would make fail."""
+        with self.boundary:
+            if (context := self._current()) and context.timer:
+                context.timer.yield_to_game(target)
+
+    def release_current(self) -> None:
+        """Call before the current context is destroyed, or may be."""
+        self.poll()
+        with self.boundary:
+            if context := self._current():
+                if context.timer:
+                    context.timer.close()
+                self._forget(context)
+
+    def forget_all(self) -> None:
+        """For contexts that are gone, or were another process's. Calls no API."""
+        for context in list(self._contexts.values()):
+            self._forget(context)
+
+    def _forget(self, context: _Context) -> None:
+        self._contexts.pop(context.handle, None)
+        self._stop(context)
+
+    def _stop(self, context: _Context) -> None:
+        timer, context.timer = context.timer, None
+        if not timer:
+            return
+        timer.stamps.retire()
+        for batch in timer.in_flight:
+            self._profiler.drops["GPU spans"] += batch.span_count
+            self.deliver(batch.frame, timer.track.number, None)
+        if timer.close_frame(self._profiler.frame_number):
+            self.drop(timer.in_flight[-1].span_count)

@@ -1,0 +1,59 @@
+"""Holds each frame until all its GPU results have come, and fills them in."""
+
+from collections import deque
+from collections.abc import Callable
+
+from framescope.core.frames import Block, Frame, GpuStatus
+from framescope.core.records import SPAN
+from framescope.core.sites import Kind
+
+MAX_UNSETTLED = 128  # frames: a context that is never current again would hold them for ever
+
+
+class Settling:
+    def __init__(
+        self, covered_ns: Callable[[bytes, int, int], int], replace: Callable[[Frame], None]
+    ) -> None:
+        """`replace` gets each more complete copy of a frame."""
+        self.listeners: list[Callable[[Frame], None]] = []  # they get whole frames, in order
+        self.frames: deque[Frame] = deque()
+        self._covered_ns, self._replace = covered_ns, replace
+
+    def add(self, frame: Frame) -> None:
+        self.frames.append(frame)
+        if len(self.frames) > MAX_UNSETTLED:
+            oldest = self.frames[0]
+            for track in oldest.gpu_awaited:
+                self.deliver(oldest.number, track, None)
+        self._pass_on()
+
+    def deliver(self, number: int, track: int, block: Block | None) -> None:
+        for position, frame in enumerate(self.frames):
+            if frame.number == number:
+                self.frames[position] = frame = self._with(frame, track, block)
+                self._replace(frame)
+                self._pass_on()
+                return
+
+    def _pass_on(self) -> None:
+        while self.frames and not self.frames[0].gpu_awaited:
+            frame = self.frames.popleft()
+            for listener in self.listeners[:]:
+                listener(frame)
+
+    def _with(self, frame: Frame, track: int, block: Block | None) -> Frame:
+        blocks = (*frame.blocks, block) if block else frame.blocks
+        queues = [each for each in blocks if each.track.is_gpu]
+        records = b"".join([each.records for each in queues])
+        # Of a scope that began frames ago, only the last stretch is this frame's.
+        since_ns = min([each.follows_ns for each in queues], default=0)
+        if len(queues) > 1:
+            by_end = sorted(SPAN.iter_unpack(records), key=lambda span: span[1])
+            records = b"".join([SPAN.pack(*span) for span in by_end])
+        whole = block and not block.dropped
+        return frame._replace(
+            blocks=blocks,
+            gpu_outcome=max(frame.gpu_outcome, GpuStatus.READY if whole else GpuStatus.DROPPED),
+            gpu_awaited=tuple([other for other in frame.gpu_awaited if other != track]),
+            gpu_busy_ns=self._covered_ns(records, 1 << Kind.GPU, since_ns),
+        )

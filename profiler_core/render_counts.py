@@ -1,0 +1,85 @@
+"""Render statistics: their names, their packed form, and the rules by which a call counts."""
+
+import struct
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum, IntFlag
+from typing import NamedTuple
+
+UNKNOWN = -1  # a library hid it from us
+
+
+class Count(IntEnum):
+    """native.h and saved files rely on these values."""
+
+    DRAW_CALLS = 0
+    VERTICES = 1
+    PRIMITIVES = 2
+    DISPATCHES = 3
+    CLEARS = 4
+    PRESENTS = 5
+    TARGET_CHANGES = 6
+    PIPELINE_CHANGES = 7
+    PARAMETER_BINDS = 8
+    VERTEX_BUFFER_BINDS = 9
+    INDEX_BUFFER_BINDS = 10
+    READS = 11
+    READ_BYTES = 12
+    WRITES = 13
+    WRITE_BYTES = 14
+    OBJECTS_CREATED = 15
+    OBJECTS_DESTROYED = 16
+
+
+NAMES = tuple(count.name.lower() for count in Count)
+COUNTS = struct.Struct(f"={len(Count)}q")
+TALLY = struct.Struct(f"={2 * len(Count)}q")  # running totals, then how often each was hidden
+NO_TALLY = bytes(TALLY.size)
+
+
+class Effect(IntFlag):
+    """counted.c mirrors these."""
+
+    NONE = 0
+    DRAWS = 1  # it is part of an automatic GPU span
+    ENDS_RUN = 2
+    SUSPENDS = 4  # until a call that RESUMES, GL allows no query, or would not run it
+    RESUMES = 8
+    BINDS_TARGET = 16  # its last argument
+    BINDS_PIPELINE = 32  # its last argument
+    BINDS_BUFFER = 64  # as glBindBuffer
+    HAS_OWN_TARGET = 128  # its first argument, and not the bound one
+    HOLDS_RUN = 256  # more drawing follows that we cannot see
+
+
+class Rule(NamedTuple):
+    slot: int = -1  # the Count that each call adds 1 to
+    effects: int = Effect.NONE
+    vertices_at: int = -1  # the index of an argument, with the mode as the first
+    instances_at: int = -1
+    hides: int = 0  # a mask() of what the call adds an unknown amount to
+    # Gets the arguments. Returns (Count, amount) pairs, and (mode, vertices, instances) of draws.
+    measure: Callable[..., Sequence[tuple[object, ...]]] | None = None
+
+
+def mask(counts: Iterable[Count]) -> int:
+    return sum(1 << count for count in set(counts))
+
+
+def between(start: bytes, end: bytes) -> list[int]:
+    """The counts from one TALLY to a later one."""
+    steps = list(map(int.__sub__, TALLY.unpack(end), TALLY.unpack(start)))
+    return [UNKNOWN if hidden else n for n, hidden in zip(steps, steps[len(NAMES) :], strict=False)]
+
+
+def total(several: Sequence[Sequence[int]]) -> bytes:
+    if len(several) < 2:
+        return COUNTS.pack(*several[0]) if several else b""
+    return COUNTS.pack(
+        *(UNKNOWN if UNKNOWN in ns else sum(ns) for ns in zip(*several, strict=True))
+    )
+
+
+def named(packed: bytes, index: int = 0) -> dict[str, int | None]:
+    """Empty where nothing was counted, and None for what is unknown."""
+    counts = COUNTS.unpack_from(packed, index * COUNTS.size) if packed else ()
+    return {name: None if n < 0 else n for name, n in zip(NAMES, counts, strict=False)}
