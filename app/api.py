@@ -1,9 +1,11 @@
 """The public functions, bound to the process's one profiler."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
-from framescope.core import decorator
+from framescope.core import decorator, notices
+from framescope.core.capture import Capture
 from framescope.core.gpu.reports import GpuReport
 from framescope.core.own_imports import own_imports
 from framescope.options import Options
@@ -28,6 +30,9 @@ snapshot = _profiler.snapshot
 discard_frame = _profiler.discard_frame
 listen = _profiler.listeners.add
 gpu_reports = _profiler.gpu_reports.take
+save = runtime.captures.save
+start_capture = runtime.captures.start
+stop_capture = runtime.captures.stop
 latest_gpu_report = _profiler.gpu_reports.latest
 
 
@@ -108,3 +113,14 @@ def debug_groups() -> Callable[[], None]:
 
     groups = DebugGroups()
     return listen(groups.begin, groups.end)
+
+
+def load(path: str | os.PathLike[str]) -> Capture:
+    """Open an .fscope file or Trace Event JSON. Raises OSError, or ValueError with the cause."""
+    with own_imports:
+        from framescope.core.formats import loading
+
+    capture = loading.load(path)
+    for warning in capture.warnings:
+        notices.say(f"{os.fspath(path)}: {warning}")
+    return capture

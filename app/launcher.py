@@ -20,6 +20,10 @@ class UsageError(Exception):
     """Something that the user gave us is wrong. One line, and exit code 2."""
 
 
+def say(message: str) -> None:
+    print(f"framescope: {message}", file=sys.stderr, flush=True)
+
+
 class Game(NamedTuple):
     target: str
     is_module: bool

@@ -4,6 +4,7 @@ import math
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from framescope.core.gpu.source import COUNTERS, TIMERS
 from framescope.core.triggers import Trigger
@@ -69,6 +70,14 @@ class Options:
                 )
         if self.mode_key.lower() == self.pause_key.lower():
             raise ValueError(f"the mode key and the pause key are both {self.mode_key}")
+
+
+class Stream(NamedTuple):
+    """What --capture asks for."""
+
+    path: str
+    frames: int | None
+    after: int
 
 
 def _check_count(name: str, value: int | None, most: int) -> None:

@@ -9,7 +9,7 @@ import tempfile
 import time
 
 from framescope.launcher import UsageError
-from framescope.options import Options
+from framescope.options import Options, Stream
 
 PATIENCE_S = 20
 
@@ -24,6 +24,12 @@ try:
     framescope.attach(**{options!a})
     if not runtime.attachment.has_host:
         outcome = "no library"
+    runtime.captures.with_sources |= {sources!a}
+    if {stop!a}:
+        outcome = "stopped" if framescope.stop_capture() else "no capture"
+    if stream := {stream!a}:
+        framescope.start_capture(stream[0], frames=stream[1], after=stream[2])
+        outcome = "capturing"
 except Exception as error:
     outcome = ascii(error)
 try:
@@ -36,6 +42,9 @@ _OUTCOMES = {
     "attached": "attached to process {pid}",
     "already": "process {pid} has framescope attached already",
     "no library": "attached to process {pid}, which has imported no library that framescope hooks",
+    "capturing": "process {pid} is capturing",
+    "stopped": "process {pid} is finishing its capture",
+    "no capture": "process {pid} was not capturing",
 }
 _PERMISSION_REMEDIES = {
     "linux": "use sudo, or allow it with `sudo sysctl kernel.yama.ptrace_scope=0`; "
@@ -45,7 +54,7 @@ _PERMISSION_REMEDIES = {
 }
 
 
-def attach(pid: int, options: Options) -> None:
+def attach(pid: int, options: Options, stream: Stream | None, stop: bool, sources: bool) -> None:
     if not hasattr(sys, "remote_exec"):
         raise UsageError(
             "attach needs Python 3.14 or later, for both framescope and the game, and this is "
@@ -57,7 +66,10 @@ def attach(pid: int, options: Options) -> None:
     try:
         with open(script, "w") as file:
             settings = dataclasses.asdict(options)
-            file.write(_SCRIPT.format(folders=_our_folders(), options=settings, answer=answer))
+            wishes = {"stream": stream and tuple(stream), "stop": stop, "sources": sources}
+            file.write(
+                _SCRIPT.format(folders=_our_folders(), options=settings, answer=answer, **wishes)
+            )
         _hand_over(pid, folder, script)
         _send(pid, script)
         is_pending = True
@@ -69,7 +81,7 @@ def attach(pid: int, options: Options) -> None:
         else:
             shutil.rmtree(folder, ignore_errors=True)
     if outcome not in _OUTCOMES:
-        raise UsageError(f"process {pid} could not load framescope: {outcome}")
+        raise UsageError(f"process {pid} could not do it: {outcome}")
     print(f"framescope: {_OUTCOMES[outcome].format(pid=pid)}", file=sys.stderr)
 
 

@@ -11,17 +11,13 @@ from framescope.core.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.hosts.screenshot import Screenshot
-from framescope.launcher import Game, UsageError
-from framescope.options import Options
+from framescope.launcher import Game, UsageError, say
+from framescope.options import Options, Stream
 from framescope.runtime import runtime
 
 # After the last frame the game is asked to close, so that it can save and join its threads.
 GRACE_FRAMES = 2  # then it gets SystemExit
 GRACE_S = 10  # then the process ends
-
-
-def say(message: str) -> None:
-    print(f"framescope: {message}", file=sys.stderr, flush=True)
 
 
 @dataclass
@@ -31,6 +27,7 @@ class Run:
     frames: int | None
     save: str | None
     screenshot: str | None
+    stream: Stream | None = None
 
     def __post_init__(self) -> None:
         self._pid = os.getpid()
@@ -49,6 +46,10 @@ class Run:
             runtime.after_frame = self._after_frame
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
         atexit.register(self._finish)
+        if stream := self.stream:
+            most = self.frames and max(1, self.frames - stream.after)
+            frames = min(filter(None, (stream.frames, most)), default=None)
+            runtime.captures.start(stream.path, frames=frames, after=stream.after)
         try:
             self.game.run()
             self._has_failed = False
@@ -59,7 +60,7 @@ class Run:
             atexit.unregister(self._finish)
             raise
         finally:
-            if self.save or self.screenshot:
+            if self.save or self.screenshot or self.stream:
                 self._collect()
 
     def _collect(self) -> None:
@@ -117,7 +118,7 @@ class Run:
     def _write_capture(self, path: str) -> None:
         capture = self._capture or runtime.profiler.snapshot()
         try:
-            capture.save(path)
+            capture.save(path, sources=runtime.captures.with_sources)
         except OSError as error:
             say(f"cannot write {path!r}: {error.strerror}")
         else:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from framescope.captures import Captures
 from framescope.core.gpu.source import Wishes
 from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 class Runtime:
     def __init__(self, profiler: Profiler) -> None:
         self.profiler = profiler
+        self.captures = Captures(profiler)
         self.attachment: Attachment | None = None
         self.after_frame: Callable[[], None] | None = None
         self.own_overlays = 0  # Overlay objects that the game draws itself
@@ -49,6 +51,8 @@ class Runtime:
         if options.budget_ms:
             self.profiler.wanted_budget_ns = round(options.budget_ms * 1e6)
         self.profiler.gpu.wishes = Wishes(options.gpu_timer, tuple(options.gpu_counters))
+        if options.save_hitches:
+            self.captures.hitch_folder = os.path.abspath(options.save_hitches)
         if options.pause_on:
             self.profiler.triggers.armed = tuple(map(Trigger.parse, options.pause_on))
 
@@ -88,7 +92,7 @@ class Runtime:
     def after_fork_in_child(self) -> None:
         """The child may record. The window, and the files to write at exit, are the parent's."""
         self.profiler.after_fork_in_child()
-        self.after_frame = None
+        self.after_frame = self.captures.stream = None
         if self.attachment:
             self.attachment.stage.disown()
 

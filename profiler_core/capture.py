@@ -38,12 +38,18 @@ class Capture:
     def __bool__(self) -> bool:
         return True
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the capture as Trace Event JSON, to a name that ends in .json or .json.gz."""
-        with own_imports:
-            from framescope.core import files
+    def save(self, path: str | os.PathLike[str], *, sources: bool = False) -> None:
+        """The suffix picks the format: .fscope, .json, .json.gz, .csv or .stats.csv.
 
-        files.save(self, path)
+        With `sources`, the file also holds the game's source files. This returns once it is
+        written: in a running game, use fs.save().
+        """
+        with own_imports:
+            from framescope.core.formats import saving
+            from framescope.core.formats.stream import Stream
+            from framescope.core.sources import with_sources
+
+        saving.save(Stream.of(with_sources(self) if sources else self), path)
 
     @property
     def _all_frames(self) -> tuple[Frame, ...]:

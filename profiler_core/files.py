@@ -1,33 +1,10 @@
-"""Picks a file's format by its suffix, and writes it without risk to what is there."""
+"""Writes files without risk to what is there."""
 
 import contextlib
-import gzip
+import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO
-
-from framescope.core import trace_json
-from framescope.core.capture import Capture
-
-
-def _write_json(capture: Capture, file: BinaryIO) -> None:
-    file.writelines(trace_json.encode(capture))
-
-
-def _write_gzipped_json(capture: Capture, file: BinaryIO) -> None:
-    with gzip.GzipFile("", "wb", 6, file) as packed:
-        packed.writelines(trace_json.encode(capture))
-
-
-_WRITERS = {".json": _write_json, ".json.gz": _write_gzipped_json}
-
-
-def writer_for(path: str | os.PathLike[str]) -> Callable[[Capture, BinaryIO], None]:
-    name = os.fspath(path)
-    for suffix, writer in _WRITERS.items():
-        if name.lower().endswith(suffix):
-            return writer
-    raise ValueError(f"cannot save {name!r}: the name must end in {' or '.join(_WRITERS)}")
 
 
 def _temporary_name(target: str) -> str:
@@ -44,7 +21,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         problem = "its folder does not exist"
     elif os.path.exists(target) and not os.access(target, os.W_OK):
         problem = "it is read-only"
-    else:
+    elif os.path.isfile(target) or not os.path.exists(target):
         try:
             open(trial := _temporary_name(target), "xb").close()
             os.remove(trial)
@@ -66,6 +43,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     try:
         with open(temporary, "xb") as file:
             yield file
+        with contextlib.suppress(OSError):
+            os.chmod(temporary, os.stat(target).st_mode)
         os.replace(temporary, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
@@ -74,7 +53,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.remove(temporary)
 
 
-def save(capture: Capture, path: str | os.PathLike[str]) -> None:
-    writer = writer_for(path)
-    with replacing(path) as file:
-        writer(capture, file)
+def unused(stem: str, suffix: str) -> str:
+    names = (f"{stem}-{n}{suffix}" if n > 1 else stem + suffix for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))

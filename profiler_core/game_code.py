@@ -11,6 +11,7 @@ _LIBRARIES = {
     *("sdl2", "raylib", "pyray", "direct", "ursina", "imgui_bundle", "wgpu", "rendercanvas"),
     "pygfx",
 }
+_LOOPS = ("asyncio.", "pyglet.app.", "rendercanvas.", "direct.task.")
 
 
 def is_within(module: str, package: str) -> bool:
@@ -56,3 +57,16 @@ class GameCode:
                 return frame
             frame = None if module == "framescope.launcher" else frame.f_back
         return innermost
+
+    def drawer(self, innermost: FrameType) -> FrameType:
+        """Like caller(), but where a library's loop draws by itself, the library's frame."""
+        found = self.caller(innermost)
+        between: list[FrameType] = []
+        frame: FrameType | None = innermost
+        while frame and frame is not found:
+            module = str(frame.f_globals.get("__name__"))
+            if between and module.startswith(_LOOPS):
+                return between[0]
+            between += [] if self.is_ours(module) else [frame]
+            frame = frame.f_back
+        return found

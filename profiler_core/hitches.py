@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from framescope.core.capture import Capture
@@ -76,3 +77,16 @@ def hitches_of(capture: Capture) -> list[Hitch]:
 
 def _in_history(capture: Capture) -> Iterator[Hitch]:
     return (Hitch(capture, at) for at, frame in enumerate(capture.frames) if frame.is_hitch)
+
+
+def judged_again(capture: Capture) -> Capture:
+    """Against its budget, which may have been changed."""
+    detector, budget_ns = Detector(), capture.budget_ns
+    frames = [
+        frame._replace(is_hitch=detector.is_hitch(frame.duration_ns - frame.overlay_ns, budget_ns))
+        for frame in (capture.frames if capture.has_frames else ())
+    ]
+    kept = [each for each in capture.kept if each.frames[-1].duration_ns > OVER_BUDGET * budget_ns]
+    return replace(
+        capture._of_frames(frames or capture.frames, capture.unfinished), kept=tuple(kept)
+    )

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-_DEPENDENCIES = ("numpy", "imgui_bundle")
+_DEPENDENCIES = ("numpy", "imgui_bundle", "zstandard")
 _STANDARD_FOLDER = os.path.dirname(os.__file__)
 
 

@@ -1,6 +1,7 @@
 """The recording API, on one object: the package has one, and each test makes its own."""
 
 import itertools
+import os
 import sys
 import threading
 import time
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
 
 # A collection is the game's work, whatever it interrupts.
 _GC = 1 << Kind.GC
-_OVERLAY = 1 << Kind.OVERLAY | _GC
-_NOT_WORK = 1 << Kind.WAIT | _OVERLAY
+_WAIT = 1 << Kind.WAIT | _GC
+_NOT_WORK = 1 << Kind.OVERLAY | _WAIT
 
 # The watchdog begins to sample when a frame is this far over both.
 OVERDUE_TYPICAL, OVERDUE_BUDGET = 1.15, 0.75
@@ -68,6 +69,7 @@ class Profiler:
         self.paused_on: int | None = None  # the frame that set a trigger off
         self.wanted_budget_ns = self.refresh_ns = 0
         self.frame_is_idle = False  # the game had nothing to show, so its waits are no hitch
+        self.machine = {"python": f"Python {sys.version.split()[0]}", "system": _system()}
         self.game_code = GameCode()
         self.decorated: set[tuple[str, int]] = set()  # the files and lines of @profile's functions
         self.tracer: Tracer | None = None
@@ -78,7 +80,7 @@ class Profiler:
         self._has_real_clock = clock is None
         self._detector, self._idle_detector = hitches.Detector(), hitches.Detector()
         self._keeper = hitches.Keeper(lambda frames: self._empty_capture()._of_frames(frames))
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
         self._boundary = Boundary("closing frames")
         self._frame_start_ns = self.now_ns()
         self._frame_is_wanted = True
@@ -127,7 +129,7 @@ class Profiler:
 
     def hold(self, capture: Capture) -> None:
         """Pause on an earlier capture, with the GPU results that have come since."""
-        with self._lock:
+        with self.lock:
             for frame in capture.frames[-MAX_UNSETTLED:]:
                 if frame.gpu_awaited and (kept := self.history.position(frame.number)) is not None:
                     capture = capture._replacing(self.history.frames[kept])
@@ -148,7 +150,7 @@ class Profiler:
     def end_frame(self) -> int:
         """Returns the time at which the next frame starts."""
         self.recorder.end_run()
-        with self._lock, self._boundary:
+        with self.lock, self._boundary:
             now_ns = self.now_ns()
             if not self._boundary.failed:
                 self._close(now_ns)
@@ -180,9 +182,9 @@ class Profiler:
         wait_ns, overlay_ns, cpu_ns = 0, 0, cpu_time.UNKNOWN
         for block in blocks:
             if block.track.number == track:
-                overlay_ns = self._covered_ns(block.records, _OVERLAY, start_ns)
-                wait_ns = self._covered_ns(block.records, _NOT_WORK, start_ns) - overlay_ns
-                overlay_ns -= overlay_ns and self._covered_ns(block.records, _GC, start_ns)
+                wait_ns = self._covered_ns(block.records, _WAIT, start_ns)
+                overlay_ns = self._covered_ns(block.records, _NOT_WORK, start_ns) - wait_ns
+                wait_ns -= wait_ns and self._covered_ns(block.records, _GC, start_ns)
                 cpu_ns = block.cpu_ns
         games_ns = now_ns - start_ns - overlay_ns
         detector = self._idle_detector if is_idle else self._detector
@@ -212,7 +214,9 @@ class Profiler:
         return int(max(OVERDUE_TYPICAL * typical_ns, OVERDUE_BUDGET * self.budget_ns))
 
     def _keep(self, frame: Frame, samples: "list[RawStack] | None") -> None:
-        may_fire = self.triggers.armed and self.paused is None and frame.number >= hitches.START_UP_FRAMES
+        may_fire = (
+            self.triggers.armed and self.paused is None and frame.number >= hitches.START_UP_FRAMES
+        )
         has_fired = may_fire and self.triggers.fire(frame)
         if samples and self.watchdog and (frame.is_hitch or has_fired):
             frame = frame._replace(stacks=self.watchdog.stacks(samples))
@@ -230,7 +234,7 @@ class Profiler:
         return self.backend.covered_ns(records, self.sites.kinds, mask, since_ns)
 
     def _deliver(self, number: int, track: int, block: Block | None) -> None:
-        with self._lock:
+        with self.lock:
             self.settling.deliver(number, track, block)
 
     def _replace(self, frame: Frame) -> None:
@@ -245,12 +249,12 @@ class Profiler:
             self._keeper.kept = [each._replacing(frame) for each in kept]
 
     def finished_frames(self) -> Capture:
-        with self._lock:
+        with self.lock:
             return self._capture(None)
 
     def snapshot(self) -> Capture:
         """An immutable Capture of the history, and of what was recorded since the last frame."""
-        with self._lock:
+        with self.lock:
             now_ns = self.now_ns()
             blocks = tuple(self.threads.peek(now_ns))
             annotations = self.annotations.peek()
@@ -275,19 +279,26 @@ class Profiler:
             self.refresh_ns,
             tuple([each for each in self._keeper.kept if each.frames[0].number < frames[0].number]),
             frozenset([site for site, state in states.items() if state.is_muted]),
+            machine=MappingProxyType(dict(self.machine)),
         )
 
     def _empty_capture(self) -> Capture:
         return Capture((), None, b"", self.sites, {}, self.budget_ns, self.refresh_ns)
 
     def after_fork_in_child(self) -> None:
-        self._lock = threading.RLock()  # its holder may not exist here
+        self.lock = threading.RLock()  # its holder may not exist here
         self.watchdog = None
         self.settling.listeners[1:] = self.frame_listeners[:] = []
         self.gpu.boundary.failed = bool(
             self.gpu.timers or self.gpu.devices
         )  # they are the parent's
         self.gpu.forget_all()
+
+
+def _system() -> str:
+    """Not from `platform`, which is slow to import and may start a process."""
+    names = os.uname()[::2] if hasattr(os, "uname") else (sys.platform,)
+    return " ".join([*names, f"({os.cpu_count()} CPUs)"])
 
 
 def _warn_of_bad_end(wanted: str | None, closed: str | None, caller: FrameType | None) -> None:

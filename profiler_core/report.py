@@ -14,6 +14,10 @@ from framescope.core.hitches import Hitch, hitches_of
 from framescope.core.verdict import trusted_gpu_ns, verdict
 
 MAX_HITCHES = 200  # the worst
+SCOPE_KEYS = (
+    *("name", "kind", "file", "line", "count"),
+    *("total_ms", "self_ms", "mean_ms", "p95_ms", "max_ms", "muted"),
+)
 
 Report: TypeAlias = dict[str, Any]
 
@@ -34,22 +38,13 @@ def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
 
 
 def scopes(capture: Capture) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": (site := capture.sites[figures.site]).name,
-            "kind": site.kind.label,
-            "file": site.file,
-            "line": site.line,
-            "count": figures.calls,
-            "total_ms": figures.total_ns / 1e6,
-            "self_ms": figures.self_ns / 1e6,
-            "mean_ms": round(figures.mean_ns / 1e6, 6),
-            "p95_ms": figures.p95_ns / 1e6,
-            "max_ms": figures.max_ns / 1e6,
-            "muted": figures.site in capture.muted,
-        }
-        for figures in statistics.flat(capture._all_frames, capture.sites)
-    ]
+    found = []
+    for site, calls, *times_ns in statistics.flat(capture._all_frames, capture.sites):
+        name, kind, file, line = capture.sites[site]
+        times_ms = [round(time_ns / 1e6, 6) for time_ns in times_ns]
+        values = (name, kind.label, file, line, calls, *times_ms, site in capture.muted)
+        found.append(dict(zip(SCOPE_KEYS, values, strict=True)))
+    return found
 
 
 def _cause(cause: Cause) -> dict[str, Any]:

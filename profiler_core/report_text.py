@@ -7,7 +7,13 @@ from framescope.core.report import Report
 from framescope.core.text import location, printable
 
 MAX_SCOPES, MAX_HITCHES, MAX_CAUSES = 20, 10, 3
-MAX_NAME = 60
+MAX_NAME, MAX_NOISE = 60, 8
+FRAME_VERDICTS = {
+    "slower": "slower",
+    "faster": "faster",
+    "noise": "no change beyond noise",
+    "unknown": "too few frames to tell",
+}
 
 
 def counted(count: int, noun: str, plural: str = "s") -> str:
@@ -55,6 +61,8 @@ def brief(report: Report) -> Iterator[str]:
 def full(report: Report) -> Iterator[str]:
     frames = counted(report["frames"], "frame") if report["frames"] else "No frames"
     yield f"{frames}, {counted(report['spans'], 'span')}"
+    if not report["spans"]:
+        yield "The file has no spans."
     if report["machine"]:
         yield printable(", ".join(report["machine"].values()))
     if report["frames"]:
@@ -90,3 +98,35 @@ def _hitches(report: Report) -> Iterator[str]:
     for hitch in _worst(report, MAX_HITCHES):
         yield f"  frame {hitch['frame']}: {hitch['ms']:.1f} ms, {hitch['verdict']}"
         yield from (f"    {printable(cause['text'])}" for cause in hitch["causes"][:MAX_CAUSES])
+
+
+def comparison(data: dict[str, Any]) -> Iterator[str]:
+    before, after = data["before"], data["after"]
+    has_frames = before["frames"] and after["frames"]
+    if has_frames:
+        names = ("p50", "p95", "p99", "max")
+        rows = [
+            [title, f"{side['frames']:,}", *(f"{side['frame_ms'][name]:.2f}" for name in names)]
+            for title, side in (("before", before), ("after", after))
+        ]
+        yield from table(["ms", "frames", *names], rows, range(1, 6))
+        yield f"\nFrame time: {FRAME_VERDICTS[data['frame_verdict']]}"
+    if abs(data["drift"] - 1) > 0.05:
+        yield (
+            f"The large sites together changed by {data['drift'] - 1:+.0%}: the machine, or something "
+            "that they all use. That is taken out of the changes below."
+        )
+    real = [change for change in data["changes"] if change["significant"]]
+    yield f"{counted(len(real), 'site')} changed by more than noise\n"
+    rows = [
+        [
+            change["name"],
+            *(f"{change[key]:,.3f}" for key in ("before_ms", "after_ms")),
+            f"{change['ratio'] - 1:+.1%}" if change["ratio"] else "",
+            change["verdict"],
+            place(change),
+        ]
+        for change in data["changes"][: len(real) + MAX_NOISE]
+    ]
+    unit = "ms a frame" if has_frames else "ms"
+    yield from table([unit, "before", "after", "change", "verdict", "source"], rows, range(1, 4))

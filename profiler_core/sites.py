@@ -68,6 +68,11 @@ class Sites:
     def items(self) -> list[tuple[int, Site]]:
         return list(self._sites.copy().items())
 
+    def restore(self, number: int, site: Site) -> None:
+        """For a reader, which keeps a file's numbers or gives out its own."""
+        self._sites[number] = site
+        self.kinds[number] = site.kind
+
     def locate(self, name: object, kind: int, frame: FrameType | None) -> int:
         return self.intern(name, kind, *place(frame))
 

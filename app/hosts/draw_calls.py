@@ -43,7 +43,7 @@ class DrawCalls:
         profiler = self._profiler
         if not (stamps := profiler.gpu.find_stamps()):
             return None
-        caller = profiler.game_code.caller(sys._getframe(1))
+        caller = profiler.game_code.drawer(sys._getframe(1))
         name = "(further passes)" if is_last else caller.f_code.co_qualname
         return stamps, profiler.sites.locate(name, Kind.GPU, caller)
 

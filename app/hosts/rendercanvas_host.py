@@ -56,7 +56,8 @@ class _Window(GameWindow):
         with own_imports:
             from framescope.renderers.wgpu import WgpuRenderer
 
-        return WgpuRenderer(self._context.get_configuration, self.texture)
+        wait = partial(self._stage.wait, "submit")
+        return WgpuRenderer(self._context.get_configuration, self.texture, wait)
 
     def make_camera(self) -> Camera:
         return WgpuCamera(self._context.get_configuration()["device"], self.texture)

@@ -84,6 +84,7 @@ class _Devices:
                 if queue.has_times:
                     setattr(device, _QUEUE, queue)
                     self._queues.add(queue)
+                    self._profiler.machine["gpu"] = str(device.adapter.summary)
                 else:
                     gpu.report_no_timer("the wgpu device's timestamps are all zero")
         found: WgpuQueue | None = getattr(device, _QUEUE)
@@ -116,7 +117,7 @@ class _Devices:
         if not recording:
             return real(encoder, **keywords)
         profiler, thread, log = self._profiler, self._thread, self._profiler.threads.current_log()
-        caller = profiler.game_code.caller(sys._getframe(1))
+        caller = profiler.game_code.drawer(sys._getframe(1))
         name = keywords.get("label") or caller.f_code.co_qualname
         site, around = (
             profiler.sites.locate(name, Kind.GPU, caller),

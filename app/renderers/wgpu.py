@@ -39,8 +39,13 @@ _BLEND = {
 class WgpuRenderer:
     is_software = False
 
-    def __init__(self, configuration: Callable[[], Any], texture: Callable[[], Any]) -> None:
-        self._configuration, self._target = configuration, texture
+    def __init__(
+        self,
+        configuration: Callable[[], Any],
+        texture: Callable[[], Any],
+        wait: Callable[..., None],
+    ) -> None:
+        self._configuration, self._target, self._wait = configuration, texture, wait
         self._device, self._format = device, pixel_format = self._made_for()
         self._screen = device.create_buffer(size=16, usage="UNIFORM|COPY_DST")
         self._sampler = device.create_sampler(min_filter="linear", mag_filter="linear")
@@ -94,7 +99,7 @@ class WgpuRenderer:
                 drawing.set_scissor_rect(x, y, width, height)
                 drawing.draw_indexed(count, 1, first, base)
         drawing.end()
-        self._device.queue.submit([encoder.finish()])
+        self._wait(self._device.queue.submit, [encoder.finish()])  # for the game's passes, at times
 
     def _upload(self, data: imgui.ImDrawData) -> None:
         vertices, indices, self._commands = bytearray(), bytearray(), []

@@ -26,6 +26,7 @@ class _GlTimer(TimestampSource):
         if self.bits <= 0:
             raise NoTimerError(f"{self.name} has a counter of 0 bits on {self._gl.renderer}")
         self.warning = LLVMPIPE_WARNING if "llvmpipe" in self._gl.renderer else ""
+        self.device = f"{self._gl.renderer}, OpenGL {self._gl.version_text}"
         self._sentinel = 0
         self._unread: set[int] = set()
         self._void: set[int] = set()

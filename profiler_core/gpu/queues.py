@@ -159,6 +159,7 @@ class GpuQueues:
         except NoTimerError as error:
             self.report_no_timer(str(error))
             return
+        profiler.machine["gpu"] = source.device
         context.timer = GpuTimer(
             profiler.backend,
             source,

@@ -26,7 +26,7 @@ class VoidError(Exception):
 class TimestampSource(ABC):
     """One queue's timestamps, in nanoseconds. Called only while its context is current."""
 
-    name = ""
+    name = device = ""
     bits = 64  # the counter wraps at this width
     warning = note = ""  # for its track
     raw = (0, 0, 0)  # see Stamps

@@ -6,7 +6,8 @@ import json
 from collections import defaultdict
 
 from framescope.core.excerpt import Excerpt, FrameTable
-from framescope.core.trace_json import encode
+from framescope.core.formats.json_writer import encode
+from framescope.core.formats.stream import Stream
 
 
 def here(offset=0):
@@ -46,7 +47,7 @@ def strict_json(text):
 
 
 def events_of(capture):
-    return strict_json(b"".join(encode(capture)))["traceEvents"]
+    return strict_json(b"".join(encode(Stream.of(capture))))["traceEvents"]
 
 
 def load_events(path):

@@ -1,0 +1,186 @@
+"""What the `framescope` command accepts."""
+
+import argparse
+import functools
+import math
+import re
+from typing import NoReturn
+
+from framescope.core.gpu.source import COUNTERS, TIMERS
+from framescope.launcher import Game, UsageError
+from framescope.options import MODES
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"framescope {version('framescope')}")
+        parser.exit()
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text) or not int(text):
+        raise argparse.ArgumentTypeError(f"must be a whole number of 1 or more, not {text!r}")
+    return int(text)
+
+
+def _amount(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"must be a number, such as 16.7, not {text!r}")
+    return value
+
+
+def _size(text: str) -> str:
+    if not re.fullmatch(r"[1-9][0-9]{1,3}x[1-9][0-9]{1,3}", text):
+        raise argparse.ArgumentTypeError(f"must be such as 1280x720, not {text!r}")
+    return text
+
+
+def _add_run_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--frames", type=_count, metavar="N", help="quit cleanly after N frames")
+    add(
+        "--save",
+        metavar="FILE",
+        help="write the history on exit, as .fscope, .json, .json.gz or .csv",
+    )
+    add("--screenshot", metavar="FILE", help="write a PNG of the last frame, overlay included")
+    _add_attach_options(parser)
+
+
+def _add_attach_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--overlay", choices=(*MODES, "off"), default="full", help="off loads no UI code")
+    add(
+        "--history", type=_count, metavar="N", help="frames kept (600, or all --frames with --save)"
+    )
+    add("--budget", type=_amount, metavar="MS", help="frame budget (the display's, or 16.7)")
+    add("--gpu-latency", type=_count, metavar="N", help="frames that GPU results may lag (8)")
+    add("--mode-key", default="F3", metavar="KEY", help="cycles full, HUD and hidden (F3)")
+    add("--pause-key", default="F4", metavar="KEY", help="pauses and resumes the view (F4)")
+    add(
+        "--trace",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="a span for each of the game's functions (on)",
+    )
+    several = functools.partial(add, action="append", default=[])
+    several("--include", metavar="PATTERN", help="trace these modules, files or functions too")
+    several("--exclude", metavar="PATTERN", help="leave these untraced")
+    several("--pause-on", metavar="WHEN", help="hitch, a frame over MS, or a scope over NAME:MS")
+    add(
+        "--auto-gpu",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="automatic GPU spans and render statistics (on)",
+    )
+    add("--gpu-timer", choices=TIMERS, default="auto", help="the kind of OpenGL query")
+    several("--gpu-counters", choices=COUNTERS, help="queries that can clash with the game's")
+    add("--log-key", default="F7", metavar="KEY", help="logs one frame's tree (F7)")
+    add("--save-key", default="F8", metavar="KEY", help="saves the history or the selection (F8)")
+    add("--save-hitches", metavar="FOLDER", help="save a capture of each hitch there")
+    add("--capture", metavar="FILE", help="write each frame to disk as it comes")
+    add("--capture-frames", type=_count, metavar="N", help="end that capture after N frames")
+    add("--capture-after", type=_count, default=0, metavar="N", help="begin it N frames from now")
+    add("--sources", action="store_true", help="put the game's source files into what is saved")
+
+
+def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    command = functools.partial(commands.add_parser, allow_abbrev=False)
+    add = command("view", help="open a capture in a window of its own").add_argument
+    add("file", nargs="?", metavar="FILE")
+    add("other", nargs="?", metavar="BEFORE", help="an earlier capture to compare it with")
+
+    add = command("report", help="sum a capture up, and hold it to limits").add_argument
+    add("file", metavar="FILE")
+    add("--json", action="store_true", help="print JSON")
+    add("--budget", type=_amount, metavar="MS", help="look for hitches again, against this budget")
+    for figure in ("p50", "p95", "p99", "mean"):
+        add(f"--max-{figure}", type=_amount, metavar="MS", help=f"limit the frame time's {figure}")
+    add("--max-frame", type=_amount, dest="max_max", metavar="MS", help="limit the longest frame")
+    add("--max-hitches", type=_amount, metavar="N", help="limit the number of hitches")
+    add(
+        "--max-scope",
+        action="append",
+        default=[],
+        metavar="NAME[:FIGURE]:MS",
+        help="limit a scope's or function's max, or its p95, mean or total",
+    )
+
+    add = command("compare", help="say what changed from one capture to another").add_argument
+    add("before", metavar="A")
+    add("after", metavar="B")
+    add("--json", action="store_true", help="print JSON")
+
+    add = command("convert", help="write a capture in the format of OUT's suffix").add_argument
+    add("source", metavar="IN")
+    add("target", metavar="OUT")
+    add("--sources", action="store_true", help="add the source files that are on this machine")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="framescope",
+        description="A live frame profiler that draws inside a Python game's own window.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    run = commands.add_parser(
+        "run",
+        help="run a game with the overlay",
+        usage="framescope run [options] (game.py | -m package.module) [args...]",
+        description="Run a game with the overlay. What follows its name goes to the game.",
+        allow_abbrev=False,
+    )
+    demo = commands.add_parser("demo", help="run a small 3D scene", allow_abbrev=False)
+    _add_run_options(run)
+    _add_run_options(demo)
+    demo.add_argument("--size", type=_size, default="1280x720", metavar="WxH", help="the window's")
+    attach = commands.add_parser(
+        "attach", help="put the overlay into a running game (Python 3.14)", allow_abbrev=False
+    )
+    attach.add_argument("pid", type=_count, metavar="PID", help="the game's process id")
+    attach.add_argument(
+        "--stop-capture", action="store_true", help="end the capture that is running"
+    )
+    _add_attach_options(attach)
+    _add_file_commands(commands)
+    commands.add_parser("doctor", help="say what works on this machine, and how to mend the rest")
+    return parser
+
+
+_FLAGS = (
+    "-h",
+    "--help",
+    "--trace",
+    "--no-trace",
+    "--auto-gpu",
+    "--no-auto-gpu",
+)  # the options of `run` that take no value
+
+
+def split_off_game(arguments: list[str]) -> tuple[list[str], Game | None]:
+    """By hand, because argparse would read or drop some of the game's own arguments."""
+    index = 1
+    while index < len(arguments):
+        word, rest = arguments[index], arguments[index + 1 :]
+        if word in ("-m", "--"):
+            game = Game(rest[0], word == "-m", rest[1:]) if rest else None
+            return arguments[:index], game
+        if word.startswith("-m"):
+            return arguments[:index], Game(word[2:], True, rest)
+        if not word.startswith("-"):
+            return arguments[:index], Game(word, False, rest)
+        index += 1 if word in _FLAGS or "=" in word else 2
+    return arguments, None

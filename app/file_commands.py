@@ -1,0 +1,115 @@
+"""`report`, `compare` and `convert`."""
+
+import contextlib
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from framescope.core import compare, files, hitches, limits, report, report_text
+from framescope.core.capture import Capture
+from framescope.core.formats import loading, saving
+from framescope.core.formats.stream import CaptureError, Stream
+from framescope.core.frames import Frame
+from framescope.core.sources import with_sources
+from framescope.core.text import printable
+from framescope.launcher import UsageError, say
+
+PROGRESS_AFTER_S, PROGRESS_PERIOD_S = 0.5, 0.1
+
+
+@contextlib.contextmanager
+def _progress(task: str) -> Iterator[Callable[[float], None]]:
+    """Only on a terminal, and only for work that takes a while."""
+    due_s, width = time.monotonic() + PROGRESS_AFTER_S, 0
+
+    def show(share: float) -> None:
+        nonlocal due_s, width
+        if time.monotonic() >= due_s and sys.stderr.isatty():
+            line = f"{printable(task)[:60]} {share:4.0%}"
+            due_s, width = time.monotonic() + PROGRESS_PERIOD_S, len(line)
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if width:
+            print("\r" + " " * width + "\r", end="", file=sys.stderr, flush=True)
+
+
+def load(path: str) -> Capture:
+    try:
+        with _progress(f"reading {os.path.basename(path)}") as show:
+            capture = loading.load(path, show)
+    except OSError as error:
+        raise UsageError(f"cannot read {path!r}: {error.strerror}") from None
+    except MemoryError:
+        raise UsageError(f"cannot read {path!r}: it does not fit in memory") from None
+    except CaptureError as error:
+        raise UsageError(error) from None
+    for warning in capture.warnings:
+        say(printable(f"{path}: {warning}"))
+    if not any(block.records or block.open for f in capture._all_frames for block in f.blocks):
+        say(printable(f"{path}: it has no spans"))
+    return capture
+
+
+def _print(lines: Iterable[str]) -> None:
+    encoding = sys.stdout.encoding or "ascii"
+    try:
+        print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def show_report(
+    path: str, as_json: bool, wanted: list[limits.Limit], budget_ms: float | None
+) -> int:
+    capture = load(path)
+    if budget_ms:
+        capture = hitches.judged_again(replace(capture, budget_ns=round(budget_ms * 1e6)))
+    found = report.report(capture)
+    try:
+        breaches = list(limits.breaches(found, wanted))
+    except ValueError as error:
+        raise UsageError(error) from None
+    _print(
+        [json.dumps(found | {"breaches": breaches}, indent=1)]
+        if as_json
+        else report_text.full(found)
+    )
+    for breach in breaches:
+        say(printable(breach))
+    return int(bool(breaches))
+
+
+def show_comparison(before_path: str, after_path: str, as_json: bool) -> None:
+    before, after = load(before_path), load(after_path)
+    data = compare.as_data(before, after, compare.compare(before, after))
+    _print([json.dumps(data, indent=1)] if as_json else report_text.comparison(data))
+
+
+def convert(source: str, target: str, sources: bool) -> None:
+    try:
+        saving.suffix_of(target)
+        files.check_writable(target)
+    except ValueError as error:
+        raise UsageError(error) from None
+    if os.path.exists(source) and os.path.exists(target) and os.path.samefile(source, target):
+        raise UsageError(f"cannot write {target!r}: it is the file that is being read")
+    capture = load(source)
+    stream = Stream.of(with_sources(capture) if sources else capture)
+
+    def batches(show: Callable[[float], None]) -> Iterator[Sequence[Frame]]:
+        written = 0
+        for batch in stream.batches:
+            yield batch
+            show((written := written + len(batch)) / len(capture.frames))
+
+    try:
+        with _progress(f"writing {os.path.basename(target)}") as show:
+            saving.save(stream._replace(batches=batches(show)), target)
+    except OSError as error:
+        raise UsageError(f"cannot write {target!r}: {error.strerror}") from None

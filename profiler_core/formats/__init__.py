@@ -1,0 +1,1 @@
+"""Reading and writing captures. docs/file-format.md describes each format."""

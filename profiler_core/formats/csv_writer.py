@@ -1,0 +1,102 @@
+"""Spans, or their statistics, as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+from framescope.core import render_counts
+from framescope.core.formats.stream import Stream
+from framescope.core.frames import Block, Frame
+from framescope.core.own_imports import own_imports
+from framescope.core.records import SPAN
+from framescope.core.sites import Sites
+
+_SPAN_COLUMNS = (
+    "frame",
+    "track",
+    "depth",
+    "name",
+    "kind",
+    "file",
+    "line",
+    "start_ms",
+    "duration_ms",
+)
+_ROWS_A_PIECE = 100
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run a text that looks like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
+    return f"'{cell}" if is_formula else cell
+
+
+def _encode(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for number, row in enumerate(rows, 1):
+        writer.writerow(map(_inert, row))
+        if not number % _ROWS_A_PIECE:
+            yield text.getvalue().encode(errors="backslashreplace")
+            text.seek(0)
+            text.truncate()
+    yield text.getvalue().encode(errors="backslashreplace")
+
+
+def _block_rows(
+    block: Block, number: object, origin_ns: int, sites: Sites
+) -> Iterator[list[object]]:
+    for index, (start_ns, end_ns, site, depth) in enumerate(SPAN.iter_unpack(block.records)):
+        name, kind, file, line = sites[site]
+        tags = "; ".join(f"{k}={v}" for k, v in (block.tags or {}).get(index, {}).items())
+        times_ms = (start_ns - origin_ns) / 1e6, (end_ns - start_ns) / 1e6
+        head = number, block.track.name, depth, name, kind.label, file, line or ""
+        yield [*head, *times_ms, tags, *_counts(block.counts, index)]
+
+
+def _counts(packed: bytes, index: int = 0) -> list[object]:
+    return list(render_counts.named(packed, index).values()) or [None] * len(render_counts.NAMES)
+
+
+def _span_rows(stream: Stream) -> Iterator[Sequence[object]]:
+    yield (*_SPAN_COLUMNS, "tags", *render_counts.NAMES)
+    sites, first = stream.head.sites, None
+    last: Frame | None = None
+    for frames in stream.batches:
+        for last in frames:
+            first = first or last
+            number = last.number if stream.head.has_frames else ""
+            if stream.head.has_frames:
+                times_ms = (last.start_ns - first.start_ns) / 1e6, last.duration_ns / 1e6
+                yield [
+                    number,
+                    "Frames",
+                    0,
+                    "frame",
+                    "frame",
+                    "",
+                    "",
+                    *times_ms,
+                    "",
+                    *_counts(last.counts),
+                ]
+            for block in last.blocks:
+                yield from _block_rows(block, number, first.start_ns, sites)
+    unfinished = stream.tail().unfinished
+    if last := unfinished or last:
+        for block in [*(unfinished.blocks if unfinished else ()), *last.open_blocks()]:
+            yield from _block_rows(block, "", (first or last).start_ns, sites)
+
+
+def encode_spans(stream: Stream) -> Iterator[bytes]:
+    return _encode(_span_rows(stream))
+
+
+def encode_statistics(stream: Stream) -> Iterator[bytes]:
+    with own_imports:
+        from framescope.core import report
+
+    frames = [frame for batch in stream.batches for frame in batch]
+    tail = stream.tail()
+    scopes = report.scopes(tail._of_frames(frames, tail.unfinished))
+    return _encode([report.SCOPE_KEYS, *(list(scope.values()) for scope in scopes)])

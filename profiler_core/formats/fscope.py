@@ -1,0 +1,129 @@
+"""The .fscope format: a tar file of Zstandard chunks. Each is whole in itself, so a file that was
+cut short opens up to its last one."""
+
+import json
+import tarfile
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import zstandard
+
+from framescope.core.capture import Capture
+from framescope.core.formats import plain
+from framescope.core.formats.fscope_chunks import Packer, Unpacker
+from framescope.core.formats.stream import CaptureError, Stream, check_counts, check_growth
+from framescope.core.frames import Frame
+
+VERSION = 1
+HEAD = "framescope.json"
+MAX_CHUNK_BYTES = 1 << 30
+MAX_RATIO = 20_000  # spans that repeat exactly, as under a stepped clock, shrink this far
+
+
+def _member(name: str, data: bytes) -> bytes:
+    info = tarfile.TarInfo(name)
+    info.size = len(data)
+    return info.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
+
+
+def encode(stream: Stream) -> Iterator[bytes]:
+    head = {"format": "framescope", "version": VERSION, **plain.head_of(stream.head)}
+    yield _member(HEAD, json.dumps(head, indent=1).encode())
+    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+    packer = Packer(stream.head.sites)
+    for number, frames in enumerate(stream.batches):
+        yield _member(f"frames/{number:06}.zst", compress(packer.pack(frames)))
+    tail = stream.tail()
+    if tail.unfinished:
+        yield _member("unfinished/0.zst", compress(packer.pack([tail.unfinished])))
+    for number, kept in enumerate(tail.kept):
+        yield _member(f"kept/{number}.zst", compress(packer.pack(kept.frames)))
+    end = {**plain.tail_of(tail), "muted": sorted(tail.muted), "sites": packer.new_sites()}
+    yield _member("end/0.zst", compress(json.dumps(end).encode())) + bytes(2 * tarfile.BLOCKSIZE)
+
+
+def _members(file: BinaryIO) -> Iterator[tuple[str, bytes]]:
+    while (header := file.read(tarfile.BLOCKSIZE)).strip(b"\0"):
+        try:
+            info = tarfile.TarInfo.frombuf(header, "ascii", "replace")
+        except tarfile.TarError as error:
+            raise ValueError(error) from None
+        if not 0 <= info.size <= MAX_CHUNK_BYTES:
+            raise ValueError("a chunk is larger than the limit of 1 GB")
+        data = file.read(info.size + -info.size % tarfile.BLOCKSIZE)
+        if len(data) < info.size:
+            return
+        yield info.name, data[: info.size]
+
+
+def _read_head(members: Iterator[tuple[str, bytes]]) -> dict[str, Any]:
+    try:
+        head = dict(json.loads(next(members)[1]))
+        version = plain.whole(head["version"], 1)
+        if version <= VERSION:
+            plain.capture_fields(head)
+    except (StopIteration, RecursionError, *plain.MALFORMED):
+        raise CaptureError("it is an .fscope file whose header is cut short or damaged") from None
+    if version > VERSION:
+        raise CaptureError(
+            f"it is of .fscope version {version}, and this framescope reads up to version "
+            f"{VERSION}. Upgrade framescope"
+        )
+    return head
+
+
+class _Reader:
+    def __init__(self, head: dict[str, Any]) -> None:
+        self.head, self.unpacker = head, Unpacker()
+        self.frames: list[Frame] = []
+        self.kept: list[list[Frame]] = []
+        self.unfinished: Frame | None = None
+        self.muted: frozenset[int] | None = None
+        self._packed_bytes = self._unpacked_bytes = 0
+
+    def take(self, folder: str, packed: bytes) -> None:
+        size = zstandard.frame_content_size(packed)
+        if not 0 <= size <= MAX_CHUNK_BYTES:
+            raise ValueError("a chunk unpacks to more than the limit of 1 GB")
+        self._packed_bytes += len(packed)
+        self._unpacked_bytes += size
+        check_growth(self._packed_bytes, self._unpacked_bytes, MAX_RATIO)
+        data = zstandard.decompress(packed)
+        if folder == "frames":
+            self.frames += self.unpacker.unpack(data, self.frames[-1] if self.frames else None)
+            check_counts(len(self.frames), self.unpacker.span_count)
+        elif folder == "kept":
+            self.kept += filter(None, [self.unpacker.unpack(data, None)])
+        elif folder == "unfinished":
+            (self.unfinished,) = self.unpacker.unpack(
+                data, self.frames[-1] if self.frames else None
+            )
+        elif folder == "end":
+            plain.capture_fields(end := json.loads(data))
+            self.unpacker.add_sites(end["sites"])
+            self.muted = frozenset(map(self.unpacker.site, end["muted"]))
+            self.head |= end
+
+
+def decode(file: BinaryIO) -> Capture:
+    members = _members(file)
+    reader, problem = _Reader(_read_head(members)), "was cut short"
+    try:
+        for name, data in members:
+            reader.take(name.partition("/")[0], data)
+    except CaptureError:
+        raise
+    except (zstandard.ZstdError, RecursionError, *plain.MALFORMED) as error:
+        problem = f"is damaged ({error})"
+    warnings: tuple[str, ...] = ()
+    if reader.muted is None:
+        if not reader.frames:
+            raise CaptureError(f"it {problem} before its first frame")
+        warnings = (f"the file {problem}, and opens as far as frame {reader.frames[-1].number}",)
+    fields = plain.capture_fields(reader.head)
+    empty = Capture(
+        (), None, b"", reader.unpacker.sites, muted=reader.muted or frozenset(), **fields
+    )
+    kept = tuple([empty._of_frames(frames) for frames in reader.kept])
+    return replace(empty._of_frames(reader.frames, reader.unfinished), kept=kept, warnings=warnings)

@@ -1,0 +1,228 @@
+"""The contents of one chunk of an .fscope file: some frames, as columns."""
+
+import io
+import itertools
+import json
+import struct
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from framescope.core.excerpt import Ints
+from framescope.core.formats import plain
+from framescope.core.formats.stream import MAX_TIME_NS
+from framescope.core.frames import Block, Frame, GpuStatus, Stack, Track
+from framescope.core.records import SAMPLE, SPAN, SUBMISSION
+from framescope.core.render_counts import COUNTS
+from framescope.core.sites import MAX_SITES, Sites
+
+_LENGTHS = struct.Struct("<4I")  # the bytes of the index, and the frames, blocks and spans
+_FRAME_COLUMNS, _BLOCK_COLUMNS = 15, 9
+
+
+def _planes(rows: Ints) -> bytes:
+    """Each byte of each column together, so that the high bytes make runs of zeros."""
+    return rows.view(np.uint8).T.tobytes()
+
+
+def _rows(data: memoryview, count: int, columns: int) -> Ints:
+    planes = np.frombuffer(data, np.uint8, 8 * columns * count).reshape(8 * columns, count)
+    return np.ascontiguousarray(planes.T).view(np.int64)
+
+
+class Packer:
+    def __init__(self, sites: Sites) -> None:
+        self._sites = sites
+        self._known_sites: set[int] = set()
+        self._tracks: dict[Track, int] = {}
+
+    def new_sites(self) -> list[tuple[Any, ...]]:
+        if len(self._known_sites) == len(self._sites):
+            return []
+        new = [(n, *site) for n, site in self._sites.items() if n not in self._known_sites]
+        self._known_sites.update(site[0] for site in new)
+        return new
+
+    def pack(self, frames: Sequence[Frame]) -> bytes:
+        blocks, tracks = [block for frame in frames for block in frame.blocks], self._tracks
+        new_tracks = list(dict.fromkeys(b.track for b in blocks if b.track not in tracks))
+        tracks.update(zip(new_tracks, itertools.count(len(tracks))))
+        index = {
+            "sites": self.new_sites(),
+            "tracks": new_tracks,
+            "tags": [(n, list(b.tags.items())) for n, b in enumerate(blocks) if b.tags],
+            "open": [(n, [span[:4] for span in b.open]) for n, b in enumerate(blocks) if b.open],
+            "stacks": [(n, frame.stacks) for n, frame in enumerate(frames) if frame.stacks],
+            "awaited": [(n, f.gpu_awaited) for n, f in enumerate(frames) if f.gpu_awaited],
+        }
+        frame_rows = [
+            (
+                *(f.number, f.start_ns, f.end_ns, f.track, f.wait_ns, f.overlay_ns, f.cpu_ns),
+                *(f.gpu_outcome, f.gpu_busy_ns, f.is_hitch, len(f.blocks)),
+                *(len(f.levels), len(f.samples), len(f.marks), len(f.counts)),
+            )
+            for f in frames
+        ]
+        block_rows = [
+            (
+                *(tracks[b.track], b.earliest_ns, b.latest_ns, b.dropped, b.follows_ns, b.cpu_ns),
+                *(len(b.records), len(b.submissions), len(b.counts)),
+            )
+            for b in blocks
+        ]
+        spans = np.frombuffer(bytearray().join([b.records for b in blocks]), np.int64).reshape(
+            -1, 3
+        )
+        spans[:, 0] = spans[:, 1] - spans[:, 0]
+        spans[1:, 1] = np.diff(spans[:, 1])
+        text = json.dumps(index, separators=(",", ":")).encode()
+        parts = [
+            _LENGTHS.pack(len(text), len(frames), len(blocks), len(spans)),
+            text,
+            _planes(np.array(frame_rows, np.int64).reshape(-1, _FRAME_COLUMNS)),
+            _planes(np.array(block_rows, np.int64).reshape(-1, _BLOCK_COLUMNS)),
+            _planes(spans),
+            *(b.submissions + b.counts for b in blocks),
+            *(f.levels + f.samples + f.marks + f.counts for f in frames),
+        ]
+        return b"".join(parts)
+
+
+def _require(condition: object, what: str) -> None:
+    if not condition:
+        raise ValueError(f"bad {what}")
+
+
+def _is_within(values: Ints, least: int, most: int) -> bool:
+    return not values.size or bool(least <= values.min() and values.max() <= most)
+
+
+class Unpacker:
+    def __init__(self) -> None:
+        self.sites = Sites(Counter())
+        self.span_count = 0
+        self._is_site = np.zeros(MAX_SITES, bool)
+        self._tracks: list[Track] = []
+
+    def add_sites(self, rows: list[list[Any]]) -> None:
+        for number, *fields in rows:
+            self.sites.restore(plain.whole(number, 0, MAX_SITES - 1), plain.site_from(*fields))
+            self._is_site[number] = True
+
+    def site(self, number: Any) -> int:
+        _require(self._is_site[plain.whole(number, 0)], "site")
+        return int(number)
+
+    def unpack(self, data: bytes, previous: Frame | None) -> list[Frame]:
+        text_bytes, frame_count, block_count, span_count = _LENGTHS.unpack_from(data)
+        rest = memoryview(data)[_LENGTHS.size :]
+        index, rest = json.loads(bytes(rest[:text_bytes])), rest[text_bytes:]
+        self.add_sites(index["sites"])
+        self._tracks += itertools.starmap(plain.track_from, index["tracks"])
+        tables = []
+        shapes = (frame_count, _FRAME_COLUMNS), (block_count, _BLOCK_COLUMNS), (span_count, 3)
+        for count, columns in shapes:
+            tables.append(_rows(rest, count, columns))
+            rest = rest[8 * count * columns :]
+        frame_rows, block_rows, spans = tables
+        _require(_is_within(frame_rows[:, 10:], 0, len(data)), "lengths")
+        _require(_is_within(block_rows[:, 6:], 0, len(data)), "lengths")
+        _require(block_rows[:, 6].sum() == SPAN.size * span_count, "lengths")
+        _require(frame_rows[:, 10].sum() == block_count, "lengths")
+        _require(block_rows[:, 7:].sum() + frame_rows[:, 11:].sum() == len(rest), "lengths")
+        self.span_count += span_count
+        others = io.BytesIO(rest)
+        blocks = self._blocks(index, block_rows, io.BytesIO(self._records(spans)), others)
+        return self._frames(index, frame_rows, blocks, others, previous)
+
+    def _records(self, spans: Ints) -> bytes:
+        _require(_is_within(spans[:, 0], 0, MAX_TIME_NS), "durations")
+        spans[:, 1] = spans[:, 1].cumsum()
+        spans[:, 0] = spans[:, 1] - spans[:, 0]
+        _require(_is_within(spans[:, :2], -MAX_TIME_NS, MAX_TIME_NS), "times")
+        halves = spans.view(np.uint32)
+        _require(
+            self._is_site[halves[:, 4]].all() and (halves[:, 5] < plain.MAX_ROW).all(), "spans"
+        )
+        return spans.tobytes()
+
+    def _blocks(
+        self, index: dict[str, Any], rows: Ints, records: io.BytesIO, others: io.BytesIO
+    ) -> list[Block]:
+        counts = rows[:, 6] // SPAN.size
+        _require(
+            (rows[:, 6] % SPAN.size == 0).all() and _is_within(rows[:, 0], 0, 1 << 31), "blocks"
+        )
+        for column, size in ((7, SUBMISSION.size), (8, COUNTS.size)):
+            _require(((rows[:, column] == 0) | (rows[:, column] == counts * size)).all(), "blocks")
+        tags = {
+            n: {int(at): plain.tags_from(own) for at, own in found} for n, found in index["tags"]
+        }
+        opened = {
+            n: tuple([plain.open_span_from(s[0], self.site(s[1]), *s[2:]) for s in spans])
+            for n, spans in index["open"]
+        }
+        return [
+            Block(
+                self._tracks[track],
+                records.read(sizes[0]),
+                earliest_ns,
+                latest_ns,
+                tags.get(n),
+                opened.get(n, ()),
+                others.read(sizes[1]),
+                dropped,
+                follows_ns,
+                cpu_ns,
+                others.read(sizes[2]),
+            )
+            for n, (
+                track,
+                earliest_ns,
+                latest_ns,
+                dropped,
+                follows_ns,
+                cpu_ns,
+                *sizes,
+            ) in enumerate(rows.tolist())
+        ]
+
+    def _frames(
+        self,
+        index: dict[str, Any],
+        rows: Ints,
+        blocks: list[Block],
+        others: io.BytesIO,
+        previous: Frame | None,
+    ) -> list[Frame]:
+        before = [[previous.number, previous.end_ns, previous.end_ns]] if previous else []
+        timing = np.concatenate([np.array(before, np.int64).reshape(-1, 3), rows[:, :3]])
+        _require(_is_within(rows, -MAX_TIME_NS, MAX_TIME_NS), "frames")
+        _require((np.diff(timing[:, 0]) > 0).all(), "order of frames")
+        _require((np.diff(timing[:, 1:].ravel()) >= 0).all(), "order of frames")
+        _require(not (rows[:, 11:14] % SAMPLE.size).any(), "lengths")
+        _require(np.isin(rows[:, 14], (0, COUNTS.size)).all(), "lengths")
+        awaited = {n: tuple(map(plain.whole, tracks)) for n, tracks in index["awaited"]}
+        stacks = {
+            n: tuple([Stack(plain.whole(at), tuple(map(self.site, sites))) for at, sites in found])
+            for n, found in index["stacks"]
+        }
+        frames, remaining, statuses = [], iter(blocks), list(GpuStatus)
+        for n, row in enumerate(rows.tolist()):
+            number, start_ns, end_ns, track, wait_ns, overlay_ns, cpu_ns, status, busy_ns = row[:9]
+            own = tuple(itertools.islice(remaining, row[10]))
+            levels, samples, marks, counts = map(others.read, row[11:])
+            frames.append(
+                Frame(
+                    *(number, start_ns, end_ns, track, own, levels, samples, marks),
+                    *(wait_ns, overlay_ns, statuses[status], awaited.get(n, ()), busy_ns, cpu_ns),
+                    *(bool(row[9]), stacks.get(n, ()), counts),
+                )
+            )
+        sampled = np.frombuffer(b"".join([f.levels + f.samples for f in frames]), np.int64)[2::3]
+        marked = np.frombuffer(b"".join([f.marks for f in frames]), np.int64)[1::3]
+        sites = np.concatenate([sampled, marked])
+        _require(_is_within(sites, 0, MAX_SITES - 1) and self._is_site[sites].all(), "site")
+        return frames

@@ -1,0 +1,241 @@
+"""Writes Trace Event JSON, which Perfetto, speedscope and chrome://tracing read.
+
+What that format has no place for goes under the key "own" of an event, which they ignore. Where
+both could say a thing, the standard field does, so an edit to it holds when we read the file.
+"""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from framescope.core import render_counts
+from framescope.core.capture import Capture
+from framescope.core.formats import plain
+from framescope.core.formats.stream import Stream
+from framescope.core.frames import Block, Frame, GpuStatus, Track
+from framescope.core.records import MARK, MAX_DEPTH, SAMPLE, SPAN, SUBMISSION, Tags
+from framescope.core.sites import Kind
+
+VERSION = 1
+RESERVED_ARGS = {"file", "line", "frame", "open", *render_counts.NAMES}
+_PID = 1
+_FRAMES_TID = 1
+_EVENTS_A_PIECE = 100  # a writer in the background lets the game run between pieces
+
+
+def _dumps(value: object) -> str:
+    """ASCII, so that no reader's locale matters."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def encode(stream: Stream) -> Iterator[bytes]:
+    other = {"generator": "framescope", "version": VERSION, **plain.head_of(stream.head)}
+    yield f'{{"displayTimeUnit":"ms","otherData":{_dumps(other)},"traceEvents":[\n'.encode()
+    encoder = _Encoder(stream.head)
+    for frames in stream.batches:
+        yield from _pieces(encoder.events(frames))
+    tail = stream.tail()
+    yield from _pieces(encoder.last_events(tail))
+    own = {**plain.tail_of(tail), "muted": [tail.sites[site] for site in sorted(tail.muted)]}
+    name = {"ph": "M", "name": "process_name", "pid": _PID, "args": {"name": "framescope"}}
+    yield f'{_dumps(name)}\n],"framescope":{_dumps(own)},"keptHitches":['.encode()
+    for number, kept in enumerate(tail.kept):
+        yield b"," * bool(number)
+        yield from encode(Stream.of(kept))
+    yield b"]}\n"
+
+
+def _pieces(events: Iterator[str]) -> Iterator[bytes]:
+    piece: list[str] = []
+    for event in events:
+        piece += event, ",\n"
+        if len(piece) >= 2 * _EVENTS_A_PIECE:
+            yield "".join(piece).encode()
+            piece.clear()
+    yield "".join(piece).encode()
+
+
+def _microseconds(nanoseconds: int) -> str:
+    if nanoseconds < 0:
+        return f"-{_microseconds(-nanoseconds)}"
+    return f"{nanoseconds // 1000}.{nanoseconds % 1000:03d}"
+
+
+def _tag_args(tags: Tags) -> tuple[dict[str, Any], list[str]]:
+    """The tags, and the keys of those that became text because JSON has no NaN."""
+    args = {
+        f"tag.{k}" if k in RESERVED_ARGS or k.startswith("tag.") else k: v for k, v in tags.items()
+    }
+    unwritable = [k for k, v in args.items() if isinstance(v, float) and not math.isfinite(v)]
+    return args | {key: str(args[key]) for key in unwritable}, unwritable
+
+
+class _Encoder:
+    def __init__(self, capture: Capture) -> None:
+        self._sites, self._has_frames = capture.sites, capture.has_frames
+        self._origin_ns: int | None = None
+        self._tracks: dict[int, Track] = {}
+        self._tids: dict[tuple[int, int], int] = {}
+        self._site_texts: dict[int, tuple[str, str]] = {}
+        self._levels: dict[int, bytes] = {}
+        self._last: Frame | None = None
+        self._renamed: set[int] = set()
+        self._flows = 0
+
+    def _start(self, frame: Frame) -> Iterator[str]:
+        """Times count from here: a reader's float64 has steps of 256 ns at 1.7e18."""
+        self._origin_ns = min(
+            frame.start_ns,
+            *(min([b.earliest_ns, *(s.start_ns for s in b.open)]) for b in frame.blocks),
+            *(
+                record[0]
+                for record in (*SAMPLE.iter_unpack(frame.samples), *MARK.iter_unpack(frame.marks))
+            ),
+            frame.end_ns,
+        )
+        yield self._name(_FRAMES_TID, "Frames", {"origin_ns": self._origin_ns})
+        for _, value, site in SAMPLE.iter_unpack(frame.levels):
+            if math.isfinite(value):
+                yield self._sample(self._origin_ns, value, site, "null")
+
+    def _name(self, tid: int, name: str, own: dict[str, Any]) -> str:
+        event = {"ph": "M", "name": "thread_name", "pid": _PID, "tid": tid}
+        return _dumps({**event, "args": {"name": name}, "own": own})
+
+    def _row_name(self, track: int, lane: int) -> str:
+        name = self._tracks[track].name + " (overlapping)" * bool(lane)
+        return self._name(self._tids[track, lane], name, {"track": track})
+
+    def _add_row(self, track: int, lane: int = 0) -> str:
+        """Readers want a tid's spans to nest, so each lane of overlapping spans has its own."""
+        self._tids[track, lane] = _FRAMES_TID + 1 + len(self._tids)
+        return self._row_name(track, lane)
+
+    def _at(self, tid: int, time_ns: int) -> str:
+        return f'"pid":{_PID},"tid":{tid},"ts":{_microseconds(time_ns - (self._origin_ns or 0))}'
+
+    def _site(self, number: int) -> tuple[str, str]:
+        if number not in self._site_texts:
+            site = self._sites[number]
+            has_place = site.file or site.line
+            where = f'"file":{_dumps(site.file)},"line":{site.line}' if has_place else ""
+            head = f'"name":{_dumps(site.name)},"cat":"{site.kind.label}"'
+            self._site_texts[number] = head + ',"library":true' * (site.kind == Kind.LIBRARY), where
+        return self._site_texts[number]
+
+    def _sample(self, time_ns: int, value: float, site: int, own: object) -> str:
+        at = self._at(_FRAMES_TID, time_ns)
+        return f'{{"ph":"C",{self._site(site)[0]},{at},"args":{{"value":{value!r}}},"own":{own}}}'
+
+    def events(self, frames: Sequence[Frame], is_finished: bool = True) -> Iterator[str]:
+        for frame in frames:
+            if self._origin_ns is None:
+                yield from self._start(frame)
+            self._last = frame
+            yield self._frame(frame, is_finished)
+            for block in frame.blocks:
+                if (block.track.number, 0) not in self._tids:
+                    yield self._add_row(block.track.number)
+            in_frame = f'"frame":{frame.number}' if is_finished and self._has_frames else ""
+            for block in frame.blocks:
+                yield from self._block(block, in_frame, frame.number)
+            for time_ns, value, site in SAMPLE.iter_unpack(frame.samples):
+                if math.isfinite(value):
+                    yield self._sample(time_ns, value, site, frame.number)
+            for time_ns, site, track in MARK.iter_unpack(frame.marks):
+                head, where = self._site(site)
+                at = self._at(self._tids.get((track, 0), _FRAMES_TID), time_ns)
+                args = ",".join(filter(None, (where, in_frame)))
+                yield f'{{"ph":"i","s":"t",{head},{at},"args":{{{args}}},"own":[{frame.number},{track}]}}'
+
+    def last_events(self, tail: Capture) -> Iterator[str]:
+        yield from self.events([tail.unfinished] if tail.unfinished else [], is_finished=False)
+        for block in self._last.open_blocks() if self._last else ():
+            yield from self._block(block, '"open":true', "null")
+        order = sorted(self._tids, key=lambda key: (self._tracks[key[0]].is_gpu, key))
+        yield from (self._row_name(*key) for key in order if key[0] in self._renamed)
+        for index, tid in enumerate([_FRAMES_TID, *(self._tids[key] for key in order)]):
+            event = {"ph": "M", "name": "thread_sort_index", "pid": _PID, "tid": tid}
+            yield _dumps({**event, "args": {"sort_index": index}})
+
+    def _frame(self, frame: Frame, is_finished: bool) -> str:
+        args: dict[str, object] = {
+            "frame": frame.number,
+            "wait_ms": frame.wait_ns / 1e6,
+            "overlay_ms": frame.overlay_ns / 1e6,
+            **({"hitch": True} if frame.is_hitch else {}),
+            **render_counts.named(frame.counts),
+        }
+        if frame.gpu_status != GpuStatus.NONE:
+            args["gpu"] = frame.gpu_status.name.lower()
+        if frame.gpu_status == GpuStatus.READY:
+            args["gpu_ms"] = frame.gpu_busy_ns / 1e6
+        is_shown = is_finished and self._has_frames
+        head = '"ph":"X","name":"frame","cat":"frame"' if is_shown else '"ph":"M","name":"interval"'
+        timing = f'{self._at(_FRAMES_TID, frame.start_ns)},"dur":{_microseconds(frame.duration_ns)}'
+        own = {**self._rest_of(frame), **({} if is_finished else {"unfinished": True})}
+        return f'{{{head},{timing},"args":{_dumps(args)},"own":{_dumps(own)}}}'
+
+    def _rest_of(self, frame: Frame) -> dict[str, Any]:
+        sites = self._sites
+        own: dict[str, Any] = {
+            "track": frame.track,
+            "cpu_ns": frame.cpu_ns,
+            "gpu": [frame.gpu_outcome, frame.gpu_awaited, frame.gpu_busy_ns],
+            "blocks": [self._rest_of_block(block) for block in frame.blocks],
+        }
+        if frame.stacks:
+            own["stacks"] = [(at, [sites[n] for n in numbers]) for at, numbers in frame.stacks]
+        if frame.levels != b"".join(self._levels.values()):
+            levels = list(SAMPLE.iter_unpack(frame.levels))
+            own["levels"] = [(at, str(value), sites[site]) for at, value, site in levels]
+            self._levels = {sample[2]: SAMPLE.pack(*sample) for sample in levels}
+        for index, (time_ns, value, site) in enumerate(SAMPLE.iter_unpack(frame.samples)):
+            self._levels[site] = SAMPLE.pack(time_ns, value, site)
+            if not math.isfinite(value):
+                own.setdefault("gaps", []).append((index, time_ns, str(value), sites[site]))
+        return own
+
+    def _rest_of_block(self, block: Block) -> list[Any]:
+        track, known = block.track, self._tracks.get(block.track.number)
+        self._tracks[track.number] = track
+        if known and known.name != track.name:
+            self._renamed.add(track.number)
+        opened = [
+            (s.start_ns, self._sites[s.site], s.depth, s.tags and _tag_args(s.tags))
+            for s in block.open
+        ]
+        numbers = block.earliest_ns, block.latest_ns, block.dropped, block.follows_ns, block.cpu_ns
+        return [track.number if known == track else track, *numbers, opened]
+
+    def _block(self, block: Block, shared: str, frame: object) -> Iterator[str]:
+        tags, track = block.tags or {}, block.track.number
+        for index, (start_ns, end_ns, site, depth) in enumerate(SPAN.iter_unpack(block.records)):
+            row = track, max(0, depth - MAX_DEPTH + 1)
+            if row not in self._tids:
+                yield self._add_row(*row)
+            tid, (head, where) = self._tids[row], self._site(site)
+            args, own = (
+                f"{where},{shared}" if where and shared else where or shared,
+                f"{frame},{depth}",
+            )
+            submission = None
+            if index in tags or block.submissions or block.counts:
+                more, unwritable = _tag_args(tags.get(index, {}))
+                more |= render_counts.named(block.counts, index)
+                args = ",".join(filter(None, (args, _dumps(more)[1:-1])))
+                if block.submissions:
+                    submission = SUBMISSION.unpack_from(block.submissions, index * SUBMISSION.size)
+                own += f",{_dumps(submission)},{_dumps(unwritable)}"
+            timing = f'{self._at(tid, start_ns)},"dur":{_microseconds(end_ns - start_ns)}'
+            yield f'{{"ph":"X",{head},{timing},"args":{{{args}}},"own":[{own}]}}'
+            if submission:
+                yield from self._flow(submission[0], submission[1], tid, start_ns)
+
+    def _flow(self, submit_ns: int, thread: int, tid: int, start_ns: int) -> Iterator[str]:
+        if (thread, 0) in self._tids and submit_ns >= (self._origin_ns or 0):
+            self._flows += 1
+            flow = f'"name":"submit","cat":"flow","id":{self._flows}'
+            yield f'{{"ph":"s",{flow},{self._at(self._tids[thread, 0], submit_ns)}}}'
+            yield f'{{"ph":"f","bp":"e",{flow},{self._at(tid, start_ns)}}}'

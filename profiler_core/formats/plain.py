@@ -1,0 +1,71 @@
+"""Parts of a capture as JSON values, for both full formats. What comes back in is checked."""
+
+import struct
+from typing import Any
+
+from framescope.core.annotations import MAX_TAGS
+from framescope.core.capture import DEFAULT_BUDGET_NS, Capture
+from framescope.core.formats.stream import MAX_TIME_NS
+from framescope.core.frames import Track
+from framescope.core.records import DETACHED, MAX_DEPTH, OpenSpan, Tags
+from framescope.core.sites import Kind, Site, shorten
+
+# What a malformed value leads to, in code that expects a well-formed one.
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
+MAX_ROW = 2 * MAX_DEPTH
+
+
+def whole(value: Any, least: int = -MAX_TIME_NS, most: int = MAX_TIME_NS) -> int:
+    if type(value) is not int or not least <= value <= most:
+        raise ValueError(f"{str(value)[:40]} is out of range")
+    return value
+
+
+def site_from(name: Any, kind: Any, file: Any, line: Any) -> Site:
+    return Site(shorten(str(name)), Kind(kind), str(file), whole(line, 0, 1 << 31))
+
+
+def track_from(number: Any, name: Any, is_gpu: Any, warning: Any, note: Any) -> Track:
+    return Track(whole(number, 0), shorten(str(name)), bool(is_gpu), str(warning), str(note))
+
+
+def tags_from(values: dict[str, Any]) -> Tags:
+    """Anything nested becomes text."""
+    return {
+        shorten(key): shorten(str(value)) if isinstance(value, str | list | dict) else value
+        for key, value in list(values.items())[: 8 * MAX_TAGS]
+    }
+
+
+def open_span_from(start_ns: Any, site: int, depth: Any, tags: Any) -> OpenSpan:
+    own = None if tags is None else tags_from(tags)
+    return OpenSpan(whole(start_ns), site, whole(depth, DETACHED, MAX_DEPTH), own, 0, False)
+
+
+def head_of(capture: Capture) -> dict[str, Any]:
+    return {
+        "budget_ns": capture.budget_ns,
+        "refresh_ns": capture.refresh_ns,
+        "has_frames": capture.has_frames,
+        "machine": dict(capture.machine),
+        "dropped": dict(capture.drops),
+    }
+
+
+def tail_of(capture: Capture) -> dict[str, Any]:
+    return {**head_of(capture), "sources": dict(capture.sources)}
+
+
+def capture_fields(values: dict[str, Any]) -> dict[str, Any]:
+    """From a head, updated by its tail if there is one."""
+    texts = {
+        name: {str(key): str(text) for key, text in values.get(name, {}).items()}
+        for name in ("machine", "sources")
+    }
+    return {
+        **texts,
+        "budget_ns": whole(values.get("budget_ns", DEFAULT_BUDGET_NS), 1),
+        "refresh_ns": whole(values.get("refresh_ns", 0), 0),
+        "has_frames": bool(values.get("has_frames", True)),
+        "drops": {str(what): whole(count, 0) for what, count in values.get("dropped", {}).items()},
+    }

@@ -1,0 +1,46 @@
+"""The limits of `report`, which let a game's CI hold its frame budget."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from framescope.core.report import Report
+
+FRAME_FIGURES = ("p50", "p95", "p99", "max", "mean")
+SCOPE_FIGURES = ("p95", "max", "mean", "total")
+
+
+class Limit(NamedTuple):
+    figure: str  # one of those above, or "hitches"
+    most: float
+    scope: str | None = None
+
+    @classmethod
+    def of_scope(cls, text: str) -> "Limit":
+        """NAME:MS limits the longest span of that name, and NAME:FIGURE:MS another figure."""
+        name, _, most = text.replace("=", ":").rpartition(":")
+        name = text[: len(name)]
+        shorter, _, figure = name.rpartition(":")
+        if not name or not 0 <= float(most) < math.inf:
+            raise ValueError(text)
+        has_figure = bool(shorter) and figure in SCOPE_FIGURES
+        return cls(figure, float(most), shorter) if has_figure else cls("max", float(most), name)
+
+
+def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
+    """Raises ValueError for a limit on what the capture lacks: passing would hide a mistake."""
+    for figure, most, scope in limits:
+        if scope is None and not report["frames"]:
+            raise ValueError("the capture has no frames to hold a limit against")
+        if figure == "hitches":
+            if report["hitch_count"] > most:
+                yield f"there are {report['hitch_count']} hitches, over the limit of {most:g}"
+            continue
+        found = [each[f"{figure}_ms"] for each in report["scopes"] if scope == each["name"]]
+        if scope is None:
+            found = [report["frame_ms"][figure]]
+        elif not found:
+            raise ValueError(f"the capture has no scope or function named {scope!r}")
+        if (value := sum(found) if figure == "total" else max(found)) > most:
+            what = "frame time" if scope is None else repr(scope)
+            yield f"the {figure} of {what} is {value:.3f} ms, over the limit of {most:g} ms"

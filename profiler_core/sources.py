@@ -1,0 +1,38 @@
+"""The text of the files that sites name. A capture may come from anyone, so only Python source
+of a modest size is ever read."""
+
+import os
+import tokenize
+from dataclasses import replace
+
+from framescope.core.capture import Capture
+from framescope.core.sites import Kind
+
+MAX_FILE_BYTES = 2 << 20
+MAX_FILES = 2000
+
+
+def is_source(path: str) -> bool:
+    # On Windows, even looking at a path on another machine sends it the user's credentials.
+    is_local = os.path.isabs(path) and not path.replace("/", "\\").startswith("\\\\")
+    return is_local and path.endswith((".py", ".pyw")) and os.path.isfile(path)
+
+
+def read(path: str) -> str | None:
+    try:
+        if not is_source(path) or os.path.getsize(path) > MAX_FILE_BYTES:
+            return None
+        with tokenize.open(path) as file:
+            return file.read(MAX_FILE_BYTES)
+    except (OSError, SyntaxError, ValueError):
+        return None
+
+
+def with_sources(capture: Capture) -> Capture:
+    """Those of the game. Libraries are the same everywhere."""
+    sites = [
+        site for _, site in capture.sites.items() if site.kind not in (Kind.LIBRARY, Kind.IMPORT)
+    ]
+    paths = sorted({site.file for site in sites} - capture.sources.keys())[:MAX_FILES]
+    found = {path: text for path in paths if (text := read(path)) is not None}
+    return replace(capture, sources={**capture.sources, **found})
