@@ -160,14 +160,8 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-_FLAGS = (
-    "-h",
-    "--help",
-    "--trace",
-    "--no-trace",
-    "--auto-gpu",
-    "--no-auto-gpu",
-)  # the options of `run` that take no value
+# The options of `run` that take no value.
+_FLAGS = ("-h", "--help", "--trace", "--no-trace", "--auto-gpu", "--no-auto-gpu", "--sources")
 
 
 def split_off_game(arguments: list[str]) -> tuple[list[str], Game | None]:

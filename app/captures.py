@@ -108,7 +108,7 @@ class Captures:
         return saving
 
     def stop(self) -> "Saving | None":
-        """End the capture that is being recorded, if there is one. It is finished in the background."""
+        """End the capture that is being recorded, if any. It is finished in the background."""
         stream, self.stream = self.stream, None
         if stream:
             stream._stop()

@@ -2,6 +2,7 @@
 
 import time
 
+from framescope.captures import Captures
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
@@ -30,8 +31,8 @@ def _is_pressed(name: str, repeat: bool = False) -> bool:
 
 
 class Embedded:
-    def __init__(self, profiler: Profiler, options: Options) -> None:
-        self.view = ViewState(profiler, options)
+    def __init__(self, profiler: Profiler, options: Options, captures: Captures) -> None:
+        self.view = ViewState(profiler, options, captures)
         if self.view.mode == "off":
             self.view.set_mode("full")
         self.panels = Panels(self.view)
@@ -65,7 +66,7 @@ class Embedded:
         if view.mode == "hidden":
             self._is_hovered = False
             return
-        refresh = now_s - self._refreshed_s >= REFRESH_S or not len(view.capture)
+        refresh = now_s - self._refreshed_s >= REFRESH_S or not len(view.capture.frames)
         self._refreshed_s = now_s if refresh else self._refreshed_s
         view.sync(refresh)
         self._is_hovered = any(area.contains(*io.mouse_pos) for area in self.panels.draw())
@@ -78,6 +79,9 @@ class Embedded:
             view.cycle_mode()
         if _is_pressed(view.options.pause_key) or (self._is_hovered and _is_pressed("space")):
             view.toggle_pause()
+        for name, action in view.key_actions().items():
+            if _is_pressed(name):
+                action()
         if self._is_hovered and view.paused:
             for name, frames in STEP_KEYS.items():
                 if _is_pressed(name, repeat=True):

@@ -126,12 +126,16 @@ class InputRouter:
         if self.is_typing and (types_a_character or name not in (self._mode_key, self._pause_key)):
             self._queue("key", name, True)
             return True
+        if view.is_file and name in (self._mode_key, self._pause_key, "space"):
+            return True
         if name == self._mode_key:
             view.cycle_mode()
             self.is_typing = False
             self._queue("blur")
         elif name == self._pause_key or (name == "space" and self.has_pointer):
             view.toggle_pause()
+        elif action := view.key_actions().get(name):
+            action()
         elif not self.has_pointer or view.mode != "full":
             return False
         elif name in STEP_KEYS and view.paused:

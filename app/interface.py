@@ -3,12 +3,10 @@
 import time
 from collections.abc import Callable
 
-from framescope.core.profiler import Profiler
 from framescope.imgui_context import ImGuiContext
 from framescope.imgui_library import imgui
 from framescope.input_router import InputRouter
 from framescope.layout.area import Area
-from framescope.options import Options
 from framescope.panels import Panels
 from framescope.renderers.renderer import Renderer
 from framescope.settings import SettingsFile
@@ -21,10 +19,12 @@ SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to 
 
 
 class Interface:
-    def __init__(self, profiler: Profiler, options: Options) -> None:
-        self.view = ViewState(profiler, options)
+    def __init__(
+        self, view: ViewState, make_panels: Callable[[ViewState], Panels] = Panels
+    ) -> None:
+        self.view = view
         self.input = InputRouter(self.view)
-        self.panels = Panels(self.view)
+        self.panels = make_panels(view)
         self._settings = SettingsFile(self.view.settings)
         self._target: tuple[ImGuiContext, Renderer] | None = None
         self._surface: Surface | None = None
@@ -109,7 +109,7 @@ class Interface:
         is_overdue = stale_s >= OVERDUE_S and not self._is_unseen and not is_pressing
         with context:
             if is_overdue or self._rebuilds_due or not self._refreshed_s:
-                refresh = is_overdue or not self._refreshed_s or not len(view.capture)
+                refresh = is_overdue or not self._refreshed_s or not len(view.capture.frames)
                 self._rebuild(context, surface, refresh)
             renderer.render(imgui.get_draw_data(), self._is_unseen)
         self._is_unseen = False

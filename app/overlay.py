@@ -7,6 +7,7 @@ from framescope.own_time import OwnTime
 from framescope.renderers.gl import GlRenderer
 from framescope.runtime import runtime
 from framescope.surface import Surface
+from framescope.view_state import ViewState
 
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}
 
@@ -30,7 +31,7 @@ class Overlay:
     ) -> None:
         options = Options(_checked(mode), history, budget_ms, gpu_latency, mode_key, pause_key)
         runtime.configure(options)
-        self._interface = Interface(runtime.profiler, options)
+        self._interface = Interface(ViewState(runtime.profiler, options, runtime.captures))
         self._input = self._interface.input
         self._own_time = OwnTime(runtime.profiler)
         self._boundary = Boundary("the overlay")

@@ -1,18 +1,21 @@
 """Puts the full overlay or the HUD together in the current ImGui frame."""
 
+from typing import NamedTuple
+
 from framescope.core import notices
-from framescope.history_pane import HistoryPane
 from framescope.imgui_library import imgui
 from framescope.layout import details
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.layout.headline import Headline, headline
-from framescope.timeline_pane import TimelinePane
+from framescope.panes.drawer import Drawer
+from framescope.panes.history import HistoryPane
+from framescope.panes.timeline import TimelinePane
 from framescope.view_state import ViewState
 from framescope.widgets import hud, popups, theme, toolbar, tooltip
 from framescope.widgets.canvas import Canvas, Lettering, Pointer
 
-AUTO_HEIGHT = 0.56  # of the window, at most: the game must stay visible
+AUTO_HEIGHT = 0.52  # of the window, at most, with no pane open: the game must stay visible
 
 _FLAGS = (
     imgui.WindowFlags_.no_decoration
@@ -25,6 +28,14 @@ _FLAGS = (
 )
 
 
+class Measures(NamedTuple):
+    gap_px: float
+    gutter_px: float
+    toolbar_px: float
+    cpu_px: float
+    head_px: float  # all that is above the timeline
+
+
 class Panels:
     def __init__(self, view: ViewState) -> None:
         self._view = view
@@ -32,10 +43,13 @@ class Panels:
         self.history = HistoryPane(view)
         self.timeline = TimelinePane(view)
         self.buttons: dict[str, Pointer] = {}
+        self.drawer = Drawer(view, self.buttons)
         self.filter_area = Area(0, 0, 0, 0)
         self.tooltip: Details | None = None
         self.is_typing = False
         self.is_square = False
+        self._fitted_px = 0.0
+        self._is_on_tabs = False
 
     @property
     def lacks_glyphs(self) -> bool:
@@ -47,21 +61,25 @@ class Panels:
         viewport, margin = imgui.get_main_viewport(), round(0.45 * em)
         (x, y), (width, height) = viewport.work_pos, viewport.work_size
         screen = Area(x + margin, y + margin, x + width - margin, y + height - margin)
-        line = headline(view.table, view.selection) if len(view.capture) else None
+        line = headline(view.table, view.selection) if len(view.capture.frames) else None
         self.tooltip, self.is_typing = None, False
+        self.buttons.clear()
         with theme.applied(em, self.is_square):
-            if view.mode == "hud" or screen.width < 18 * em or screen.height < 12 * em:
-                areas = [self._hud(screen, line)]
-            else:
-                areas = self._full(screen, line)
+            areas = self._arrange(screen, line)
             if self.tooltip:
                 tooltip.paint(self.tooltip, self._lettering)
         return areas
 
-    def _begin(self, name: str, area: Area) -> tuple[Canvas, Area]:
+    def _arrange(self, screen: Area, line: Headline | None) -> list[Area]:
+        em = imgui.get_font_size()
+        if self._view.mode == "hud" or screen.width < 18 * em or screen.height < 12 * em:
+            return [self._hud(screen, line)]
+        return self._full(screen, line)
+
+    def _begin(self, name: str, area: Area, flags: int = 0) -> tuple[Canvas, Area]:
         imgui.set_next_window_pos(area[:2])
         imgui.set_next_window_size((area.width, area.height))
-        imgui.begin(name, flags=_FLAGS)
+        imgui.begin(name, flags=_FLAGS | flags)
         pad = imgui.get_style().window_padding.x
         inner = Area(area.left + pad, area.top + pad, area.right - pad, area.bottom - pad)
         return Canvas(self._lettering), inner
@@ -83,6 +101,8 @@ class Panels:
         if line:
             status = "paused" if view.paused else view.options.mode_key.upper()
             status = status if view.profiler.recorder.enabled else "off"
+            status = "saved" if view.news.startswith("saved") else status
+            status = "rec" if view.captures and view.captures.stream else status
             hud.paint(canvas, inner, view.table, line, view.budget_ns, view.gpu_is_doubtful, status)
         else:
             canvas.label(inner, "No frames yet", theme.DIM)
@@ -98,25 +118,38 @@ class Panels:
         imgui.end()
         return area
 
-    def _full(self, screen: Area, line: Headline | None) -> list[Area]:
-        view, sizer = self._view, Canvas(self._lettering, painting=False)
-        pad, gap = imgui.get_style().window_padding.x, sizer.px(0.45)
+    def _measure(self, screen: Area) -> Measures:
+        sizer = Canvas(self._lettering, painting=False)
+        gap, toolbar_px = sizer.px(0.45), imgui.get_frame_height()
         gutter_px = sizer.px(6.8 if screen.width < 70 * sizer.em else 8.5)
-        plot_px = screen.width - 2 * pad - gutter_px
-        view.live_frames = 2 if plot_px < 90 * sizer.em else 3
-
-        toolbar_px = imgui.get_frame_height()
         cpu_px, gpu_px = map(sizer.px, self.history.heights_em(screen.height > 48 * sizer.em))
-        head_px = pad + toolbar_px + gap + cpu_px + gpu_px + 2 + gap
-        wanted_px = pad + toolbar_px + sizer.px(2.5) + pad
+        history_px = (cpu_px + gpu_px + 2 + gap) * self._view.capture.has_frames
+        return Measures(gap, gutter_px, toolbar_px, cpu_px, toolbar_px + gap + history_px)
+
+    def _full(self, screen: Area, line: Headline | None) -> list[Area]:
+        view, sizer, sizes = (
+            self._view,
+            Canvas(self._lettering, painting=False),
+            self._measure(screen),
+        )
+        pad = imgui.get_style().window_padding.x
+        plot_px = screen.width - 2 * pad - sizes.gutter_px
+        view.live_frames = 2 if plot_px < 90 * sizer.em else 3
+        wanted_px, drawer_px = 2 * pad + sizes.toolbar_px + sizer.px(2.5), 0.0
         if line:
-            left_px = screen.left + pad + gutter_px
-            wanted_px = head_px + self.timeline.lay_out(sizer, left_px, plot_px) + pad
-            least_px = min(wanted_px, head_px + sizer.px(5.2))
-            if not view.settings.panel_height:
-                wanted_px = max(least_px, min(wanted_px, AUTO_HEIGHT * screen.height))
-            else:
-                wanted_px = max(least_px, view.settings.panel_height * screen.height)
+            fixed_px = 2 * pad + sizes.head_px
+            wanted_px = fixed_px + self.timeline.lay_out(
+                sizer, screen.left + pad + sizes.gutter_px, plot_px
+            )
+            least_px = fixed_px + sizer.px(4.8)
+            # The tabs must not move away under the pointer as rows come and go.
+            if not (self._fitted_px and (view.drawer or self._is_on_tabs)):
+                self._fitted_px = wanted_px
+            most_px = min(self._fitted_px, AUTO_HEIGHT * screen.height)
+            drawer_px = self.drawer.height_px(sizer, screen.height)
+            wanted_px = (
+                max(least_px, view.settings.panel_height * screen.height or most_px) + drawer_px
+            )
         height_px = round(min(wanted_px, screen.height))
         top = round(
             screen.top + min(view.settings.panel_y * screen.height, screen.height - height_px)
@@ -124,29 +157,47 @@ class Panels:
         area = screen._replace(top=top, bottom=top + height_px)
 
         canvas, inner = self._begin("framescope", area)
-        bar = inner._replace(bottom=inner.top + toolbar_px)
-        self._toolbar(canvas, bar, gutter_px, line, screen, area)
+        upper = inner._replace(bottom=inner.bottom - drawer_px)
+        figures = self._timeline_part(canvas, upper, sizes, line)
+        self._is_on_tabs = area._replace(top=upper.bottom).contains(*imgui.get_io().mouse_pos)
+        if figures.dragging:
+            moved_top = top - screen.top + imgui.get_io().mouse_delta.y
+            view.settings.panel_y = _fraction(
+                min(moved_top, screen.height - height_px) / screen.height
+            )
         if line:
-            plots = inner._replace(top=bar.bottom + gap, bottom=top + head_px - gap)
-            on_history = self.history.draw(canvas, plots, gutter_px, cpu_px)
-            # The scroll bar lies in the window's padding.
-            below = inner._replace(top=top + head_px, right=area.right - 1)
-            self.tooltip = self.timeline.draw(canvas, below) or on_history or self.tooltip
-            self._resize_handle(canvas, area._replace(top=inner.bottom), screen, top)
-        else:
-            canvas.label(inner._replace(top=bar.bottom), self._why_empty(), theme.DIM)
+            self.tooltip = (
+                self.drawer.draw(canvas, inner._replace(top=upper.bottom), line) or self.tooltip
+            )
+            self._resize_handle(canvas, area._replace(top=inner.bottom), screen, top + drawer_px)
         imgui.end()
-        return [area, *self._popup(inner.right, bar.bottom + gap)]
+        return [area, *self._popup(inner.right, inner.top + sizes.toolbar_px + sizes.gap_px)]
+
+    def _timeline_part(
+        self, canvas: Canvas, area: Area, sizes: Measures, line: Headline | None
+    ) -> Pointer:
+        """The toolbar, the history and the timeline. Returns the pointer on the figures."""
+        bar = area._replace(bottom=area.top + sizes.toolbar_px)
+        has_frames = self._view.capture.has_frames
+        figures = self._toolbar(canvas, bar, sizes.gutter_px, line if has_frames else None)
+        if not line:
+            canvas.label(area._replace(top=bar.bottom), self._why_empty(), theme.DIM)
+            return figures
+        plots = area._replace(
+            top=bar.bottom + sizes.gap_px, bottom=area.top + sizes.head_px - sizes.gap_px
+        )
+        on_history = (
+            self.history.draw(canvas, plots, sizes.gutter_px, sizes.cpu_px) if has_frames else None
+        )
+        # The scroll bar lies in the window's padding.
+        right = area.right + imgui.get_style().window_padding.x - 1
+        below = area._replace(top=area.top + sizes.head_px, right=right)
+        self.tooltip = self.timeline.draw(canvas, below) or on_history or self.tooltip
+        return figures
 
     def _toolbar(
-        self,
-        canvas: Canvas,
-        bar: Area,
-        gutter_px: float,
-        line: Headline | None,
-        screen: Area,
-        panel: Area,
-    ) -> None:
+        self, canvas: Canvas, bar: Area, gutter_px: float, line: Headline | None
+    ) -> Pointer:
         view = self._view
         selected = ""
         if view.selection:
@@ -154,9 +205,9 @@ class Panels:
             selected = f"Frame {first}" if first == last else f"Frames {first}–{last}"
         elif not view.profiler.recorder.enabled:
             selected = "Recording is off"
-        count = len(notices.said) + len(view.capture.drops)
+        count = len(notices.said) + len(view.whole.drops) + len(view.whole.warnings)
         model = toolbar.Toolbar(
-            view.paused,
+            None if view.is_file else view.paused,
             line,
             selected,
             view.budget_ns,
@@ -165,7 +216,7 @@ class Panels:
             count,
             view.popup,
         )
-        self.buttons, figures, self.filter_area, view.filter, self.is_typing = toolbar.paint(
+        buttons, figures, self.filter_area, view.filter, self.is_typing = toolbar.paint(
             canvas, bar, gutter_px, model
         )
 
@@ -175,7 +226,8 @@ class Panels:
             "help": "Keys and gestures",
             "notices": "Warnings, and what was not recorded",
         }
-        for name, pointer in self.buttons.items():
+        self.buttons.update(buttons)
+        for name, pointer in buttons.items():
             if pointer.hovered and not view.popup:
                 self.tooltip = Details(hints[name])
             if pointer.clicked and name == "pause":
@@ -184,13 +236,9 @@ class Panels:
                 view.set_mode("hud")
             elif pointer.clicked:
                 view.toggle_popup(name)
-        if figures.dragging:
-            top = panel.top - screen.top + imgui.get_io().mouse_delta.y
-            view.settings.panel_y = _fraction(
-                min(top, screen.height - panel.height) / screen.height
-            )
-        elif figures.hovered and line:
+        if figures.hovered and not figures.dragging and line:
             self.tooltip = details.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
+        return figures
 
     def _resize_handle(self, canvas: Canvas, edge: Area, screen: Area, top: float) -> None:
         pointer = canvas.pointer("resize", edge)
@@ -210,9 +258,11 @@ class Panels:
     def _popup(self, right: float, top: float) -> list[Area]:
         view = self._view
         if view.popup == "help":
-            sections = popups.help_text(view.options.mode_key, view.options.pause_key)
+            sections = popups.help_text(view.options, view.is_file)
         elif view.popup == "notices":
-            sections = popups.notices_text(list(notices.said.values()), view.capture.drops)
+            sections = popups.notices_text(
+                [*view.whole.warnings, *notices.said.values()], view.whole.drops
+            )
         else:
             return []
         return [popups.paint(sections, right, top, self._lettering)]

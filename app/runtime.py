@@ -50,7 +50,8 @@ class Runtime:
             self.profiler.gpu.latency = options.gpu_latency
         if options.budget_ms:
             self.profiler.wanted_budget_ns = round(options.budget_ms * 1e6)
-        self.profiler.gpu.wishes = Wishes(options.gpu_timer, tuple(options.gpu_counters))
+        if (wishes := Wishes(options.gpu_timer, tuple(options.gpu_counters))) != Wishes():
+            self.profiler.gpu.wishes = wishes
         if options.save_hitches:
             self.captures.hitch_folder = os.path.abspath(options.save_hitches)
         if options.pause_on:
@@ -75,7 +76,7 @@ class Runtime:
             with own_imports:
                 from framescope.embedded import Embedded
 
-            self.embedded = Embedded(self.profiler, self._options)
+            self.embedded = Embedded(self.profiler, self._options, self.captures)
             self.own_overlays += 1
         self.embedded.draw()
 

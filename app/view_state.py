@@ -1,26 +1,32 @@
 """What the user is looking at, and every way of changing that. Knows nothing of ImGui."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from framescope import desktop
+from framescope.captures import Captures
+from framescope.core import frame_text
 from framescope.core.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.excerpt import Excerpt, FrameTable
 from framescope.core.frames import GpuStatus, Track
+from framescope.core.hitches import Hitch
 from framescope.core.profiler import Profiler
-from framescope.layout.scene import rows_in_view
+from framescope.core.sites import Site
+from framescope.layout.row_memory import RowMemory
 from framescope.options import MODES, Options
 from framescope.settings import Settings
 
 MIN_WIDTH_NS = 1000
 FIT_MARGIN = 0.04
-ROW_MEMORY_NS = 4_000_000_000
-MAX_REMEMBERED_TRACKS = 24
+NEWS_S = 6
 
 
 class ViewState:
-    def __init__(self, profiler: Profiler, options: Options) -> None:
-        self.profiler = profiler
+    def __init__(self, profiler: Profiler, options: Options, captures: Captures | None) -> None:
+        """Without `captures`, the profiler records nothing and is paused on a file."""
+        self.profiler, self.captures = profiler, captures
         self.options = options
         self.mode = options.overlay
         self.why_no_gpu = ""
@@ -33,17 +39,37 @@ class ViewState:
         self.measure: tuple[int, int] | None = None
         self.filter = ""
         self.popup = ""
+        self.drawer = ""  # the pane that is open under the timeline
+        self.inspected: Site | None = None
+        self.inspected_place = "", 0
+        self.whole = self.capture  # differs from `capture` while a kept hitch is shown
+        self.set_clipboard: Callable[[str], bool] = lambda text: False
         self.settings = Settings()
 
+        self._news = "", 0.0
         self._is_held = False
         self._mode_before_pause: str | None = None
         self._excerpt: Excerpt | None = None
-        self._tracks: dict[int, Track] = {}
-        self._rows_seen_ns: dict[tuple[int, int], int] = {}
+        self._rows = RowMemory(profiler.now_ns)
 
     @property
     def paused(self) -> bool:
         return self.profiler.paused is not None
+
+    @property
+    def is_file(self) -> bool:
+        return self.captures is None
+
+    @property
+    def news(self) -> str:
+        """What has just happened, such as a file being saved."""
+        message, at_s = max(
+            self._news, self.captures.news if self.captures else self._news, key=lambda n: n[1]
+        )
+        return message if time.monotonic() - at_s < NEWS_S else ""
+
+    def tell(self, message: str) -> None:
+        self._news = message, time.monotonic()
 
     @property
     def budget_ns(self) -> int:
@@ -73,25 +99,37 @@ class ViewState:
             self._follow()
         elif held is not None and held is not self.capture:
             same_frames = self._is_held and held.summaries[:8] == self.capture.summaries[:8]
-            same_frames = same_frames and len(held) == len(self.capture)
+            same_frames = same_frames and len(held.frames) == len(self.capture.frames)
             self._show(held)
             if not same_frames:
                 self.selection = self.measure = None
                 self._follow()
         self._is_held = held is not None
+        if self.profiler.paused_on is not None and held is not None:
+            self.profiler.paused_on = None
+            self._look_closely()
+            self.drawer = "hitches"
+            self.select(len(held.frames) - 1, len(held.frames) - 1)
 
     def _show(self, capture: Capture) -> None:
         self.capture, self.table, self._excerpt = capture, FrameTable.of(capture), None
+        if not any(capture is kept for kept in self.whole.kept):
+            self.whole = capture
 
     def _follow(self) -> None:
         """Show the newest frames whose GPU results have come."""
         table = self.table
-        if not len(self.capture):
+        if not len(self.capture.frames):
             return
         recent = table.gpu_status[-self.profiler.gpu.latency - 1 :]
         complete = np.flatnonzero(recent != GpuStatus.PENDING)
-        last = len(self.capture) - 1 - (len(recent) - 1 - int(complete[-1]) if len(complete) else 0)
-        first = max(0, last - self.live_frames + 1)
+        last = (
+            len(self.capture.frames)
+            - 1
+            - (len(recent) - 1 - int(complete[-1]) if len(complete) else 0)
+        )
+        # Frame 0 is the game's start-up, which would dwarf the others.
+        first = max(last - self.live_frames + 1, int(table.number[0] == 0 and last > 0))
         self.start_ns = int(table.start_ns[first])
         needed_ns = max(MIN_WIDTH_NS, int(table.end_ns[last]) - self.start_ns)
         # A scale that followed every frame's length would make the bars shiver.
@@ -114,28 +152,52 @@ class ViewState:
         return self._excerpt
 
     def rows(self) -> list[tuple[Track, Sequence[int]]]:
-        """Tracks in order, with their depths. Rows linger, so that the layout holds still."""
-        now_ns = self.profiler.now_ns()
-        for track, depth in rows_in_view(
-            self.excerpt(), self.start_ns, self.start_ns + self.width_ns
-        ):
-            self._tracks[track.number] = track
-            self._rows_seen_ns[track.number, depth] = now_ns
-        crowded = len(self._tracks) > MAX_REMEMBERED_TRACKS
-        if crowded or not self.paused:
-            oldest_ns = now_ns if crowded else now_ns - ROW_MEMORY_NS
-            self._rows_seen_ns = {k: t for k, t in self._rows_seen_ns.items() if t >= oldest_ns}
+        return self._rows.update(self.excerpt(), self.start_ns, self.width_ns, self.paused)
 
-        main = self.capture.frames[-1].track
-        depths: dict[int, list[int]] = {main: [0]}
-        for number, depth in sorted(self._rows_seen_ns):
-            if depth or number != main:
-                depths.setdefault(number, []).append(depth)
-        self._tracks = {n: self._tracks.get(n) or Track(n, "main") for n in depths}
-        order = sorted(
-            self._tracks.values(), key=lambda t: (t.number != main, not t.is_gpu, t.number)
-        )
-        return [(track, depths[track.number]) for track in order]
+    def chosen(self) -> range:
+        """The positions of the selected frames, or else of those in view."""
+        first, last = self.selection or (0, -1)
+        return range(first, last + 1) or self.frames_in_view()
+
+    def inspect(self, site: Site, line: int = 0, file: str = "") -> None:
+        self.inspected, self.drawer = site, "inspector"
+        self.inspected_place = (file, line) if file else (site.file, site.line)
+
+    def show_hitch(self, hitch: Hitch) -> None:
+        self.hold()
+        if hitch.capture is not self.capture:
+            self.profiler.paused = hitch.capture
+            self.sync(refresh=False)
+        self.select(hitch.position, hitch.position)
+
+    def show_whole(self) -> None:
+        if self.whole is not self.capture:
+            self.profiler.paused = self.whole
+            self.sync(refresh=False)
+
+    def copy(self, text: str) -> None:
+        is_copied = self.set_clipboard(text) or desktop.copy(text)
+        self.tell(f"copied {text}" if is_copied else "no clipboard: install xclip or wl-copy")
+
+    def save(self, selected_only: bool = True) -> None:
+        """What is on screen when paused, and else the history."""
+        if captures := self.captures:
+            first, last = (selected_only and self.selection) or (0, len(self.capture.frames))
+            frames = self.capture.frames[first : last + 1]
+            captures.attempt(
+                lambda: captures.save_frames(frames) if self.paused else captures.save()
+            )
+
+    def log_frame(self) -> None:
+        capture = self.capture if self.paused else self.profiler.finished_frames()
+        frame_text.log(capture, self.selection[1] if self.selection else None)
+        self.tell("logged a frame's tree")
+
+    def key_actions(self) -> dict[str, Callable[[], None]]:
+        return {
+            self.options.log_key.lower(): self.log_frame,
+            self.options.save_key.lower(): self.save,
+        }
 
     def cycle_mode(self) -> None:
         self.set_mode(MODES[(MODES.index(self.mode) + 1) % len(MODES)])
@@ -148,8 +210,11 @@ class ViewState:
             self.profiler.resume()
         else:
             self.profiler.pause()
-            if self.mode != "full":  # one pauses in order to look
-                self._mode_before_pause, self.mode = self.mode, "full"
+            self._look_closely()
+
+    def _look_closely(self) -> None:
+        if self.mode != "full":  # one pauses in order to look
+            self._mode_before_pause, self.mode = self.mode, "full"
 
     def hold(self) -> None:
         """Pause on exactly what is on screen, which may be a little behind the game."""
@@ -159,7 +224,9 @@ class ViewState:
 
     def select(self, first: int, last: int) -> None:
         self.hold()
-        first, last = sorted(max(0, min(each, len(self.capture) - 1)) for each in (first, last))
+        first, last = sorted(
+            max(0, min(each, len(self.capture.frames) - 1)) for each in (first, last)
+        )
         self.selection = first, last
         end_ns = int(self.table.end_ns[last])
         for block in self.capture.frames[last].blocks:
@@ -168,7 +235,7 @@ class ViewState:
 
     def step(self, frames: int) -> None:
         self.sync(refresh=False)
-        if not len(self.capture):
+        if not len(self.capture.frames):
             return
         if self.selection:
             position = self.selection[frames > 0] + frames
@@ -181,8 +248,9 @@ class ViewState:
         self._look((start_ns + end_ns - width_ns) // 2, width_ns)
 
     def fit_all(self) -> None:
+        self.show_whole()
         self.sync(refresh=False)
-        if len(self.capture):
+        if len(self.capture.frames):
             self.fit(*self._extent())
 
     def zoom(self, factor: float, anchor_ns: int) -> None:

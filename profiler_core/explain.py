@@ -22,7 +22,6 @@ MAJORITY = 0.7  # of the samples, for a function to be named
 FIRST_SAMPLE_NS = 6_000_000  # what the first stands for: it waits 5 ms for the GIL
 
 OUTSIDE = Site("game code", Kind.SCOPE)  # the time in no span
-_WAITS_FOR_THREADS = ("acquire", "join", "wait", "get", "result", "put")
 
 
 class Cause(NamedTuple):
@@ -242,7 +241,7 @@ def _rival(frame: Frame, typical: Sequence[Frame], sites: Sites, off_cpu_ns: int
 
 def _blaming(rival: Cause, causes: list[Cause], least_ns: float) -> list[Cause]:
     first = causes[0]
-    if first.kind == "call" and first.name.rpartition(".")[2] in _WAITS_FOR_THREADS:
+    if Site(first.name, Kind.LIBRARY).waits_for_threads:
         return [first._replace(note=f"blocked while {rival.what} ran"), *causes[1:]]
     # The time off the CPU is in our own spans too, wherever the GIL happened to be lost.
     total_ns = sum(cause.extra_ns for cause in causes)

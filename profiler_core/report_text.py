@@ -113,8 +113,8 @@ def comparison(data: dict[str, Any]) -> Iterator[str]:
         yield f"\nFrame time: {FRAME_VERDICTS[data['frame_verdict']]}"
     if abs(data["drift"] - 1) > 0.05:
         yield (
-            f"The large sites together changed by {data['drift'] - 1:+.0%}: the machine, or something "
-            "that they all use. That is taken out of the changes below."
+            f"The large sites together changed by {data['drift'] - 1:+.0%}: the machine, or "
+            "something that they all use. That is taken out of the changes below."
         )
     real = [change for change in data["changes"] if change["significant"]]
     yield f"{counted(len(real), 'site')} changed by more than noise\n"

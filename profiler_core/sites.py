@@ -13,6 +13,12 @@ MAX_NAMES_PER_LINE = 4096  # so that one f-string cannot crowd out the rest of t
 MAX_NAME_LENGTH = 512
 TOO_MANY_NAMES = 0
 
+_BLOCKING = {
+    *(f"{owner}.acquire" for owner in ("lock", "RLock", "Semaphore")),
+    *(f"{owner}.wait" for owner in ("Event", "Condition", "Barrier")),
+    *("Thread.join", "Queue.get", "Queue.join", "SimpleQueue.get", "Future.result"),
+}
+
 
 class Kind(IntEnum):
     """native.h and saved files rely on these values."""
@@ -38,6 +44,10 @@ class Site(NamedTuple):
     kind: Kind
     file: str = ""
     line: int = 0
+
+    @property
+    def waits_for_threads(self) -> bool:
+        return self.kind == Kind.LIBRARY and self.name in _BLOCKING
 
 
 def place(frame: FrameType | None) -> tuple[str, int]:

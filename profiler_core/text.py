@@ -35,3 +35,7 @@ def location(file: str, line: int) -> str:
     """The file's last two parts, which tell one `main.py` from another."""
     folder, name = os.path.split(file)
     return printable(f"{os.path.join(os.path.basename(folder), name)}:{line}")
+
+
+def value(given: object) -> str:
+    return "?" if given is None else f"{given:,}" if type(given) is int else printable(str(given))

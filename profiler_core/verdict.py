@@ -41,3 +41,8 @@ def verdict(frame: Frame, budget_ns: int) -> Verdict:
         return Verdict.GPU
     is_over = running_ns > max(budget_ns, frame.blocked_ns, frame.wait_ns)
     return Verdict.CPU if is_over or running_ns + frame.overlay_ns >= enough_ns else Verdict.WAITING
+
+
+def is_blocked(frame: Frame) -> bool:
+    """By enough to be worth showing: any thread loses a little time to the system."""
+    return frame.blocked_ns > max(1_000_000, 0.15 * frame.duration_ns)

@@ -40,6 +40,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GetWindowMonitor": (c_void_p, c_void_p),
     "GetWindowSize": (None, c_void_p, c_void_p, c_void_p),
     "MakeContextCurrent": (None, c_void_p),
+    "SetClipboardString": (None, c_void_p, ctypes.c_char_p),
     "SetCursorPos": (None, c_void_p, c_double, c_double),
     "SetInputMode": (None, c_void_p, c_int, c_int),
     "SetWindowShouldClose": (None, c_void_p, c_int),
@@ -102,6 +103,10 @@ class GlfwWindow(GameWindow):
             sizes = self._pair("GetFramebufferSize", c_int), self._pair("GetWindowSize", c_int)
             self._surface = Surface(*sizes, self._pair("GetWindowContentScale", c_float)[0])
         return self._surface
+
+    def set_clipboard(self, text: str) -> bool:
+        self._glfw.SetClipboardString(self.handle, text.encode(errors="replace"))
+        return True
 
     def refresh_hz(self) -> float:
         glfw = self._glfw

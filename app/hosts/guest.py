@@ -44,8 +44,9 @@ class Guest:
         if options.overlay != "off":
             with self._boundary:
                 from framescope import interface  # now, or it would be a hitch
+                from framescope.view_state import ViewState
 
-                self.interface = interface.Interface(profiler, options)
+                self.interface = interface.Interface(ViewState(profiler, options, runtime.captures))
 
     def _active(self) -> "Interface | None":
         return None if self._boundary.failed or self._runtime.own_overlays else self.interface
@@ -70,6 +71,7 @@ class Guest:
         self.window, self._idleness = window, Idleness()
         if window and self.interface:
             self.interface.view.why_no_gpu = window.why_no_gpu
+            self.interface.view.set_clipboard = window.set_clipboard
         with Boundary("reading the display's refresh rate"):
             if window and 20 <= (refresh_hz := window.refresh_hz()) <= 1000:
                 self._runtime.profiler.refresh_ns = round(1e9 / refresh_hz)

@@ -45,6 +45,11 @@ class _Window(GameWindow):
     def refresh_hz(self) -> float:
         return float(getattr(self._window.screen.get_mode(), "rate", 0) or 0)
 
+    def set_clipboard(self, text: str) -> bool:
+        if has_clipboard := hasattr(self._window, "set_clipboard_text"):  # from pyglet 2
+            self._window.set_clipboard_text(text)
+        return has_clipboard
+
     def request_close(self) -> None:
         # Posted: closing inside flip() would pull the window from under the game's loop.
         import pyglet.app

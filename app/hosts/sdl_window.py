@@ -50,6 +50,9 @@ class SdlWindow(GameWindow):
         self.sdl.GetCurrentDisplayMode(self.sdl.GetWindowDisplayIndex(self.handle), mode)
         return float(mode[3])
 
+    def set_clipboard(self, text: str) -> bool:
+        return not self.sdl.SetClipboardText(text.encode(errors="replace"))
+
     def request_close(self) -> None:
         self.sdl.PushEvent((ctypes.c_uint32 * (_EVENT_BYTES // 4))(_QUIT))
 

@@ -83,6 +83,10 @@ class GameWindow(ABC):
         """Present, unseen by the hooks. Needed only with a backdrop."""
         raise NotImplementedError
 
+    def set_clipboard(self, text: str) -> bool:
+        """False if the library cannot."""
+        return False
+
     def poll_input(self, router: "InputRouter") -> None:  # noqa: B027
         """Before each draw, for what events did not bring."""
 

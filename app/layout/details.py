@@ -1,20 +1,29 @@
 """What a tooltip says about each thing on the timeline."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core import text
+from framescope.core import render_counts, text
+from framescope.core.capture import Capture
 from framescope.core.excerpt import Excerpt, Row, Series, Span
+from framescope.core.explain import Cause
 from framescope.core.frames import Frame, GpuStatus
-from framescope.core.records import MAX_DEPTH
+from framescope.core.gpu.reports import idle_ns
+from framescope.core.records import MAX_DEPTH, TagValue
 from framescope.core.sites import Kind, Site
+from framescope.core.verdict import is_blocked, submit_delay_ns, trusted_gpu_ns, verdict
 from framescope.layout.headline import Headline
 from framescope.layout.plots import value_at
 
 MAX_LISTED = 5
 
-_KIND_NOTES = {Kind.WAIT: "Waiting, not work.", Kind.OVERLAY: "Time that framescope itself took."}
+_KIND_NOTES = {
+    Kind.WAIT: "Waiting, not work.",
+    Kind.OVERLAY: "Time that framescope itself took.",
+    Kind.LIBRARY: "A call from the game into a library.",
+}
 GPU_WORDS = {
     GpuStatus.PENDING: "pending",
     GpuStatus.DROPPED: "dropped",
@@ -34,6 +43,19 @@ def _source(site: Site) -> list[tuple[str, str]]:
     return [("Source", text.location(site.file, site.line))] if site.file else []
 
 
+def count_facts(counts: Mapping[str, TagValue]) -> list[tuple[str, str]]:
+    """Render statistics. Those that are 0 are left out, and the unknown share a line."""
+    facts = [
+        (name.replace("_", " ").capitalize(), text.value(n)) for name, n in counts.items() if n
+    ]
+    unknown = [name.replace("_", " ") for name, count in counts.items() if count is None]
+    if unknown:
+        facts.append(
+            ("Unknown", ", ".join(unknown) if len(unknown) < 4 else f"{len(unknown)} statistics")
+        )
+    return facts
+
+
 def of_span(excerpt: Excerpt, span: Span) -> Details:
     so_far = " so far" if span.frame is None else ""
     self_ns = excerpt.self_ns(span)
@@ -46,10 +68,11 @@ def of_span(excerpt: Excerpt, span: Span) -> Details:
     if span.submission:
         facts.append(("After submit", text.duration(span.start_ns - span.submission[0])))
     facts += _source(span.site)
-    tags = submitter.tags if submitter else span.tags
+    tags = {**submitter.tags, **span.tags} if submitter else span.tags
+    facts += count_facts(span.counts)
     facts += [(text.printable(key), text.printable(str(value))) for key, value in tags.items()]
 
-    note = span.track.warning or _KIND_NOTES.get(span.site.kind, "")
+    note = span.track.warning or _KIND_NOTES.get(span.site.kind) or span.track.note
     if span.depth >= MAX_DEPTH:
         note = "It overlaps other scopes without nesting in them, so it has a row of its own."
     return Details(text.printable(span.site.name), tuple(facts), note, span.site, submitter)
@@ -73,23 +96,51 @@ def of_gap(start_ns: int, end_ns: int) -> Details:
     return Details(
         "game code",
         (("Duration", text.duration(end_ns - start_ns)),),
-        'Time outside every scope. Split it up with fs.scope("name") or @fs.profile.',
+        'Time outside every span. Split it up with --trace, or with fs.scope("name").',
     )
 
 
 def of_frame(frame: Frame, budget_ns: int) -> Details:
     facts = [
         ("Duration", text.duration(frame.duration_ns)),
+        ("Verdict", verdict(frame, budget_ns) + ", a hitch" * frame.is_hitch),
         ("CPU work", text.duration(frame.work_ns)),
+        *([("  blocked", text.duration(frame.blocked_ns))] if is_blocked(frame) else []),
         ("Waiting", text.duration(frame.wait_ns)),
         ("Overlay", text.duration(frame.overlay_ns)),
+        *gpu_facts(frame),
+        ("Budget", text.duration(budget_ns)),
     ]
-    if frame.gpu_status != GpuStatus.NONE:
-        busy = GPU_WORDS.get(frame.gpu_status) or text.duration(frame.gpu_busy_ns)
-        facts.append(("GPU", busy))
-    facts.append(("Budget", text.duration(budget_ns)))
+    ran = sorted((b for b in frame.blocks if b.cpu_ns > 0), key=lambda b: -b.cpu_ns)[:MAX_LISTED]
+    facts += [(text.printable(b.track.name), f"{text.duration(b.cpu_ns)} on a CPU") for b in ran]
+    facts += count_facts(render_counts.named(frame.counts))
     note = "The first frame includes start-up." if frame.number == 0 else ""
     return Details(f"Frame {frame.number}", tuple(facts), note)
+
+
+def gpu_facts(frame: Frame) -> list[tuple[str, str]]:
+    if frame.gpu_status != GpuStatus.READY:
+        return [("GPU", GPU_WORDS[frame.gpu_status])] if frame.gpu_status else []
+    if trusted_gpu_ns(frame) is None:
+        return [("GPU", "wrong on this driver")]
+    facts = [("GPU", text.duration(frame.gpu_busy_ns)), ("GPU idle", text.duration(idle_ns(frame)))]
+    delay_ns = submit_delay_ns(frame)
+    return facts if delay_ns is None else [*facts, ("GPU delay", text.duration(delay_ns))]
+
+
+def of_display(capture: Capture) -> Details:
+    period = text.duration(capture.refresh_ns or capture.budget_ns)
+    facts = (("Refresh", period if capture.refresh_ns else f"{period}, assumed from the budget"),)
+    note = "Triangles are presents. Vblanks and missed refreshes are estimated from their times."
+    return Details("Display", facts, note)
+
+
+def of_cause(cause: Cause) -> Details:
+    facts = [
+        ("Extra time", text.duration(cause.extra_ns)),
+        *_source(Site("", Kind.CALL, *cause[2:4])),
+    ]
+    return Details(text.printable(cause.name), tuple(facts), text.printable(cause.what))
 
 
 def of_marks(excerpt: Excerpt, first: int, last: int) -> Details:

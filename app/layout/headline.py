@@ -13,8 +13,9 @@ RECENT_NS = 1_000_000_000
 
 class Headline(NamedTuple):
     fps: float
-    frame_ns: float  # this and the next two are means
+    frame_ns: float  # this and the next three are means
     work_ns: float
+    overlay_ns: float
     gpu_ns: float | None  # None unless some frame has a whole result
     p50_ns: int
     p95_ns: int
@@ -43,6 +44,7 @@ def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
         1e9 / frame_ns if frame_ns else 0.0,
         frame_ns,
         work_ns,
+        float(table.overlay_ns[recent].mean()),
         float(timed_ns.mean()) if len(timed_ns) else None,
         p50,
         p95,

@@ -1,6 +1,6 @@
 """The timeline's tracks and counters, placed. Heights count from the top of the first track."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,13 +65,6 @@ class Sizes(NamedTuple):
     counter_px: float
 
 
-def rows_in_view(excerpt: Excerpt, start_ns: int, end_ns: int) -> Iterable[tuple[Track, int]]:
-    for spans in excerpt.tracks.values():
-        for depth, row in spans.rows.items():
-            if row.end_ns.searchsorted(start_ns) < row.start_ns.searchsorted(end_ns, "right"):
-                yield spans.track, depth
-
-
 class Scene:
     def __init__(
         self,
@@ -88,6 +81,11 @@ class Scene:
         self.frames = self.boxes(excerpt.table.start_ns, excerpt.table.end_ns)
         self.marks = self.boxes(excerpt.mark_ns, excerpt.mark_ns)
 
+        first = int(excerpt.table.end_ns.searchsorted(axis.start_ns, "right"))
+        stop = int(excerpt.table.start_ns.searchsorted(axis.end_ns))
+        are_wide = 0 < stop - first < axis.width_px / MIN_FRAME_PX and excerpt.capture.has_frames
+        self.wide_frames = slice(first, stop) if are_wide else None  # those in view, if they are
+
         self.tracks: list[TrackBand] = []
         self._depths: dict[int, Sequence[int]] = {}
         top_px = 0.0
@@ -97,6 +95,11 @@ class Scene:
             height_px = max(1, len(shown)) * sizes.row_px + sizes.gap_px
             self.tracks.append(TrackBand(track, top_px, height_px, is_collapsed))
             top_px += height_px
+
+        self.display_top_px: float | None = None
+        capture = excerpt.capture
+        if capture.has_frames and (capture.refresh_ns or any(track.is_gpu for track, _ in rows)):
+            self.display_top_px, top_px = top_px, top_px + sizes.row_px + sizes.gap_px
 
         self.counters: list[CounterBand] = []
         self.counters_collapsed = COUNTERS in collapsed and bool(excerpt.counters)
@@ -125,7 +128,7 @@ class Scene:
                     boxes = self.boxes(rows[depth].start_ns, rows[depth].end_ns)
                     band.bars.append(Bars(number, depth, row_top_px, rows[depth], boxes))
             if top_px - row_px < band.top_px < bottom_px:
-                band.gaps = self._gaps(number, rows)
+                band.gaps = self._gaps(number, rows) if self._depths[number][0] == 0 else None
 
         until_ns = int(self.excerpt.table.end_ns[-1])
         self.counters = [
@@ -136,10 +139,8 @@ class Scene:
 
     def _gaps(self, track: int, rows: dict[int, Row]) -> Gaps | None:
         """Only for the thread that ends the frames, and only where they are wide enough to see."""
-        table, axis = self.excerpt.table, self.axis
-        first = int(table.end_ns.searchsorted(axis.start_ns, "right"))
-        shown = slice(first, int(table.start_ns.searchsorted(axis.end_ns)))
-        if not 0 < shown.stop - first < axis.width_px / MIN_FRAME_PX:
+        table, shown = self.excerpt.table, self.wide_frames
+        if not shown:
             return None
         if any(frame.track != track for frame in self.excerpt.capture.frames[shown]):
             return None
@@ -167,6 +168,11 @@ class Scene:
 
     def counter_at(self, y_px: float) -> CounterBand | None:
         return next((b for b in self.counters if 0 <= y_px - b.top_px < b.height_px), None)
+
+    def is_on_display(self, y_px: float) -> bool:
+        return (
+            self.display_top_px is not None and 0 <= y_px - self.display_top_px < self.sizes.row_px
+        )
 
     def hit(self, x_px: float, y_px: float, slack_px: float) -> Hit | None:
         band = self.track_at(y_px)

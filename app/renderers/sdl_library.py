@@ -80,6 +80,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "SetTextureBlendMode": (_I, _P, _I),
     "SetTextureUserData": (_I, _P, _P),
     "UpdateTexture": (_I, _P, _P, _P, _I),
+    "SetClipboardText": (_I, c_char_p),
     "UpdateWindowSurface": (_I, _P),
     "UpdateWindowSurfaceRects": (_I, _P, _P, _I),
 }

@@ -47,7 +47,7 @@ def _budget_line(canvas: Canvas, area: Area, budget_ns: int, ceiling_ns: float) 
 def paint_cpu(
     canvas: Canvas, area: Area, columns: Columns, table: FrameTable, budget_ns: int, labelled: bool
 ) -> None:
-    """Whole frames are muted, with the part that was work in front."""
+    """Whole frames are muted, with the part that was work in front, and blocked work in blue."""
     canvas.fill(area, theme.WELL)
     durations_ns = table.duration_ns
     ceiling_ns = _ceiling_ns(durations_ns[min(1, len(durations_ns) - 1) :], budget_ns)
@@ -62,6 +62,12 @@ def paint_cpu(
         _by_budget(frames_ns, budget_ns, theme.IDLE, 0.3),
     )
     _bars(canvas, area, columns, work_ns, ceiling_ns, _by_budget(work_ns, budget_ns, theme.GOOD))
+    blocked_ns = columns.maxima(table.blocked_ns)
+    if (is_blocked := blocked_ns > 0.15 * frames_ns).any():
+        _bars(canvas, area, columns, blocked_ns * is_blocked, ceiling_ns, theme.BLOCKED)
+    if table.is_hitch.any():
+        xs = columns.left_px[columns.maxima(table.is_hitch) > 0]
+        canvas.boxes(xs - 1, area.top - 2, xs + 3, area.top + 2, theme.BAD)
     y = _budget_line(canvas, area, budget_ns, ceiling_ns)
     if labelled:
         label = f"{text.milliseconds(budget_ns)} ms"

@@ -6,6 +6,7 @@ from framescope.core import text
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
 from framescope.layout.details import Details
+from framescope.options import Options
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Lettering
 from framescope.widgets.tooltip import paint_details
@@ -18,16 +19,19 @@ _FLAGS = (
 )
 
 
-def help_text(mode_key: str, pause_key: str) -> list[Details]:
+def help_text(options: Options, is_file: bool) -> list[Details]:
     anywhere = (
-        (mode_key.upper(), "Full overlay, HUD, hidden"),
-        (pause_key.upper(), "Pause the view and free the cursor"),
+        (options.mode_key.upper(), "Full overlay, HUD, hidden"),
+        (options.pause_key.upper(), "Pause the view and free the cursor"),
+        (options.log_key.upper(), "Log a frame's tree"),
+        (options.save_key.upper(), "Save the history, or the selection"),
     )
     history = (("Click, drag", "Pick one frame, or several"),)
     timeline = (
         ("Wheel", "Zoom at the pointer"),
         ("Drag", "Pan"),
         ("Shift + drag", "Measure"),
+        ("Click a bar", "Its history and source"),
         ("Double-click", "Fit a bar or a frame"),
         ("Click a name", "Fold that track"),
     )
@@ -36,6 +40,9 @@ def help_text(mode_key: str, pause_key: str) -> list[Details]:
         ("Left, Right", "Step through frames, when paused"),
         ("Home", "Show the whole history, when paused"),
     )
+    if is_file:
+        keys = (("Left, Right", "Step through frames"), ("Home", "Show all of it"))
+        return [Details("Frame history", history), Details("Timeline", timeline + keys)]
     note = "Drag the top row to move the panel, and the bottom edge to resize it."
     return [
         Details("Anywhere", anywhere),
@@ -55,7 +62,7 @@ def notices_text(messages: Iterable[str], drops: Mapping[str, int]) -> list[Deta
 
 def paint(sections: list[Details], right: float, top: float, lettering: Lettering) -> Area:
     screen, em = imgui.get_io().display_size, imgui.get_font_size()
-    top = max(0.0, min(top, screen.y - 22 * em))
+    top = max(0.0, min(top, screen.y - 27 * em))
     imgui.set_next_window_pos((right, top), pivot=(1, 0))
     imgui.set_next_window_size_constraints((0, 0), (screen.x, screen.y - top))
     imgui.push_style_color(imgui.Col_.window_bg, theme.POPUP)

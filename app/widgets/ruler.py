@@ -3,6 +3,7 @@
 import numpy as np
 
 from framescope.core import text
+from framescope.core.verdict import is_blocked, verdict
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
 from framescope.layout.scene import Scene
@@ -62,7 +63,11 @@ def paint_frames(
                     boxes.left_px[box] + pad, area.top, area.height - 1, name, theme.DIM
                 )
                 colour = theme.budget_colour(durations_ns[box], budget_ns, theme.TEXT)
-                canvas.text(x, area.top, area.height - 1, took, colour)
+                x = canvas.text(x, area.top, area.height - 1, took, colour) + 2 * pad
+                frame = scene.excerpt.capture.frames[boxes.first[box]]
+                if x + canvas.px(5.5) < boxes.right_px[box]:
+                    word = "blocked" if is_blocked(frame) else verdict(frame, budget_ns)
+                    canvas.text(x, area.top, area.height - 1, word, theme.FAINT)
                 break
 
 

@@ -33,12 +33,18 @@ GOOD = rgb(0x55C793)
 WARN = rgb(0xF0B755)
 BAD = rgb(0xF2685F)
 GPU = rgb(0xA792F5)
+BLOCKED = rgb(0x5B9BE0)
 IDLE = rgb(0x59627A, 0.55)
 FRAME = rgb(0x262C3A)
 GAME_CODE = rgb(0x3F8F6E, 0.42)
 MERGED = rgb(0x565F75)
 
-_KIND_COLOURS = {Kind.WAIT: rgb(0x2B303C), Kind.OVERLAY: rgb(0x3D3752)}
+_KIND_COLOURS = {
+    Kind.WAIT: rgb(0x2B303C),
+    Kind.OVERLAY: rgb(0x3D3752),
+    Kind.GC: rgb(0xB5402F),
+    Kind.IMPORT: rgb(0x8F6A12),
+}
 OVER_BUDGET = 1.15  # limiters and vsync jitter by a millisecond or two
 FAR_OVER_BUDGET = 1.9
 
@@ -69,7 +75,8 @@ def _hue_of(name: str) -> int:
 
 
 def bar_colour(site: Site) -> int:
-    return _KIND_COLOURS.get(site.kind) or _BAR_COLOURS[_hue_of(site.name)]
+    kind = Kind.WAIT if site.waits_for_threads else site.kind
+    return _KIND_COLOURS.get(kind) or _BAR_COLOURS[_hue_of(site.name)]
 
 
 def line_colour(site: Site) -> int:
@@ -90,6 +97,10 @@ _COLOURS = [
     (imgui.Col_.text, TEXT),
     (imgui.Col_.text_disabled, FAINT),
     (imgui.Col_.frame_bg, rgb(0xFFFFFF, 0.07)),
+    *((name, PANEL) for name in (imgui.Col_.title_bg, imgui.Col_.title_bg_active)),
+    *((name, 0) for name in (imgui.Col_.tab, imgui.Col_.tab_dimmed)),
+    *((name, FRAME) for name in (imgui.Col_.tab_selected, imgui.Col_.tab_dimmed_selected)),
+    (imgui.Col_.tab_hovered, MERGED),
     (imgui.Col_.scrollbar_bg, 0),
     (imgui.Col_.scrollbar_grab, rgb(0xFFFFFF, 0.22)),
 ]

@@ -13,7 +13,7 @@ MAX_FILTER_LENGTH = 200
 
 
 class Toolbar(NamedTuple):
-    paused: bool
+    paused: bool | None  # None for a file, which has no pause and no HUD
     headline: Headline | None
     selected: str  # such as "Frame 12"
     budget_ns: int
@@ -33,12 +33,16 @@ class ToolbarInput(NamedTuple):
 
 def paint(canvas: Canvas, area: Area, gutter_px: float, bar: Toolbar) -> ToolbarInput:
     gap = canvas.px(0.35)
-    buttons = {
-        "pause": _pause(canvas, area._replace(right=area.left + gutter_px - gap), bar.paused)
-    }
+    buttons, faces = {}, [("help", "?", theme.DIM)]
+    if bar.paused is None:
+        gutter_px = 0
+    else:
+        buttons["pause"] = _pause(
+            canvas, area._replace(right=area.left + gutter_px - gap), bar.paused
+        )
+        faces.append(("hud", "HUD", theme.DIM))
 
     right = area.right
-    faces = [("help", "?", theme.DIM), ("hud", "HUD", theme.DIM)]
     if bar.notices:
         faces.append(("notices", f"! {bar.notices}", theme.WARN))
     for name, face, colour in faces:

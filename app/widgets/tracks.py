@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from framescope.core import text
 from framescope.core.frames import GpuStatus
 from framescope.core.sites import MAX_SITES, Kind, Sites
+from framescope.core.verdict import is_blocked
 from framescope.layout.area import Area
 from framescope.layout.details import GPU_WORDS
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand
@@ -43,6 +44,11 @@ class Palette:
 
 def paint_heading(canvas: Canvas, area: Area, name: str, collapsed: bool, colour: int) -> None:
     """A name in the gutter, after the triangle that folds it."""
+    paint_triangle(canvas, area, collapsed)
+    canvas.label(area._replace(left=area.left + canvas.px(0.8), right=area.right - 3), name, colour)
+
+
+def paint_triangle(canvas: Canvas, area: Area, collapsed: bool) -> None:
     size, middle = 0.25 * canvas.em, (area.top + area.bottom) / 2
     x = area.left + size + 1
     if collapsed:
@@ -58,7 +64,6 @@ def paint_heading(canvas: Canvas, area: Area, name: str, collapsed: bool, colour
             (x, middle + size),
         )
     canvas.list.add_triangle_filled(*corners, theme.FAINT)
-    canvas.label(area._replace(left=area.left + canvas.px(0.8), right=area.right - 3), name, colour)
 
 
 def paint(
@@ -78,8 +83,24 @@ def paint(
         _paint_gaps(canvas, first_row, band.gaps, bool(palette.filter))
     if band.track.is_gpu:
         _paint_missing(canvas, first_row, scene)
+    else:
+        _paint_cpu_share(canvas, rule, scene, band)
     for bars in band.bars:
         _paint_bars(canvas, top + bars.top_px, row_px - 1, bars, palette)
+
+
+def _paint_cpu_share(canvas: Canvas, y: float, scene: Scene, band: TrackBand) -> None:
+    """A line under each frame: the more the thread ran the greener, and blue if it was blocked."""
+    if not scene.wide_frames:
+        return
+    axis, number = scene.axis, band.track.number
+    for frame in scene.excerpt.capture.frames[scene.wide_frames]:
+        cpu_ns = max((b.cpu_ns for b in frame.blocks if b.track.number == number), default=0)
+        colour = theme.faded(theme.GOOD, min(1.0, max(0, cpu_ns) / max(1, frame.duration_ns)))
+        if frame.track == number and is_blocked(frame):
+            colour = theme.BLOCKED
+        left, right = (min(max(axis.x_px(t), axis.left_px), axis.right_px) for t in frame[1:3])
+        canvas.fill(Area(round(left), y - 1, round(right) - 1, y + 1), colour)
 
 
 def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, dimmed: bool) -> None:

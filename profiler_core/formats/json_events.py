@@ -163,7 +163,7 @@ class Events:
         if type(file) is not str or type(line) is not int or not 0 <= line < 1 << 31:
             file, line = "", 0
         key = (name, category, file, line, kind, "library" in event)
-        if not (number := self._sites_seen.get(key)):
+        if not (number := self._sites_seen.get(key, TOO_MANY_NAMES)):
             kind = kind or (Kind.LIBRARY if key[-1] else _SPAN_KINDS.get(str(category), Kind.SCOPE))
             if number := self.site(Site(shorten(str(name)), kind, file, line)):
                 self._sites_seen[key] = number

@@ -68,7 +68,7 @@ class _Trace:
         return replace(capture, drops=dict(drops), muted=frozenset(muted), kept=tuple(self.kept))
 
 
-def decode(file: io.BufferedReader) -> Capture:
+def decode(file: "io.BufferedReader[Any]") -> Capture:
     trace, warnings = _Trace(Sites(Counter()), {}), []
     try:
         trace.read(Scanner(file).parts())

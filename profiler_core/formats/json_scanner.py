@@ -21,7 +21,7 @@ class BrokenError(Exception):
 
 
 class Scanner:
-    def __init__(self, file: io.BufferedReader) -> None:
+    def __init__(self, file: "io.BufferedReader[Any]") -> None:
         encoding = json.detect_encoding(file.peek(4)[:4])
         self._file = io.TextIOWrapper(file, encoding, "replace", newline="")
         self._decode = json.JSONDecoder(strict=False).raw_decode

@@ -147,7 +147,8 @@ class _Encoder:
                 head, where = self._site(site)
                 at = self._at(self._tids.get((track, 0), _FRAMES_TID), time_ns)
                 args = ",".join(filter(None, (where, in_frame)))
-                yield f'{{"ph":"i","s":"t",{head},{at},"args":{{{args}}},"own":[{frame.number},{track}]}}'
+                own = f"[{frame.number},{track}]"
+                yield f'{{"ph":"i","s":"t",{head},{at},"args":{{{args}}},"own":{own}}}'
 
     def last_events(self, tail: Capture) -> Iterator[str]:
         yield from self.events([tail.unfinished] if tail.unfinished else [], is_finished=False)

@@ -2,10 +2,12 @@
 
 from OpenGL import GL
 
+from framescope.captures import Captures
 from framescope.interface import Interface
 from framescope.options import Options
 from framescope.renderers.gl import GlRenderer
 from framescope.surface import Surface
+from framescope.view_state import ViewState
 from games.finder import bar_centre, history_point
 from harness.windows import pixels
 
@@ -14,7 +16,7 @@ class Desk:
     def __init__(self, profiler, size, scale=1, **options):
         self.surface = Surface((round(size[0] * scale), round(size[1] * scale)), size)
         self.scale = scale
-        self.interface = Interface(profiler, Options(**options))
+        self.interface = Interface(ViewState(profiler, Options(**options), Captures(profiler)))
         self.view, self.input = self.interface.view, self.interface.input
         self.panels = self.interface.panels
 

@@ -5,11 +5,10 @@ from framescope.layout import details
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.layout.plots import HistoryAxis
+from framescope.panes.gpu import why_no_gpu
 from framescope.view_state import ViewState
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
-
-NO_GPU_SCOPES = 'No GPU scopes yet. Wrap draw calls in fs.gpu_scope("name") to time them.'
 
 
 class HistoryPane:
@@ -32,7 +31,7 @@ class HistoryPane:
         self.area = plots = area._replace(left=area.left + gutter_px)
         cpu = plots._replace(bottom=area.top + cpu_px)
         gpu = plots._replace(top=cpu.bottom + 2)
-        axis = HistoryAxis(len(view.capture), plots.left, plots.width)
+        axis = HistoryAxis(len(view.capture.frames), plots.left, plots.width)
         columns = axis.columns()
 
         canvas.text(area.left, cpu.bottom - canvas.em, canvas.em, "CPU", theme.GOOD)
@@ -41,9 +40,8 @@ class HistoryPane:
             canvas.text(area.left, gpu.top, gpu.height, "GPU", theme.GPU)
             history.paint_gpu(canvas, gpu, columns, table, view.budget_ns, view.gpu_is_doubtful)
         else:
-            problem = view.why_no_gpu or view.profiler.gpu.problem
             canvas.text(area.left, gpu.top, gpu.height, "GPU", theme.FAINT)
-            canvas.label(gpu, f"No GPU times: {problem}" if problem else NO_GPU_SCOPES, theme.FAINT)
+            canvas.label(gpu, why_no_gpu(view), theme.FAINT)
             plots = cpu
 
         pointer = canvas.pointer("history", plots)

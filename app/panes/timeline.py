@@ -11,7 +11,7 @@ from framescope.layout.axis import Axis
 from framescope.layout.details import Details
 from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
 from framescope.view_state import ViewState
-from framescope.widgets import counters, ruler, theme, tracks
+from framescope.widgets import counters, display, ruler, theme, tracks
 from framescope.widgets.canvas import Canvas, Pointer
 
 ZOOM_PER_NOTCH = 0.7
@@ -27,7 +27,7 @@ class Hovered(NamedTuple):
 class TimelinePane:
     def __init__(self, view: ViewState) -> None:
         self._view = view
-        self._palette = tracks.Palette(view.profiler.sites)
+        self._palette = tracks.Palette(view.capture.sites)
         self._described: tuple[Excerpt, tuple[int, ...], Details] | None = None
         self._is_measuring = False
         self._drag_from = (0.0, 0.0)
@@ -37,6 +37,8 @@ class TimelinePane:
     def lay_out(self, canvas: Canvas, left_px: float, width_px: float) -> float:
         """Returns the height that would show everything."""
         view = self._view
+        if self._palette.sites is not view.capture.sites:
+            self._palette = tracks.Palette(view.capture.sites)
         axis = Axis(view.start_ns, view.width_ns, left_px, width_px)
         sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.4), canvas.px(1.5))
         self.scene = Scene(view.excerpt(), axis, view.rows(), view.settings.folded, sizes)
@@ -53,8 +55,12 @@ class TimelinePane:
 
         shown = view.frames_in_view()
         zero = view.selection[0] if view.selection else shown[0] if len(shown) else 0
+        zero *= view.capture.has_frames
         ruler.paint_scale(canvas, scale, axis, int(view.table.start_ns[zero]), area.bottom)
-        ruler.paint_frames(canvas, frames, scene, view.budget_ns, view.selection, area.bottom)
+        if view.capture.has_frames:
+            ruler.paint_frames(canvas, frames, scene, view.budget_ns, view.selection, area.bottom)
+        else:
+            canvas.label(frames, "This trace has no frames.", theme.FAINT)
         ruler.paint_marks(canvas, scale, scene, area.bottom)
         canvas.text(area.left, frames.top, frames.height, "Frames", theme.DIM)
 
@@ -80,6 +86,7 @@ class TimelinePane:
         for band in scene.tracks:
             if -band.height_px < band.top_px - scroll_px < body.height:
                 tracks.paint(canvas, body.left, top, scene, band, self._palette)
+        display.paint(canvas, body.left, top, scene)
         counters.paint(canvas, body.left, top, scene)
         if view.measure:
             ruler.paint_measure(canvas, body, axis, view.measure, labelled=False)
@@ -115,6 +122,8 @@ class TimelinePane:
         first, last = int(boxes.first[box]), int(boxes.last[box])
         if on_scale:
             return Hovered(details.of_marks(scene.excerpt, first, last))
+        if not view.capture.has_frames:
+            return None
         position = min(
             max(int(view.table.end_ns.searchsorted(scene.axis.time_ns(pointer.x))), first), last
         )
@@ -127,11 +136,13 @@ class TimelinePane:
     def _on_name(self, scene: Scene, pointer: Pointer, y_px: float) -> Hovered | None:
         if not pointer.hovered or y_px >= scene.height_px:
             return None
+        if scene.is_on_display(y_px):
+            return Hovered(details.of_display(scene.excerpt.capture))
         band, counter = scene.track_at(y_px), scene.counter_at(y_px)
         if pointer.clicked:
             self._view.settings.toggle_folded(band.track.name if band else COUNTERS)
         name = band.track.name if band else counter.series.site.name if counter else "counters"
-        note = band.track.warning if band else ""
+        note = (band.track.warning or band.track.note) if band else ""
         return Hovered(Details(text.printable(name), note=note or "Click to fold or unfold."))
 
     def _on_bars(
@@ -143,7 +154,12 @@ class TimelinePane:
         if hit := scene.hit(pointer.x, y_px, slack_px):
             range_ns = int(hit.bars.row.start_ns[hit.first]), int(hit.bars.row.end_ns[hit.last])
             outline = scene.place(hit.bars.track, hit.bars.depth, *range_ns)
-            return Hovered(self._describe(scene.excerpt, hit), range_ns, outline)
+            described = self._describe(scene.excerpt, hit)
+            if pointer.clicked and described.site and not imgui.get_io().key_mods:
+                self._view.inspect(described.site)
+            return Hovered(described, range_ns, outline)
+        if scene.is_on_display(y_px):
+            return Hovered(details.of_display(scene.excerpt.capture))
         if gap := scene.gap_at(pointer.x, y_px):
             return Hovered(details.of_gap(*gap), gap)
         if counter := scene.counter_at(y_px):

@@ -1,0 +1,114 @@
+"""One frame's GPU spans as a tree, with their render statistics."""
+
+from collections.abc import Iterator, Mapping
+
+from framescope.core import render_counts, text
+from framescope.core.frames import Frame, GpuStatus
+from framescope.core.gpu.reports import GpuSpan, report_of
+from framescope.core.records import TagValue
+from framescope.core.sites import Kind, Site
+from framescope.layout import details
+from framescope.layout.area import Area
+from framescope.layout.details import Details
+from framescope.panes.pane import Cached, Pane, say_why_empty
+from framescope.view_state import ViewState
+from framescope.widgets import table, theme
+from framescope.widgets.canvas import Canvas, Pointer
+from framescope.widgets.table import Column, Line
+
+NO_GPU_WORK = 'No GPU work has been timed. Draw with OpenGL or wgpu, or use fs.gpu_scope("name").'
+_TITLES = (
+    *("Draws", "Vertices", "Primitives", "Dispatch", "Clears", "Presents", "Targets", "Pipelines"),
+    *(
+        "Params",
+        "VB binds",
+        "IB binds",
+        "Reads",
+        "Read B",
+        "Writes",
+        "Write B",
+        "Created",
+        "Deleted",
+    ),
+)
+
+
+def why_no_gpu(view: ViewState) -> str:
+    problem = view.why_no_gpu or view.profiler.gpu.problem
+    if view.is_file:
+        return "This capture has no GPU times."
+    return f"No GPU times: {problem}" if problem else NO_GPU_WORK
+
+
+def _flattened(spans: tuple[GpuSpan, ...], depth: int) -> Iterator[tuple[GpuSpan, int]]:
+    for span in spans:
+        yield span, depth
+        yield from _flattened(span.children, depth + 1)
+
+
+class GpuPane(Pane):
+    title, hint = "GPU", "One frame's passes, with their draw calls"
+
+    def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
+        super().__init__(view, buttons)
+        self._spans: Cached[list[tuple[GpuSpan, int]]] = Cached()
+        self.shown: list[tuple[GpuSpan, int]] = []
+
+    def _frame(self) -> Frame | None:
+        frames = [self.view.capture.frames[position] for position in self.view.chosen()[-16:]]
+        return next((f for f in reversed(frames) if any(b.track.is_gpu for b in f.blocks)), None)
+
+    def draw(self, canvas: Canvas, area: Area) -> Details | None:
+        view, (row, body) = self.view, self.split(canvas, area)
+        if not (frame := self._frame()):
+            is_pending = (view.table.gpu_status[list(view.chosen())] == GpuStatus.PENDING).any()
+            say_why_empty(
+                canvas, area, "The results are pending." if is_pending else why_no_gpu(view)
+            )
+            return None
+        facts = ", ".join(f"{name} {value}" for name, value in details.gpu_facts(frame))
+        row.say(f"Frame {frame.number}: {facts}")
+        sites, key = view.capture.sites, (view.capture, frame.number)
+        self.shown = self._spans.get(
+            key, lambda: list(_flattened(report_of(frame, sites).spans, 1))
+        )
+        totals = render_counts.named(frame.counts)
+        titles = dict(zip(render_counts.NAMES, _TITLES, strict=True))
+        names = [name for name in titles if totals.get(name) or name in render_counts.NAMES[:3]]
+        columns = [Column("Pass"), Column("Time", 4.6), Column("Delay", 4.6)]
+        columns += [Column(titles[name], 5.2) for name in names]
+        is_doubtful = any(block.track.warning for block in frame.blocks)
+
+        def counts(found: Mapping[str, TagValue]) -> list[str]:
+            return [text.value(found.get(name)) for name in names]
+
+        def line(index: int) -> Line:
+            if not index:
+                return Line(("Whole frame", "", "", *counts(totals)), theme.ACCENT)
+            span, depth = self.shown[index - 1]
+            times = [
+                text.duration(1e6 * ms) + "?" * is_doubtful
+                for ms in (span.duration_ms, span.delay_ms)
+            ]
+            name = text.printable(span.name) + f" ({span.queue})" * (span.queue != "GPU")
+            return Line(
+                (name, *times, *counts(span.statistics)),
+                swatch=theme.bar_colour(_site(span)),
+                depth=depth - 1,
+            )
+
+        did = table.paint(canvas, "passes", body, columns, len(self.shown) + 1, line)
+        if not did.hovered:
+            return details.of_frame(frame, view.budget_ns) if did.hovered == 0 else None
+        span = self.shown[did.hovered - 1][0]
+        if did.clicked:
+            view.inspect(_site(span))
+        found = [
+            ("Source", text.location(span.file, span.line)),
+            *details.count_facts(span.statistics),
+        ]
+        return Details(text.printable(span.name), tuple(found), site=_site(span))
+
+
+def _site(span: GpuSpan) -> Site:
+    return Site(span.name, Kind.GPU, span.file, span.line)

@@ -1,0 +1,129 @@
+"""The list of hitches, and why the selected frame was slow."""
+
+from framescope.core import text
+from framescope.core.capture import Capture
+from framescope.core.explain import Cause, explain
+from framescope.core.hitches import Hitch, hitches_of
+from framescope.core.sites import Kind, Site
+from framescope.core.triggers import Trigger
+from framescope.core.verdict import verdict
+from framescope.layout import details
+from framescope.layout.area import Area
+from framescope.layout.details import Details
+from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
+from framescope.view_state import ViewState
+from framescope.widgets import table, theme
+from framescope.widgets.canvas import Canvas, Pointer
+from framescope.widgets.table import Column, Line
+
+MAX_REMEMBERED = 1000
+_COLUMNS = (Column("Frame", 3.8), Column("Time", 4.6), Column("Why"), Column("Verdict", 6, False))
+_KINDS = {kind.label: kind for kind in reversed(Kind)}
+
+
+class HitchesPane(Pane):
+    title, hint = "Hitches", "The frames that stuttered, and why"
+
+    def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
+        super().__init__(view, buttons)
+        self._hitches: Cached[list[Hitch]] = Cached()
+        self._causes: dict[tuple[int, int, int], list[Cause]] = {}
+        self._sort = 1, True
+        self.shown: list[tuple[Hitch, Cause | None]] = []
+
+    def _all(self) -> list[Hitch]:
+        whole = self.view.whole
+        return self._hitches.get(whole, lambda: hitches_of(whole))
+
+    @property
+    def badge(self) -> int:
+        view = self.view
+        return len(self._all()) if view.whole.kept else int(view.table.is_hitch.sum())
+
+    def causes(self, capture: Capture, position: int) -> list[Cause]:
+        frame = capture.frames[position]
+        if (key := (frame.start_ns, frame.number, frame.gpu_status)) not in self._causes:
+            if len(self._causes) >= MAX_REMEMBERED:
+                self._causes.clear()
+            self._causes[key] = explain(capture, position)
+        return self._causes[key]
+
+    def selected(self) -> Hitch | None:
+        """The selected frame, hitch or not."""
+        first, last = self.view.selection or (0, -1)
+        return Hitch(self.view.capture, first) if first == last else None
+
+    def _entries(self) -> list[tuple[Hitch, Cause | None]]:
+        column, descends = self._sort
+        hitches, selected = list(self._all()), self.selected()
+        hitches.sort(
+            key=lambda h: h.frame.duration_ns if column else h.frame.number, reverse=descends
+        )
+        number = selected.frame.number if selected else -1
+        if selected and all(hitch.frame.number != number for hitch in hitches):
+            hitches.insert(0, selected)
+        entries: list[tuple[Hitch, Cause | None]] = []
+        for hitch in hitches:
+            entries.append((hitch, None))
+            if hitch.frame.number == number:
+                entries += [(hitch, cause) for cause in self.causes(*hitch)[1:]]
+        return entries
+
+    def _cause(self, index: int) -> Cause | None:
+        hitch, cause = self.shown[index]
+        return cause or next(iter(self.causes(*hitch)), None)
+
+    def _line(self, index: int) -> Line:
+        (hitch, further), cause, selected = self.shown[index], self._cause(index), self.selected()
+        frame, budget_ns = hitch.frame, self.view.budget_ns
+        why = text.printable(str(cause)) if cause else "Much like the frames before it."
+        is_selected = bool(selected and selected.frame.number == frame.number)
+        if further:
+            return Line(("", "", why), theme.DIM, is_selected=True)
+        cells = str(frame.number), text.duration(frame.duration_ns), why, verdict(frame, budget_ns)
+        return Line(cells, theme.TEXT if frame.is_hitch else theme.DIM, is_selected=is_selected)
+
+    def draw(self, canvas: Canvas, area: Area) -> Details | None:
+        view, (row, body) = self.view, self.split(canvas, area)
+        if not view.is_file:
+            triggers, hint = view.profiler.triggers, "Pause the view at the next hitch"
+            if row.add("auto-pause", "Pause on a hitch", hint, Trigger() in triggers.armed):
+                triggers.toggle(Trigger())
+        is_kept = view.whole is not view.capture
+        if is_kept and row.add(
+            "back", "Back to the history", "This hitch is older than the history"
+        ):
+            view.show_whole()
+        row.say("Click a hitch to see it, and again for its source.")
+        self.shown = self._entries()
+        if not self.shown:
+            say_why_empty(
+                canvas,
+                body,
+                "No hitches: no frame was well over both the budget and its neighbours.",
+            )
+            return hint_of(row)
+
+        did = table.paint(
+            canvas, "hitches", body, _COLUMNS, len(self.shown), self._line, self._sort
+        )
+        if did.sorted_by in (0, 1):
+            self._sort = did.sorted_by, self._sort != (did.sorted_by, True)
+        cause = None if did.hovered is None else self._cause(did.hovered)
+        if did.clicked is not None:
+            if not self._line(did.clicked).is_selected:
+                view.show_hitch(self.shown[did.clicked][0])
+            elif cause:
+                view.inspect(self._site_of(cause), cause.line, cause.file)
+        return details.of_cause(cause) if cause else hint_of(row)
+
+    def _site_of(self, cause: Cause) -> Site:
+        """The site of the cause's spans. A sampled line is not where its function begins."""
+        sites = [
+            s for _, s in self.view.capture.sites.items() if (s.name, s.kind.label) == cause[:2]
+        ]
+        near = [site for site in sites if site.file == cause.file and site.line <= cause.line]
+        if cause.kind == "call":
+            near = [s for s in near if s.kind == Kind.LIBRARY and s.line == cause.line] or near[:1]
+        unknown = Site(cause.name, _KINDS.get(cause.kind, Kind.SCOPE), cause.file, cause.line)
+        return max(near or sites[:1] or [unknown], key=lambda site: site.line)

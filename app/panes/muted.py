@@ -1,0 +1,61 @@
+"""The functions that have no spans, or always have them."""
+
+from framescope.core import text
+from framescope.core.tracer import State
+from framescope.layout.area import Area
+from framescope.layout.details import Details
+from framescope.panes.pane import Pane, say_why_empty
+from framescope.widgets import table, theme
+from framescope.widgets.canvas import Canvas
+from framescope.widgets.table import Column, Line
+
+_COLUMNS = (Column("Function"), Column("State", 13, False), Column("Source", 16, False))
+_WORDS = {
+    State.TINY: "muted: tiny and frequent",
+    State.TANGLED: "muted: it crosses scopes",
+    State.MUTED_BY_USER: "muted by you",
+    State.PINNED: "pinned",
+}
+
+
+class MutedPane(Pane):
+    title, hint = "Muted", "Functions that are too small to be worth a span"
+
+    @property
+    def badge(self) -> int:
+        return len(self.view.whole.muted)
+
+    def draw(self, canvas: Canvas, area: Area) -> Details | None:
+        tracer, sites = self.view.profiler.tracer, self.view.capture.sites
+        if not tracer:
+            why = (
+                "Automatic spans are off. `framescope run` and fs.attach(trace=True) turn them on."
+            )
+            say_why_empty(canvas, area, why)
+            return None
+        states = sorted(tracer.states().items(), key=lambda item: (sites[item[0]].name, item[0]))
+        if not states:
+            say_why_empty(
+                canvas,
+                area,
+                "Nothing is muted. A function mutes itself if it is tiny and very frequent.",
+            )
+            return None
+
+        def line(index: int) -> Line:
+            site, state = sites[states[index][0]], states[index][1]
+            cells = text.printable(site.name), _WORDS[state], text.location(site.file, site.line)
+            return Line(cells, theme.DIM if state.is_muted else theme.TEXT, theme.bar_colour(site))
+
+        did = table.paint(canvas, "muted", area, _COLUMNS, len(states), line)
+        if did.hovered is None:
+            return None
+        number, state = states[did.hovered]
+        if did.clicked is not None:
+            tracer.set_state(number, State.PINNED if state.is_muted else State.MUTED_BY_USER)
+        if state.is_muted:
+            return Details(
+                "Click to pin it",
+                note="Its time is now in its caller's. Pinned, it has spans, at a cost.",
+            )
+        return Details("Click to mute it")

@@ -1,0 +1,1 @@
+"""`framescope view`: the panes in a window of their own, on a saved capture."""
