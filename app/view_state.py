@@ -112,6 +112,8 @@ class ViewState:
             self.select(len(held.frames) - 1, len(held.frames) - 1)
 
     def _show(self, capture: Capture) -> None:
+        if capture.sites is not self.capture.sites:  # another file
+            self._rows = RowMemory(self.profiler.now_ns)
         self.capture, self.table, self._excerpt = capture, FrameTable.of(capture), None
         if not any(capture is kept for kept in self.whole.kept):
             self.whole = capture

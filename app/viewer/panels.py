@@ -128,7 +128,6 @@ class ViewerPanels(Panels):
         return (Canvas(self._lettering), area) if is_roomy else None
 
     def _dock(self, area: Area) -> None:
-        imgui.get_io().config_flags |= imgui.ConfigFlags_.docking_enable
         imgui.push_style_var(imgui.StyleVar_.window_padding, (0, 0))
         self._begin("dock", area, imgui.WindowFlags_.no_bring_to_front_on_focus)
         imgui.pop_style_var()

@@ -10,6 +10,7 @@ import glfw
 from framescope import file_commands
 from framescope.core.profiler import Profiler
 from framescope.hosts.glfw_window import key_name
+from framescope.imgui_library import imgui
 from framescope.interface import Interface
 from framescope.launcher import UsageError
 from framescope.options import Options
@@ -37,6 +38,11 @@ def _open_window() -> Any:
     glfw.make_context_current(window)
     glfw.swap_interval(1)
     return window
+
+
+def _renderer() -> GlRenderer:
+    imgui.get_io().config_flags |= imgui.ConfigFlags_.docking_enable  # only before the first frame
+    return GlRenderer()
 
 
 class Viewer:
@@ -79,7 +85,7 @@ class Viewer:
         sizes = glfw.get_framebuffer_size(window), glfw.get_window_size(window)
         GL.glClearColor(0.04, 0.05, 0.07, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        self.interface.draw(Surface(*sizes, glfw.get_window_content_scale(window)[0]), GlRenderer)
+        self.interface.draw(Surface(*sizes, glfw.get_window_content_scale(window)[0]), _renderer)
         glfw.swap_buffers(window)
         if self._title != self.panels.path:
             self._title = self.panels.path
