@@ -14,6 +14,7 @@ from OpenGL import GL
 from OpenGL.GL import shaders
 
 import framescope as fs
+from framescope.core.gpu.source import Wishes
 from framescope.core.records import SPAN, SUBMISSION
 from framescope.runtime import runtime
 
@@ -75,11 +76,14 @@ def analyse() -> dict[str, Any]:
         for span, submission in zip(frame, SUBMISSION.iter_unpack(block.submissions), strict=True)
     ]
     columns = range(len(WORK))
+    least_ns = [min(row[i] for row in durations_ns) for i in columns]
     return {
         "renderer": GL.glGetString(GL.GL_RENDERER).decode(),
         "frames": len(blocks),
         "median_us": [statistics.median(row[i] for row in durations_ns) / 1e3 for i in columns],
         "ratios": [statistics.median(row[i] / row[0] for row in durations_ns) for i in columns],
+        # On a busy machine's software driver, where noise only adds.
+        "ratios_of_least": [least_ns[i] / least_ns[0] for i in columns],
         "spans": len(delays_ns),
         "early_spans": sum(delay_ns < 0 for delay_ns in delays_ns),
         "least_delay_us": min(delays_ns) / 1e3,
@@ -95,10 +99,12 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=500, help="of the shader's loop")
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--frames", type=int, default=10**6, help="at most")
+    parser.add_argument("--timer", choices=("timestamp", "elapsed"), default="timestamp")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
 
     runtime.profiler.history.max_frames = options.frames
+    runtime.profiler.gpu.wishes = Wishes(options.timer)
     window = open_scene(options.size, options.steps)
     until_s = time.monotonic() + options.seconds
     while time.monotonic() < until_s and runtime.profiler.frame_number < options.frames:

@@ -17,7 +17,7 @@ class Backend(NamedTuple):
     Log: type[twin.Log]
     GlQueries: type[twin.GlQueries]
     Stamps: type[twin.Stamps]
-    covered_ns: Callable[[bytes, bytearray, int, int], int]
+    kind_times_ns: Callable[[bytes, bytearray, int, int], tuple[int, ...]]
     longest_ns: Callable[[bytes, bytearray], int]
     native: ModuleType | None = None  # for what has no twin, since Python would be too slow at it
     why_not_c: str = ""

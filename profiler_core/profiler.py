@@ -23,18 +23,13 @@ from framescope.core.gpu.source import GpuApi
 from framescope.core.history import History
 from framescope.core.listeners import Listeners
 from framescope.core.notices import Boundary, warn_once
-from framescope.core.sites import Kind, Sites, place
+from framescope.core.sites import NOT_WORK, Kind, Sites, place
 from framescope.core.threads import Threads
 from framescope.core.triggers import Triggers
 
 if TYPE_CHECKING:
     from framescope.core.tracer import Tracer
     from framescope.core.watchdog import RawStack, Watchdog
-
-# A collection is the game's work, whatever it interrupts.
-_GC = 1 << Kind.GC
-_WAIT = 1 << Kind.WAIT | _GC
-_NOT_WORK = 1 << Kind.OVERLAY | _WAIT
 
 # The watchdog begins to sample when a frame is this far over both.
 OVERDUE_TYPICAL, OVERDUE_BUDGET = 1.15, 0.75
@@ -61,7 +56,7 @@ class Profiler:
         self.recorder.find_queue = self.gpu.find_queue
         self.gpu_scope = self.recorder.gpu_scope
         self.gpu_reports = Reports(self.sites)
-        self.settling = Settling(self._covered_ns, self._replace)
+        self.settling = Settling(self._gpu_busy_ns, self._replace)
         self.settling.listeners.append(self.gpu_reports.add)
         self.listeners = Listeners(self.recorder, self.sites)
         self.frame_number = 0  # of the frame being recorded
@@ -182,9 +177,10 @@ class Profiler:
         wait_ns, overlay_ns, cpu_ns = 0, 0, cpu_time.UNKNOWN
         for block in blocks:
             if block.track.number == track:
-                wait_ns = self._covered_ns(block.records, _WAIT, start_ns)
-                overlay_ns = self._covered_ns(block.records, _NOT_WORK, start_ns) - wait_ns
-                wait_ns -= wait_ns and self._covered_ns(block.records, _GC, start_ns)
+                times_ns = self.backend.kind_times_ns(
+                    block.records, self.sites.kinds, NOT_WORK, start_ns
+                )
+                wait_ns, overlay_ns = times_ns[Kind.WAIT], times_ns[Kind.OVERLAY]
                 cpu_ns = block.cpu_ns
         games_ns = now_ns - start_ns - overlay_ns
         detector = self._idle_detector if is_idle else self._detector
@@ -230,8 +226,10 @@ class Profiler:
         for listener in self.frame_listeners[:]:
             listener(frame)
 
-    def _covered_ns(self, records: bytes, mask: int, since_ns: int) -> int:
-        return self.backend.covered_ns(records, self.sites.kinds, mask, since_ns)
+    def _gpu_busy_ns(self, records: bytes, since_ns: int) -> int:
+        return self.backend.kind_times_ns(records, self.sites.kinds, 1 << Kind.GPU, since_ns)[
+            Kind.GPU
+        ]
 
     def _deliver(self, number: int, track: int, block: Block | None) -> None:
         with self.lock:

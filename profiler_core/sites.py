@@ -39,6 +39,10 @@ class Kind(IntEnum):
         return "call" if self == Kind.LIBRARY else self.name.lower()
 
 
+# A mask of kinds. A collection is in it so that it is taken out of whatever it interrupts.
+NOT_WORK = 1 << Kind.WAIT | 1 << Kind.OVERLAY | 1 << Kind.GC
+
+
 class Site(NamedTuple):
     name: str
     kind: Kind

@@ -9,10 +9,10 @@ from typing import Any
 
 from framescope.core.records import NO_SITE
 from framescope.core.sites import Kind
-from framescope.core.twin_log import Entry, Log, Queue, covered_ns, longest_ns
+from framescope.core.twin_log import Entry, Log, Queue, kind_times_ns, longest_ns
 from framescope.core.twin_stamps import GlQueries, Stamps
 
-__all__ = ["GlQueries", "Log", "Recorder", "Scope", "Stamps", "covered_ns", "longest_ns"]
+__all__ = ["GlQueries", "Log", "Recorder", "Scope", "Stamps", "kind_times_ns", "longest_ns"]
 
 _tokens = itertools.count(1)
 

@@ -14,6 +14,7 @@ from framescope.core.records import (
     LogContents,
     Tags,
 )
+from framescope.core.sites import Kind
 
 LATEST_NS = (1 << 63) - 1
 
@@ -152,16 +153,23 @@ def _copy(tags: Tags | None) -> Tags | None:
     return None if tags is None else dict(tags)
 
 
-def covered_ns(records: bytes, kinds: bytearray, mask: int, since_ns: int, /) -> int:
-    """The time after `since_ns` within spans whose kind has its bit in `mask`."""
-    total_ns, floor_ns = 0, LATEST_NS
-    for start_ns, end_ns, site, _ in reversed(list(SPAN.iter_unpack(records))):
-        if mask >> kinds[site] & 1:
-            start_ns, end_ns = max(start_ns, since_ns), min(end_ns, floor_ns)
-            if start_ns < end_ns:
-                total_ns += end_ns - start_ns
-                floor_ns = start_ns
-    return total_ns
+def kind_times_ns(records: bytes, kinds: bytearray, mask: int, since_ns: int, /) -> tuple[int, ...]:
+    """By Kind, the time after `since_ns` in which a span of that kind is the innermost of those
+    whose kind has its bit in `mask`."""
+    totals_ns, reached_ns = [0] * len(Kind), LATEST_NS
+    inside: list[tuple[int, int]] = []
+    spans = [span for span in SPAN.iter_unpack(records) if mask >> kinds[span[2]] & 1]
+    for start_ns, end_ns, site, _ in (*reversed(spans), (0, -LATEST_NS, 0, 0)):
+        while inside:
+            if (from_ns := max(inside[-1][0], end_ns)) < reached_ns:
+                totals_ns[inside[-1][1]] += reached_ns - from_ns
+                reached_ns = from_ns
+            if inside[-1][0] < end_ns:
+                break
+            inside.pop()
+        reached_ns = min(reached_ns, end_ns)
+        inside.append((max(start_ns, since_ns), kinds[site]))
+    return tuple(totals_ns)
 
 
 def longest_ns(records: bytes, wanted: bytearray, /) -> int:

@@ -1,7 +1,6 @@
 """Keeps the thread that samples a late frame's stack, and turns its samples into sites."""
 
 import _thread
-import atexit
 import sys
 import time
 from types import CodeType, ModuleType
@@ -21,7 +20,6 @@ class Watchdog:
     def __init__(self, native: ModuleType, sites: Sites, game_code: GameCode) -> None:
         self._native, self._sites, self._game_code = native, sites, game_code
         self._running: Any = None
-        atexit.register(self.stop)
 
     def watch(self, start_ns: int, deadline_ns: int) -> list[RawStack] | None:
         """Watch the frame that the calling thread begins. Returns the samples of the last."""
@@ -62,10 +60,6 @@ class Watchdog:
             while running.is_running and time.monotonic() < deadline_s:
                 _pause()
             _pause()  # for the system to remove the thread
-
-    def close(self) -> None:
-        self.stop()
-        atexit.unregister(self.stop)
 
 
 def _pause() -> None:

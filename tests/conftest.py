@@ -60,6 +60,7 @@ def display():
     with xvfb() as name:
         os.environ.update(DISPLAY=name, SDL_AUDIODRIVER="dummy", SDL_VIDEODRIVER="x11")
         os.environ.update(PYGAME_HIDE_SUPPORT_PROMPT="1", XDG_SESSION_TYPE="x11")
+        os.environ["LP_NUM_THREADS"] = "1"  # the tests already run side by side
         os.environ.pop("WAYLAND_DISPLAY", None)
         yield name
         if "glfw" in sys.modules:

@@ -1,15 +1,18 @@
 """What Python itself hides: calls, collections, imports, sleeps, log records and memory."""
 
+import atexit
 import gc
 import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from framescope.core.frames import Frame
 from framescope.core.notices import Boundary
+from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
 from framescope.core.tracer import Tracer
 from framescope.core.twin import Scope
@@ -32,10 +35,6 @@ class _Collections:
         self._scope: Scope | None = None
         self._threads = getattr(threading, "_active", {})
         gc.callbacks.append(self)
-        stage.patches.cleanups.append(self._remove)
-
-    def _remove(self) -> None:
-        gc.callbacks[:] = [each for each in gc.callbacks if each is not self]
 
     def __call__(self, phase: str, info: dict[str, int]) -> None:
         # In a thread that is starting or ending, asking for its Thread would invent another.
@@ -115,16 +114,19 @@ def install(stage: Stage, options: Options) -> None:
             lambda real: profiler.recorder.wrap_calls(real, "import", Kind.IMPORT, False),
         )
         profiler.watchdog = Watchdog(native, profiler.sites, profiler.game_code)
-    patches.cleanups.append(lambda: _stop(stage))
+    patches.cleanups.append(partial(_stop, profiler))
+    atexit.unregister(_stop)
+    atexit.register(_stop, profiler)  # our callbacks must not run once modules are torn down
     if options.trace:
         with Boundary("automatic tracing"):
             profiler.tracer = Tracer(profiler, options.include, options.exclude)
 
 
-def _stop(stage: Stage) -> None:
-    profiler = stage.profiler
+def _stop(profiler: Profiler) -> None:
+    gc.callbacks[:] = [each for each in gc.callbacks if not isinstance(each, _Collections)]
+    profiler.recorder.start_run = None
     watchdog, profiler.watchdog = profiler.watchdog, None
     if watchdog:
-        watchdog.close()
+        watchdog.stop()
     if profiler.tracer:
         profiler.tracer.stop()

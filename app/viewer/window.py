@@ -23,13 +23,16 @@ from framescope.viewer.panels import ViewerPanels
 SIZE = (1400, 860)
 
 
-def _open_window() -> Any:
+def _open_window(wanted_size: tuple[int, int]) -> Any:
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
         window = None
         if glfw.init():
             screen = glfw.get_video_mode(glfw.get_primary_monitor()).size
-            size = [min(wanted, room * 9 // 10) for wanted, room in zip(SIZE, screen, strict=True)]
+            size = [
+                min(wanted, room * 9 // 10)
+                for wanted, room in zip(wanted_size, screen, strict=True)
+            ]
             glfw.window_hint(glfw.SCALE_TO_MONITOR, True)
             window = glfw.create_window(*size, "framescope", None, None)
     if not window:
@@ -46,8 +49,8 @@ def _renderer() -> GlRenderer:
 
 
 class Viewer:
-    def __init__(self) -> None:
-        self.window = window = _open_window()
+    def __init__(self, size: tuple[int, int] = SIZE) -> None:
+        self.window = window = _open_window(size)
         profiler = Profiler()
         profiler.pause()
         self.interface = Interface(ViewState(profiler, Options(), None), ViewerPanels)

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from framescope.core import render_counts
+from framescope.core import backend, render_counts
 from framescope.core.capture import Capture
 from framescope.core.excerpt import SPAN_RECORD, Ints
 from framescope.core.formats.json_events import NO_HINT, Events, Row
 from framescope.core.formats.json_frames import FrameMaker, bare, slices
+from framescope.core.formats.stream import MAX_TIME_NS
 from framescope.core.frames import Block, Frame, GpuStatus, Track
 from framescope.core.hitches import Detector
 from framescope.core.records import DETACHED, MARK, MAX_DEPTH, SAMPLE, SUBMISSION, OpenSpan
 from framescope.core.rows import Rows
-from framescope.core.sites import Kind, shorten
-from framescope.core.twin_log import covered_ns
+from framescope.core.sites import NOT_WORK, Kind, shorten
 
 MAX_OPEN_LISTED = 5_000_000
 _START, _END, _SITE, _FRAME, _DEPTH = range(5)
@@ -53,6 +53,7 @@ class _Assembly:
         self._ends_ns = np.array([frame.end_ns for frame in frames], np.int64)
         self._blocks = [{block.track.number: block for block in frame.blocks} for frame in frames]
         self._kinds = np.frombuffer(events.sites.kinds, np.uint8)
+        self._kind_times_ns = backend.best().kind_times_ns
         self._open_listed = 0
 
     def _positions(self, hints: Ints, times_ns: Ints) -> Ints:
@@ -202,18 +203,17 @@ class _Assembly:
     def _with_figures(self, frame: Frame, main: int) -> Frame:
         kinds, since_ns = self._events.sites.kinds, frame.start_ns
         own = b"".join([block.records for block in frame.blocks if block.track.number == main])
-        wait_ns = covered_ns(own, kinds, 1 << Kind.WAIT, since_ns)
-        overlay_ns = covered_ns(own, kinds, 1 << Kind.WAIT | 1 << Kind.OVERLAY, since_ns) - wait_ns
+        times_ns = self._kind_times_ns(own, kinds, NOT_WORK, since_ns)
         on_gpu = np.frombuffer(
             b"".join([b.records for b in frame.blocks if b.track.is_gpu]), SPAN_RECORD
         )
         by_end = on_gpu[on_gpu["end"].argsort()].tobytes()
         return frame._replace(
             track=main,
-            wait_ns=wait_ns,
-            overlay_ns=overlay_ns,
+            wait_ns=times_ns[Kind.WAIT],
+            overlay_ns=times_ns[Kind.OVERLAY],
             gpu_outcome=GpuStatus.READY if by_end else GpuStatus.NONE,
-            gpu_busy_ns=covered_ns(by_end, kinds, 1 << Kind.GPU, -(1 << 63)),
+            gpu_busy_ns=self._kind_times_ns(by_end, kinds, 1 << Kind.GPU, -MAX_TIME_NS)[Kind.GPU],
         )
 
 

@@ -5,19 +5,18 @@ from collections.abc import Callable
 
 from framescope.core.frames import Block, Frame, GpuStatus
 from framescope.core.records import SPAN
-from framescope.core.sites import Kind
 
 MAX_UNSETTLED = 128  # frames: a context that is never current again would hold them for ever
 
 
 class Settling:
     def __init__(
-        self, covered_ns: Callable[[bytes, int, int], int], replace: Callable[[Frame], None]
+        self, busy_ns: Callable[[bytes, int], int], replace: Callable[[Frame], None]
     ) -> None:
         """`replace` gets each more complete copy of a frame."""
         self.listeners: list[Callable[[Frame], None]] = []  # they get whole frames, in order
         self.frames: deque[Frame] = deque()
-        self._covered_ns, self._replace = covered_ns, replace
+        self._busy_ns, self._replace = busy_ns, replace
 
     def add(self, frame: Frame) -> None:
         self.frames.append(frame)
@@ -55,5 +54,5 @@ class Settling:
             blocks=blocks,
             gpu_outcome=max(frame.gpu_outcome, GpuStatus.READY if whole else GpuStatus.DROPPED),
             gpu_awaited=tuple([other for other in frame.gpu_awaited if other != track]),
-            gpu_busy_ns=self._covered_ns(records, 1 << Kind.GPU, since_ns),
+            gpu_busy_ns=self._busy_ns(records, since_ns),
         )

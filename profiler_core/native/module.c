@@ -2,7 +2,7 @@
 #include "native.h"
 
 static PyMethodDef functions[] = {
-    {"covered_ns", covered_ns, METH_VARARGS, NULL},
+    {"kind_times_ns", kind_times_ns, METH_VARARGS, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
     {"resident_bytes", resident_bytes, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},

@@ -28,6 +28,7 @@
 #define KIND_WAIT 2
 #define KIND_LIBRARY 7
 #define KIND_IMPORT 9
+#define KINDS 10
 
 #define SITE_CACHE_SIZE 4096 /* a power of two */
 #define NO_SITE (-1)
@@ -124,7 +125,7 @@ int log_close(Log *log, int index, int64_t now_ns);
 int log_discard(Log *log, uint64_t token);
 
 /* records.c, memory.c */
-PyObject *covered_ns(PyObject *module, PyObject *args);
+PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 

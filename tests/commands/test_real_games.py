@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness.driver import framescope
+from harness.driver import complaints, framescope
 from harness.spans import assert_tids_nest, load_events, slices
 
 pytestmark = pytest.mark.usefixtures("display")
@@ -33,9 +33,7 @@ EXAMPLES = [
 def test_an_example_runs_under_the_overlay(tmp_path, module):
     done = framescope("run", "--frames", 30, *FILES, "-m", module, cwd=tmp_path)
     assert done.returncode == 0
-    assert [line.split()[1] for line in done.stderr.splitlines() if "framescope" in line] == [
-        "saved"
-    ] * 2
+    assert not complaints(done.stderr)
     events = load_events(tmp_path / "run.json")
     assert len(slices(events, "frame")) == 30 <= len(slices(events, "wait", "present"))
     picture = screenshot(tmp_path)

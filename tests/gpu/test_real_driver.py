@@ -31,14 +31,18 @@ def gpu_tracks(profiler):
     return [(span.site.name, span.track.name) for span in recorded(profiler, gpu=True)]
 
 
-@pytest.mark.parametrize("recorder", ["c", "python"])
-def test_work_of_1_2_4_measures_so_on_softpipe(display, recorder):
+@pytest.mark.parametrize(
+    ("recorder", "timer"), [("c", "timestamp"), ("python", "timestamp"), ("c", "elapsed")]
+)
+def test_work_of_1_2_4_measures_so_on_softpipe(display, recorder, timer):
     command = [sys.executable, ACCURACY, "--size", 48, "--steps", 8, "--frames", 40, "--json"]
-    done = run(command, GALLIUM_DRIVER="softpipe", FRAMESCOPE_RECORDER=recorder)
+    done = run(
+        [*command, "--timer", timer], GALLIUM_DRIVER="softpipe", FRAMESCOPE_RECORDER=recorder
+    )
     assert (done.returncode, done.stderr) == (0, "")
     result = json.loads(done.stdout)
     assert "softpipe" in result["renderer"]
-    assert result["ratios"] == pytest.approx([1, 2, 4], rel=0.1)
+    assert result["ratios_of_least"] == pytest.approx([1, 2, 4], rel=0.1)
     assert result["early_spans"] == 0
 
 
@@ -80,6 +84,26 @@ def test_each_context_has_a_track(gl_window, profiler):
         profiler.end_frame()
     assert gpu_tracks(profiler)[:2] == [("first", "GPU"), ("second", "GPU 2")]
     assert profiler.history.frames[0].gpu_status.name == "READY"
+
+
+def test_a_context_on_another_thread(gl_window, profiler):
+    other = gl_window()
+    gl_window()
+
+    def draw_elsewhere():
+        glfw.make_context_current(other)
+        with profiler.gpu_scope("upload"):
+            GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        GL.glFinish()
+        glfw.make_context_current(None)
+
+    for _ in range(3):
+        worker = threading.Thread(target=draw_elsewhere)
+        worker.start()
+        worker.join()
+        draw_frame(profiler)
+    assert gpu_tracks(profiler)[:2] == [("upload", "GPU"), ("pass", "GPU 2")]
+    assert [f.gpu_status.name for f in profiler.history.frames] == ["READY", "READY", "PENDING"]
 
 
 def test_g3_a_flood_on_a_real_driver(gl_window, profiler):

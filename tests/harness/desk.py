@@ -27,6 +27,15 @@ class Desk:
             GL.glClear(GL.GL_COLOR_BUFFER_BIT)
             self.interface.draw(self.surface, GlRenderer)
 
+    def draw_unseen(self):
+        """Quick, since a software driver has no pixels to fill."""
+        render, GlRenderer.render = GlRenderer.render, lambda *_: None
+        try:
+            self.interface.refresh()
+            self.interface.draw(self.surface, GlRenderer)
+        finally:
+            GlRenderer.render = render
+
     def picture(self):
         self.settle()
         return pixels(*self.surface.pixel_size)

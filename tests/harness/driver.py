@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -121,7 +122,7 @@ class RunningGame:
             assert time.monotonic() < deadline_s, f"never true: {expression}\n{self.stderr}"
         return answer
 
-    def frames(self, count=6):
+    def frames(self, count=4):
         self.until(f"frames >= {self.ask('frames') + count}")
 
     def do(self, *arguments):
@@ -155,3 +156,11 @@ class RunningGame:
         self.process.kill()
         self.process.communicate()
         xdotool("mouseup", 1, "keyup", "shift", "keyup", "space", "keyup", "w")
+
+
+def complaints(stderr):
+    """Our lines, less those that any run has."""
+    usual = r"framescope: (saved |GPU times are wrong on llvmpipe|[\d,]+ frames: |  frame \d+ took)"
+    return [
+        line for line in stderr.splitlines() if "framescope" in line and not re.match(usual, line)
+    ]

@@ -8,9 +8,11 @@ class Windows:
         assert glfw.init()
         self._open = []
 
-    def __call__(self, width=64, height=64, core=False):
+    def __call__(self, width=64, height=64, core=False, hints=None):
         glfw.default_window_hints()
         glfw.window_hint(glfw.VISIBLE, False)
+        for hint in (hints or {}).items():
+            glfw.window_hint(*hint)
         if core:
             glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, 3)
             glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, 3)

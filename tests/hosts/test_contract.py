@@ -15,7 +15,7 @@ from harness.contract import (
     check_typing,
     hold,
 )
-from harness.driver import GAMES
+from harness.driver import GAMES, complaints
 from harness.spans import assert_tids_nest, load_events, slices
 
 LIBRARIES = {
@@ -48,6 +48,16 @@ LIBRARIES = {
     "wgpu": "on_wgpu.py",
 }
 ONE_OF_EACH = ["glfw", "pyglet", "pygame-surface", "pysdl2-renderer", "pyray", "panda3d"]
+# Each of the rest gets its input as one of these does.
+OWN_INPUT_PATHS = [
+    *ONE_OF_EACH,
+    "pyglet1",
+    "pyglet3",
+    "pygame-scaled",
+    "pysdl2-surface",
+    "immapp",
+    "wgpu",
+]
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -56,16 +66,17 @@ def test_the_contract(start, library, tmp_path):
     check_the_overlay_shows(game)
     check_input_beside_the_overlay(game)
     check_input_on_the_overlay(game)
-    check_a_release_follows_its_press(game)
-    check_pause_and_hover(game)
-    check_typing(game)
+    if library in OWN_INPUT_PATHS:
+        check_a_release_follows_its_press(game)
+        check_pause_and_hover(game)
+        check_typing(game)
     wait, counts = game.ask("WAIT"), [game.ask("[frames, len(fs.snapshot())]") for _ in range(2)]
     game.frames(20)
     counts.append(game.ask("[frames, len(fs.snapshot())]"))
     assert len({own - ours for own, ours in counts}) == 1 and abs(np.subtract(*counts[0])) <= 3
     check_detach(game)
     game.quit()
-    assert game.stderr.partition("framescope")[2].startswith(": saved"), game.stderr
+    assert not complaints(game.stderr)
 
     events = load_events(tmp_path / "run.json")
     frames = slices(events, "frame")

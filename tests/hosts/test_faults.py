@@ -3,6 +3,7 @@
 import pytest
 
 from harness.contract import BESIDE, ON_OVERLAY, check_the_overlay_shows, covered, hold
+from harness.driver import complaints
 
 FAULTS = {
     "widget": "widgets.tracks.paint",
@@ -47,4 +48,4 @@ def test_a_games_own_mistake_in_a_hooked_call_is_its_own(start):
         assert game.ask(f"error_of(lambda: pygame.{call})") in ("TypeError", "ValueError")
     check_the_overlay_shows(game)
     game.quit()
-    assert "framescope" not in game.stderr
+    assert not complaints(game.stderr)

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from harness.contract import BESIDE, SOFTWARE, check_the_overlay_shows, covered
-from harness.driver import framescope, xdotool, xvfb
+from harness.driver import complaints, framescope, xdotool, xvfb
 from harness.spans import load_events, slices
 
 pytestmark = pytest.mark.usefixtures("display")
@@ -36,7 +36,7 @@ def test_resize_minimise_fullscreen_and_a_second_set_mode(start, drawing):
     game.ask("open_window((0, 0), pygame.FULLSCREEN)")
     game.until("interface().panels.history.area.right > 1800")
     game.quit()
-    assert "framescope" not in game.stderr
+    assert not complaints(game.stderr)
 
 
 def test_a_letterboxed_game_has_a_sharp_overlay_and_both_pointers_right(start):
@@ -78,7 +78,7 @@ def test_a_game_that_presents_only_on_change_has_a_live_overlay(start, library):
         game.until_it_shows(lambda picture, a=least, b=most: a <= covered(picture) <= b)
     assert game.ask("len(fs.snapshot())") == 4
     game.quit()
-    assert "framescope" not in game.stderr
+    assert not complaints(game.stderr)
 
 
 SEVERAL = """
@@ -102,7 +102,9 @@ for frame in range(30):
 def test_several_windows_make_one_frame_and_the_overlay_moves_on(tmp_path, uses_gl):
     (tmp_path / "game.py").write_text(f"GL = {uses_gl}{SEVERAL}")
     done = framescope("run", "--save", "run.json", "game.py", cwd=tmp_path)
-    assert (done.returncode, done.stderr.split()[1:3]) == (0, ["saved", "30"]), done.stderr
+    assert (done.returncode, complaints(done.stderr), "saved 30" in done.stderr) == (0, [], True), (
+        done.stderr
+    )
     assert len(slices(load_events(tmp_path / "run.json"), "overlay", "overlay")) == 30
 
 
@@ -176,7 +178,7 @@ def test_shallow_surfaces(tmp_path, depth, screen):
     with xvfb(screen) as name:
         command = ["run", "--frames", 20, "--screenshot", "shot.png", "game.py"]
         done = framescope(*command, cwd=tmp_path, DISPLAY=name, SDL_FRAMEBUFFER_ACCELERATION="0")
-    assert (done.returncode, done.stderr.count("\n")) == (0, 1), done.stderr
+    assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
     picture = np.asarray(Image.open(tmp_path / "shot.png")).astype(int)
     assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.6
     assert picture[14:32, 14:96].min(axis=2).max() > 180

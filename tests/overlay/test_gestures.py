@@ -56,7 +56,10 @@ def test_the_tooltips_of_everything_else(desk):
         "CPU work": "10.0 ms",
         "Waiting": "6.00 ms",
         "Overlay": "0 ns",
+        "Verdict": "waiting",
         "GPU": "5.00 ms",
+        "GPU idle": "11.0 ms",
+        "GPU delay": "0 ns",
         "Budget": "16.7 ms",
     }
 

@@ -55,9 +55,13 @@ def test_waits_and_our_own_time_are_not_work(profiler, clock):
                 clock.advance(4)
             with span(Kind.OVERLAY):
                 clock.advance(8)
+                with span(Kind.WAIT):
+                    clock.advance(16)
+                with span(Kind.GC):
+                    clock.advance(32)
     profiler.end_frame()
     frame = profiler.history.frames[-1]
-    assert (frame.work_ns, frame.wait_ns, frame.overlay_ns) == (1e6, 6e6, 8e6)
+    assert (frame.work_ns, frame.wait_ns, frame.overlay_ns) == (33e6, 22e6, 8e6)
 
 
 def test_frames_while_disabled_are_left_out_and_inflate_no_other(profiler, clock):

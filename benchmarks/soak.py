@@ -1,0 +1,116 @@
+"""Runs for long, with threads coming and going, and checks that nothing grows.
+
+Without --minutes there is no window. With it, the overlay is drawn, paused and resized.
+"""
+
+import argparse
+import gc
+import os
+import random
+import sys
+import tempfile
+import threading
+import time
+from typing import Any
+
+import framescope as fs
+from framescope.runtime import runtime
+
+SAMPLES = 10
+# From the third sample, by when every bounded store is full, to the last.
+MOST_GROWTH = {"memory (MB)": 8, "blocks": 3000, "objects": 1500, "queries": 256, "references": 50}
+NAME = "soak work"
+
+
+def leaf(value: int) -> int:
+    return value + 1
+
+
+@fs.profile
+def work() -> None:
+    with fs.scope(NAME):
+        fs.tag(answer=leaf(41))
+    fs.begin(NAME)
+    fs.end(NAME)
+
+
+def step(number: int) -> None:
+    work()
+    fs.counter("frame", number)
+    if number % 97 == 0:
+        threading.Thread(target=work).start()
+        fs.mark("thread")
+    if number % 1000 in (0, 300):
+        (fs.pause if number % 1000 else fs.resume)()
+    if number % 1000 in (500, 510):
+        fs.set_enabled(number % 1000 == 510)
+
+
+def sample() -> dict[str, float]:
+    fs.resume()
+    gc.collect()
+    profiler = runtime.profiler
+    assert profiler.backend.native
+    watched = (NAME, work, leaf.__code__, profiler.recorder, profiler.threads.current_log())
+    return {
+        "memory (MB)": profiler.backend.native.resident_bytes() >> 20,
+        "blocks": sys.getallocatedblocks(),
+        "objects": len(gc.get_objects()),
+        "queries": sum(len(timer.created) for timer in profiler.gpu.timers),
+        "references": sum(map(sys.getrefcount, watched)),
+    }
+
+
+def draw(window: Any, number: int, pick: random.Random) -> None:
+    import glfw
+    from OpenGL import GL
+
+    assert runtime.attachment
+    interface = runtime.attachment.stage.guest.interface
+    assert interface
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    with fs.gpu_scope("pass"):
+        GL.glRectf(-1, -1, 0, 0)
+    if number % 200 == 0:
+        glfw.set_window_size(window, pick.randrange(320, 700), pick.randrange(240, 500))
+        interface.view.drawer = pick.choice(["", *interface.panels.drawer.panes])
+    if number % 20 == 0:
+        interface.input.mouse_move((pick.uniform(0, 320), pick.uniform(0, 240)))
+    glfw.swap_buffers(window)
+    glfw.poll_events()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frames", type=int, default=1_000_000)
+    parser.add_argument("--minutes", type=float)
+    options = parser.parse_args()
+    os.environ["XDG_CONFIG_HOME"] = tempfile.mkdtemp()
+    fs.attach(overlay="full" if options.minutes else "off", trace=True)
+    window, pick, number, samples = None, random.Random(1), 0, []
+    if options.minutes:
+        from gl_window import open_window
+
+        window = open_window(640, 480)
+    for part in range(1, SAMPLES + 1):
+        until_s = time.monotonic() + 60 * (options.minutes or 0) / SAMPLES
+        # Each sample is taken at the same point of the cycle.
+        while number % 1000 or (
+            time.monotonic() < until_s if window else number < options.frames * part / SAMPLES
+        ):
+            step(number := number + 1)
+            draw(window, number, pick) if window else fs.frame()
+        samples.append(sample())
+        print(
+            f"frame {number:>9,}",
+            *(f"{k} {v:,}" for k, v in samples[-1].items()),
+            sep="   ",
+            flush=True,
+        )
+    grown = [
+        name for name, most in MOST_GROWTH.items() if samples[-1][name] - samples[2][name] > most
+    ]
+    sys.exit(f"grew: {', '.join(grown)}" if grown else 0)
+
+
+main()

@@ -1,0 +1,83 @@
+"""Checks what framescope makes of wgpu's passes, encoders, threads and devices."""
+
+import threading
+
+import pytest
+
+import framescope as fs
+
+fs.attach(overlay="off")
+import wgpu  # noqa: E402
+
+SHADER = """
+@group(0) @binding(0) var<storage, read_write> values: array<f32>;
+@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+    var x = values[id.x];
+    for (var i = 0; i < 300; i++) { x = sin(x) * 1.7 + 0.3; }
+    values[id.x] = x;
+}"""
+
+
+class Device:
+    def __init__(self):
+        self.device = device = wgpu.gpu.request_adapter_sync().request_device_sync()
+        stage = {"module": device.create_shader_module(code=SHADER), "entry_point": "main"}
+        self.pipeline = device.create_compute_pipeline(layout="auto", compute=stage)
+        entry = {
+            "binding": 0,
+            "resource": {"buffer": device.create_buffer(size=8192, usage="STORAGE")},
+        }
+        layout = self.pipeline.get_bind_group_layout(0)
+        self.group = device.create_bind_group(layout=layout, entries=[entry])
+
+    def compute(self, encoder, label, dispatches=1):
+        work = encoder.begin_compute_pass(label=label)
+        work.set_pipeline(self.pipeline)
+        work.set_bind_group(0, self.group)
+        for _ in range(dispatches):
+            work.dispatch_workgroups(32)
+        work.end()
+
+
+def outline(spans):
+    return [(span.name, span.queue, outline(span.children)) for span in spans]
+
+
+first, second = Device(), Device()
+times_ms = []
+for _ in range(30):
+    encoder = first.device.create_command_encoder()
+    for work in (1, 1, 2, 4):
+        first.compute(encoder, f"work {work}", work)
+    first.device.queue.submit([encoder.finish()])
+    report = fs.finish_gpu()
+    times_ms.append([span.duration_ms for span in report.spans[1:]])
+    assert [span.statistics["dispatches"] for span in report.spans] == [1, 1, 2, 4]
+    assert report.statistics["dispatches"] == 8 and report.spans[0].delay_ms >= 0
+    assert 0 <= report.spans[0].statistics["clock_error_us"] < 1e6
+least = [min(column) for column in zip(*times_ms, strict=True)]
+assert [each / least[0] for each in least] == pytest.approx([1, 2, 4], rel=0.1), least
+
+
+def record(commands):
+    encoder = first.device.create_command_encoder()
+    with fs.gpu_scope("from a worker", encoder):
+        first.compute(encoder, "")
+    commands.append(encoder.finish())
+
+
+commands = []
+worker = threading.Thread(target=record, args=[commands])
+worker.start()
+worker.join()
+first.compute(first.device.create_command_encoder(), "never submitted")
+with fs.gpu_scope("at submit"):
+    first.device.queue.submit(commands)
+encoder = second.device.create_command_encoder()
+second.compute(encoder, "elsewhere")
+second.device.queue.submit([encoder.finish()])
+assert outline(fs.finish_gpu().spans) == [
+    ("at submit", "GPU", [("from a worker", "GPU", [("Device.compute", "GPU", [])])]),
+    ("elsewhere", "GPU 2", []),
+]
+print("checked")

@@ -1,0 +1,183 @@
+import random
+import sys
+import time
+
+import pytest
+
+import framescope as fs
+from framescope import desktop
+from framescope.core.tracer import State, Tracer
+from framescope.core.triggers import Trigger
+
+
+def pane(desk, name):
+    return desk.panels.drawer.panes[name]
+
+
+def click_line(desk, index, x=250, below_controls=True):
+    """Of the table in the open pane."""
+    strip, em = desk.panels.buttons["hitches"].area, desk.surface.font_px
+    top = strip.bottom + round(0.4 * em) + (strip.height + round(0.25 * em)) * below_controls
+    desk.click((x, top + (index + 1.5) * round(1.4 * em)))
+
+
+def test_from_a_hitch_to_its_line_of_source(desk):
+    copied = []
+    desk.view.set_clipboard = lambda text: not copied.append(text)
+    desk.click_button("hitches")
+    click_line(desk, 0)
+    assert desk.view.selection == (20, 20)
+    assert desk.panels.drawer.status(None)[0].startswith("+30 ms: physics (conftest.py:")
+    click_line(desk, 0)
+    file, line = desk.view.inspected_place
+    assert (
+        desk.view.drawer == "inspector" and '"physics"' in pane(desk, "inspector").lines[line - 1]
+    )
+    desk.click_button("copy")
+    desk.click_button("trigger")
+    assert copied == [f"{file}:{line}"]
+    assert desk.view.profiler.triggers.armed == (Trigger("physics", 6_000_000),)
+
+
+def test_a_hitch_that_has_left_the_history(profiler, play, open_desk):
+    profiler.history.max_frames = 10
+    play(60)
+    desk = open_desk()
+    desk.click_button("hitches")
+    click_line(desk, 0)
+    assert desk.tooltip(desk.bar("physics"))["Duration"] == "33.0 ms"
+    desk.click_button("back")
+    assert desk.view.table.number.tolist() == list(range(50, 60))
+
+
+def test_a_trigger_opens_the_overlay_on_its_frame(profiler, play, open_desk):
+    play(5)
+    desk = open_desk(overlay="hidden")
+    profiler.triggers.toggle(Trigger())
+    play(30)
+    desk.settle()
+    assert (desk.view.mode, desk.view.drawer, desk.view.selection) == ("full", "hitches", (20, 20))
+    desk.press("f4")
+    assert desk.view.mode == "hidden"
+
+
+def test_statistics_sort_and_fold(desk):
+    desk.view.select(10, 13)
+    desk.click_button("statistics")
+    statistics = pane(desk, "statistics")
+    assert [(each.name, each.figures.calls) for each in statistics.shown[:2]] == [
+        ("present", 4),
+        ("shadows (GPU)", 4),
+    ]
+    click_line(desk, -1, x=30)
+    assert statistics.shown[0].name == "physics"
+    desk.click_button("tree")
+    assert [each.name for each in statistics.shown[:5]] == [
+        "MainThread",
+        "present",
+        "update",
+        "physics",
+        "tiny",
+    ]
+    click_line(desk, 0)
+    assert [each.name for each in statistics.shown] == ["MainThread", "GPU", "shadows (GPU)"]
+
+
+def test_clicking_a_bar_inspects_it_and_the_gpu_pane_lists_the_passes(desk):
+    desk.click(desk.bar("physics"))
+    assert (desk.view.drawer, desk.view.inspected.name) == ("inspector", "physics")
+    desk.click_button("gpu")
+    assert [(span.name, span.duration_ms) for span, _ in pane(desk, "gpu").shown] == [
+        ("shadows", 5)
+    ]
+
+
+def test_pinning_a_muted_function(desk, profiler):
+    profiler.tracer = tracer = Tracer(profiler, exclude=["*"])
+    try:
+        tracer.set_state(site := profiler.sites.intern("tiny", 6, "game.py", 3), State.TINY)
+        desk.click_button("muted")
+        click_line(desk, 0, below_controls=False)
+        assert tracer.state(site) == State.PINNED
+    finally:
+        tracer.stop()
+
+
+def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
+    monkeypatch.setenv("FRAMESCOPE_CAPTURES", str(tmp_path))
+    desk.click_button("save")
+    desk.click_button("save history")
+    desk.view.select(3, 5)
+    desk.press("f8")
+    while desk.view.captures._paths:
+        time.sleep(0.01)
+    assert sorted(len(fs.load(path)) for path in tmp_path.iterdir()) == [3, 40]
+    assert desk.view.news.startswith("saved")
+
+
+def test_a_path_reaches_the_editor_as_one_argument_or_not_at_all(tmp_path, monkeypatch):
+    note = tmp_path / "arguments"
+    script = (
+        f"import sys, os; open('{note}~', 'w').write(sys.argv[1]); os.rename('{note}~', '{note}')"
+    )
+    monkeypatch.setenv("FRAMESCOPE_EDITOR", f'{sys.executable} -c "{script}" {{file}}:{{line}}')
+    for refused in ("/bin/sh", "-c.py", str(tmp_path / "missing.py")):
+        assert "no Python file" in desktop.open_editor(refused, 1)
+    (source := tmp_path / "a b; $(x) {line}.py").touch()
+    assert desktop.open_editor(str(source), 7).startswith("opened")
+    while not note.exists():
+        time.sleep(0.01)
+    assert note.read_text() == f"{source}:7"
+
+
+@pytest.mark.parametrize(("seed", "size"), [(1, (640, 480)), (2, (330, 240)), (3, (900, 420))])
+def test_random_input_never_trips_an_assert(
+    profiler, play, open_desk, tmp_path, monkeypatch, seed, size
+):
+    monkeypatch.setenv("FRAMESCOPE_CAPTURES", str(tmp_path))
+    monkeypatch.setattr(desktop, "_start", lambda *_: None)
+    profiler.history.max_frames = 15
+    play(40)
+    desk, pick = open_desk(size), random.Random(seed)
+    router, opened = desk.input, set()
+    keys = [
+        "f3",
+        "f4",
+        "f4",
+        "space",
+        "left",
+        "right",
+        "home",
+        "escape",
+        "shift",
+        "backspace",
+        "enter",
+    ]
+
+    def to_a_button():
+        for pointer in pick.sample(list(desk.panels.buttons.values()), bool(desk.panels.buttons)):
+            router.mouse_move((pointer.area.left + 3, pointer.area.top + 3))
+
+    def click():
+        for down in (True, False):
+            router.mouse_button(0, down)
+
+    actions = [
+        *[lambda: router.mouse_move((pick.uniform(-9, size[0]), pick.uniform(-9, size[1])))] * 3,
+        *[lambda: (to_a_button(), click())] * 3,
+        *[click] * 2,
+        lambda: router.mouse_button(pick.randrange(3), pick.random() < 0.4),
+        lambda: router.mouse_wheel(pick.choice([0, 0, 9]), pick.choice([-30, -1, 1, 30])),
+        lambda: [router.key(key, down) for key in [pick.choice(keys)] for down in (True, False)],
+        lambda: router.text(pick.choice(["p", "%s", "##", "敵"])),
+        lambda: desk.view.mode != "full" and desk.view.set_mode("full"),
+        lambda: play(1),
+    ]
+    for _ in range(600):
+        pick.choice(actions)()
+        desk.draw_unseen()
+        opened.add(desk.view.drawer)
+    router.release_all()
+    if saving := desk.view.captures.stop():
+        saving.wait()
+    assert len(opened) > 3

@@ -1,0 +1,105 @@
+import json
+import os
+import subprocess
+import time
+
+import glfw
+import pytest
+
+import framescope as fs
+from framescope.viewer.window import Viewer
+from harness.captures import random_capture
+from harness.driver import FRAMESCOPE, xdotool
+
+
+@pytest.fixture
+def viewer(gl_window):
+    glfw.default_window_hints()
+    viewer = Viewer((800, 600))
+    yield viewer
+    viewer.interface.release()
+    glfw.destroy_window(viewer.window)
+
+
+def settle(viewer):
+    for _ in range(4):
+        viewer.interface.input.changed = True
+        viewer.draw()
+
+
+def click(viewer, name):
+    area, router = viewer.panels.buttons[name].area, viewer.interface.input
+    router.mouse_move((area.left + 4, area.top + 4))
+    settle(viewer)
+    for down in (True, False):
+        router.mouse_button(0, down)
+    settle(viewer)
+
+
+def test_dropping_comparing_and_the_dialog(viewer, tmp_path):
+    view, panels = viewer.interface.view, viewer.panels
+    for age, name in enumerate(["new.fscope", "old.json"]):
+        random_capture(age, steps=300).save(tmp_path / name)
+        os.utime(tmp_path / name, (0, 100 - age))
+    (tmp_path / "bad.json").write_text("")
+    settle(viewer)
+    viewer.drop([str(tmp_path / "bad.json")])
+    assert "empty" in view.news and not panels.path
+    viewer.drop([str(tmp_path / "new.fscope"), str(tmp_path / "old.json")])
+    settle(viewer)
+    assert (panels.path, panels.comparing.before[0]) == (
+        str(tmp_path / "new.fscope"),
+        str(tmp_path / "old.json"),
+    )
+
+    view.select(2, 4)
+    click(viewer, "Save")
+    assert [name for name, _ in panels.dialog.entries] == [
+        "..",
+        "bad.json",
+        "new.fscope",
+        "old.json",
+    ]
+    click(viewer, "pick")
+    assert panels.dialog is None and len(fs.load(tmp_path / "capture.fscope")) == 3
+
+
+def test_g7_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
+    spans = [("instant", 4000, 0), ("second", 3000, 5000), ("first", 0, 5000)]
+    events = [
+        {"ph": "X", "cat": "gpu", "name": name, "ts": ts, "dur": dur} for name, ts, dur in spans
+    ]
+    (tmp_path / "trace").write_text(json.dumps(events))
+    viewer.drop([str(tmp_path / "trace")])
+    timeline = viewer.panels.timeline
+    for width_ns in (9_000_000, 100_000, 1000):
+        viewer.interface.view.fit(4_000_000 - width_ns // 2, 4_000_000 + width_ns // 2)
+        settle(viewer)
+        titles, scene = set(), timeline.scene
+        for bars in scene.tracks[0].bars:
+            viewer.interface.input.mouse_move(
+                (scene.axis.x_px(4_000_000), timeline.tracks_top_px + bars.top_px + 5)
+            )
+            settle(viewer)
+            titles.add(viewer.panels.tooltip.title)
+        assert titles == {"instant", "second", "first"}
+
+
+def test_it_uses_no_cpu_when_idle(display, tmp_path):
+    random_capture(1).save(tmp_path / "run.fscope")
+    xdotool("mousemove", 1900, 1060)
+    with subprocess.Popen([*FRAMESCOPE, "view", tmp_path / "run.fscope"]) as process:
+
+        def ticks():
+            with open(f"/proc/{process.pid}/stat") as file:
+                return sum(map(int, file.read().split()[13:15]))
+
+        try:
+            xdotool("search", "--sync", "--name", "run.fscope - framescope")
+            readings = [ticks()]
+            while len(readings) < 30 and len(set(readings[-3:])) + (len(readings) < 3) > 1:
+                time.sleep(0.4)
+                readings.append(ticks())
+            assert len(readings) < 30 and process.poll() is None
+        finally:
+            process.kill()
