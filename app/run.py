@@ -38,6 +38,7 @@ class Run:
         self._has_failed = True
 
     def start(self) -> None:
+        runtime.profiler.game_code.launcher_file = getattr(sys.modules["__main__"], "__file__", "")
         runtime.attach(self.options, self.game.target if self.game.is_module else "")
         assert runtime.attachment
         self._stage = runtime.attachment.stage

@@ -76,14 +76,16 @@ def analyse() -> dict[str, Any]:
         for span, submission in zip(frame, SUBMISSION.iter_unpack(block.submissions), strict=True)
     ]
     columns = range(len(WORK))
-    least_ns = [min(row[i] for row in durations_ns) for i in columns]
+    quick_ns = sorted(durations_ns, key=sum)[: len(durations_ns) // 4 + 1]
     return {
         "renderer": GL.glGetString(GL.GL_RENDERER).decode(),
         "frames": len(blocks),
         "median_us": [statistics.median(row[i] for row in durations_ns) / 1e3 for i in columns],
         "ratios": [statistics.median(row[i] / row[0] for row in durations_ns) for i in columns],
-        # On a busy machine's software driver, where noise only adds.
-        "ratios_of_least": [least_ns[i] / least_ns[0] for i in columns],
+        # For a software driver, which the machine's other work interrupts.
+        "ratios_in_quick_frames": [
+            statistics.median(r[i] / r[0] for r in quick_ns) for i in columns
+        ],
         "spans": len(delays_ns),
         "early_spans": sum(delay_ns < 0 for delay_ns in delays_ns),
         "least_delay_us": min(delays_ns) / 1e3,

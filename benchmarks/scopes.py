@@ -100,10 +100,6 @@ def main() -> None:
         "closing a frame, per span": closing_ns,
     }
     with contextlib.suppress(ImportError):
-        candidates["VizTracer's log_event"] = partial(
-            viztracer_ns, importlib.import_module("viztracer")
-        )
-    with contextlib.suppress(ImportError):
         os.environ.update(TRACY_ONLY_LOCALHOST="1", TRACY_NO_INVARIANT_CHECK="1")
         zone = importlib.import_module("tracy_client").ScopedZone
         candidates[TRACY] = partial(added_ns, partial(entering, zone))
@@ -113,6 +109,11 @@ def main() -> None:
         show_ratio(rounds, name, NULL, targets.get(name))
     if TRACY in candidates:
         show_ratio(rounds, "with scope()", TRACY, 0.1)
+    with contextlib.suppress(ImportError):  # apart, since its garbage would slow the others
+        peer = {
+            "VizTracer's log_event": partial(viztracer_ns, importlib.import_module("viztracer"))
+        }
+        show_ratio(interleave({NULL: candidates[NULL], **peer}, 30), next(iter(peer)), NULL)
     show("history", history_bytes(), "bytes a span", 32)
 
 

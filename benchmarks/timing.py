@@ -24,7 +24,7 @@ def show(name: str, value: float, unit: str, target: float | None = None, more: 
     verdict = (
         "" if target is None else f"target {target:g}: {'met' if value <= target else 'MISSED'}"
     )
-    print(f"  {name:<44}{value:8.3f} {unit:<24}{more:<12}{verdict}".rstrip(), flush=True)
+    print(f"  {name:<44}{value:8.3f} {unit:<29}{more:<12}{verdict}".rstrip(), flush=True)
 
 
 def show_ratio(rounds: Rounds, name: str, base: str, target: float | None = None) -> None:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 
 import numpy as np
-from timing import elapsed_ns, interleave, show_ratio
+from timing import elapsed_ns, interleave, show, show_ratio
 from workloads import Simulation
 
 from framescope.captures import Captures
@@ -113,8 +113,7 @@ def main() -> None:
     rounds = interleave({few: paused(1), many: paused(100)}, 9)
     for name in (few, many):
         show_ratio(rounds, name, few, 2 if name == many else None)
-    first = rounds[0][many] * 40 / 1e6
-    print(f"  The first tour of 10 million spans, which builds their index, took {first:.0f} ms.")
+    show("sorting 10 million spans, once a pause", rounds[0][many] * 40 / 1e9, "s")
 
 
 main()

@@ -5,6 +5,7 @@ frame. A machine's speed also drifts, by far more than the changes that matter. 
 judged against that of the other large sites in the same frames.
 """
 
+import functools
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -100,13 +101,18 @@ class _Side:
                         self.sites.setdefault(keys[number], capture.sites[number])
                         self.series[keys[number]][column] += total_ns
 
+    @functools.cached_property
+    def _all_work_ns(self) -> Floats:
+        work = (self.series[key] for key, site in self.sites.items() if site.kind != Kind.WAIT)
+        return sum(work, np.zeros(len(self.frame_ns)))
+
     def fills_the_frame(self, key: _Key) -> bool:
         """A frame limiter, or a thread that is always there: it takes what time is left."""
         own_ns = self.series[key]
         if np.median(np.abs(own_ns - self.frame_ns)) < 0.002 * np.median(self.frame_ns):
             return len(self.sites) > 1
-        rest_ns = self.frame_ns - own_ns
-        return bool(_spread(self.frame_ns) < 0.5 * min(_spread(own_ns), _spread(rest_ns)))
+        rest_ns = self._all_work_ns - own_ns
+        return bool(own_ns.std() and rest_ns.std() and np.corrcoef(own_ns, rest_ns)[0, 1] < -0.7)
 
 
 def _spread(values: Floats) -> float:

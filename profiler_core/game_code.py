@@ -20,6 +20,7 @@ def is_within(module: str, package: str) -> bool:
 
 class GameCode:
     def __init__(self) -> None:
+        self.launcher_file = ""  # it is `__main__` too, until the game takes its place
         self._home = ""
         self._known: dict[tuple[str, str], bool] = {}
 
@@ -42,6 +43,8 @@ class GameCode:
         return self._known[key] and not code.co_qualname.startswith("__create_fn__")
 
     def _decide(self, module: str, file: str) -> bool:
+        if file == self.launcher_file:
+            return False
         if module == "__main__" or (self._home and is_within(module, self._home)):
             return True
         is_installed = "site-packages" in file or "dist-packages" in file

@@ -29,7 +29,7 @@ def _planes(rows: Ints) -> bytes:
 
 def _rows(data: memoryview, count: int, columns: int) -> Ints:
     planes = np.frombuffer(data, np.uint8, 8 * columns * count).reshape(8 * columns, count)
-    return np.ascontiguousarray(planes.T).view(np.int64)
+    return planes.T.copy().view(np.int64)
 
 
 class Packer:

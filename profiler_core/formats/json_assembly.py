@@ -27,18 +27,6 @@ def _table(row: Row) -> Ints:
     return np.frombuffer(row.spans, np.int64).reshape(-1, 5)
 
 
-def _merged(rows: list[Row]) -> Row:
-    """The tids of our lanes are rows of one track."""
-    whole = rows[0]
-    for row in rows[1:]:
-        before = len(whole.spans) // 5
-        whole.spans += row.spans
-        whole.tags |= {before + index: value for index, value in row.tags.items()}
-        whole.counts |= {before + index: value for index, value in row.counts.items()}
-        whole.submissions |= {before + index: value for index, value in row.submissions.items()}
-    return whole
-
-
 def _has_sound_depths(spans: Ints) -> bool:
     order = np.lexsort((spans[:, _END], spans[:, _START], spans[:, _DEPTH]))
     starts_ns, ends_ns, depths = (spans[order, column] for column in (_START, _END, _DEPTH))
@@ -64,7 +52,6 @@ class _Assembly:
 
     def tracks(self) -> Iterator[tuple[Track, Row]]:
         events, known = self._events, self._maker.tracks
-        groups: defaultdict[int, list[Row]] = defaultdict(list)
         is_one_process = len({pid for (pid, _), row in events.rows.items() if row.spans}) < 2
         rows = sorted(
             events.rows.items(), key=lambda item: (len(item[0][0]), item[0][0], item[1].order)
@@ -77,8 +64,7 @@ class _Assembly:
                 name += "" if is_one_process else f" ({events.processes.get(pid, pid)})"
                 is_gpu = bool(row.spans) and Kind.GPU in self._kinds[_table(row)[:, _SITE]]
                 known[number] = Track(number, shorten(name), is_gpu)
-            groups[row.track].append(row)
-        return ((known[number], _merged(rows)) for number, rows in groups.items())
+            yield known[row.track], row
 
     def add_spans(self, track: Track, row: Row) -> None:
         spans = _table(row)
@@ -89,8 +75,11 @@ class _Assembly:
         kept = np.flatnonzero(spans[:, _DEPTH] != NO_HINT)
         self._events.skipped["spans that overlap too many others"] += len(spans) - len(kept)
         positions = self._positions(spans[:, _FRAME], spans[:, _END])
-        # Of two that end together, the one that began later ended first.
-        order = kept[np.lexsort((-spans[kept, _START], spans[kept, _END], positions[kept]))]
+        # By their ends. Among equals, our own files have the order, and else children go first.
+        ties = (spans[kept, _START], -spans[kept, _DEPTH]) * bool(
+            (spans[:, _FRAME] == NO_HINT).any()
+        )
+        order = kept[np.lexsort((*ties, spans[kept, _END], positions[kept]))]
         records = np.empty(len(order), SPAN_RECORD)
         for name, column in (("start", _START), ("end", _END), ("site", _SITE), ("depth", _DEPTH)):
             records[name] = spans[order, column]

@@ -87,6 +87,7 @@ class Events:
         self.samples: list[tuple[int, float, int, int]] = []  # time, value, site, frame
         self.marks: list[tuple[int, int, Row | int, int]] = []  # time, site, track, frame
         self._rows_seen: dict[tuple[Any, Any], Row] = {}
+        self._own_rows: dict[int, Row] = {}
         self._sites_seen: dict[tuple[Any, ...], int] = {}
         self._asynchronous: dict[tuple[str, ...], list[_Edge]] = {}
         self._spans = self._tagged = 0
@@ -280,9 +281,12 @@ class Events:
             self._complete(event)
         elif name == "thread_name" and own and "origin_ns" in own:
             self.origin_ns = plain.whole(own["origin_ns"])
+        elif name == "thread_name" and own:  # the tids of our lanes are rows of one track
+            track = plain.whole(own["track"], 0)
+            row = self._own_rows[track] = self._own_rows.get(track) or self._thread(event)
+            self._rows_seen[event["pid"], event["tid"]], row.track = row, track
         elif name == "thread_name":
-            row = self._thread(event)
-            row.name, row.track = str(args["name"]), plain.whole(own["track"], 0) if own else None
+            self._thread(event).name = str(args["name"])
 
 
 def _args(event: dict[str, Any]) -> dict[str, Any]:

@@ -12,9 +12,13 @@ typedef struct {
     int entered, skipped; /* entries that are in a log, and that are not */
 } Scope;
 
+static Scope *spare; /* the allocator would be a tenth of a scope's cost */
+
 PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name)
 {
-    Scope *self = PyObject_New(Scope, &ScopeType);
+    Scope *self = spare ? (Scope *)PyObject_Init((PyObject *)spare, &ScopeType)
+                        : PyObject_New(Scope, &ScopeType);
+    spare = NULL;
     if (!self) return NULL;
     self->recorder = (Recorder *)Py_NewRef(recorder);
     self->name = Py_XNewRef(name);
@@ -115,7 +119,8 @@ static void Scope_dealloc(Scope *self)
     Py_XDECREF(self->name);
     Py_XDECREF(self->encoder);
     Py_DECREF(self->recorder);
-    PyObject_Free(self);
+    if (spare) PyObject_Free(self);
+    else spare = self;
 }
 
 static PyMethodDef Scope_methods[] = {

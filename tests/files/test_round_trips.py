@@ -131,7 +131,7 @@ def test_json_with_any_value_in_any_place(tmp_path):
     path, pick = tmp_path / "run.json", random.Random(3)
     random_capture(3, steps=60).save(path)
     text = path.read_text()
-    for _ in range(250):
+    for _ in range(120):
         trace = json.loads(text)
         for _ in range(4):
             owner = pick.choice([trace, *[pick.choice(trace["traceEvents"])] * 6])

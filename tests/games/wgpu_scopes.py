@@ -1,5 +1,6 @@
 """Checks what framescope makes of wgpu's passes, encoders, threads and devices."""
 
+import statistics
 import threading
 
 import pytest
@@ -13,7 +14,7 @@ SHADER = """
 @group(0) @binding(0) var<storage, read_write> values: array<f32>;
 @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
     var x = values[id.x];
-    for (var i = 0; i < 300; i++) { x = sin(x) * 1.7 + 0.3; }
+    for (var i = 0; i < 100; i++) { x = sin(x) * 1.7 + 0.3; }
     values[id.x] = x;
 }"""
 
@@ -45,7 +46,7 @@ def outline(spans):
 
 first, second = Device(), Device()
 times_ms = []
-for _ in range(30):
+for _ in range(80):
     encoder = first.device.create_command_encoder()
     for work in (1, 1, 2, 4):
         first.compute(encoder, f"work {work}", work)
@@ -55,8 +56,9 @@ for _ in range(30):
     assert [span.statistics["dispatches"] for span in report.spans] == [1, 1, 2, 4]
     assert report.statistics["dispatches"] == 8 and report.spans[0].delay_ms >= 0
     assert 0 <= report.spans[0].statistics["clock_error_us"] < 1e6
-least = [min(column) for column in zip(*times_ms, strict=True)]
-assert [each / least[0] for each in least] == pytest.approx([1, 2, 4], rel=0.1), least
+quick = sorted(times_ms, key=sum)[:15]  # the machine's other work interrupts the rest
+ratios = [statistics.median(row[n] / row[0] for row in quick) for n in range(3)]
+assert ratios == pytest.approx([1, 2, 4], rel=0.1), ratios
 
 
 def record(commands):

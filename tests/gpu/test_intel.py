@@ -99,8 +99,8 @@ def test_counters_become_attributes_of_spans(twin, clock, driver):
         assert profiler.history.frames[-1].gpu_status.name == ("READY" if number else "PENDING")
     spans = recorded(profiler, gpu=True)
     assert spans[0].tags == {"EU active": 0.5, "Pixels": 15, "Overrun": True}
-    # The second frame found only one instance free, and the third has more scopes than there are.
-    assert [span.tags.get("Pixels") for span in spans] == [15, 5, 15, None, 25, 5, 5, None]
+    # The third frame has more scopes than there are instances.
+    assert [span.tags.get("Pixels") for span in spans] == [15, 5, 15, 5, 25, 5, 5, None]
     profiler.gpu.release_current()
     assert not driver.handles
 

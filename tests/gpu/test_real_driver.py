@@ -35,14 +35,14 @@ def gpu_tracks(profiler):
     ("recorder", "timer"), [("c", "timestamp"), ("python", "timestamp"), ("c", "elapsed")]
 )
 def test_work_of_1_2_4_measures_so_on_softpipe(display, recorder, timer):
-    command = [sys.executable, ACCURACY, "--size", 48, "--steps", 8, "--frames", 40, "--json"]
+    command = [sys.executable, ACCURACY, "--size", 16, "--steps", 8, "--frames", 300, "--json"]
     done = run(
         [*command, "--timer", timer], GALLIUM_DRIVER="softpipe", FRAMESCOPE_RECORDER=recorder
     )
     assert (done.returncode, done.stderr) == (0, "")
     result = json.loads(done.stdout)
     assert "softpipe" in result["renderer"]
-    assert result["ratios_of_least"] == pytest.approx([1, 2, 4], rel=0.1)
+    assert result["ratios_in_quick_frames"] == pytest.approx([1, 2, 4], rel=0.1)
     assert result["early_spans"] == 0
 
 
