@@ -12,6 +12,7 @@ from framescope.interface import REFRESH_S
 from framescope.options import Options
 from framescope.panels import Panels
 from framescope.settings import SettingsFile
+from framescope.steps import finish
 from framescope.view_state import ViewState
 
 _KEY_NAMES = {
@@ -69,7 +70,7 @@ class Embedded:
         refresh = now_s - self._refreshed_s >= REFRESH_S or not len(view.capture.frames)
         self._refreshed_s = now_s if refresh else self._refreshed_s
         view.sync(refresh)
-        self._is_hovered = any(area.contains(*io.mouse_pos) for area in self.panels.draw())
+        self._is_hovered = any(area.contains(*io.mouse_pos) for area in finish(self.panels.draw()))
         if not imgui.is_any_mouse_down():
             self._settings.save()
 

@@ -5,6 +5,7 @@ ImGui's own want-capture flags are a frame late, which would leak the first clic
 
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from framescope.layout.area import Area
@@ -29,6 +30,7 @@ class InputRouter:
         self.cursor_is_hidden = False
         self.is_typing = False
         self.changed = False
+        self.before_change: Callable[[], None] = lambda: None  # a key is about to act on the view
         self.events: deque[tuple[Any, ...]] = deque(maxlen=MAX_QUEUED)  # for ImGui
         self.pointer: tuple[float, float] | None = None
         self._buttons: dict[int, bool] = {}  # held, and whether we got the press
@@ -126,6 +128,8 @@ class InputRouter:
         if self.is_typing and (types_a_character or name not in (self._mode_key, self._pause_key)):
             self._queue("key", name, True)
             return True
+        if self.has_pointer or name in (self._mode_key, self._pause_key):
+            self.before_change()
         if view.is_file and name in (self._mode_key, self._pause_key, "space"):
             return True
         if name == self._mode_key:

@@ -8,13 +8,18 @@ from framescope.imgui_library import imgui
 from framescope.input_router import InputRouter
 from framescope.layout.area import Area
 from framescope.panels import Panels
+from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
 from framescope.settings import SettingsFile
+from framescope.steps import Steps, finish
 from framescope.surface import Surface
 from framescope.view_state import ViewState
 
-REFRESH_S = 1 / 6  # between refreshes, the last draw data is replayed
-OVERDUE_S = 1 / 4  # then draw() refreshes by itself
+REFRESH_S = 1 / 4  # between refreshes, the last draw data is replayed
+OVERDUE_S = 1 / 2  # then draw() refreshes by itself
+# A refresh takes milliseconds. In one piece it would make a stutter of our own, so it gets this
+# share of each frame.
+REFRESH_SHARE = 0.015
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 
 
@@ -32,6 +37,9 @@ class Interface:
         self._built_s = self._refreshed_s = 0.0
         self._rebuilds_due = self._shown_frame = 0
         self._is_unseen = False  # rebuilt, and not yet rendered
+        self._copy = DrawCopy()
+        self._building: Steps[None] | None = None
+        self.input.before_change = self._finish_building
 
     @property
     def is_dormant(self) -> bool:
@@ -51,8 +59,12 @@ class Interface:
         """Whether draw() would change the picture."""
         view = self.view
         is_behind = not view.paused and self._shown_frame != view.profiler.frame_number
-        is_due = is_behind and time.monotonic() - self._refreshed_s >= OVERDUE_S
+        is_due = (is_behind or self._building is not None) and self._is_overdue
         return self.is_unsettled or (view.mode != "hidden" and (is_due or self._is_unseen))
+
+    @property
+    def _is_overdue(self) -> bool:
+        return time.monotonic() - self._refreshed_s >= OVERDUE_S
 
     def refresh(self) -> None:
         """Make the next draw() show the newest frames."""
@@ -62,20 +74,35 @@ class Interface:
     def wants_catching_up(self) -> bool:
         is_idle = not (self._rebuilds_due or self.input.events or self._is_unseen)
         is_showing = bool(self._target and self._surface) and self.view.mode != "hidden"
-        return is_showing and is_idle and time.monotonic() - self._refreshed_s >= REFRESH_S
+        is_due = is_showing and is_idle and time.monotonic() - self._refreshed_s >= REFRESH_S
+        return is_due or self._building is not None
 
     def catch_up(self) -> None:
-        """Refresh ahead of the next draw().
+        """Do a part of the next refresh, ahead of draw().
 
         Just after a present, the game's frame limiter or vsync absorbs the time that this takes.
         Just before one, it would make that frame late.
         """
         assert self._target and self._surface
+        until_s = time.perf_counter() + REFRESH_SHARE * self.view.profiler.typical_frame_ns / 1e9
         with self._target[0]:
-            self._rebuild(self._target[0], self._surface, refresh=True)
+            steps = self._building or self._rebuild(self._target[0], self._surface, refresh=True)
+            self._building = None  # it stays so if a step fails
+            for _ in steps:
+                if time.perf_counter() >= until_s:
+                    self._building = steps
+                    return
+
+    def _finish_building(self) -> None:
+        steps, self._building = self._building, None
+        if steps and self._target:
+            with self._target[0]:
+                finish(steps)
 
     def draw(self, surface: Surface, make_renderer: Callable[[], Renderer]) -> None:
         router, view = self.input, self.view
+        if self._building and (self.is_unsettled or surface != self._surface or self._is_overdue):
+            self._finish_building()
         if view.is_stale:
             view.sync(refresh=False)
             router.changed = True
@@ -105,16 +132,17 @@ class Interface:
             self._rebuilds_due = max(self._rebuilds_due, SETTLE_REBUILDS) + len(router.events) // 2
         # A press must find under the pointer what was there when it was made.
         is_pressing = any(event[0] in ("button", "wheel") for event in router.events)
-        stale_s = time.monotonic() - self._refreshed_s
-        is_overdue = stale_s >= OVERDUE_S and not self._is_unseen and not is_pressing
+        is_overdue = self._is_overdue and not self._is_unseen and not is_pressing
+        if must_rebuild := is_overdue or self._rebuilds_due or not self._refreshed_s:
+            self._finish_building()
         with context:
-            if is_overdue or self._rebuilds_due or not self._refreshed_s:
+            if must_rebuild:
                 refresh = is_overdue or not self._refreshed_s or not len(view.capture.frames)
-                self._rebuild(context, surface, refresh)
-            renderer.render(imgui.get_draw_data(), self._is_unseen)
+                finish(self._rebuild(context, surface, refresh))
+            renderer.render(self._copy.data, self._is_unseen)
         self._is_unseen = False
 
-    def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> None:
+    def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> Steps[None]:
         router, now_s = self.input, time.monotonic()
         self.view.sync(refresh)
         if refresh:
@@ -132,11 +160,14 @@ class Interface:
         io.mouse_draw_cursor = router.cursor_is_hidden and router.has_pointer
         imgui.get_style().font_size_base = surface.font_px
         self._surface, self._built_s, router.changed = surface, now_s, False
-        self._rebuilds_due, self._is_unseen = max(0, self._rebuilds_due - 1), True
+        self._rebuilds_due = max(0, self._rebuilds_due - 1)
+        yield
 
         imgui.new_frame()
-        areas = self.panels.draw()
+        areas = yield from self.panels.draw()
         imgui.render()
+        self._copy.take(imgui.get_draw_data())
+        self._is_unseen = True
         router.is_typing = self.panels.is_typing
         if not router.is_dragging:
             self._settings.save()
@@ -147,6 +178,7 @@ class Interface:
 
     def release(self) -> None:
         """Free what the renderer made. The next draw() starts again, with the same view."""
+        self._finish_building()
         if self._target and self._target[1].is_usable():
             context, renderer = self._target
             self._target = None
@@ -157,6 +189,6 @@ class Interface:
 
     def abandon(self) -> None:
         """For a target that is gone. ImGui refuses to destroy a context with a live renderer."""
-        self._target = None
+        self._target = self._building = None
         self.input.areas, self.input.is_typing = [], False
         self.input.release_all()

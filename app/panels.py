@@ -11,6 +11,7 @@ from framescope.layout.headline import Headline, headline
 from framescope.panes.drawer import Drawer
 from framescope.panes.history import HistoryPane
 from framescope.panes.timeline import TimelinePane
+from framescope.steps import Steps
 from framescope.view_state import ViewState
 from framescope.widgets import hud, popups, theme, toolbar, tooltip
 from framescope.widgets.canvas import Canvas, Lettering, Pointer
@@ -55,7 +56,7 @@ class Panels:
     def lacks_glyphs(self) -> bool:
         return self._lettering.lacks_glyphs
 
-    def draw(self) -> list[Area]:
+    def draw(self) -> Steps[list[Area]]:
         """Returns the parts of the screen that were covered."""
         view, em = self._view, imgui.get_font_size()
         viewport, margin = imgui.get_main_viewport(), round(0.45 * em)
@@ -64,17 +65,20 @@ class Panels:
         line = headline(view.table, view.selection) if len(view.capture.frames) else None
         self.tooltip, self.is_typing = None, False
         self.buttons.clear()
-        with theme.applied(em, self.is_square):
-            areas = self._arrange(screen, line)
-            if self.tooltip:
-                tooltip.paint(self.tooltip, self._lettering)
+        # No `finally`: steps that are dropped half done must not touch ImGui.
+        pop_theme = theme.push(em, self.is_square)
+        yield
+        areas = yield from self._arrange(screen, line)
+        if self.tooltip:
+            tooltip.paint(self.tooltip, self._lettering)
+        pop_theme()
         return areas
 
-    def _arrange(self, screen: Area, line: Headline | None) -> list[Area]:
+    def _arrange(self, screen: Area, line: Headline | None) -> Steps[list[Area]]:
         em = imgui.get_font_size()
         if self._view.mode == "hud" or screen.width < 18 * em or screen.height < 12 * em:
             return [self._hud(screen, line)]
-        return self._full(screen, line)
+        return (yield from self._full(screen, line))
 
     def _begin(self, name: str, area: Area, flags: int = 0) -> tuple[Canvas, Area]:
         imgui.set_next_window_pos(area[:2])
@@ -126,56 +130,53 @@ class Panels:
         history_px = (cpu_px + gpu_px + 2 + gap) * self._view.capture.has_frames
         return Measures(gap, gutter_px, toolbar_px, cpu_px, toolbar_px + gap + history_px)
 
-    def _full(self, screen: Area, line: Headline | None) -> list[Area]:
-        view, sizer, sizes = (
-            self._view,
-            Canvas(self._lettering, painting=False),
-            self._measure(screen),
-        )
-        pad = imgui.get_style().window_padding.x
-        plot_px = screen.width - 2 * pad - sizes.gutter_px
+    def _upper_px(self, sizer: Canvas, screen: Area, sizes: Measures) -> float:
+        """Lays the timeline out. Returns the panel's height without its drawer."""
+        view, pad = self._view, imgui.get_style().window_padding.x
+        plot_px, fixed_px = screen.width - 2 * pad - sizes.gutter_px, 2 * pad + sizes.head_px
         view.live_frames = 2 if plot_px < 90 * sizer.em else 3
-        wanted_px, drawer_px = 2 * pad + sizes.toolbar_px + sizer.px(2.5), 0.0
+        left_px = screen.left + pad + sizes.gutter_px
+        wanted_px = fixed_px + self.timeline.lay_out(sizer, left_px, plot_px)
+        # The tabs must not move away under the pointer as rows come and go.
+        if not (self._fitted_px and (view.drawer or self._is_on_tabs)):
+            self._fitted_px = wanted_px
+        fitted_px = min(self._fitted_px, AUTO_HEIGHT * screen.height)
+        chosen_px = view.settings.panel_height * screen.height
+        return max(fixed_px + sizer.px(4.8), chosen_px or fitted_px)
+
+    def _full(self, screen: Area, line: Headline | None) -> Steps[list[Area]]:
+        settings, sizes = self._view.settings, self._measure(screen)
+        sizer = Canvas(self._lettering, painting=False)
+        upper_px, drawer_px = sizes.toolbar_px + sizer.px(3.6), 0.0
         if line:
-            fixed_px = 2 * pad + sizes.head_px
-            wanted_px = fixed_px + self.timeline.lay_out(
-                sizer, screen.left + pad + sizes.gutter_px, plot_px
-            )
-            least_px = fixed_px + sizer.px(4.8)
-            # The tabs must not move away under the pointer as rows come and go.
-            if not (self._fitted_px and (view.drawer or self._is_on_tabs)):
-                self._fitted_px = wanted_px
-            most_px = min(self._fitted_px, AUTO_HEIGHT * screen.height)
+            self._view.excerpt()
+            yield
+            upper_px = self._upper_px(sizer, screen, sizes)
             drawer_px = self.drawer.height_px(sizer, screen.height)
-            wanted_px = (
-                max(least_px, view.settings.panel_height * screen.height or most_px) + drawer_px
-            )
-        height_px = round(min(wanted_px, screen.height))
-        top = round(
-            screen.top + min(view.settings.panel_y * screen.height, screen.height - height_px)
-        )
+            yield
+        height_px = round(min(upper_px + drawer_px, screen.height))
+        room_px = screen.height - height_px
+        top = round(screen.top + min(settings.panel_y * screen.height, room_px))
         area = screen._replace(top=top, bottom=top + height_px)
 
         canvas, inner = self._begin("framescope", area)
         upper = inner._replace(bottom=inner.bottom - drawer_px)
-        figures = self._timeline_part(canvas, upper, sizes, line)
+        figures = yield from self._timeline_part(canvas, upper, sizes, line)
         self._is_on_tabs = area._replace(top=upper.bottom).contains(*imgui.get_io().mouse_pos)
         if figures.dragging:
-            moved_top = top - screen.top + imgui.get_io().mouse_delta.y
-            view.settings.panel_y = _fraction(
-                min(moved_top, screen.height - height_px) / screen.height
-            )
+            moved_px = top - screen.top + imgui.get_io().mouse_delta.y
+            settings.panel_y = _fraction(min(moved_px, room_px) / screen.height)
         if line:
-            self.tooltip = (
-                self.drawer.draw(canvas, inner._replace(top=upper.bottom), line) or self.tooltip
-            )
+            yield
+            on_drawer = self.drawer.draw(canvas, inner._replace(top=upper.bottom), line)
+            self.tooltip = on_drawer or self.tooltip
             self._resize_handle(canvas, area._replace(top=inner.bottom), screen, top + drawer_px)
         imgui.end()
         return [area, *self._popup(inner.right, inner.top + sizes.toolbar_px + sizes.gap_px)]
 
     def _timeline_part(
         self, canvas: Canvas, area: Area, sizes: Measures, line: Headline | None
-    ) -> Pointer:
+    ) -> Steps[Pointer]:
         """The toolbar, the history and the timeline. Returns the pointer on the figures."""
         bar = area._replace(bottom=area.top + sizes.toolbar_px)
         has_frames = self._view.capture.has_frames
@@ -183,16 +184,15 @@ class Panels:
         if not line:
             canvas.label(area._replace(top=bar.bottom), self._why_empty(), theme.DIM)
             return figures
-        plots = area._replace(
-            top=bar.bottom + sizes.gap_px, bottom=area.top + sizes.head_px - sizes.gap_px
-        )
-        on_history = (
-            self.history.draw(canvas, plots, sizes.gutter_px, sizes.cpu_px) if has_frames else None
-        )
-        # The scroll bar lies in the window's padding.
-        right = area.right + imgui.get_style().window_padding.x - 1
-        below = area._replace(top=area.top + sizes.head_px, right=right)
-        self.tooltip = self.timeline.draw(canvas, below) or on_history or self.tooltip
+        yield
+        top, on_history = area.top + sizes.head_px, None
+        if has_frames:
+            plots = area._replace(top=bar.bottom + sizes.gap_px, bottom=top - sizes.gap_px)
+            on_history = self.history.draw(canvas, plots, sizes.gutter_px, sizes.cpu_px)
+            yield
+        right = area.right + imgui.get_style().window_padding.x - 1  # for the scroll bar
+        on_timeline = yield from self.timeline.draw(canvas, area._replace(top=top, right=right))
+        self.tooltip = on_timeline or on_history or self.tooltip
         return figures
 
     def _toolbar(

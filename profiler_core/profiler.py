@@ -85,6 +85,10 @@ class Profiler:
     def budget_ns(self) -> int:
         return self.wanted_budget_ns or self.refresh_ns or DEFAULT_BUDGET_NS
 
+    @property
+    def typical_frame_ns(self) -> int:
+        return self._detector.typical_ns
+
     def tag(self, /, **tags: object) -> None:
         """Set attributes on this thread's innermost open scope."""
         if not self.recorder.enabled:

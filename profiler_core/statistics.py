@@ -65,7 +65,7 @@ def flat(frames: Sequence[Frame], sites: Sites) -> list[Figures]:
         for each in nestings(frames).values()
     ]
     figures = _by_key(*map(np.concatenate, zip(*parts, strict=True))) if parts else []
-    return sorted(figures, key=lambda each: -each.total_ns)
+    return sorted(figures, key=lambda each: (-each.total_ns, sites[each.site]))
 
 
 def tree(frames: Sequence[Frame]) -> list[tuple[Track, list[Node]]]:

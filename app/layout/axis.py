@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from framescope.core.excerpt import Floats, Ints
 
 
@@ -29,7 +31,7 @@ class Axis(NamedTuple):
 
     def xs_px(self, times_ns: Ints) -> Floats:
         """Clamped to the axis: ImGui's float32 cannot hold a far end of a zoomed-in span."""
-        offsets_ns: Ints = (times_ns - self.start_ns).clip(0, self.width_ns)
+        offsets_ns: Ints = np.minimum(np.maximum(times_ns - self.start_ns, 0), self.width_ns)
         return self.left_px + offsets_ns / self.ns_per_px
 
     def time_ns(self, x_px: float) -> int:

@@ -49,8 +49,11 @@ def lay_out(start_ns: Ints, end_ns: Ints, axis: Axis, edges_ns: Ints) -> Boxes:
         first = last = np.arange(begin, stop)
     else:
         # Of the spans that start in one bucket, only the last can be wide.
-        bounds = start_ns.searchsorted(edges_ns).clip(begin, stop)
-        first = np.unique(np.concatenate(([begin], bounds, bounds - 1)).clip(begin, stop - 1))
+        bounds = np.maximum(start_ns[begin:stop].searchsorted(edges_ns), 1) + begin
+        both = np.full(2 * len(bounds) + 2, begin)
+        both[2::2], both[3::2] = bounds - 1, np.minimum(bounds, stop - 1)
+        both = np.maximum.accumulate(both)
+        first = np.append(begin, both[1:][both[1:] != both[:-1]])
         last = np.append(first[1:], stop) - 1
 
     narrow = end_ns[last] - start_ns[last] < bucket_ns

@@ -13,6 +13,7 @@ from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.boxes import Boxes, bucket_edges, lay_out
 from framescope.layout.plots import CounterPlot, counter_plot
+from framescope.steps import Steps
 
 COUNTERS = "(counters)"  # in place of a track's name, for collapsing them all
 MIN_FRAME_PX = 12  # in narrower frames, gaps are not worth finding
@@ -116,7 +117,7 @@ class Scene:
     def boxes(self, start_ns: Ints, end_ns: Ints) -> Boxes:
         return lay_out(start_ns, end_ns, self.axis, self._edges_ns)
 
-    def fill(self, top_px: float, bottom_px: float) -> None:
+    def fill(self, top_px: float, bottom_px: float) -> Steps[None]:
         """Lay out the contents of what is scrolled into view."""
         row_px = self.sizes.row_px
         for band in self.tracks:
@@ -127,6 +128,7 @@ class Scene:
                 if depth in rows and top_px - row_px < row_top_px < bottom_px:
                     boxes = self.boxes(rows[depth].start_ns, rows[depth].end_ns)
                     band.bars.append(Bars(number, depth, row_top_px, rows[depth], boxes))
+                    yield
             if top_px - row_px < band.top_px < bottom_px:
                 band.gaps = self._gaps(number, rows) if self._depths[number][0] == 0 else None
 

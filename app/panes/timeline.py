@@ -10,6 +10,7 @@ from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.details import Details
 from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
+from framescope.steps import Steps
 from framescope.view_state import ViewState
 from framescope.widgets import counters, display, ruler, theme, tracks
 from framescope.widgets.canvas import Canvas, Pointer
@@ -44,7 +45,7 @@ class TimelinePane:
         self.scene = Scene(view.excerpt(), axis, view.rows(), view.settings.folded, sizes)
         return canvas.px(SCALE_EM) + sizes.row_px + sizes.gap_px + self.scene.height_px
 
-    def draw(self, canvas: Canvas, area: Area) -> Details | None:
+    def draw(self, canvas: Canvas, area: Area) -> Steps[Details | None]:
         """`area` includes the gutter and the scroll bar."""
         view, scene = self._view, self.scene
         assert scene
@@ -57,6 +58,7 @@ class TimelinePane:
         zero = view.selection[0] if view.selection else shown[0] if len(shown) else 0
         zero *= view.capture.has_frames
         ruler.paint_scale(canvas, scale, axis, int(view.table.start_ns[zero]), area.bottom)
+        yield
         if view.capture.has_frames:
             ruler.paint_frames(canvas, frames, scene, view.budget_ns, view.selection, area.bottom)
         else:
@@ -70,23 +72,27 @@ class TimelinePane:
         if view.measure:
             ruler.paint_measure(canvas, scale._replace(bottom=body.top), axis, view.measure, True)
 
+        yield
         imgui.set_cursor_screen_pos(body[:2])
         size = (body.width, max(1.0, body.height))
         if imgui.begin_child("tracks", size, window_flags=imgui.WindowFlags_.no_scroll_with_mouse):
-            hovered = self._draw_tracks(Canvas(canvas.lettering), body, scene) or hovered
+            hovered = (
+                yield from self._draw_tracks(Canvas(canvas.lettering), body, scene)
+            ) or hovered
         imgui.end_child()
         return hovered.details if hovered else None
 
-    def _draw_tracks(self, canvas: Canvas, body: Area, scene: Scene) -> Hovered | None:
+    def _draw_tracks(self, canvas: Canvas, body: Area, scene: Scene) -> Steps[Hovered | None]:
         view, axis = self._view, scene.axis
         scroll_px = round(imgui.get_scroll_y())
         top = self.tracks_top_px = body.top - scroll_px
-        scene.fill(scroll_px, scroll_px + body.height)
+        yield from scene.fill(scroll_px, scroll_px + body.height)
         self._palette.set_filter(view.filter)
         for band in scene.tracks:
             if -band.height_px < band.top_px - scroll_px < body.height:
-                tracks.paint(canvas, body.left, top, scene, band, self._palette)
+                yield from tracks.paint(canvas, body.left, top, scene, band, self._palette)
         display.paint(canvas, body.left, top, scene)
+        yield
         counters.paint(canvas, body.left, top, scene)
         if view.measure:
             ruler.paint_measure(canvas, body, axis, view.measure, labelled=False)

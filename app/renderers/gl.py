@@ -48,21 +48,25 @@ class GlRenderer:
         with _own_errors_cleared(gl) if gl.version < (3, 0) else nullcontext():
             if not imgui.backends.opengl3_init(f"#version {glsl}"):
                 raise UnsupportedError("Dear ImGui could not load the OpenGL library")
-        self._has_shaders = False
+        self._is_behind = True
 
     def is_usable(self) -> bool:
         return self._gl.is_current()
 
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
+        self._is_behind |= is_new
         if self._would_destroy_program():
             return
+        if self._is_behind and not is_new and imgui.get_current_context().within_frame_scope:
+            return  # its glyphs are yet to be uploaded
+        is_new, self._is_behind = self._is_behind, False
         with ExitStack() as undo:
             self._state.window_framebuffer(undo, DRAW_FRAMEBUFFER)
             self._state.plain_drawing(undo)
-            if is_new or not self._has_shaders:  # new glyphs may be uploaded
+            if is_new:  # new glyphs may be uploaded
                 self._state.pixel_transfer(undo, UNPACK_BUFFER, 0, UNPACKING)
                 imgui.backends.opengl3_new_frame()
-                self._has_shaders = True
+                data = imgui.get_draw_data()  # unlike the copy, it brings the textures
             imgui.backends.opengl3_render_draw_data(data)
 
     def _would_destroy_program(self) -> bool:

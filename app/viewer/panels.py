@@ -13,6 +13,7 @@ from framescope.layout.area import Area
 from framescope.layout.headline import Headline
 from framescope.panels import Panels
 from framescope.panes.pane import Pane
+from framescope.steps import Steps
 from framescope.view_state import ViewState
 from framescope.viewer.comparing import ComparePane
 from framescope.viewer.file_dialog import FileDialog
@@ -91,7 +92,7 @@ class ViewerPanels(Panels):
     def _why_empty(self) -> str:
         return "This file has no spans." if self.path else "Open a capture, or drop one here."
 
-    def _arrange(self, screen: Area, line: Headline | None) -> list[Area]:
+    def _arrange(self, screen: Area, line: Headline | None) -> Steps[list[Area]]:
         width, height = imgui.get_io().display_size
         bar_px = imgui.get_frame_height() + 2 * imgui.get_style().window_padding.x
         self._file_bar(Area(0, 0, width, bar_px), line)
@@ -103,7 +104,7 @@ class ViewerPanels(Panels):
                 self.timeline.lay_out(
                     canvas, area.left + sizes.gutter_px, max(1, area.width - sizes.gutter_px)
                 )
-            self._timeline_part(canvas, area, sizes, line)
+            yield from self._timeline_part(canvas, area, sizes, line)
         imgui.end()
         for pane in self._panes:
             if (found := self._window(pane.title)) and line:

@@ -1,10 +1,9 @@
 """Colours and ImGui's style."""
 
-import contextlib
 import math
 import operator
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from framescope.core.sites import Kind, Site
 from framescope.imgui_library import imgui
@@ -106,9 +105,8 @@ _COLOURS = [
 ]
 
 
-@contextlib.contextmanager
-def applied(em: float, is_square: bool = False) -> Iterator[None]:
-    """Pushed and popped, not set, so that it leaves a shared context as it was."""
+def push(em: float, is_square: bool = False) -> Callable[[], None]:
+    """Pushed, not set, so that it leaves a shared context as it was. Returns what pops it."""
     var, pad = imgui.StyleVar_, round(0.55 * em)
     curve = 0 if is_square else em
     sizes: list[tuple[int, float | tuple[float, float]]] = [
@@ -126,8 +124,9 @@ def applied(em: float, is_square: bool = False) -> Iterator[None]:
         imgui.push_style_color(name, colour)
     for name_of_size, size in sizes:
         imgui.push_style_var(name_of_size, size)
-    try:
-        yield
-    finally:
+
+    def pop() -> None:
         imgui.pop_style_var(len(sizes))
         imgui.pop_style_color(len(_COLOURS))
+
+    return pop

@@ -10,6 +10,7 @@ from framescope.core.verdict import is_blocked
 from framescope.layout.area import Area
 from framescope.layout.details import GPU_WORDS
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand
+from framescope.steps import Steps
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Colours
 
@@ -68,7 +69,7 @@ def paint_triangle(canvas: Canvas, area: Area, collapsed: bool) -> None:
 
 def paint(
     canvas: Canvas, left: float, top: float, scene: Scene, band: TrackBand, palette: Palette
-) -> None:
+) -> Steps[None]:
     """`top` is where the scene's heights count from."""
     axis, row_px = scene.axis, scene.sizes.row_px
     first_row = Area(left, top + band.top_px, axis.left_px, top + band.top_px + row_px - 1)
@@ -86,6 +87,7 @@ def paint(
     else:
         _paint_cpu_share(canvas, rule, scene, band)
     for bars in band.bars:
+        yield
         _paint_bars(canvas, top + bars.top_px, row_px - 1, bars, palette)
 
 
