@@ -30,6 +30,10 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _count_or_zero(text: str) -> int:
+    return 0 if text == "0" else _count(text)
+
+
 def _amount(text: str) -> float:
     try:
         value = float(text)
@@ -37,6 +41,12 @@ def _amount(text: str) -> float:
         value = math.nan
     if not 0 <= value < math.inf:
         raise argparse.ArgumentTypeError(f"must be a number, such as 16.7, not {text!r}")
+    return value
+
+
+def _budget(text: str) -> float:
+    if not 0.001 <= (value := _amount(text)) <= 1e6:
+        raise argparse.ArgumentTypeError(f"must be from 0.001 to 1000000 ms, not {text!r}")
     return value
 
 
@@ -91,7 +101,7 @@ def _add_attach_options(parser: argparse.ArgumentParser) -> None:
     add("--save-hitches", metavar="FOLDER", help="save a capture of each hitch there")
     add("--capture", metavar="FILE", help="write each frame to disk as it comes")
     add("--capture-frames", type=_count, metavar="N", help="end that capture after N frames")
-    add("--capture-after", type=_count, default=0, metavar="N", help="begin it N frames from now")
+    add("--capture-after", type=_count_or_zero, default=0, metavar="N", help="begin N frames on")
     add("--sources", action="store_true", help="put the game's source files into what is saved")
 
 
@@ -104,7 +114,7 @@ def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add = command("report", help="sum a capture up, and hold it to limits").add_argument
     add("file", metavar="FILE")
     add("--json", action="store_true", help="print JSON")
-    add("--budget", type=_amount, metavar="MS", help="look for hitches again, against this budget")
+    add("--budget", type=_budget, metavar="MS", help="look for hitches again, against this budget")
     for figure in ("p50", "p95", "p99", "mean"):
         add(f"--max-{figure}", type=_amount, metavar="MS", help=f"limit the frame time's {figure}")
     add("--max-frame", type=_amount, dest="max_max", metavar="MS", help="limit the longest frame")

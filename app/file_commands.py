@@ -6,7 +6,6 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from framescope.core import compare, files, hitches, limits, report, report_text
 from framescope.core.capture import Capture
@@ -68,8 +67,8 @@ def show_report(
     path: str, as_json: bool, wanted: list[limits.Limit], budget_ms: float | None
 ) -> int:
     capture = load(path)
-    if budget_ms:
-        capture = hitches.judged_again(replace(capture, budget_ns=round(budget_ms * 1e6)))
+    if budget_ms is not None:
+        capture = hitches.judged_again(capture, round(budget_ms * 1e6))
     found = report.report(capture)
     try:
         breaches = list(limits.breaches(found, wanted))

@@ -70,6 +70,13 @@ class Options:
                 )
         if self.mode_key.lower() == self.pause_key.lower():
             raise ValueError(f"the mode key and the pause key are both {self.mode_key}")
+        # A key that was only the default gives way.
+        taken = {self.mode_key.lower(): "mode", self.pause_key.lower(): "pause"}
+        for name in ("log", "save"):
+            key = getattr(self, f"{name}_key")
+            other = taken.setdefault(key.lower(), name)
+            if other != name and key != getattr(Options, f"{name}_key"):
+                raise ValueError(f"the {other} key and the {name} key are both {key}")
 
 
 class Stream(NamedTuple):

@@ -79,14 +79,15 @@ def _in_history(capture: Capture) -> Iterator[Hitch]:
     return (Hitch(capture, at) for at, frame in enumerate(capture.frames) if frame.is_hitch)
 
 
-def judged_again(capture: Capture) -> Capture:
-    """Against its budget, which may have been changed."""
-    detector, budget_ns = Detector(), capture.budget_ns
-    frames = [
-        frame._replace(is_hitch=detector.is_hitch(frame.duration_ns - frame.overlay_ns, budget_ns))
-        for frame in (capture.frames if capture.has_frames else ())
-    ]
+def judged_again(capture: Capture, budget_ns: int) -> Capture:
+    """Against another budget."""
+    before, detector, frames = Detector(), Detector(), []
+    for frame in capture.frames if capture.has_frames else ():
+        games_ns = frame.duration_ns - frame.overlay_ns
+        # Slow by the old budget too, and yet no hitch: the game was idle, and its wait is excused.
+        if before.is_hitch(games_ns, capture.budget_ns) and not frame.is_hitch:
+            games_ns -= frame.wait_ns
+        frames.append(frame._replace(is_hitch=detector.is_hitch(games_ns, budget_ns)))
     kept = [each for each in capture.kept if each.frames[-1].duration_ns > OVER_BUDGET * budget_ns]
-    return replace(
-        capture._of_frames(frames or capture.frames, capture.unfinished), kept=tuple(kept)
-    )
+    judged = capture._of_frames(frames or capture.frames, capture.unfinished)
+    return replace(judged, budget_ns=budget_ns, kept=tuple(kept))

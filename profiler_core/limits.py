@@ -36,11 +36,15 @@ def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
             if report["hitch_count"] > most:
                 yield f"there are {report['hitch_count']} hitches, over the limit of {most:g}"
             continue
-        found = [each[f"{figure}_ms"] for each in report["scopes"] if scope == each["name"]]
+        named = [each for each in report["scopes"] if scope == each["name"]]
+        found = [each[f"{figure}_ms"] for each in named]
         if scope is None:
             found = [report["frame_ms"][figure]]
         elif not found:
             raise ValueError(f"the capture has no scope or function named {scope!r}")
-        if (value := sum(found) if figure == "total" else max(found)) > most:
+        elif figure == "total":  # a gpu_scope has a span on both sides, which must not be added
+            on_gpu = sum(each["total_ms"] for each in named if each["kind"] == "gpu")
+            found = [on_gpu, sum(found) - on_gpu]
+        if (value := max(found)) > most:
             what = "frame time" if scope is None else repr(scope)
             yield f"the {figure} of {what} is {value:.3f} ms, over the limit of {most:g} ms"

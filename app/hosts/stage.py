@@ -32,6 +32,8 @@ class Stage:
         self.ask = self.guest.ask
         self.is_closed = False
         self._runtime = runtime
+        own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
+        self._own_scope = self.profiler.recorder.scope_at(own_site)
         self._imports = ImportWatch()
         self._presented_since: set[GameWindow] = set()
         self._is_presenting = False
@@ -86,6 +88,10 @@ class Stage:
         if self.is_closed:
             return False
         self.profiler.recorder.end_run()
+        with self._own_scope:
+            return self._draw(window)
+
+    def _draw(self, window: GameWindow) -> bool:
         self.draw_calls.presented()
         # The first window to present, until it closes or another presents twice in its place.
         if window is not self.window:

@@ -23,6 +23,8 @@ BAD = [
     (["run", "--budget", "16,7", "game.py"], "16,7"),
     (["run", "--overlay", "huge", "game.py"], "huge"),
     (["run", "--gpu-latency", "1000", "game.py"], "latency"),
+    (["run", "--save-key", "F3", "game.py"], "the mode key and the save key"),
+    (["report", "--budget", "0", "game.py"], "0.001"),
     (["run", "--pause-key", "F99", "game.py"], "F99"),
     (["run", "--save", "run.txt", "game.py"], ".json"),
     (["run", "--save", "nowhere/run.json", "game.py"], "folder"),

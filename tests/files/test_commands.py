@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from framescope.core.compare import compare
+from framescope.core.hitches import judged_again
+from framescope.core.limits import Limit, breaches
 from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
 from harness.clock import Clock
@@ -43,6 +45,26 @@ def test_compare_finds_a_planted_tenth_and_nothing_else(seed):
     after = simulated_run(seed + 20, slower, folder="C:\\moved", line=90)
     (change,) = [change for change in compare(before, after).changes if change.is_real]
     assert (change.site.name, change.verdict) == (slower, "slower") and 1.07 < change.ratio < 1.13
+
+
+def busy_run(seed, busy, slower=None):
+    """Another program takes the CPU for 4 ms, most often from the functions that run longest."""
+    pick, clock = random.Random(seed), Clock()
+    profiler = Profiler(clock=clock)
+    for _ in range(300):
+        for name, cost_ms in COSTS_MS.items():
+            with profiler.recorder.scope(name):
+                clock.advance(cost_ms * pick.uniform(1, 1.03) * (1.1 if name == slower else 1))
+                clock.advance(4 * (pick.random() < busy * cost_ms / 4))
+        profiler.end_frame()
+    return profiler.finished_frames()
+
+
+@pytest.mark.parametrize(("slower", "verdicts"), [(None, []), ("ai", [("ai", "slower")])])
+def test_compare_sees_through_a_busy_machine(slower, verdicts):
+    found = compare(busy_run(1, 0.8), busy_run(2, 0.3, slower))
+    assert [(c.site.name, c.verdict) for c in found.changes if c.is_real] == verdicts
+    assert found.frame_verdict == "noise"
 
 
 @pytest.fixture
@@ -124,3 +146,23 @@ def test_long_work_shows_progress_on_a_terminal(saved, tmp_path):
     subprocess.run(command, stderr=theirs, check=True)
     assert b"reading a.fscope" in os.read(ours, 999)
     assert subprocess.run(command, capture_output=True).stderr == b""
+
+
+def test_another_budget_still_excuses_an_idle_wait():
+    clock = Clock()
+    profiler = Profiler(clock=clock)
+    for frame in range(40):
+        clock.advance(14 if frame == 30 else 2)
+        profiler.frame_is_idle = frame == 20
+        with profiler.recorder.scope_at(profiler.sites.intern("event.wait", Kind.WAIT)):
+            clock.advance(900 if frame == 20 else 3)
+        profiler.end_frame()
+    frames = judged_again(profiler.finished_frames(), 5_000_000).frames
+    assert [frame.number for frame in frames if frame.is_hitch] == [30]
+
+
+def test_a_limit_on_a_total_does_not_add_the_cpu_to_the_gpu():
+    sides = [{"name": "sky", "kind": kind, "total_ms": 4} for kind in ("scope", "scope", "gpu")]
+    assert not list(breaches({"scopes": sides}, [Limit("total", 8, "sky")]))
+    (breach,) = breaches({"scopes": sides}, [Limit("total", 7, "sky")])
+    assert "8.000 ms" in breach

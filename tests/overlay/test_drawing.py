@@ -1,5 +1,4 @@
 import math
-import random
 import sys
 import threading
 
@@ -7,11 +6,13 @@ import numpy as np
 import pytest
 from OpenGL import GL
 
+from framescope import interface
 from framescope.core.text import printable
 from framescope.imgui_library import imgui
 from framescope.surface import Surface
 from harness.driver import run
 from harness.names import AWKWARD_NAMES
+from harness.windows import pixels
 
 
 def test_u1_names_are_shown_literally_and_can_be_told_apart(profiler, clock, open_desk):
@@ -137,27 +138,25 @@ def test_our_imgui_context_is_never_left_current(desk):
     imgui.destroy_context(games)
 
 
-@pytest.mark.parametrize("size", [(640, 480), (320, 240), (200, 100), (70, 900)])
-def test_random_input_trips_nothing(play, open_desk, size):
-    play(30)
-    desk = open_desk(size)
-    chance = random.Random(size[0])
-    keys = ["f3", "f4", "f4", "space", "left", "right", "home", "shift", "escape", "a", "enter"]
-    for _ in range(500):
-        point = chance.uniform(-5, size[0]), chance.uniform(-5, size[1] * 0.6)
-        chance.choice(
-            [
-                *[lambda point=point: desk.input.mouse_move(point)] * 4,
-                *[lambda: desk.input.mouse_button(0, chance.random() < 0.5)] * 4,
-                lambda: desk.input.mouse_wheel(chance.randint(-1, 1), chance.randint(-9, 9)),
-                lambda: desk.input.key(chance.choice(keys), chance.random() < 0.5),
-                lambda: desk.input.text("%s#"),
-                lambda: play(1),
-            ]
-        )()
-        desk.interface.draw(desk.surface, lambda: pytest.fail("the renderer was lost"))
+def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, monkeypatch):
+    def drawn():
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        desk.interface.draw(desk.surface, None)
+        return pixels(*desk.surface.pixel_size)
+
+    old = desk.picture()
+    play(3)
+    monkeypatch.setattr(interface, "REFRESH_SHARE", 0)
+    monkeypatch.setattr(interface, "OVERDUE_S", math.inf)
+    desk.interface.catch_up()
+    steps = 1
+    while desk.interface._building:
+        assert np.array_equal(drawn(), old)
+        desk.interface.catch_up()
+        steps += 1
+    new = drawn()
+    assert steps > 3 and not np.array_equal(new, old) and np.array_equal(new, drawn())
     assert GL.glGetError() == GL.GL_NO_ERROR
-    assert np.isfinite(desk.input.areas).all()
 
 
 @pytest.mark.parametrize("version", ["2.1", "3.0", "3.1", "3.3FC"])

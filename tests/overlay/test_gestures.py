@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from framescope.imgui_library import imgui
+
 
 def time_at(desk, x):
     return desk.panels.timeline.scene.axis.time_ns(x)
@@ -113,6 +115,9 @@ def test_dragging_pans_and_with_shift_measures(desk):
 
 
 def test_a_double_click_fits_a_bar(desk):
+    with desk.interface._target[0]:
+        io = imgui.get_io()  # a busy machine draws slowly
+        io.mouse_double_click_time, io.mouse_single_click_delay = 5, 6
     desk.click(desk.bar("physics"), times=2)
     assert desk.view.width_ns == 3_240_000
     assert desk.tooltip((400, desk.bar("physics")[1]))["title"] == "physics"
