@@ -130,7 +130,9 @@ def test_a_path_reaches_the_editor_as_one_argument_or_not_at_all(tmp_path, monke
     assert note.read_text() == f"{source}:7"
 
 
-@pytest.mark.parametrize(("seed", "size"), [(1, (640, 480)), (2, (330, 240)), (3, (900, 420))])
+@pytest.mark.parametrize(
+    ("seed", "size"), list(enumerate([(640, 480), (330, 240), (200, 100), (70, 900)], 1))
+)
 def test_random_input_never_trips_an_assert(
     profiler, play, open_desk, tmp_path, monkeypatch, seed, size
 ):
@@ -180,4 +182,4 @@ def test_random_input_never_trips_an_assert(
     router.release_all()
     if saving := desk.view.captures.stop():
         saving.wait()
-    assert len(opened) > 3
+    assert len(opened) > 3 or min(size) <= 100  # too small for the tabs
