@@ -70,7 +70,7 @@ def own_tags(args: dict[str, Any], unwritable: list[str]) -> Tags:
 def counts_in(args: dict[str, Any]) -> bytes:
     if not args.keys() >= set(render_counts.NAMES):
         return b""
-    counts = (args[name] for name in render_counts.NAMES)
+    counts = (plain.integer(args[name]) for name in render_counts.NAMES)
     return render_counts.COUNTS.pack(*(render_counts.UNKNOWN if n is None else n for n in counts))
 
 
@@ -160,7 +160,7 @@ class Events:
         self, event: dict[str, Any], args: dict[str, Any], kind: Kind | None = None
     ) -> int:
         name, category = event.get("name", ""), event.get("cat")
-        file, line = args.get("file", ""), args.get("line", 0)
+        file, line = args.get("file", ""), plain.integer(args.get("line", 0))
         if type(file) is not str or type(line) is not int or not 0 <= line < 1 << 31:
             file, line = "", 0
         key = (name, category, file, line, kind, "library" in event)
@@ -172,7 +172,8 @@ class Events:
 
     def _row(self, pid: Any, tid: Any) -> Row:
         if not (row := self._rows_seen.get((pid, tid))):
-            row = self._rows_seen[pid, tid] = self.rows.setdefault((str(pid), str(tid)), Row())
+            key = str(plain.integer(pid)), str(plain.integer(tid))
+            row = self._rows_seen[pid, tid] = self.rows.setdefault(key, Row())
             if len(self.rows) > MAX_TRACKS:
                 raise CaptureError(f"it has more than the limit of {MAX_TRACKS:,} threads")
         return row
@@ -274,7 +275,7 @@ class Events:
     def _metadata(self, event: dict[str, Any]) -> None:
         name, args, own = event.get("name"), _args(event), self.is_ours and event.get("own")
         if name == "process_name":
-            self.processes[str(event.get("pid", 0))] = str(args["name"])
+            self.processes[str(plain.integer(event.get("pid", 0)))] = str(args["name"])
         elif name == "thread_sort_index":
             self._thread(event).order = int(args["sort_index"])
         elif name == "interval" and own:

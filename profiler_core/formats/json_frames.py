@@ -43,9 +43,10 @@ class FrameMaker:
                 continue
             if frames and start_ns < frames[-1].end_ns:  # as rounding leaves them
                 frames[-1] = frames[-1]._replace(end_ns=start_ns)
-            number, least = args.get("frame"), frames[-1].number + 1 if frames else 0
+            number = plain.integer(args.get("frame"))
+            least = frames[-1].number + 1 if frames else 0
             is_usable = type(number) is int and least <= number < 1 << 60
-            frame = bare(number if is_usable else least, start_ns, end_ns)  # type: ignore[arg-type]
+            frame = bare(number if is_usable else least, start_ns, end_ns)
             try:
                 frames.append(self._own(frame, args, own) if own else frame)
             except plain.MALFORMED:

@@ -6,6 +6,7 @@ both could say a thing, the standard field does, so an edit to it holds when we 
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ VERSION = 1
 RESERVED_ARGS = {"file", "line", "frame", "open", *render_counts.NAMES}
 _PID = 1
 _FRAMES_TID = 1
+_FINE_US = 1e-4  # a float64 with coarser steps would change the nanoseconds
 _EVENTS_A_PIECE = 100  # a writer in the background lets the game run between pieces
 
 
@@ -81,6 +83,7 @@ class _Encoder:
         self._levels: dict[int, bytes] = {}
         self._last: Frame | None = None
         self._renamed: set[int] = set()
+        self._firsts_ns: dict[int, int] = {}  # by tid
         self._flows = 0
 
     def _start(self, frame: Frame) -> Iterator[str]:
@@ -115,6 +118,20 @@ class _Encoder:
     def _at(self, tid: int, time_ns: int) -> str:
         return f'"pid":{_PID},"tid":{tid},"ts":{_microseconds(time_ns - (self._origin_ns or 0))}'
 
+    def _touching_duration(self, tid: int, start_ns: int, end_ns: int) -> str:
+        """For a span that ends just where another begins or ends.
+
+        speedscope counts from a tid's first event, and adds `dur` to `ts` in float64. If that sum
+        is one bit off, the two spans overlap, and it leaves one open for the rest of the trace. So
+        `dur` makes up for the bit, in digits far below a nanosecond.
+        """
+        times_ns = self._firsts_ns.setdefault(tid, start_ns), start_ns, end_ns
+        first, start, end = ((each - (self._origin_ns or 0)) / 1000 for each in times_ns)
+        start, end = start - first, end - first
+        if start + (end_ns - start_ns) / 1000 == end or math.ulp(abs(first) + end) > _FINE_US:
+            return _microseconds(end_ns - start_ns)
+        return repr(end - start)
+
     def _site(self, number: int) -> tuple[str, str]:
         if number not in self._site_texts:
             site = self._sites[number]
@@ -139,7 +156,7 @@ class _Encoder:
                     yield self._add_row(block.track.number)
             in_frame = f'"frame":{frame.number}' if is_finished and self._has_frames else ""
             for block in frame.blocks:
-                yield from self._block(block, in_frame, frame.number)
+                yield from self._block(block, in_frame, frame.number, frame.end_ns)
             for time_ns, value, site in SAMPLE.iter_unpack(frame.samples):
                 if math.isfinite(value):
                     yield self._sample(time_ns, value, site, frame.number)
@@ -152,8 +169,9 @@ class _Encoder:
 
     def last_events(self, tail: Capture) -> Iterator[str]:
         yield from self.events([tail.unfinished] if tail.unfinished else [], is_finished=False)
-        for block in self._last.open_blocks() if self._last else ():
-            yield from self._block(block, '"open":true', "null")
+        if self._last:
+            for block in self._last.open_blocks():
+                yield from self._block(block, '"open":true', "null", self._last.end_ns)
         order = sorted(self._tids, key=lambda key: (self._tracks[key[0]].is_gpu, key))
         yield from (self._row_name(*key) for key in order if key[0] in self._renamed)
         for index, tid in enumerate([_FRAMES_TID, *(self._tids[key] for key in order)]):
@@ -174,7 +192,8 @@ class _Encoder:
             args["gpu_ms"] = frame.gpu_busy_ns / 1e6
         is_shown = is_finished and self._has_frames
         head = '"ph":"X","name":"frame","cat":"frame"' if is_shown else '"ph":"M","name":"interval"'
-        timing = f'{self._at(_FRAMES_TID, frame.start_ns)},"dur":{_microseconds(frame.duration_ns)}'
+        duration = self._touching_duration(_FRAMES_TID, frame.start_ns, frame.end_ns)
+        timing = f'{self._at(_FRAMES_TID, frame.start_ns)},"dur":{duration}'
         own = {**self._rest_of(frame), **({} if is_finished else {"unfinished": True})}
         return f'{{{head},{timing},"args":{_dumps(args)},"own":{_dumps(own)}}}'
 
@@ -210,12 +229,22 @@ class _Encoder:
         numbers = block.earliest_ns, block.latest_ns, block.dropped, block.follows_ns, block.cpu_ns
         return [track.number if known == track else track, *numbers, opened]
 
-    def _block(self, block: Block, shared: str, frame: object) -> Iterator[str]:
+    def _block(self, block: Block, shared: str, frame: object, frame_end_ns: int) -> Iterator[str]:
         tags, track = block.tags or {}, block.track.number
+        times_ns = memoryview(block.records).cast("q")
+        edges = Counter(times_ns[::3])
+        edges.update(times_ns[1::3])
+        edges[frame_end_ns] += 1
+        if self._tids[track, 0] not in self._firsts_ns:
+            nested = (span[0] for span in SPAN.iter_unpack(block.records) if span[3] < MAX_DEPTH)
+            opened = (span.start_ns for span in block.open if span.depth < MAX_DEPTH)
+            if starts_ns := [*nested, *opened]:
+                self._firsts_ns[self._tids[track, 0]] = min(starts_ns)
         for index, (start_ns, end_ns, site, depth) in enumerate(SPAN.iter_unpack(block.records)):
             row = track, max(0, depth - MAX_DEPTH + 1)
             if row not in self._tids:
                 yield self._add_row(*row)
+                self._firsts_ns[self._tids[row]] = start_ns
             tid, (head, where) = self._tids[row], self._site(site)
             args, own = (
                 f"{where},{shared}" if where and shared else where or shared,
@@ -229,7 +258,12 @@ class _Encoder:
                 if block.submissions:
                     submission = SUBMISSION.unpack_from(block.submissions, index * SUBMISSION.size)
                 own += f",{_dumps(submission)},{_dumps(unwritable)}"
-            timing = f'{self._at(tid, start_ns)},"dur":{_microseconds(end_ns - start_ns)}'
+            duration = (
+                self._touching_duration(tid, start_ns, end_ns)
+                if edges[end_ns] > 1
+                else _microseconds(end_ns - start_ns)
+            )
+            timing = f'{self._at(tid, start_ns)},"dur":{duration}'
             yield f'{{"ph":"X",{head},{timing},"args":{{{args}}},"own":[{own}]}}'
             if submission:
                 yield from self._flow(submission[0], submission[1], tid, start_ns)

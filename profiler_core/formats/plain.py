@@ -15,7 +15,14 @@ MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError
 MAX_ROW = 2 * MAX_DEPTH
 
 
+def integer(value: Any) -> Any:
+    """JSON has one kind of number, and some tools write 3 as 3.0. Anything else stays as it is."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
 def whole(value: Any, least: int = -MAX_TIME_NS, most: int = MAX_TIME_NS) -> int:
+    if type(value) is float:
+        value = integer(value)
     if type(value) is not int or not least <= value <= most:
         raise ValueError(f"{str(value)[:40]} is out of range")
     return value

@@ -14,7 +14,9 @@ from framescope.core import compare, report, report_text
 from framescope.core.formats import fscope
 from framescope.core.formats.loading import load
 from framescope.core.formats.stream import CaptureError
+from framescope.core.profiler import Profiler
 from harness.captures import contents, random_capture
+from harness.clock import Clock
 from harness.spans import assert_tids_nest, load_events, spans_of
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -32,6 +34,28 @@ def test_any_capture_survives_unchanged(tmp_path, suffix):
         if suffix == ".json":
             assert_tids_nest(load_events(path))
     assert has_kept
+
+
+def test_spans_that_touch_still_touch_in_speedscopes_arithmetic(tmp_path):
+    pick, clock = random.Random(1), Clock()
+    profiler = Profiler(clock=clock)
+    clock.advance(ns=10_315_137)
+    for _ in range(100):
+        for _ in range(3):
+            with profiler.recorder.scope("outer"):
+                clock.advance(ns=pick.randrange(1, 10**6))
+                with profiler.recorder.scope("inner"):
+                    clock.advance(ns=pick.randrange(1, 10**6))
+        profiler.end_frame()
+    profiler.finished_frames().save(tmp_path / "run.json")
+    events = load_events(tmp_path / "run.json")
+    frames, outer, inner = (
+        [(e["ts"] - first, e["ts"] - first + e["dur"]) for e in events if e["name"] == name]
+        for name, first in (("frame", 0), ("outer", 10_315.137), ("inner", 10_315.137))
+    )
+    assert [end for _, end in inner] == [end for _, end in outer] and len(outer) == 300
+    for spans in (frames, outer):
+        assert [end for _, end in spans[:-1]] == [start for start, _ in spans[1:]]
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.glob("version-*")))
@@ -171,3 +195,12 @@ def test_csv_keeps_names_as_text(tmp_path):
     assert sorted(float(row["duration_ms"]) for row in rows) == sorted(
         s.duration_ns / 1e6 for s in finished
     )
+
+
+def test_whole_numbers_may_be_written_with_a_point(tmp_path):
+    sample = SAMPLES / "version-1.json.gz"
+    text = gzip.decompress(sample.read_bytes())
+    trace = json.loads(text, parse_int=lambda digits: (float if len(digits) < 16 else int)(digits))
+    (tmp_path / "run.json").write_text(json.dumps(trace))
+    found, expected = (report.report(load(path)) for path in (tmp_path / "run.json", sample))
+    assert found == expected
