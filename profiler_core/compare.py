@@ -3,6 +3,10 @@
 Frames that are close in time are alike, so the unit of evidence is a stretch of frames, not a
 frame. A machine's speed also drifts, by far more than the changes that matter. So a site's time is
 judged against that of the other large sites in the same frames.
+
+A busy machine is worse: it takes the CPU away more often from long functions than from short ones,
+which no common factor describes. But that only ever adds time, so there we compare each site's
+floor, the time that it takes when it is left alone.
 """
 
 import functools
@@ -25,6 +29,7 @@ LEAST_CHANGE = 0.06  # two runs on a quiet machine differ by a few per cent
 LEAST_SHARE, LEAST_NS = 0.005, 10_000  # of a frame's work
 STANDARD_ERRORS = 3.5
 MAX_YARDSTICKS = 9
+FLOOR_PERCENTILE, FLOOR_STRETCHES = 3, 4  # a floor is reached in this many stretches
 
 _Key: TypeAlias = tuple[str, str, str]
 
@@ -140,6 +145,13 @@ def _log(times_ns: Floats) -> Floats:
     return np.log(np.maximum(times_ns, 1.0))
 
 
+def _floor(times_ns: Floats) -> float | None:
+    """The logarithm of a least time that the site keeps coming back to, if it has one."""
+    parts = np.array_split(_log(times_ns), STRETCHES)
+    lows = sorted(float(np.percentile(part, FLOOR_PERCENTILE)) for part in parts)[:FLOOR_STRETCHES]
+    return float(np.median(lows)) if lows[-1] - lows[0] < LEAST_CHANGE else None
+
+
 class _Judge:
     def __init__(self, before: _Side, after: _Side) -> None:
         self._sides = before, after
@@ -156,6 +168,39 @@ class _Judge:
         self._yardsticks = sorted(shared, key=lambda k: -np.median(before.series[k]))[
             :MAX_YARDSTICKS
         ]
+
+    def _floors(self, key: _Key) -> tuple[float, float] | None:
+        old, new = (_floor(side.series[key]) for side in self._sides)
+        return None if old is None or new is None else (old, new)
+
+    @functools.cached_property
+    def _yardstick_floors(self) -> dict[_Key, tuple[float, float]]:
+        return {key: floors for key in self._yardsticks if (floors := self._floors(key))}
+
+    @functools.cached_property
+    def disturbance(self) -> float:
+        """The logarithm of how far a busy machine holds sites above their floors. 0 if it is calm.
+
+        Where most sites have no floor, it is the game's work that varies.
+        """
+        floors = self._yardstick_floors
+        if len(floors) < max(3, len(self._yardsticks) / 2):
+            return 0.0
+        excess = [
+            [
+                np.percentile(_log(side.series[key]), 75) - floor
+                for side, floor in zip(self._sides, pair, strict=True)
+            ]
+            for key, pair in floors.items()
+        ]
+        usual = float(np.median(excess, axis=0).max())
+        return usual if usual > 3 * LEAST_CHANGE else 0.0
+
+    def _shift_of_floor(self, key: _Key, raw: float) -> tuple[float, bool]:
+        others = [new - old for k, (old, new) in self._yardstick_floors.items() if k != key]
+        shift = raw - float(np.median(others))
+        is_own = shift * raw > 0 and abs(raw) > LEAST_CHANGE / 2
+        return shift, bool(is_own and abs(shift) > np.log1p(LEAST_CHANGE))
 
     def slowness(self, without: _Key | None = None) -> list[Floats] | None:
         """The logarithm of the machine's slowness in each frame of each side, against `before`."""
@@ -175,7 +220,14 @@ class _Judge:
         is_spare_time = site.kind == Kind.WAIT or any(s.fills_the_frame(key) for s in self._sides)
         if _is_regular(old, new):
             shift, is_real = self._shift_without_drift(key, site, old, new)
-            ratio, is_large = float(np.exp(shift)), abs(np.expm1(shift)) * old_ns > self._least_ns
+            least_ns = self._least_ns
+            if self.disturbance and site.kind != Kind.GPU and abs(shift) < self.disturbance:
+                is_real = False
+                if floors := self._floors(key):
+                    old_ns, new_ns = np.exp(floors).tolist()
+                    shift, is_real = self._shift_of_floor(key, floors[1] - floors[0])
+                    least_ns = max(LEAST_NS, LEAST_SHARE * self._sides[0].work_ns.min())
+            ratio, is_large = float(np.exp(shift)), abs(np.expm1(shift)) * old_ns > least_ns
         else:
             is_real = abs(new_ns - old_ns) > STANDARD_ERRORS * np.hypot(old_error, new_error)
             is_real = is_real and not 0.5 < (ratio or 0) < 2  # drift cannot be taken out of these
@@ -225,7 +277,11 @@ def compare(before: Capture, after: Capture) -> Comparison:
     drift = float(np.exp(np.median(slowness[1]) - np.median(slowness[0]))) if slowness else 1.0
     shift, is_real = _shift(_log(old.frame_ns), _log(new.frame_ns))
     is_drift = abs(shift - np.log(drift)) < LEAST_CHANGE or abs(shift) < abs(np.log(drift))
-    if not is_real or (is_drift and not any(change.is_real for change in changes)):
+    is_explained = any(
+        change.is_real and (change.verdict in ("slower", "new")) == (shift > 0)
+        for change in changes
+    )
+    if not is_real or ((is_drift or abs(shift) < judge.disturbance) and not is_explained):
         return Comparison(changes, "noise", drift)
     return Comparison(changes, "slower" if shift > 0 else "faster", drift)
 
