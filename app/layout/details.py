@@ -1,5 +1,6 @@
 """What a tooltip says about each thing on the timeline."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -56,13 +57,24 @@ def count_facts(counts: Mapping[str, TagValue]) -> list[tuple[str, str]]:
     return facts
 
 
+def _frames_of(capture: Capture, span: Span) -> str:
+    """A span is stored with the frame in which it ends."""
+    if span.frame is None:
+        return "still open"
+    position = bisect_right(capture.frames, span.start_ns, key=lambda frame: frame.start_ns)
+    if span.track.is_gpu or not position:
+        return str(span.frame)
+    first = capture.frames[position - 1].number
+    return f"{first}–{span.frame}" if first < span.frame else str(span.frame)
+
+
 def of_span(excerpt: Excerpt, span: Span) -> Details:
     so_far = " so far" if span.frame is None else ""
     self_ns = excerpt.self_ns(span)
     facts = [
         ("Duration", text.duration(span.duration_ns) + so_far),
         ("Self time", "unknown" if self_ns is None else text.duration(self_ns) + so_far),
-        ("Frame", "still open" if span.frame is None else str(span.frame)),
+        ("Frame", _frames_of(excerpt.capture, span)),
     ]
     submitter = excerpt.submitter(span)
     if span.submission:

@@ -38,6 +38,16 @@ def test_the_tooltip_of_a_span(desk):
     }
 
 
+def test_a_span_that_crosses_frames_names_both(profiler, clock, open_desk):
+    with profiler.recorder.scope("across"):
+        clock.advance(9)
+        profiler.end_frame()
+        clock.advance(1)
+    profiler.end_frame()
+    desk = open_desk((800, 400))
+    assert desk.tooltip(desk.bar("across"))["Frame"] == "0–1"
+
+
 def test_the_tooltips_of_everything_else(desk):
     desk.click(desk.history_bar(10))
     x, y = desk.bar("physics")
