@@ -1,5 +1,6 @@
 """Saving while the game runs: the history, a selection, a stream of frames, or each hitch."""
 
+import importlib
 import itertools
 import os
 import sys
@@ -42,6 +43,12 @@ class Captures:
     @property
     def streamed_frames(self) -> int:
         return max(0, self._profiler.frame_number - self._started_at)
+
+    def prepare(self) -> None:
+        """Import the writer now, or the first save would be a hitch."""
+        with own_imports:
+            for module in ("saver", "formats.fscope"):
+                importlib.import_module(f"framescope.core.{module}")
 
     def _new_path(self, folder: str | None = None, detail: str = "") -> str:
         folder = folder or default_folder()

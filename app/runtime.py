@@ -54,6 +54,7 @@ class Runtime:
             self.profiler.gpu.wishes = wishes
         if options.save_hitches:
             self.captures.hitch_folder = os.path.abspath(options.save_hitches)
+            self.captures.prepare()
         if options.pause_on:
             self.profiler.triggers.armed = tuple(map(Trigger.parse, options.pause_on))
 

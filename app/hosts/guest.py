@@ -47,6 +47,7 @@ class Guest:
                 from framescope.view_state import ViewState
 
                 self.interface = interface.Interface(ViewState(profiler, options, runtime.captures))
+                runtime.captures.prepare()
 
     def _active(self) -> "Interface | None":
         return None if self._boundary.failed or self._runtime.own_overlays else self.interface

@@ -38,7 +38,10 @@ def stop():
 
 
 def interface():
-    return runtime.attachment.stage.guest.interface
+    found = runtime.attachment.stage.guest.interface
+    if found:
+        found._finish_building()  # or the panels may be half laid out
+    return found
 
 
 def view():
