@@ -71,7 +71,9 @@ def draw(window: Any, number: int, pick: random.Random) -> None:
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
     with fs.gpu_scope("pass"):
         GL.glRectf(-1, -1, 0, 0)
-    if number % 200 == 0:
+    if number % 1000 == 1:
+        pick.seed(1)  # each pane holds its own amount, so all samples must see the same ones
+    if number % 100 == 0:
         glfw.set_window_size(window, pick.randrange(320, 700), pick.randrange(240, 500))
         interface.view.drawer = pick.choice(["", *interface.panels.drawer.panes])
     if number % 20 == 0:
