@@ -6,10 +6,11 @@ import tokenize
 from dataclasses import replace
 
 from framescope.core.capture import Capture
-from framescope.core.sites import Kind
+from framescope.core.sites import Kind, Site
 
 MAX_FILE_BYTES = 2 << 20
 MAX_FILES = 2000
+_STANDARD_LIBRARY = os.path.dirname(tokenize.__file__) + os.sep
 
 
 def is_source(path: str) -> bool:
@@ -28,11 +29,15 @@ def read(path: str) -> str | None:
         return None
 
 
+def _is_games(site: Site) -> bool:
+    if site.kind == Kind.GC:  # a collection starts wherever memory is asked for
+        return "site-packages" not in site.file and not site.file.startswith(_STANDARD_LIBRARY)
+    return site.kind not in (Kind.LIBRARY, Kind.IMPORT)
+
+
 def with_sources(capture: Capture) -> Capture:
     """Those of the game. Libraries are the same everywhere."""
-    sites = [
-        site for _, site in capture.sites.items() if site.kind not in (Kind.LIBRARY, Kind.IMPORT)
-    ]
+    sites = [site for _, site in capture.sites.items() if _is_games(site)]
     paths = sorted({site.file for site in sites} - capture.sources.keys())[:MAX_FILES]
     found = {path: text for path in paths if (text := read(path)) is not None}
     return replace(capture, sources={**capture.sources, **found})

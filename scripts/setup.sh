@@ -3,6 +3,8 @@
 python=${PYTHON:-python3}
 venv=${VENV:-.venv}
 gl_packages=(libgl1 libgl1-mesa-dri libglx-mesa0 libxcursor1 libxext6 libxi6 libxinerama1 libxrandr2)
+test_packages=("${gl_packages[@]}" xvfb xdotool libegl1 libglu1-mesa libfontconfig1
+  fonts-dejavu-core fonts-wqy-microhei libvulkan1 mesa-vulkan-drivers)
 
 # Debian's packages. Elsewhere their names differ, so they are left to the user.
 need_packages() {
@@ -51,7 +53,7 @@ need_venv() {
   } | cksum)
   if [[ ! -d build ]] || ! grep -qsF "$state $1" "$stamp"; then
     echo "Installing framescope$1 into $venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --editable ".$1" \
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --editable ".$1" \
       --config-settings editable_mode=strict
     echo "$state $1" >"$stamp"
   fi

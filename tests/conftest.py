@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 import sys
 import time
 
@@ -14,6 +15,8 @@ from harness.driver import RunningGame, xvfb
 pytest.register_assert_rewrite("harness.contract")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+# A shell starts background jobs with Ctrl+C ignored, which our games would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

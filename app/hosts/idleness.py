@@ -3,7 +3,7 @@
 import time
 
 IDLE_S = 0.1
-FIRST_COPIES, MOST_COPIES = 3, 1000
+FIRST_COPIES, MOST_COPIES = 16, 1000
 
 
 class Idleness:

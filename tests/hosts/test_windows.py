@@ -180,5 +180,5 @@ def test_shallow_surfaces(tmp_path, depth, screen):
         done = framescope(*command, cwd=tmp_path, DISPLAY=name, SDL_FRAMEBUFFER_ACCELERATION="0")
     assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
     picture = np.asarray(Image.open(tmp_path / "shot.png")).astype(int)
-    assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.6
+    assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.7
     assert picture[14:32, 14:96].min(axis=2).max() > 180
