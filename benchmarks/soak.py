@@ -48,6 +48,8 @@ def step(number: int) -> None:
 
 def sample() -> dict[str, float]:
     fs.resume()
+    if runtime.attachment and (interface := runtime.attachment.stage.guest.interface):
+        interface.panels._lettering._widths.clear()  # it fills and empties, and would hide a leak
     gc.collect()
     profiler = runtime.profiler
     assert profiler.backend.native

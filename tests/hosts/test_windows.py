@@ -180,5 +180,6 @@ def test_shallow_surfaces(tmp_path, depth, screen):
         done = framescope(*command, cwd=tmp_path, DISPLAY=name, SDL_FRAMEBUFFER_ACCELERATION="0")
     assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
     picture = np.asarray(Image.open(tmp_path / "shot.png")).astype(int)
+    # The pointer starts on the overlay, so there may be a tooltip as well.
     assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.7
     assert picture[14:32, 14:96].min(axis=2).max() > 180
