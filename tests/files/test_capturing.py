@@ -137,4 +137,5 @@ def test_a_streamed_capture_outlives_the_game(tmp_path, ending):
         assert "cut short" in capture.warnings[0]
     else:
         assert not capture.warnings and list(capture.sources.values()) == [GAME]
-    assert ("crash" in framescope("report", tmp_path / "run.fscope").stdout) == (ending == "crash")
+    report = framescope("report", "--json", tmp_path / "run.fscope").stdout
+    assert ('"name": "crash"' in report) == (ending == "crash")

@@ -1,6 +1,5 @@
 """Checks what framescope makes of wgpu's passes, encoders, threads and devices."""
 
-import statistics
 import threading
 
 import pytest
@@ -46,7 +45,7 @@ def outline(spans):
 
 first, second = Device(), Device()
 times_ms = []
-for _ in range(80):
+for _ in range(1000):
     encoder = first.device.create_command_encoder()
     for work in (1, 1, 2, 4):
         first.compute(encoder, f"work {work}", work)
@@ -56,8 +55,11 @@ for _ in range(80):
     assert [span.statistics["dispatches"] for span in report.spans] == [1, 1, 2, 4]
     assert report.statistics["dispatches"] == 8 and report.spans[0].delay_ms >= 0
     assert 0 <= report.spans[0].statistics["clock_error_us"] < 1e6
-quick = sorted(times_ms, key=sum)[:15]  # the machine's other work interrupts the rest
-ratios = [statistics.median(row[n] / row[0] for row in quick) for n in range(3)]
+    # The machine's other work only ever adds time, so each pass is taken at its quickest.
+    floors_ms = [min(column) for column in zip(*times_ms, strict=True)]
+    ratios = [floor_ms / floors_ms[0] for floor_ms in floors_ms]
+    if len(times_ms) >= 80 and ratios == pytest.approx([1, 2, 4], rel=0.1):
+        break
 assert ratios == pytest.approx([1, 2, 4], rel=0.1), ratios
 
 
@@ -78,8 +80,9 @@ with fs.gpu_scope("at submit"):
 encoder = second.device.create_command_encoder()
 second.compute(encoder, "elsewhere")
 second.device.queue.submit([encoder.finish()])
-assert outline(fs.finish_gpu().spans) == [
+found = sorted(outline(fs.finish_gpu().spans))  # either device may start first
+assert found == [
     ("at submit", "GPU", [("from a worker", "GPU", [("Device.compute", "GPU", [])])]),
     ("elsewhere", "GPU 2", []),
-]
+], found
 print("checked")
