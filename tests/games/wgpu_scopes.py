@@ -1,11 +1,15 @@
 """Checks what framescope makes of wgpu's passes, encoders, threads and devices."""
 
+import os
+import statistics
 import threading
 
 import pytest
 
 import framescope as fs
 
+# Short passes on one thread, so that most run whole between two turns of the scheduler.
+os.environ["LP_NUM_THREADS"] = "0"
 fs.attach(overlay="off")
 import wgpu  # noqa: E402
 
@@ -13,7 +17,7 @@ SHADER = """
 @group(0) @binding(0) var<storage, read_write> values: array<f32>;
 @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
     var x = values[id.x];
-    for (var i = 0; i < 100; i++) { x = sin(x) * 1.7 + 0.3; }
+    for (var i = 0; i < 30; i++) { x = sin(x) * 1.7 + 0.3; }
     values[id.x] = x;
 }"""
 
@@ -45,7 +49,7 @@ def outline(spans):
 
 first, second = Device(), Device()
 times_ms = []
-for _ in range(1000):
+for _ in range(200):
     encoder = first.device.create_command_encoder()
     for work in (1, 1, 2, 4):
         first.compute(encoder, f"work {work}", work)
@@ -55,11 +59,8 @@ for _ in range(1000):
     assert [span.statistics["dispatches"] for span in report.spans] == [1, 1, 2, 4]
     assert report.statistics["dispatches"] == 8 and report.spans[0].delay_ms >= 0
     assert 0 <= report.spans[0].statistics["clock_error_us"] < 1e6
-    # The machine's other work only ever adds time, so each pass is taken at its quickest.
-    floors_ms = [min(column) for column in zip(*times_ms, strict=True)]
-    ratios = [floor_ms / floors_ms[0] for floor_ms in floors_ms]
-    if len(times_ms) >= 80 and ratios == pytest.approx([1, 2, 4], rel=0.1):
-        break
+quick = sorted(times_ms, key=sum)[:50]  # the machine's other work interrupts the rest
+ratios = [statistics.median(row[n] / row[0] for row in quick) for n in range(3)]
 assert ratios == pytest.approx([1, 2, 4], rel=0.1), ratios
 
 
