@@ -8,7 +8,7 @@ from harness.driver import complaints
 FAULTS = {
     "widget": "widgets.tracks.paint",
     "renderer": "renderers.sdl.SdlRenderer.render",
-    "GL renderer": "renderers.gl_state.GlState.plain_drawing",
+    "GL renderer": "renderers.gl.GlRenderer.render",
     "input": "input_router.InputRouter.mouse_move",
     "present hook": "hosts.sdl_windows.SdlWindows.get",
     "hook, after its call": "hosts.stage.Stage.end_frame",
