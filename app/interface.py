@@ -15,11 +15,13 @@ from framescope.steps import Steps, finish
 from framescope.surface import Surface
 from framescope.view_state import ViewState
 
-REFRESH_S = 1 / 4  # between refreshes, the last draw data is replayed
-OVERDUE_S = 1 / 2  # then draw() refreshes by itself
+# With no input, the panels are refreshed this often, and the picture is repeated in between.
+REFRESH_S, SLOWEST_REFRESH_S = 1 / 4, 1 / 2
+REFRESH_LOAD = {"full": 0.01, "hud": 0.003}  # of the game's time; a slow machine refreshes less
 # A refresh takes milliseconds. In one piece it would make a stutter of our own, so it gets this
 # share of each frame.
-REFRESH_SHARE = 0.015
+REFRESH_SHARE = 0.025
+OVERDUE_S = 1 / 2  # after a refresh began, or was due to, draw() completes it by itself
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 
 
@@ -34,7 +36,8 @@ class Interface:
         self._target: tuple[ImGuiContext, Renderer] | None = None
         self._surface: Surface | None = None
         self._made_for = (0, 0)
-        self._built_s = self._refreshed_s = 0.0
+        self._built_s = self._refreshed_s = self._repeat_until_s = 0.0
+        self._period_s, self._spent_s = REFRESH_S, 0.0
         self._rebuilds_due = self._shown_frame = 0
         self._is_unseen = False  # rebuilt, and not yet rendered
         self._copy = DrawCopy()
@@ -64,18 +67,24 @@ class Interface:
 
     @property
     def _is_overdue(self) -> bool:
-        return time.monotonic() - self._refreshed_s >= OVERDUE_S
+        return time.monotonic() >= self._overdue_s
+
+    @property
+    def _overdue_s(self) -> float:
+        waiting_s = 0 if self._building else self._period_s - REFRESH_S
+        return self._refreshed_s + waiting_s + OVERDUE_S
 
     def refresh(self) -> None:
         """Make the next draw() show the newest frames."""
-        self._refreshed_s = 0.0
+        self._refreshed_s = self._repeat_until_s = 0.0
 
     @property
     def wants_catching_up(self) -> bool:
+        if time.monotonic() - self._refreshed_s < self._period_s:
+            return self._building is not None
         is_idle = not (self._rebuilds_due or self.input.events or self._is_unseen)
         is_showing = bool(self._target and self._surface) and self.view.mode != "hidden"
-        is_due = is_showing and is_idle and time.monotonic() - self._refreshed_s >= REFRESH_S
-        return is_due or self._building is not None
+        return (is_showing and is_idle) or self._building is not None
 
     def catch_up(self) -> None:
         """Do a part of the next refresh, ahead of draw().
@@ -84,14 +93,16 @@ class Interface:
         Just before one, it would make that frame late.
         """
         assert self._target and self._surface
-        until_s = time.perf_counter() + REFRESH_SHARE * self.view.profiler.typical_frame_ns / 1e9
+        began_s = time.perf_counter()
+        until_s = began_s + REFRESH_SHARE * self.view.profiler.typical_frame_ns / 1e9
         with self._target[0]:
             steps = self._building or self._rebuild(self._target[0], self._surface, refresh=True)
             self._building = None  # it stays so if a step fails
             for _ in steps:
                 if time.perf_counter() >= until_s:
                     self._building = steps
-                    return
+                    break
+        self._spent_s += time.perf_counter() - began_s
 
     def _finish_building(self) -> None:
         steps, self._building = self._building, None
@@ -99,8 +110,21 @@ class Interface:
             with self._target[0]:
                 finish(steps)
 
-    def draw(self, surface: Surface, make_renderer: Callable[[], Renderer]) -> None:
+    @property
+    def may_repeat(self) -> bool:
+        """Whether the last picture still serves, as in most frames."""
         router, view = self.input, self.view
+        has_changed = router.events or router.changed or view.profiler.paused
+        return time.monotonic() < self._repeat_until_s and not has_changed and view.mode != "hidden"
+
+    def repeat(self, surface: Surface) -> bool:
+        """In place of draw(), if it `may_repeat`. False if it takes draw() after all."""
+        return surface == self._surface and self._target is not None and self._target[1].repeat()
+
+    def draw(self, surface: Surface, make_renderer: Callable[[], Renderer]) -> None:
+        if self.may_repeat and self.repeat(surface):
+            return
+        router, view, began_s = self.input, self.view, time.perf_counter()
         if self._building and (self.is_unsettled or surface != self._surface or self._is_overdue):
             self._finish_building()
         if view.is_stale:
@@ -140,6 +164,9 @@ class Interface:
                 refresh = is_overdue or not self._refreshed_s or not len(view.capture.frames)
                 finish(self._rebuild(context, surface, refresh))
             renderer.render(self._copy.data, self._is_unseen)
+        router.sync_pointer()
+        self._spent_s += (time.perf_counter() - began_s) * self._is_unseen
+        self._repeat_until_s = 0.0 if self._rebuilds_due or view.paused else self._overdue_s
         self._is_unseen = False
 
     def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> Steps[None]:
@@ -147,6 +174,9 @@ class Interface:
         self.view.sync(refresh)
         if refresh:
             self._refreshed_s, self._shown_frame = now_s, self.view.profiler.frame_number
+            affordable_s = self._spent_s / REFRESH_LOAD.get(self.view.mode, 1)
+            self._period_s = min(max(affordable_s, REFRESH_S), SLOWEST_REFRESH_S)
+            self._spent_s = 0.0
         if self.panels.lacks_glyphs:
             context.load_fallback_fonts()
 
@@ -167,7 +197,7 @@ class Interface:
         areas = yield from self.panels.draw()
         imgui.render()
         self._copy.take(imgui.get_draw_data())
-        self._is_unseen = True
+        self._is_unseen, self._repeat_until_s = True, 0.0
         router.is_typing = self.panels.is_typing
         if not router.is_dragging:
             self._settings.save()

@@ -1,9 +1,9 @@
 """The overlay for an engine that owns its loop."""
 
 from framescope.core.notices import Boundary
+from framescope.core.sites import Kind
 from framescope.interface import Interface
 from framescope.options import MODES, Options
-from framescope.own_time import OwnTime
 from framescope.renderers.gl import GlRenderer
 from framescope.runtime import runtime
 from framescope.surface import Surface
@@ -33,7 +33,8 @@ class Overlay:
         runtime.configure(options)
         self._interface = Interface(ViewState(runtime.profiler, options, runtime.captures))
         self._input = self._interface.input
-        self._own_time = OwnTime(runtime.profiler)
+        site = runtime.profiler.sites.intern("overlay", Kind.OVERLAY)
+        self._own_time = runtime.profiler.recorder.own_scope_at(site)
         self._boundary = Boundary("the overlay")
         self._is_open = False
 

@@ -33,6 +33,9 @@ class NoRenderer:
     def render(self, data: object, is_new: bool, /) -> None:
         pass
 
+    def repeat(self) -> bool:
+        return True
+
     def close(self) -> None:
         pass
 

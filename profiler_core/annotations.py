@@ -82,6 +82,8 @@ class Annotations:
         return self._levels, bytes(self._samples), bytes(self._marks)
 
     def take(self) -> tuple[bytes, bytes, bytes]:
+        if not (self._samples or self._marks):
+            return self._levels, b"", b""
         _, samples, marks = taken = self.peek()
         del self._samples[: len(samples)], self._marks[: len(marks)]
         if samples:

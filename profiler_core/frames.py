@@ -107,6 +107,13 @@ class Frame(NamedTuple):
             size += len(block.tags or ()) * _TAGS_BYTES + len(block.open) * _OPEN_SPAN_BYTES
         return size
 
+    def with_gpu(
+        self, blocks: tuple[Block, ...], outcome: GpuStatus, awaited: tuple[int, ...], busy_ns: int
+    ) -> "Frame":
+        """A fifth of the cost of _replace()."""
+        fields = (*self[:4], blocks, *self[5:10], outcome, awaited, busy_ns, *self[13:])
+        return tuple.__new__(Frame, fields)
+
     def open_blocks(self) -> list[Block]:
         """The spans that were still open, as if they had ended with the frame."""
         return [_closed(block, self.end_ns) for block in self.blocks if block.open]
@@ -116,8 +123,10 @@ class Frame(NamedTuple):
         # Spans reach outside their frame: long ones began earlier, and the GPU runs later.
         earliest_ns, latest_ns = self.start_ns, self.end_ns
         for block in self.blocks:
-            earliest_ns = min(earliest_ns, block.earliest_ns)
-            latest_ns = max(latest_ns, block.latest_ns)
+            if block.earliest_ns < earliest_ns:
+                earliest_ns = block.earliest_ns
+            if block.latest_ns > latest_ns:
+                latest_ns = block.latest_ns
         return SUMMARY.pack(
             self.number,
             self.start_ns,

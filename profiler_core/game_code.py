@@ -51,15 +51,18 @@ class GameCode:
         is_pythons = file.startswith((_STANDARD_FOLDER, "<"))
         return not (is_installed or is_pythons or module.partition(".")[0] in _LIBRARIES)
 
-    def caller(self, innermost: FrameType) -> FrameType:
-        """The game's frame that led to this one, or this one if there is none."""
+    def find(self, innermost: FrameType) -> FrameType | None:
+        """The game's frame that led to this one."""
         frame: FrameType | None = innermost
         while frame:
             module = frame.f_globals.get("__name__")
             if self.is_game(frame.f_code, module):
                 return frame
             frame = None if module == "framescope.launcher" else frame.f_back
-        return innermost
+        return None
+
+    def caller(self, innermost: FrameType) -> FrameType:
+        return self.find(innermost) or innermost
 
     def drawer(self, innermost: FrameType) -> FrameType:
         """Like caller(), but where a library's loop draws by itself, the library's frame."""

@@ -20,7 +20,7 @@ MAX_KEPT_BYTES = 64 << 20
 
 class Detector:
     def __init__(self) -> None:
-        self.typical_ns = 0
+        self.typical_ns = 0  # a few frames old, unless a verdict depends on it
         self._seen = 0
         self._recent_ns: deque[int] = deque(maxlen=NEIGHBOURS)
 
@@ -28,8 +28,11 @@ class Detector:
         """Give it every frame in turn."""
         recent_ns = self._recent_ns
         self._seen += 1
+        is_slow = duration_ns > OVER_BUDGET * budget_ns
+        if recent_ns and (is_slow or self._seen < NEIGHBOURS or not self._seen % 8):
+            self.typical_ns = sorted(recent_ns)[(len(recent_ns) - 1) // 2]
         is_hitch = (
-            duration_ns > OVER_BUDGET * budget_ns
+            is_slow
             and duration_ns > OVER_NEIGHBOURS * self.typical_ns
             and self._seen > START_UP_FRAMES
             # A game that has become slow is not hitching.
@@ -37,7 +40,6 @@ class Detector:
         )
         if self._seen > 1:
             recent_ns.append(duration_ns)
-            self.typical_ns = sorted(recent_ns)[(len(recent_ns) - 1) // 2]
         return is_hitch
 
 

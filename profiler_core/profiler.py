@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from framescope.core.watchdog import RawStack, Watchdog
 
 # The watchdog begins to sample when a frame is this far over both.
-OVERDUE_TYPICAL, OVERDUE_BUDGET = 1.15, 0.75
+OVERDUE_TYPICAL_PERCENT, OVERDUE_BUDGET_PERCENT = 115, 75
+_WAIT, _OVERLAY = int(Kind.WAIT), int(Kind.OVERLAY)
 
 
 class Profiler:
@@ -54,8 +55,9 @@ class Profiler:
         )
         self.gpu = GpuQueues(self, gpu_api, track_numbers, self._deliver)
         self.recorder.find_queue = self.gpu.find_queue
+        self.recorder.find_caller = self._find_caller
         self.gpu_scope = self.recorder.gpu_scope
-        self.gpu_reports = Reports(self.sites)
+        self.gpu_reports = Reports(self.sites, self.gpu.poll)
         self.settling = Settling(self._gpu_busy_ns, self._replace)
         self.settling.listeners.append(self.gpu_reports.add)
         self.listeners = Listeners(self.recorder, self.sites)
@@ -88,6 +90,12 @@ class Profiler:
     @property
     def typical_frame_ns(self) -> int:
         return self._detector.typical_ns
+
+    def _find_caller(self, name: str, kind: int, frame: FrameType) -> tuple[int, FrameType | None]:
+        """A site, and the outermost frame that it depends on. With no name, the function's."""
+        games = self.game_code.find(frame)
+        caller = self.game_code.drawer(frame) if kind == Kind.GPU else games or frame
+        return self.sites.locate(name or caller.f_code.co_qualname, kind, caller), games
 
     def tag(self, /, **tags: object) -> None:
         """Set attributes on this thread's innermost open scope."""
@@ -153,7 +161,8 @@ class Profiler:
             now_ns = self.now_ns()
             if not self._boundary.failed:
                 self._close(now_ns)
-        self.gpu.poll()
+        if now_ns >= self.gpu.rest_until_ns or self.frame_number >= self.gpu.rest_until_frame:
+            self.gpu.poll_and_rest(now_ns)
         return self._frame_start_ns
 
     def _close(self, now_ns: int) -> None:
@@ -162,13 +171,15 @@ class Profiler:
         self._frame_start_ns = now_ns
         if not number:
             self.threads.reads_cpu_time = self._has_real_clock and cpu_time.is_precise()
-        counts, blocks = self.threads.take_counts(), self.threads.take(number, now_ns)
+        blocks, own, counts = self.threads.take(number, now_ns)
         gpu_outcome, gpu_awaited = self.gpu.close_frame(number)
         is_idle, self.frame_is_idle = self.frame_is_idle, False
         if self.tracer:
             self.tracer.end_frame()
-        watchdog = self.watchdog
-        samples = watchdog.watch(now_ns, now_ns + self._patience_ns()) if watchdog else None
+        watchdog, budget_ns = self.watchdog, self.budget_ns
+        samples = (
+            watchdog.watch(now_ns, now_ns + self._patience_ns(budget_ns)) if watchdog else None
+        )
         wanted, self._frame_is_wanted = self._frame_is_wanted, self.recorder.enabled
         if self._is_discarded:
             self._is_discarded = False
@@ -177,22 +188,17 @@ class Profiler:
         if not (wanted or gpu_awaited or any(block.records for block in blocks)):
             return
 
-        track = self.threads.current().track.number
         wait_ns, overlay_ns, cpu_ns = 0, 0, cpu_time.UNKNOWN
-        for block in blocks:
-            if block.track.number == track:
-                times_ns = self.backend.kind_times_ns(
-                    block.records, self.sites.kinds, NOT_WORK, start_ns
-                )
-                wait_ns, overlay_ns = times_ns[Kind.WAIT], times_ns[Kind.OVERLAY]
-                cpu_ns = block.cpu_ns
+        if own:
+            times_ns = self.backend.kind_times_ns(own.records, self.sites.kinds, NOT_WORK, start_ns)
+            wait_ns, overlay_ns, cpu_ns = times_ns[_WAIT], times_ns[_OVERLAY], own.cpu_ns
         games_ns = now_ns - start_ns - overlay_ns
         detector = self._idle_detector if is_idle else self._detector
         frame = Frame(
             number,
             start_ns,
             now_ns,
-            track,
+            (own or self.threads.current()).track.number,
             tuple(blocks),
             *self.annotations.take(),
             wait_ns,
@@ -201,17 +207,18 @@ class Profiler:
             gpu_awaited,
             0,
             cpu_ns,
-            detector.is_hitch(games_ns - wait_ns * is_idle, self.budget_ns),
+            detector.is_hitch(games_ns - wait_ns * is_idle, budget_ns),
             (),
             counts,
         )
         self._keep(frame, samples)
 
-    def _patience_ns(self) -> int:
+    def _patience_ns(self, budget_ns: int) -> int:
         if not self.recorder.enabled:
             return 1 << 60
-        typical_ns = self._detector.typical_ns
-        return int(max(OVERDUE_TYPICAL * typical_ns, OVERDUE_BUDGET * self.budget_ns))
+        usual_ns = self._detector.typical_ns * OVERDUE_TYPICAL_PERCENT // 100
+        least_ns = budget_ns * OVERDUE_BUDGET_PERCENT // 100
+        return usual_ns if usual_ns > least_ns else least_ns
 
     def _keep(self, frame: Frame, samples: "list[RawStack] | None") -> None:
         may_fire = (
@@ -256,6 +263,7 @@ class Profiler:
 
     def snapshot(self) -> Capture:
         """An immutable Capture of the history, and of what was recorded since the last frame."""
+        self.gpu.poll()
         with self.lock:
             now_ns = self.now_ns()
             blocks = tuple(self.threads.peek(now_ns))

@@ -24,12 +24,6 @@ AUTOMATIC = 1 << 63  # in the token of a span that the tracer opened
 TagValue: TypeAlias = str | int | float | bool | None
 Tags: TypeAlias = dict[str, TagValue]
 
-RawOpenSpan: TypeAlias = tuple[int, int, int, Tags | None, int, bool]
-
-# SPAN records in the order of their ends, tags by record index, the open entries,
-# the earliest start among the records, and how many spans were dropped.
-LogContents: TypeAlias = tuple[bytes, dict[int, Tags] | None, tuple[RawOpenSpan, ...], int, int]
-
 
 class OpenSpan(NamedTuple):
     start_ns: int
@@ -38,3 +32,11 @@ class OpenSpan(NamedTuple):
     tags: Tags | None
     token: int
     from_begin: bool
+
+
+# SPAN records in the order of their ends, their earliest start, the latest time of all, tags by
+# record index, the open entries, how many spans were dropped, and whether the open entries are
+# plain: none is SILENT or from begin().
+LogContents: TypeAlias = tuple[
+    bytes, int, int, dict[int, Tags] | None, tuple[OpenSpan, ...], int, bool
+]

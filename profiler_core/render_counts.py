@@ -49,6 +49,7 @@ class Effect(IntFlag):
     BINDS_BUFFER = 64  # as glBindBuffer
     HAS_OWN_TARGET = 128  # its first argument, and not the bound one
     HOLDS_RUN = 256  # more drawing follows that we cannot see
+    NEVER_ALONE = 512  # or a game that draws through SDL would show a present and 0 draw calls
 
 
 class Rule(NamedTuple):
@@ -77,6 +78,10 @@ def total(several: Sequence[Sequence[int]]) -> bytes:
     return COUNTS.pack(
         *(UNKNOWN if UNKNOWN in ns else sum(ns) for ns in zip(*several, strict=True))
     )
+
+
+def added(first: bytes, second: bytes) -> bytes:
+    return total([COUNTS.unpack(first), COUNTS.unpack(second)])
 
 
 def named(packed: bytes, index: int = 0) -> dict[str, int | None]:

@@ -3,7 +3,7 @@
 import threading
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from framescope.core import render_counts
 from framescope.core.cpu_time import UNKNOWN, CpuClock
@@ -16,7 +16,9 @@ from framescope.core.twin_log import LATEST_NS, Log
 MAX_THREADS = 256
 NOTABLE_CPU_NS = 500_000  # in a frame, for a thread with no spans
 
-_NOTHING: LogContents = (b"", None, (), LATEST_NS, 0)
+_NOTHING: LogContents = (b"", LATEST_NS, 0, None, (), 0, True)
+# Cheaper to look at in each frame than enumerate(), which is asked once this has changed.
+_RUNNING: dict[int, threading.Thread] = getattr(threading, "_active", {})
 
 
 class ThreadState:
@@ -25,7 +27,6 @@ class ThreadState:
     ) -> None:
         self.cpu = cpu
         self.log = log
-        self.tally = render_counts.NO_TALLY  # at the end of the last frame
         log.track = number
         self.leaks = leaks
         self.thread = weakref.ref(thread)  # a Thread may hold much of the game's memory
@@ -36,10 +37,17 @@ class ThreadState:
         self.track = self.track._replace(name=shorten(name))
         self.named_by_game = True
 
-    def follow_thread_name(self) -> None:
+    def block(self, contents: LogContents, now_ns: int, cpu_ns: int) -> Block:
+        records, earliest_ns, latest_ns, tags, spans, dropped, is_plain = contents
         thread = self.thread()
-        if thread and not self.named_by_game and thread.name != self.track.name:
-            self.track = self.track._replace(name=shorten(thread.name))
+        if thread and not self.named_by_game and (name := thread.name) != self.track.name:
+            self.track = self.track._replace(name=shorten(name))
+        if not is_plain:
+            spans = tuple([span for span in spans if span.depth != SILENT])
+        if not records and latest_ns < now_ns:  # other threads run on while a frame is closed
+            latest_ns = now_ns
+        fields = self.track, records, earliest_ns, latest_ns, tags, spans, b"", dropped
+        return tuple.__new__(Block, (*fields, 0, cpu_ns, b""))
 
     def has_ended(self) -> bool:
         thread = self.thread()
@@ -52,7 +60,7 @@ class ThreadState:
 class Threads:
     def __init__(
         self,
-        make_log: Callable[[int], Log],
+        make_log: Callable[[int, type[OpenSpan]], Log],
         track_numbers: Iterator[int],
         sites: Sites,
         drops: Counter[str],
@@ -63,6 +71,7 @@ class Threads:
         self._drops = drops
         self._local = threading.local()
         self._alive: list[threading.Thread] = []
+        self._running: dict[int, threading.Thread] | None = None
         self.states: list[ThreadState] = []
         self.reads_cpu_time = False
 
@@ -83,7 +92,7 @@ class Threads:
                 return state
 
         has_room = len(self.states) < MAX_THREADS or self._evict_an_ended_thread()
-        log = self._make_log(MAX_SPANS if has_room else 0)
+        log = self._make_log(MAX_SPANS if has_room else 0, OpenSpan)
         cpu = CpuClock(thread, is_new=bool(self._alive) and thread not in self._alive)
         state = ThreadState(thread, next(self._track_numbers), log, LeakFinder(self._sites), cpu)
         if has_room:
@@ -96,7 +105,7 @@ class Threads:
         for state in self.states[:]:
             if state.has_ended() and self._forget(state):
                 if contents := state.log.take():
-                    self._drops["spans"] += len(contents[0]) // SPAN.size + contents[4]
+                    self._drops["spans"] += len(contents[0]) // SPAN.size + contents[5]
                 return True
         return False
 
@@ -107,86 +116,69 @@ class Threads:
             return False
         return True
 
-    def take_counts(self) -> bytes:
-        """The render statistics since the last call, of all threads."""
-        several = []
-        for state in self.states[:]:
-            if tally := state.log.tally():
-                several.append(render_counts.between(state.tally, tally))
-                state.tally = tally
-        return render_counts.total(several)
+    def take(self, frame: int, now_ns: int) -> tuple[list[Block], Block | None, bytes]:
+        """Empty every log into the frame that the calling thread is ending.
 
-    def take(self, frame: int, now_ns: int) -> list[Block]:
-        """Empty every log into the frame that the calling thread is ending."""
+        Returns the blocks, that thread's among them, and the render statistics of all.
+        """
         caller = self.current()
-        if self.reads_cpu_time:
+        if self.reads_cpu_time and self._running != _RUNNING:
             self._adopt_new_threads()
-        blocks = []
+        blocks, own, counts = [], None, b""
         for state in self.states[:]:
             ended = state is not caller and state.has_ended()  # asked first, to miss no span
+            if more := state.log.take_counts():
+                counts = render_counts.added(counts, more) if counts else more
             contents = state.log.take() or _NOTHING
             cpu_ns = state.cpu.since_last_ns() if self.reads_cpu_time and not ended else UNKNOWN
             if ended:
                 self._forget(state)
-            if contents[4]:
-                self._drops["spans"] += contents[4]
-            open_spans = [OpenSpan._make(raw) for raw in contents[2]]
-            if open_spans:
-                open_spans = self._drop_unclosed(state, open_spans, frame, ended, state is caller)
+            if ended or not contents[6]:
+                spans = self._drop_unclosed(state, contents[4], frame, ended, state is caller)
+                contents = (*contents[:4], spans, contents[5], True)
+            if contents[5]:
+                self._drops["spans"] += contents[5]
             has_run = cpu_ns >= (0 if state is caller else NOTABLE_CPU_NS)
-            if contents[0] or open_spans or contents[4] or has_run:
-                blocks.append(_block(state, contents, open_spans, now_ns, cpu_ns))
-        return blocks
+            if contents[0] or contents[4] or contents[5] or has_run:
+                blocks.append(block := state.block(contents, now_ns, cpu_ns))
+                own = block if state is caller else own
+        return blocks, own, counts
 
     def _adopt_new_threads(self) -> None:
         """One that records nothing may still be the one that holds the GIL."""
-        alive = threading.enumerate()
-        if alive != self._alive:
-            alive = [thread for thread in alive if thread.native_id]  # the rest have yet to start
-            for thread in set(alive).difference(self._alive):
-                if len(self.states) < MAX_THREADS // 2:
-                    self._register(thread)
-            self._alive = alive
+        self._running = _RUNNING.copy()
+        # One without an id has yet to start.
+        alive = [thread for thread in threading.enumerate() if thread.native_id]
+        for thread in set(alive).difference(self._alive):
+            if len(self.states) < MAX_THREADS // 2:
+                self._register(thread)
+        self._alive = alive
 
     def discard_open(self, is_unwanted: Callable[[OpenSpan], bool]) -> None:
         for state in self.states[:]:
-            for span in map(OpenSpan._make, (state.log.peek() or _NOTHING)[2]):
+            for span in (state.log.peek() or _NOTHING)[4]:
                 if is_unwanted(span):
                     state.log.discard(span.token)
 
     def peek(self, now_ns: int) -> list[Block]:
         return [
-            _block(state, contents, [OpenSpan._make(raw) for raw in contents[2]], now_ns)
+            state.block(contents, now_ns, UNKNOWN)
             for state in self.states[:]
             if (contents := state.log.peek())
         ]
 
     def _drop_unclosed(
-        self, state: ThreadState, spans: list[OpenSpan], frame: int, ended: bool, is_caller: bool
-    ) -> list[OpenSpan]:
+        self,
+        state: ThreadState,
+        spans: Sequence[OpenSpan],
+        frame: int,
+        ended: bool,
+        is_caller: bool,
+    ) -> tuple[OpenSpan, ...]:
         begun = [span for span in spans if span.from_begin]
         lost = spans if ended else begun and state.leaks.leaked(begun, frame, is_caller)
         for span in lost:
             state.log.discard(span.token)
             self._drops["unclosed scopes"] += span.depth != SILENT
         tokens = {span.token for span in lost}
-        return [span for span in spans if span.token not in tokens and span.depth != SILENT]
-
-
-def _block(
-    state: ThreadState,
-    contents: LogContents,
-    open_spans: list[OpenSpan],
-    now_ns: int,
-    cpu_ns: int = UNKNOWN,
-) -> Block:
-    records, tags, _, earliest_ns, dropped = contents
-    state.follow_thread_name()
-    # Other threads run on while a frame is being closed.
-    latest_ns = SPAN.unpack_from(records, len(records) - SPAN.size)[1] if records else now_ns
-    if open_spans:
-        latest_ns = max(latest_ns, open_spans[-1].start_ns)
-    visible = tuple([span for span in open_spans if span.depth != SILENT])
-    return Block(
-        state.track, records, earliest_ns, latest_ns, tags, visible, b"", dropped, 0, cpu_ns
-    )
+        return tuple([span for span in spans if span.token not in tokens and span.depth != SILENT])

@@ -15,6 +15,7 @@ from framescope.core.twin_stamps import GlQueries, Stamps
 __all__ = ["GlQueries", "Log", "Recorder", "Scope", "Stamps", "kind_times_ns", "longest_ns"]
 
 _tokens = itertools.count(1)
+_BESIDE_THE_GAME = object()  # in place of an encoder
 
 
 class Scope:
@@ -53,11 +54,18 @@ class Scope:
             return
         self._entered += 1
         if enabled and self._gpu_site != NO_SITE:
-            entry, queue = log.entries[-1], recorder.find_queue(self._gpu_site, self._encoder)
-            if isinstance(queue, Stamps):
-                queue.clock = recorder.clock
+            entry, queue = log.entries[-1], self._queue(log)
             if queue and queue.begin(self._token, self._gpu_site, log.track):
                 entry.queue = queue
+
+    def _queue(self, log: Log) -> Queue | None:
+        if self._encoder is _BESIDE_THE_GAME:
+            stamps = log.stamps
+            return stamps if isinstance(stamps, Stamps) and stamps.is_in_use() else None
+        queue = self._recorder.find_queue(self._gpu_site, self._encoder)
+        if isinstance(queue, Stamps):
+            log.stamps, queue.clock = queue, self._recorder.clock
+        return queue
 
     def __exit__(self, *exception: object) -> None:
         if self._entered:
@@ -118,7 +126,8 @@ class Recorder:
         self.thread_log = thread_log
         self.clock = clock or time.perf_counter_ns
         self.find_queue: Callable[[int, Any], Queue | None] = lambda site, encoder: None
-        self.start_run: Callable[[bool], tuple[Stamps, int] | None] | None = None  # only C calls it
+        self.start_run: Callable[[], Stamps | None] | None = None  # only C calls it
+        self.find_caller: Callable[[str, int, FrameType], tuple[int, FrameType | None]]
         self._bad_end = bad_end
         self._listener: Callable[[int, bool], None] | None = None
 
@@ -137,8 +146,13 @@ class Recorder:
         site, gpu_site = (self.locate(name, k, sys._getframe(2)) for k in (Kind.SCOPE, Kind.GPU))
         return Scope(self, site, None, gpu_site, encoder)
 
-    def gpu_scope_at(self, site: int, /) -> Scope:
-        return Scope(self, site, None, site)
+    def own_scope_at(self, site: int, /) -> Scope:
+        """On the GPU too, but only beside the game's own GPU spans: alone it would be noise."""
+        return Scope(self, site, None, site, _BESIDE_THE_GAME)
+
+    def caller_site(self, name: str, kind: int, /) -> int:
+        """At the line of the game that led here."""
+        return self.find_caller(name, kind, sys._getframe(1))[0]
 
     def scope(self, name: object) -> Scope:
         """Time a `with` block, and note its file and line."""

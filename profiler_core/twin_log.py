@@ -12,6 +12,7 @@ from framescope.core.records import (
     SILENT,
     SPAN,
     LogContents,
+    OpenSpan,
     Tags,
 )
 from framescope.core.sites import Kind
@@ -41,10 +42,12 @@ class Entry:
 class Log:
     """Python code can lose the GIL anywhere, so take() only removes what it has already read."""
 
-    def __init__(self, limit: int, /) -> None:
+    def __init__(self, limit: int, open_span_type: type[OpenSpan], /) -> None:
+        self._open_span_type = open_span_type
         self.entries: list[Entry] = []
         self.spans: list[tuple[int, int, int, int, Tags | None]] = []
         self.track = 0
+        self.stamps: Queue | None = None  # of the context that it last timed in
         self.suspended = 0  # while set, calls to a graphics API are not counted
         self.unseen_begins = 0
         self.dropped = 0
@@ -123,6 +126,10 @@ class Log:
         """The running totals of render statistics, which only C counts."""
         return None
 
+    def take_counts(self) -> bytes | None:
+        """Their steps since the last call."""
+        return None
+
     def peek(self) -> LogContents | None:
         # In this order, a span that ends meanwhile is missed once and not seen twice.
         spans, entries = self.spans[:], self.entries[:]
@@ -131,20 +138,26 @@ class Log:
             return None
         return (
             b"".join([SPAN.pack(*span[:4]) for span in spans]),
+            min((span[0] for span in spans), default=LATEST_NS),
+            max(
+                [-LATEST_NS - 1, *(span[1] for span in spans[-1:]), *(e.start_ns for e in entries)]
+            ),
             {index: span[4] for index, span in enumerate(spans) if span[4] is not None} or None,
             tuple(
-                (e.start_ns, e.site, e.depth, _copy(e.tags), e.token, e.name is not None)
+                self._open_span_type(
+                    e.start_ns, e.site, e.depth, _copy(e.tags), e.token, e.name is not None
+                )
                 for e in entries
             ),
-            min((span[0] for span in spans), default=LATEST_NS),
             dropped,
+            all(e.name is None and e.depth != SILENT for e in entries),
         )
 
     def take(self) -> LogContents | None:
         contents = self.peek()
         if contents:
             del self.spans[: len(contents[0]) // SPAN.size]
-            self._dropped_taken += contents[4]
+            self._dropped_taken += contents[5]
             self._tagged = 0
         return contents
 

@@ -69,8 +69,12 @@ class Stamps:
         self._stamp(query, self.depth, site != NO_SITE)
         self._issued.append((query, edge))
 
-    def has_stamps(self) -> bool:
-        return bool(self._issued)
+    def is_in_use(self) -> bool:
+        return bool(self._issued) and self.is_armed and self._is_current()
+
+    def lease(self, frames: int, until_ns: int, sentinel: tuple[int, int], /) -> bool:
+        """Let it arm itself for some frames. Only C does: this one is armed in each."""
+        return False
 
     def take(self) -> Taken | None:
         issued, dropped, self.is_armed = self._issued[:], self._dropped, False

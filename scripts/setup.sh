@@ -31,6 +31,7 @@ need_other_versions() {
   local name requirement
   while read -r name requirement; do
     [[ -f $venv/other-versions/$name/$requirement ]] && continue
+    mkdir -p "$venv/other-versions/$name"
     "$venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --upgrade \
       --target "$venv/other-versions/$name" "$requirement"
     touch "$venv/other-versions/$name/$requirement"

@@ -15,9 +15,13 @@ class CursorLoan:
     def __init__(self) -> None:
         self._is_lent = False
         self._settling = 0
+        self._seen: tuple[Cursor, bool] | None = None
 
     def update(self, window: GameWindow, router: "InputRouter", paused: bool) -> None:
         cursor = window.cursor()
+        if (cursor, paused) == self._seen and not self._settling:
+            return
+        self._seen = cursor, paused
         wanted = paused and cursor == Cursor.GRABBED
         if wanted != self._is_lent:
             self._is_lent = wanted
@@ -30,10 +34,11 @@ class CursorLoan:
         router.cursor_is_grabbed = cursor == Cursor.GRABBED and not wanted
         router.cursor_is_borrowed = wanted or self._settling > 0
         router.cursor_is_hidden = cursor == Cursor.HIDDEN
+        router.sync_pointer()
 
     def end(self, window: GameWindow, router: "InputRouter") -> None:
         if self._is_lent:
             window.lend_cursor(False)
             window.restore_pointer()
-        self._is_lent, self._settling = False, 0
+        self._is_lent, self._settling, self._seen = False, 0, None
         router.cursor_is_borrowed = False

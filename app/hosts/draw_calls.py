@@ -1,14 +1,11 @@
 """Wraps a library's drawing functions, for automatic GPU spans and render statistics."""
 
 import contextlib
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from framescope.core.profiler import Profiler
 from framescope.core.render_counts import Count, Effect, Rule, mask
-from framescope.core.sites import Kind
-from framescope.core.twin_stamps import Stamps
 from framescope.hosts.patches import Patches
 
 ALL = mask(Count) & ~mask([Count.PRESENTS])
@@ -26,9 +23,9 @@ class DrawCalls:
     def __init__(self, profiler: Profiler, patches: Patches, is_wanted: bool) -> None:
         self._profiler, self._patches = profiler, patches
         self._native = profiler.backend.native if is_wanted else None
-        self._present = self.reporter(Rule(Count.PRESENTS))
+        self.presented = self.reporter(Rule(Count.PRESENTS, Effect.NEVER_ALONE))
         if self._native:
-            profiler.recorder.start_run = self._start_run
+            profiler.recorder.start_run = profiler.gpu.find_stamps
             patches.cleanups.append(self._stop)
 
     @property
@@ -38,14 +35,6 @@ class DrawCalls:
     def _stop(self) -> None:
         self._profiler.recorder.end_run()
         self._profiler.recorder.start_run = None
-
-    def _start_run(self, is_last: bool) -> tuple[Stamps, int] | None:
-        profiler = self._profiler
-        if not (stamps := profiler.gpu.find_stamps()):
-            return None
-        caller = profiler.game_code.drawer(sys._getframe(1))
-        name = "(further passes)" if is_last else caller.f_code.co_qualname
-        return stamps, profiler.sites.locate(name, Kind.GPU, caller)
 
     def _counted(self, function: Any, rule: Rule, binds: bool) -> Callable[..., Any]:
         native, recorder = self._native, self._profiler.recorder
@@ -72,11 +61,6 @@ class DrawCalls:
             yield
         finally:
             log.suspended -= 1
-
-    def presented(self) -> None:
-        """Alone it is not counted, or a game that draws through SDL would show 0 draw calls."""
-        if self._native and self._profiler.threads.current_log().tally():
-            self._present()
 
 
 def size_of(data: Any) -> int:

@@ -23,6 +23,7 @@ class _Host:
         library, patches = glfw._glfw, stage.patches
         self._raw = Glfw(lambda name: address(library[name]))
         self._windows: dict[int, GlfwWindow] = {}
+        self._latest: tuple[Any, GlfwWindow] | None = None  # with its handle
 
         patches.hook(library, "glfwSwapBuffers", self._swap_buffers)
         patches.hook(library, "glfwDestroyWindow", self._destroy_window)
@@ -41,9 +42,12 @@ class _Host:
             window.unhook()
 
     def _window(self, handle: Any) -> GlfwWindow:
+        if self._latest and handle is self._latest[0]:  # ctypes is slow to give an address
+            return self._latest[1]
         key = address(handle)
         if key not in self._windows:
             self._windows[key] = GlfwWindow(self._stage, self._raw, key)
+        self._latest = handle, self._windows[key]
         return self._windows[key]
 
     def _swap_buffers(self, real: Callable[..., Any], handle: Any) -> Any:
@@ -70,10 +74,11 @@ class _Host:
         window = self._window(handle)  # kept, so that its callbacks outlive the call
         self._stage.release(window)
         del self._windows[window.handle]
+        self._latest = None
         return real(handle)
 
     def _terminate(self, real: Callable[..., Any]) -> Any:
-        windows, self._windows = self._windows, {}
+        windows, self._windows, self._latest = self._windows, {}, None
         for window in windows.values():
             self._stage.release(window)
         if windows:

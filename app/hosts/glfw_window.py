@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 CURSOR = 0x33001
 NORMAL, _HIDDEN, _DISABLED = 0x34001, 0x34002, 0x34003
+_CURSORS = {NORMAL: Cursor.VISIBLE, _HIDDEN: Cursor.HIDDEN, _DISABLED: Cursor.GRABBED}
 _HOVERED, _CLIENT_API = 0x2000B, 0x22001
 
 CALLBACKS = {
@@ -82,6 +83,8 @@ class Glfw:
 class GlfwWindow(GameWindow):
     """Owns the input callbacks, and passes on what the overlay does not take."""
 
+    owns_context = True
+
     def __init__(self, stage: Stage, glfw: Glfw, handle: int) -> None:
         self._glfw, self.handle = glfw, handle
         self._ask = partial(stage.ask, self)
@@ -140,8 +143,7 @@ class GlfwWindow(GameWindow):
         mode = self._glfw.GetInputMode(self.handle, CURSOR)
         if self.lent_mode and mode != NORMAL:  # set from C meanwhile
             self.lend_cursor(True)
-        modes = {_DISABLED: Cursor.GRABBED, _HIDDEN: Cursor.HIDDEN}
-        return modes.get(self.lent_mode or mode, Cursor.VISIBLE)
+        return _CURSORS.get(self.lent_mode or mode, Cursor.VISIBLE)
 
     def lend_cursor(self, lent: bool) -> None:
         mode = self._glfw.GetInputMode(self.handle, CURSOR)

@@ -11,7 +11,6 @@ from framescope.hosts.idleness import Idleness
 from framescope.hosts.screenshot import Screenshot
 from framescope.hosts.window import GameWindow
 from framescope.options import Options
-from framescope.own_time import OwnTime
 from framescope.renderers.picture import Backdrop
 
 if TYPE_CHECKING:
@@ -32,7 +31,9 @@ class Guest:
         self._runtime = runtime
         profiler = runtime.profiler
         self._boundary = Boundary("the overlay")
-        self._own_time = OwnTime(profiler)
+        self._own_time = profiler.recorder.own_scope_at(
+            profiler.sites.intern("overlay", Kind.OVERLAY)
+        )
         site = profiler.sites.intern("overlay refresh", Kind.OVERLAY)
         self._refresh_scope = profiler.recorder.scope_at(site)
         self._loan = CursorLoan()
@@ -80,24 +81,33 @@ class Guest:
     def draw(self, window: GameWindow) -> None:
         """Before each present."""
         if interface := self._active():
-            self.ask(window, lambda _: self._draw(window, interface, self._idleness.presents()))
+            with self._boundary:
+                self._draw(window, interface)
+            if self._boundary.failed:
+                self.take_down()
         if self.screenshot:
             self.screenshot.expose(window)
 
-    def _draw(self, window: GameWindow, interface: "Interface", keeps_picture: bool) -> None:
-        router = interface.input
+    def _draw(self, window: GameWindow, interface: "Interface") -> None:
+        router, keeps_picture = interface.input, self._idleness.presents()
+        is_dormant = interface.is_dormant
         window.poll_input(router)
-        self._loan.update(window, router, interface.view.paused and not interface.is_dormant)
+        self._loan.update(window, router, not is_dormant and interface.view.paused)
         if self.screenshot and self.screenshot.is_last_frame:
             interface.refresh()
         self._kept_size = None
-        if keeps_picture or not interface.is_dormant:
-            window.prepare()
-            with window.current(), self._own_time:
-                surface = window.surface()
-                if keeps_picture and surface.is_drawable:
-                    self._keep(window, surface.pixel_size)
-                interface.draw(surface, window.make_renderer)
+        if is_dormant and not keeps_picture:
+            return
+        if window.owns_context and not keeps_picture and interface.may_repeat:
+            with self._own_time:
+                if interface.repeat(window.surface()):
+                    return
+        window.prepare()
+        with window.current(), self._own_time:
+            surface = window.surface()
+            if keeps_picture and surface.is_drawable:
+                self._keep(window, surface.pixel_size)
+            interface.draw(surface, window.make_renderer)
 
     def _keep(self, window: GameWindow, size: tuple[int, int]) -> None:
         if not self._idle_boundary.failed:
@@ -132,6 +142,7 @@ class Guest:
         if not interface.has_news or not self._backdrop:
             return False
         with window.current(), self._refresh_scope:
+            self._runtime.profiler.gpu.poll()
             surface = window.surface()
             if surface.pixel_size != self._kept_size or not self._backdrop.restore():
                 return False

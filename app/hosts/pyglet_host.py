@@ -32,6 +32,8 @@ _INPUT_EVENTS = ("on_mouse_", "on_key_", "on_text", "on_deactivate")
 
 
 class _Window(GameWindow):
+    owns_context = True
+
     def __init__(self, window: Any, keys: dict[int, str]) -> None:
         self._window: Any = weakref.proxy(window)
         self._keys = keys

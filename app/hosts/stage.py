@@ -1,6 +1,5 @@
 """What every host does around a present: draw the overlay, time the wait, end the frame."""
 
-import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -26,6 +25,7 @@ IDLE_POLLS = 8
 class Stage:
     def __init__(self, runtime: "Runtime", options: Options) -> None:
         self.profiler = runtime.profiler
+        self._recorder = self.profiler.recorder
         self.patches = Patches()
         self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
         self.guest = Guest(runtime, options)
@@ -54,14 +54,13 @@ class Stage:
 
     def wait_site(self, name: str, kind: Kind = Kind.WAIT) -> int:
         """At the line of the game that led here. The wait must be in no automatic GPU span."""
-        profiler = self.profiler
-        profiler.recorder.end_run()
-        return profiler.sites.locate(name, kind, profiler.game_code.caller(sys._getframe(1)))
+        self._recorder.end_run()
+        return self._recorder.caller_site(name, kind)
 
     def wait(self, name: str, function: Callable[..., _T], /, *args: Any, **keywords: Any) -> _T:
         if self.is_closed:
             return function(*args, **keywords)
-        with self.profiler.recorder.scope_at(self.wait_site(name)):
+        with self._recorder.scope_at(self.wait_site(name)):
             return function(*args, **keywords)
 
     def time_waits(self, owner: Any, attribute: str, name: str) -> None:
@@ -70,12 +69,13 @@ class Stage:
         self.patches.replace(owner, attribute, lambda real: wrap(real, name, Kind.WAIT, binds))
 
     def present(self, window: GameWindow, swap: Callable[[], _T], ends_frame: bool = True) -> _T:
-        if self._is_presenting:  # one library may present through another
+        if self._is_presenting or self.is_closed:  # one library may present through another
             return swap()
         self._is_presenting = True
         try:
             is_main = self.draw(window)
-            result = self.wait("present", swap)
+            with self._recorder.scope_at(self.wait_site("present")):
+                result = swap()
         finally:
             self._is_presenting = False
             window.finish()
@@ -87,20 +87,23 @@ class Stage:
         """The part of present() before the swap. Returns whether this is the main window."""
         if self.is_closed:
             return False
-        self.profiler.recorder.end_run()
+        self._recorder.end_run()
         with self._own_scope:
-            return self._draw(window)
-
-    def _draw(self, window: GameWindow) -> bool:
-        self.draw_calls.presented()
-        # The first window to present, until it closes or another presents twice in its place.
-        if window is not self.window:
-            if self.window and self.window.exists() and window not in self._presented_since:
-                self._presented_since.add(window)
+            self.draw_calls.presented()
+            if window is self.guest.window:
+                self._presented_since.clear()
+            elif not self._becomes_main(window):
                 return False
-            self.guest.move_to(window)
+            self.guest.draw(window)
+        return True
+
+    def _becomes_main(self, window: GameWindow) -> bool:
+        """The first window to present, until it closes or another presents twice in its place."""
+        if self.window and self.window.exists() and window not in self._presented_since:
+            self._presented_since.add(window)
+            return False
+        self.guest.move_to(window)
         self._presented_since.clear()
-        self.guest.draw(window)
         return True
 
     def end_frame(self, window: GameWindow) -> None:
@@ -110,7 +113,7 @@ class Stage:
 
     def idle(self, window: GameWindow | None, will_block: bool = False) -> None:
         """Call when the game has had all its events, or is about to wait long for more."""
-        if window and window is self.window and not self._is_presenting:
+        if window and window is self.guest.window and not self._is_presenting:
             self._polls += 1
             self.profiler.frame_is_idle |= will_block or self._polls > IDLE_POLLS
             self._is_presenting = True

@@ -37,6 +37,7 @@ def classify_cursor(recentred_s: float, visible: bool, grab: bool, relative: boo
 
 class GameWindow(ABC):
     why_no_gpu = ""  # for a window whose drawing cannot be timed
+    owns_context = False  # if its GL context is current, all is ready for drawing on it
 
     @abstractmethod
     def surface(self) -> Surface: ...

@@ -1,6 +1,33 @@
 """A copy of ImGui's draw data, to draw from while its next frame is half built."""
 
+import ctypes
+from typing import TypeAlias
+
+import numpy as np
+
 from framescope.imgui_library import imgui
+
+Box: TypeAlias = tuple[int, int, int, int]  # left, top, width, height
+
+_Memory = ctypes.c_char * 2**30
+
+
+def bounds(data: imgui.ImDrawData, width: int, height: int) -> Box:
+    """The part of the screen that it draws on."""
+    left, top, right, bottom = float(width), float(height), 0.0, 0.0
+    for part in data.cmd_lists:
+        if count := len(part.vtx_buffer):
+            memory = memoryview(_Memory.from_address(part.vtx_buffer.data_address()))
+            values = np.frombuffer(memory, np.float32, 5 * count)
+            xs, ys = values[0::5], values[1::5]
+            low_x, low_y, high_x, high_y = map(float, (xs.min(), ys.min(), xs.max(), ys.max()))
+            for command in part.cmd_buffer:
+                clip = command.clip_rect
+                left, top = min(left, max(clip.x, low_x)), min(top, max(clip.y, low_y))
+                right = max(right, min(clip.z, high_x + 1))
+                bottom = max(bottom, min(clip.w, high_y + 1))
+    x, y = max(0, int(left)), max(0, int(top))
+    return x, y, max(0, min(width, int(right)) - x), max(0, min(height, int(bottom)) - y)
 
 
 class DrawCopy:

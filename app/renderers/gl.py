@@ -1,13 +1,22 @@
 """Draws with ImGui's native OpenGL renderer, on the window of the current context."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from ctypes import POINTER, c_float, c_int, c_uint
 
+from framescope.core import backend
 from framescope.core.gl import Gl
 from framescope.core.notices import UnsupportedError, warn_once
 from framescope.imgui_library import imgui
-from framescope.renderers.gl_state import DRAW_FRAMEBUFFER, UNPACK_BUFFER, UNPACKING, GlState
+from framescope.renderers.draw_copy import bounds
+from framescope.renderers.gl_layer import GlLayer
+from framescope.renderers.gl_state import (
+    DRAW_FRAMEBUFFER,
+    SCISSOR_TEST,
+    UNPACK_BUFFER,
+    UNPACKING,
+    GlState,
+)
 
 _CURRENT_PROGRAM, _DELETE_STATUS = 0x8B8D, 0x8B80
 _INVALID_ENUM, _INVALID_VALUE = 0x0500, 0x0501
@@ -49,25 +58,34 @@ class GlRenderer:
             if not imgui.backends.opengl3_init(f"#version {glsl}"):
                 raise UnsupportedError("Dear ImGui could not load the OpenGL library")
         self._is_behind = True
+        native = backend.best().native if gl.version >= (3, 0) else None
+        self._layer = native and GlLayer(native, gl, self._state, f"#version {glsl}")
+        self.repeat: Callable[[], bool] = bool  # never, until there is a picture in the layer
 
     def is_usable(self) -> bool:
         return self._gl.is_current()
 
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
-        self._is_behind |= is_new
-        if self._would_destroy_program():
+        if is_new:
+            self._is_behind, self.repeat = True, bool
+        if self._would_destroy_program() or self.repeat():
             return
         if self._is_behind and not is_new and imgui.get_current_context().within_frame_scope:
             return  # its glyphs are yet to be uploaded
         is_new, self._is_behind = self._is_behind, False
         with ExitStack() as undo:
-            self._state.window_framebuffer(undo, DRAW_FRAMEBUFFER)
-            self._state.plain_drawing(undo)
+            self._state.plain_drawing(undo, SCISSOR_TEST)
             if is_new:  # new glyphs may be uploaded
                 self._state.pixel_transfer(undo, UNPACK_BUFFER, 0, UNPACKING)
                 imgui.backends.opengl3_new_frame()
                 data = imgui.get_draw_data()  # unlike the copy, it brings the textures
+            size = round(data.display_size.x), round(data.display_size.y)
+            if is_new and self._layer and self._layer.begin(undo, size, bounds(data, *size)):
+                self.repeat = self._layer.paste
+            else:
+                self._state.window_framebuffer(undo, DRAW_FRAMEBUFFER)
             imgui.backends.opengl3_render_draw_data(data)
+        self.repeat()
 
     def _would_destroy_program(self) -> bool:
         """A deleted program lives only as long as it stays in use, and we would replace it."""
@@ -82,4 +100,6 @@ class GlRenderer:
         return bool(deleted.value)
 
     def close(self) -> None:
+        if self._layer:
+            self._layer.close()
         imgui.backends.opengl3_shutdown()

@@ -5,11 +5,11 @@ from ctypes import POINTER, c_int, c_uint
 from functools import partial
 
 from framescope.core.gl import Gl
-from framescope.renderers.gl_state import DRAW_FRAMEBUFFER, READ_FRAMEBUFFER, GlState
+from framescope.renderers.gl_state import DRAW_FRAMEBUFFER, READ_FRAMEBUFFER, SCISSOR_TEST, GlState
 
 _RENDERBUFFER, _RENDERBUFFER_BINDING, _COLOR_ATTACHMENT0 = 0x8D41, 0x8CA7, 0x8CE0
 _RGBA8, _COLOR_BUFFER_BIT, _NEAREST = 0x8058, 0x4000, 0x2600
-_SCISSOR_TEST, _SAMPLE_BUFFERS = 0x0C11, 0x80A8
+_SAMPLE_BUFFERS = 0x80A8
 
 
 class GlBackdrop:
@@ -53,7 +53,7 @@ class GlBackdrop:
     def _bind(self, undo: ExitStack, window: tuple[int, int], ours: tuple[int, int]) -> None:
         self._state.window_framebuffer(undo, window)
         self._state.framebuffer(undo, ours, self._framebuffer.value)
-        self._state.plain_drawing(undo, _SCISSOR_TEST)
+        self._state.plain_drawing(undo, SCISSOR_TEST)
 
     def _blit(self) -> None:
         blit = self._gl.function("glBlitFramebuffer", None, *[c_int] * 8, c_uint, c_uint)

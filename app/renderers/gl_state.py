@@ -15,8 +15,8 @@ _FRAMEBUFFER_SRGB, _RASTERIZER_DISCARD, _COLOR_LOGIC_OP = 0x8DB9, 0x8C89, 0x0BF2
 _ALPHA_TEST, _POLYGON_STIPPLE, _POLYGON_SMOOTH = 0x0BC0, 0x0B42, 0x0B41
 _ALPHA_TO_COVERAGE, _ALPHA_TO_ONE, _SAMPLE_COVERAGE = 0x809E, 0x809F, 0x80A0
 _CLIP_DISTANCE0, _MAX_CLIP_DISTANCES = 0x3000, 0x0D32
-_COLOR_WRITEMASK = 0x0C23
-_CLIP_ORIGIN, _CLIP_DEPTH_MODE, _LOWER_LEFT = 0x935C, 0x935D, 0x8CA1
+COLOR_WRITEMASK, SCISSOR_TEST, LOWER_LEFT = 0x0C23, 0x0C11, 0x8CA1
+CLIP_CONTROL = _CLIP_ORIGIN, _CLIP_DEPTH_MODE = 0x935C, 0x935D
 
 # Each is a target and the name of its binding.
 DRAW_FRAMEBUFFER, READ_FRAMEBUFFER = (0x8CA9, 0x8CA6), (0x8CA8, 0x8CAA)
@@ -45,30 +45,31 @@ class GlState:
         elif "GL_EXT_framebuffer_object" in gl.extensions:
             self._bind_framebuffer = gl.function("glBindFramebufferEXT", None, c_uint, c_uint)
         self._clip_control: Callable[[int, int], None] | None = None
-        if gl.has((4, 5), "GL_ARB_clip_control"):
+        self.has_clip_control = gl.has((4, 5), "GL_ARB_clip_control")
+        if self.has_clip_control:
             self._clip_control = gl.function("glClipControl", None, c_uint, c_uint)
 
-        self._switches = [_COLOR_LOGIC_OP, _POLYGON_SMOOTH]
-        self._switches += [_ALPHA_TO_COVERAGE, _ALPHA_TO_ONE, _SAMPLE_COVERAGE]
-        self._switches += range(_CLIP_DISTANCE0, _CLIP_DISTANCE0 + gl.integer(_MAX_CLIP_DISTANCES))
+        self.switches = [_COLOR_LOGIC_OP, _POLYGON_SMOOTH]  # all must be off
+        self.switches += [_ALPHA_TO_COVERAGE, _ALPHA_TO_ONE, _SAMPLE_COVERAGE]
+        self.switches += range(_CLIP_DISTANCE0, _CLIP_DISTANCE0 + gl.integer(_MAX_CLIP_DISTANCES))
         if gl.has((3, 0), "GL_ARB_framebuffer_sRGB", "GL_EXT_framebuffer_sRGB"):
-            self._switches.append(_FRAMEBUFFER_SRGB)
+            self.switches.append(_FRAMEBUFFER_SRGB)
         if gl.has((3, 0), "GL_EXT_transform_feedback"):
-            self._switches.append(_RASTERIZER_DISCARD)
+            self.switches.append(_RASTERIZER_DISCARD)
         if gl.has_fixed_function:
-            self._switches += [_ALPHA_TEST, _POLYGON_STIPPLE]
+            self.switches += [_ALPHA_TEST, _POLYGON_STIPPLE]
 
     def plain_drawing(self, undo: ExitStack, *more_switches: int) -> None:
         gl = self._gl
-        for switch in filter(gl.is_enabled, (*self._switches, *more_switches)):
+        for switch in filter(gl.is_enabled, (*self.switches, *more_switches)):
             self._disable(switch)
             undo.callback(self._enable, switch)
-        if not all(mask := gl.integers(_COLOR_WRITEMASK)):
+        if not all(mask := gl.integers(COLOR_WRITEMASK)):
             self._color_mask(1, 1, 1, 1)
             undo.callback(self._color_mask, *mask)
-        if self._clip_control and (origin := gl.integer(_CLIP_ORIGIN)) != _LOWER_LEFT:
+        if self._clip_control and (origin := gl.integer(_CLIP_ORIGIN)) != LOWER_LEFT:
             depth_mode = gl.integer(_CLIP_DEPTH_MODE)
-            self._clip_control(_LOWER_LEFT, depth_mode)
+            self._clip_control(LOWER_LEFT, depth_mode)
             undo.callback(self._clip_control, origin, depth_mode)
 
     def window_framebuffer(self, undo: ExitStack, which: tuple[int, int]) -> None:

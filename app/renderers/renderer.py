@@ -16,4 +16,7 @@ class Renderer(Protocol):
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
         """Without `is_new`, `data` is as it was in the last call."""
 
+    def repeat(self) -> bool:
+        """A quicker way to the last picture, with no ImGui context. False if there is none."""
+
     def close(self) -> None: ...

@@ -24,11 +24,19 @@ class SdlRenderer:
         return all(texture.exists() for texture in self._textures.values())
 
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
-        sdl, renderer = self._sdl, self._renderer
         if is_new:
             for texture in imgui.get_platform_io().textures:
                 self._update(texture)
             self._commands = [each for part in data.cmd_lists for each in self._translate(part)]
+        self._draw()
+
+    def repeat(self) -> bool:
+        if is_usable := self.is_usable():
+            self._draw()
+        return is_usable
+
+    def _draw(self) -> None:
+        sdl, renderer = self._sdl, self._renderer
         with whole_window(sdl, renderer):
             for clip, geometry in self._commands:
                 sdl.RenderSetClipRect(renderer, clip)

@@ -1,31 +1,11 @@
 """Draws where there is no GPU: on a side surface now and then, which each frame blits."""
 
-import ctypes
 from collections.abc import Callable
 
-import numpy as np
-
 from framescope.imgui_library import imgui
+from framescope.renderers.draw_copy import bounds
 from framescope.renderers.sdl import SdlRenderer
 from framescope.renderers.sdl_library import ARGB8888, BLEND, Rect, Sdl
-
-_Memory = ctypes.c_char * 2**30
-
-
-def _bounds(data: imgui.ImDrawData, width: int, height: int) -> tuple[int, int, int, int]:
-    left, top, right, bottom = float(width), float(height), 0.0, 0.0
-    for part in data.cmd_lists:
-        if count := len(part.vtx_buffer):
-            memory = memoryview(_Memory.from_address(part.vtx_buffer.data_address()))
-            values = np.frombuffer(memory, np.float32, 5 * count)
-            xs, ys = values[0::5], values[1::5]
-            for command in part.cmd_buffer:
-                clip = command.clip_rect
-                left, top = min(left, max(clip.x, xs.min())), min(top, max(clip.y, ys.min()))
-                right = max(right, min(clip.z, xs.max() + 1))
-                bottom = max(bottom, min(clip.w, ys.max() + 1))
-    x, y = max(0, int(left)), max(0, int(top))
-    return x, y, min(width, int(right)) - x, min(height, int(bottom)) - y
 
 
 class SdlSoftwareRenderer:
@@ -49,12 +29,16 @@ class SdlSoftwareRenderer:
 
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
         if is_new:
-            self._drawn = _bounds(data, *self._size)
+            self._drawn = bounds(data, *self._size)
             self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
             self._renderer.render(data, True)
             self._sdl.RenderFlush(self._handle)
-        if min(self._drawn[2:]) > 0:
+        self.repeat()
+
+    def repeat(self) -> bool:
+        if min(self._drawn[2:]):
             self._blit(self._surface, self._drawn)
+        return True
 
     def close(self) -> None:
         self._renderer.close()

@@ -143,6 +143,9 @@ class WgpuRenderer:
             wanted.set_tex_id(0)
             wanted.set_status(status.destroyed)
 
+    def repeat(self) -> bool:
+        return False
+
     def close(self) -> None:
         self._textures.clear()
         self._buffers.clear()

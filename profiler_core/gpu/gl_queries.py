@@ -20,6 +20,7 @@ class GlQueryCalls:
         self.begin = gl.function(f"glBeginQuery{suffix}", None, c_uint, c_uint)
         self.end = gl.function(f"glEndQuery{suffix}", None, c_uint)
         self.is_query = gl.function(f"glIsQuery{suffix}", c_ubyte, c_uint)
+        self.is_query_address = gl.address(f"glIsQuery{suffix}")
         self._generate = gl.function(f"glGenQueries{suffix}", None, c_int, POINTER(c_uint))
         self._delete = gl.function(f"glDeleteQueries{suffix}", None, c_int, POINTER(c_uint))
         self._get = gl.function(f"glGetQueryiv{suffix}", None, c_uint, c_uint, POINTER(c_int))

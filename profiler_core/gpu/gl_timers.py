@@ -60,6 +60,10 @@ class _GlTimer(TimestampSource):
     def exists(self) -> bool:
         return not self._sentinel or bool(self._calls.is_query(self._sentinel))
 
+    def raw_sentinel(self) -> tuple[int, int]:
+        is_wanted = self._sentinel and not self._gl.is_es  # there, unread results may be voided
+        return self._calls.is_query_address if is_wanted else 0, self._sentinel
+
     def finish(self) -> None:
         self._gl.function("glFinish", None)()
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 DEFAULT_LATENCY = 8  # frames in flight; drivers queue 1 to 3
 MAX_CONTEXTS = 32
+# With cold caches, a poll costs ten times what each frame in it does. So frames are gathered.
+POLL_PERIOD_NS = 125_000_000
 
 
 @dataclass(slots=True, eq=False)
@@ -56,6 +58,7 @@ class GpuQueues:
         self.boundary = Boundary("GPU timing")
         self.devices: Devices | None = None
         self.deliver = deliver
+        self.rest_until_ns = self.rest_until_frame = 0  # whichever comes first
         self._profiler = profiler
         self._api = api
         self._track_numbers = track_numbers
@@ -78,11 +81,6 @@ class GpuQueues:
         if not self._contexts or self.boundary.failed:
             return None
         return self._contexts.get(self._handle())
-
-    def is_timing(self) -> bool:
-        """Whether the game has had GPU work timed in this frame and context."""
-        context = self._current()
-        return bool(context and context.timer and context.timer.stamps.has_stamps())
 
     def find_queue(self, site: int, encoder: object) -> Queue | None:
         """The recorder asks at a GPU scope, unless it has the stamps of this frame and context."""
@@ -127,10 +125,13 @@ class GpuQueues:
             if len(timer.in_flight) >= self.latency:
                 self.drop(1)
                 return None
-            if timer.resync_if_due() and (memory := timer.source.video_memory()):
-                self._profiler.counter(*memory)
+            self._resync_if_due(timer)
             timer.stamps.is_armed = True
         return timer.stamps
+
+    def _resync_if_due(self, timer: GpuTimer) -> None:
+        if timer.resync_if_due() and (memory := timer.source.video_memory()):
+            self._profiler.counter(*memory)
 
     def new_track(self, warning: str = "", note: str = "") -> Track:
         tracks = [
@@ -148,7 +149,7 @@ class GpuQueues:
             self._forget(min(list(self._contexts.values()), key=lambda old: old.polled_in))
         context = _Context(handle, None, self._profiler.frame_number)
         self._open(context, self.wishes)
-        self._contexts[handle] = context
+        self._contexts[handle], self.rest_until_frame = context, 0
         return context
 
     def _open(self, context: _Context, wishes: Wishes) -> None:
@@ -186,7 +187,9 @@ class GpuQueues:
             self.forget_all()
         elif self._contexts or self.devices:
             with self.boundary:
-                awaited = [timer.track.number for timer in self.timers if timer.close_frame(frame)]
+                for context in self._contexts.copy().values():
+                    if context.timer and context.timer.close_frame(frame):
+                        awaited.append(context.timer.track.number)
                 awaited += self.devices.close_frame(frame) if self.devices else ()
         outcome, self._outcome = self._outcome, GpuStatus.NONE
         return outcome, tuple(awaited)
@@ -201,6 +204,24 @@ class GpuQueues:
                 self._poll(context)
             if self.devices and not self.boundary.failed:
                 self.devices.poll(wait)
+
+    def poll_and_rest(self, now_ns: int) -> None:
+        """After a frame. It need not be called again before the rest is over."""
+        self.rest_until_frame = 0
+        if not (self._contexts or self.devices):
+            return
+        with self.boundary:
+            context = self._current()
+            if not (context and context.timer and context.timer.in_flight) or self.devices:
+                self.poll()
+                return
+            self._poll(context)
+            if timer := context.timer:
+                frames = self.latency - len(timer.in_flight)
+                if timer.lease(frames, now_ns, 2 * POLL_PERIOD_NS):
+                    self._resync_if_due(timer)
+                    self.rest_until_ns = now_ns + POLL_PERIOD_NS
+                    self.rest_until_frame = self._profiler.frame_number + frames
 
     def _poll(self, context: _Context) -> None:
         timer = context.timer

@@ -1,7 +1,7 @@
 """A frame's GPU spans as a tree of plain objects, for programs, and as text."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from framescope.core import render_counts, text
@@ -105,21 +105,23 @@ def report_of(frame: Frame, sites: Sites) -> GpuReport:
 class Reports:
     """Keeps only the GPU's part of each frame, and makes the reports when they are asked for."""
 
-    def __init__(self, sites: Sites) -> None:
-        self._sites = sites
+    def __init__(self, sites: Sites, poll: Callable[[], None]) -> None:
+        self._sites, self._poll = sites, poll
         self._unread: deque[Frame] = deque(maxlen=MAX_REPORTS)
         self._latest: Frame | None = None
 
     def add(self, frame: Frame) -> None:
         if frame.gpu_outcome in (GpuStatus.READY, GpuStatus.DROPPED):
             blocks = tuple([block for block in frame.blocks if block.track.is_gpu])
-            self._latest = kept = frame._replace(blocks=blocks)
+            self._latest = kept = frame.with_gpu(blocks, frame.gpu_outcome, (), frame.gpu_busy_ns)
             self._unread.append(kept)
 
     def take(self) -> list[GpuReport]:
         """The reports that were finished since the last call, oldest first. At most 256 wait."""
+        self._poll()
         return [report_of(self._unread.popleft(), self._sites) for _ in range(len(self._unread))]
 
     def latest(self) -> GpuReport | None:
         """The report of the newest frame whose GPU results have all come."""
+        self._poll()
         return report_of(self._latest, self._sites) if self._latest else None

@@ -42,17 +42,15 @@ class Settling:
 
     def _with(self, frame: Frame, track: int, block: Block | None) -> Frame:
         blocks = (*frame.blocks, block) if block else frame.blocks
-        queues = [each for each in blocks if each.track.is_gpu]
-        records = b"".join([each.records for each in queues])
-        # Of a scope that began frames ago, only the last stretch is this frame's.
-        since_ns = min([each.follows_ns for each in queues], default=0)
-        if len(queues) > 1:
-            by_end = sorted(SPAN.iter_unpack(records), key=lambda span: span[1])
-            records = b"".join([SPAN.pack(*span) for span in by_end])
-        whole = block and not block.dropped
-        return frame._replace(
-            blocks=blocks,
-            gpu_outcome=max(frame.gpu_outcome, GpuStatus.READY if whole else GpuStatus.DROPPED),
-            gpu_awaited=tuple([other for other in frame.gpu_awaited if other != track]),
-            gpu_busy_ns=self._busy_ns(records, since_ns),
-        )
+        outcome = GpuStatus.READY if block and not block.dropped else GpuStatus.DROPPED
+        awaited = tuple([other for other in frame.gpu_awaited if other != track])
+        busy_ns = self._busy_in([each for each in blocks if each.track.is_gpu])
+        return frame.with_gpu(blocks, max(frame.gpu_outcome, outcome), awaited, busy_ns)
+
+    def _busy_in(self, queues: list[Block]) -> int:
+        """Of a scope that began frames ago, only the last stretch is this frame's."""
+        if len(queues) == 1:
+            return self._busy_ns(queues[0].records, queues[0].follows_ns)
+        spans = SPAN.iter_unpack(b"".join([each.records for each in queues]))
+        records = b"".join([SPAN.pack(*span) for span in sorted(spans, key=lambda span: span[1])])
+        return self._busy_ns(records, min([each.follows_ns for each in queues], default=0))

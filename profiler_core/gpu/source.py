@@ -57,6 +57,10 @@ class TimestampSource(ABC):
     def finish(self) -> None:
         """Wait for the queue. Never in a game that did not ask for it."""
 
+    def raw_sentinel(self) -> tuple[int, int]:
+        """With which C can ask exists(): the address of glIsQuery, or 0, and a query."""
+        return 0, 0
+
     def video_memory(self) -> tuple[str, float] | None:
         """A counter's name and value."""
         return None

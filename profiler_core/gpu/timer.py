@@ -53,6 +53,8 @@ class GpuTimer:
         self._clock, self._boundary = clock, boundary
         self._calibration = Calibration(0, 0)
         self._is_calibrated = False
+        # A narrow counter must not come near half a turn between a reading and a stamp.
+        self._period_ns = min(RESYNC_NS, 1 << source.bits - 3)
         raw = (0, *source.raw[1:]) if probes else source.raw
         self.stamps = backend.Stamps(self._stamp, is_current, self.pool, self._grow_pool, raw)
 
@@ -71,9 +73,7 @@ class GpuTimer:
 
     def resync_if_due(self) -> bool:
         """The CPU clock is read last, so any delay puts GPU spans late and never early."""
-        # A narrow counter must not come near half a turn between a reading and a stamp.
-        period_ns = min(RESYNC_NS, 1 << self.source.bits - 3)
-        if self._is_calibrated and self._clock() - self._calibration.cpu_ns < period_ns:
+        if self._is_calibrated and self._clock() - self._calibration.cpu_ns < self._period_ns:
             return False
         readings = []
         for _ in range(SYNC_TRIES):
@@ -85,6 +85,11 @@ class GpuTimer:
                 break
         self._calibration, self._is_calibrated = min(readings)[1], True
         return True
+
+    def lease(self, frames: int, now_ns: int, longest_ns: int) -> bool:
+        """Let the stamps go on without us for a while. Returns whether they can."""
+        until_ns = now_ns + min(longest_ns, self._period_ns)
+        return self.stamps.lease(frames, until_ns, self.source.raw_sentinel())
 
     def close_frame(self, frame: int) -> bool:
         """On any thread. Returns whether results are to come."""

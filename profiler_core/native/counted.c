@@ -4,7 +4,7 @@
 
 enum {
     DRAWS = 1, ENDS_RUN = 2, SUSPENDS = 4, RESUMES = 8, BINDS_TARGET = 16, BINDS_PIPELINE = 32,
-    BINDS_BUFFER = 64, HAS_OWN_TARGET = 128, HOLDS_RUN = 256
+    BINDS_BUFFER = 64, HAS_OWN_TARGET = 128, HOLDS_RUN = 256, NEVER_ALONE = 512
 };
 
 #define GL_ARRAY_BUFFER 0x8892
@@ -50,6 +50,14 @@ static void add(Tally *tally, int64_t slot, int64_t amount)
     if (slot < 0 || slot >= STATISTICS) return;
     if (amount < 0) tally->hidden[slot]++;
     else tally->known[slot] = (int64_t)((uint64_t)tally->known[slot] + (uint64_t)amount);
+}
+
+void tally_subtract(int64_t *counts, const Tally *end, const Tally *start)
+{
+    for (int slot = 0; slot < STATISTICS; slot++) {
+        int is_known = end && end->hidden[slot] == start->hidden[slot];
+        counts[slot] = is_known ? end->known[slot] - start->known[slot] : -1;
+    }
 }
 
 static int64_t primitives(int64_t mode, int64_t vertices)
@@ -139,7 +147,8 @@ static PyObject *call_in(Counted *self, Log *log, PyObject *const *args, size_t 
                          PyObject *keywords)
 {
     Drawing *drawing = &log->drawing;
-    int is_seen = !drawing->suspended && self->recorder->enabled;
+    int is_seen = !drawing->suspended && self->recorder->enabled &&
+                  (drawing->is_counting || !(self->flags & NEVER_ALONE));
     drawing->is_counting |= is_seen;
     if (is_seen && before_call(self, log, args, PyVectorcall_NARGS(count)) < 0) return NULL;
     PyObject *result = PyObject_Vectorcall(self->function, args, count, keywords);

@@ -147,25 +147,52 @@ int log_discard(Log *log, uint64_t token)
     return index >= 0;
 }
 
-/* Runs with the collector off, so that nothing else can touch the log meanwhile. */
+/* A tuple of `type`. It takes the references in `items`, any of which may be NULL for an error. */
+static PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count)
+{
+    PyObject *tuple = type == &PyTuple_Type ? PyTuple_New(count) : PyType_GenericAlloc(type, count);
+    int is_whole = tuple != NULL;
+    for (int index = 0; index < count; index++) {
+        is_whole &= items[index] != NULL;
+        if (tuple) PyTuple_SET_ITEM(tuple, index, items[index]);
+        else Py_XDECREF(items[index]);
+    }
+    if (!is_whole) Py_CLEAR(tuple);
+    return tuple;
+}
+
+static PyObject *copy_of_tags(PyObject *tags) { return tags ? PyDict_Copy(tags) : Py_NewRef(Py_None); }
+
+/* As LogContents. Runs with the collector off, so that nothing else can touch the log meanwhile. */
 static PyObject *read_log(Log *log)
 {
     PyObject *open = PyTuple_New(log->open_count);
+    int64_t latest_ns = log->count ? log->spans[log->count - 1].end_ns : INT64_MIN;
+    int is_plain = 1;
     for (int index = 0; open && index < log->open_count; index++) {
         const OpenSpan *entry = &log->open[index];
-        PyObject *item = Py_BuildValue(
-            "LiiNKO", (long long)entry->start_ns, entry->site, entry->depth,
-            entry->tags ? PyDict_Copy(entry->tags) : Py_NewRef(Py_None),
-            (unsigned long long)entry->token, entry->name ? Py_True : Py_False);
+        PyObject *fields[] = {
+            PyLong_FromLongLong(entry->start_ns), PyLong_FromLong(entry->site),
+            PyLong_FromLong(entry->depth),        copy_of_tags(entry->tags),
+            PyLong_FromUnsignedLongLong(entry->token), PyBool_FromLong(entry->name != NULL),
+        };
+        PyObject *item = tuple_of(log->open_span_type, fields, 6);
         if (item) PyTuple_SET_ITEM(open, index, item);
         else Py_CLEAR(open);
+        latest_ns = Py_MAX(latest_ns, entry->start_ns);
+        is_plain &= !entry->name && entry->depth != SILENT;
     }
     if (!open) return NULL;
-    return Py_BuildValue(
-        "NNNLn",
+    PyObject *contents[] = {
         PyBytes_FromStringAndSize((char *)log->spans, log->count * (Py_ssize_t)sizeof(Span)),
-        PyDict_GET_SIZE(log->tags) ? PyDict_Copy(log->tags) : Py_NewRef(Py_None), open,
-        (long long)log->earliest_ns, log->dropped);
+        PyLong_FromLongLong(log->earliest_ns),
+        PyLong_FromLongLong(latest_ns),
+        copy_of_tags(PyDict_GET_SIZE(log->tags) ? log->tags : NULL),
+        open,
+        PyLong_FromSsize_t(log->dropped),
+        PyBool_FromLong(is_plain),
+    };
+    return tuple_of(&PyTuple_Type, contents, 7);
 }
 
 static PyObject *Log_peek(Log *log, PyObject *Py_UNUSED(ignored))
@@ -188,7 +215,7 @@ static PyObject *Log_take(Log *log, PyObject *Py_UNUSED(ignored))
     log->drawing.has_no_timer = 0;
     if (log->drawing.is_counting) log->drawing.tally_before_run = log->drawing.tally;
     log->earliest_ns = INT64_MAX;
-    PyDict_Clear(log->tags);
+    if (PyDict_GET_SIZE(log->tags)) PyDict_Clear(log->tags);
     return contents;
 }
 
@@ -224,10 +251,14 @@ static PyObject *Log_innermost_tags(Log *log, PyObject *Py_UNUSED(ignored))
 static PyObject *Log_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     Py_ssize_t limit;
-    if (!PyArg_ParseTuple(args, "n:Log", &limit)) return NULL;
+    PyTypeObject *open_span_type;
+    if (!PyArg_ParseTuple(args, "nO!:Log", &limit, &PyType_Type, &open_span_type)) return NULL;
+    if (!PyType_IsSubtype(open_span_type, &PyTuple_Type))
+        return PyErr_Format(PyExc_TypeError, "open spans must be tuples");
     Log *log = (Log *)type->tp_alloc(type, 0);
     if (!log) return NULL;
     log->limit = limit;
+    log->open_span_type = (PyTypeObject *)Py_NewRef(open_span_type);
     log->earliest_ns = INT64_MAX;
     for (int lane = 0; lane < MAX_DEPTH; lane++) log->lane_end_ns[lane] = INT64_MIN;
     if (!(log->tags = PyDict_New())) Py_CLEAR(log);
@@ -238,6 +269,7 @@ static void Log_dealloc(Log *log)
 {
     while (log->open_count) remove_open(log, log->open_count - 1);
     Py_XDECREF(log->tags);
+    Py_XDECREF(log->open_span_type);
     Py_XDECREF(log->drawing.stamps);
     PyMem_Free(log->open);
     PyMem_Free(log->spans);
@@ -251,6 +283,17 @@ static PyObject *Log_tally(Log *log, PyObject *Py_UNUSED(ignored))
     return PyBytes_FromStringAndSize((char *)&log->drawing.tally, sizeof(Tally));
 }
 
+/* The counts since the last call, or None likewise. */
+static PyObject *Log_take_counts(Log *log, PyObject *Py_UNUSED(ignored))
+{
+    Drawing *drawing = &log->drawing;
+    if (!drawing->is_counting) Py_RETURN_NONE;
+    int64_t counts[STATISTICS];
+    tally_subtract(counts, &drawing->tally, &drawing->tally_before_frame);
+    drawing->tally_before_frame = drawing->tally;
+    return PyBytes_FromStringAndSize((char *)counts, sizeof(counts));
+}
+
 static PyMemberDef Log_members[] = {
     {"track", T_LONGLONG, offsetof(Log, track), 0, NULL},
     {"suspended", T_INT, offsetof(Log, drawing.suspended), 0, NULL},
@@ -258,6 +301,7 @@ static PyMemberDef Log_members[] = {
 };
 
 static PyMethodDef Log_methods[] = {
+    {"take_counts", METHOD(Log_take_counts), METH_NOARGS, NULL},
     {"tally", METHOD(Log_tally), METH_NOARGS, NULL},
     {"peek", METHOD(Log_peek), METH_NOARGS, NULL},
     {"take", METHOD(Log_take), METH_NOARGS, NULL},

@@ -22,7 +22,7 @@ PyMODINIT_FUNC PyInit__native(void)
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
         &TracerType,        &WatchdogType,       &StampsType,
-        &CountedType,
+        &CountedType,       &GlPasteType,
     };
     PyObject *module = PyModule_Create(&definition);
     for (size_t index = 0; module && index < sizeof(types) / sizeof(*types); index++) {

@@ -31,7 +31,9 @@
 #define KINDS 10
 
 #define SITE_CACHE_SIZE 4096 /* a power of two */
+#define CHAIN_CACHE_SIZE 1024 /* likewise */
 #define NO_SITE (-1)
+#define BESIDE_THE_GAME Py_Ellipsis /* in place of an encoder: see own_scope_at() in twin.py */
 
 #define METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
@@ -57,7 +59,7 @@ typedef struct {
 /* One thread's calls to a graphics API. */
 typedef struct {
     struct Stamps *stamps; /* of the context that it last drew in */
-    Tally tally, tally_before_run;
+    Tally tally, tally_before_run, tally_before_frame;
     uint64_t target, pipeline;
     int suspended;      /* inside glBegin(), a display list or our own drawing */
     char is_counting;   /* it has made a counted call */
@@ -90,6 +92,7 @@ typedef struct {
     Py_ssize_t dropped;
     Py_ssize_t unseen_begins; /* begin() calls that found `open` full */
     PyObject *tags;           /* index in `spans` -> dict */
+    PyTypeObject *open_span_type;
     long long track;
     Drawing drawing;
     int64_t lane_end_ns[MAX_DEPTH];
@@ -102,10 +105,17 @@ typedef struct {
 } CachedSite;
 
 typedef struct {
+    uint64_t hash;   /* of a name, a kind, and the code and position of each call in a chain */
+    PyObject *codes; /* owned, likewise */
+    int32_t site;
+} CachedChain;
+
+typedef struct {
     PyObject_HEAD
     PyObject *locate, *thread_log, *bad_end, *clock;
     PyObject *find_queue; /* (site, encoder) -> what times a GPU scope, or None */
-    PyObject *start_run;  /* () -> Stamps and site for an automatic GPU span, or None */
+    PyObject *start_run;  /* () -> the Stamps for an automatic GPU span, or None */
+    PyObject *find_caller; /* (name, kind, frame) -> a site, and the outermost frame that decided it */
     PyObject *listener;   /* (site, is_begin), or NULL */
     PyObject *key; /* of a thread's log, in its state's dict */
     char enabled;
@@ -113,10 +123,11 @@ typedef struct {
     uint64_t thread_id; /* whose log `log` is */
     Log *log;
     CachedSite sites[SITE_CACHE_SIZE];
+    CachedChain chains[CHAIN_CACHE_SIZE];
 } Recorder;
 
 extern PyTypeObject LogType, RecorderType, ScopeType, MethodWrapperType, BuiltinWrapperType,
-    GlQueriesType, TracerType, WatchdogType, StampsType, CountedType;
+    GlQueriesType, TracerType, WatchdogType, StampsType, CountedType, GlPasteType;
 
 /* log.c */
 int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns);
@@ -136,6 +147,9 @@ Log *recorder_log(Recorder *recorder);
 int32_t recorder_site(Recorder *recorder, PyObject *name, int kind);
 void recorder_notify(Recorder *recorder, int32_t site, int is_begin);
 
+/* callers.c */
+int32_t recorder_caller_site(Recorder *recorder, PyObject *name, int kind);
+
 /* stamps.c. Those that return int give -1 on error. */
 int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder);
 int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token);
@@ -144,6 +158,9 @@ int run_begin(Recorder *recorder, Log *log, uint64_t target);
 int run_extend(Recorder *recorder, Log *log);
 int run_end(Recorder *recorder, Log *log);
 int run_leave_for(Recorder *recorder, Log *log, uint64_t target);
+
+/* counted.c. With no `end`, every count is unknown. */
+void tally_subtract(int64_t *counts, const Tally *end, const Tally *start);
 
 /* scope.c, wrapper.c */
 PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name);

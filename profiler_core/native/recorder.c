@@ -190,10 +190,18 @@ static PyObject *Recorder_scope_at(Recorder *self, PyObject *argument)
     return scope_new(self, (int32_t)site, NULL);
 }
 
-static PyObject *Recorder_gpu_scope_at(Recorder *self, PyObject *argument)
+static PyObject *Recorder_own_scope_at(Recorder *self, PyObject *argument)
 {
     PyObject *scope = Recorder_scope_at(self, argument);
-    return scope ? scope_on_gpu(scope, (int32_t)PyLong_AsLong(argument), NULL) : NULL;
+    return scope ? scope_on_gpu(scope, (int32_t)PyLong_AsLong(argument), BESIDE_THE_GAME) : NULL;
+}
+
+static PyObject *Recorder_caller_site(Recorder *self, PyObject *const *args, Py_ssize_t count)
+{
+    if (count != 2) return PyErr_Format(PyExc_TypeError, "caller_site() takes a name and a kind");
+    long kind = PyLong_AsLong(args[1]);
+    int32_t site = PyErr_Occurred() ? NO_SITE : recorder_caller_site(self, args[0], (int)kind);
+    return site == NO_SITE ? NULL : PyLong_FromLong(site);
 }
 
 static PyObject *Recorder_record(Recorder *self, PyObject *args)
@@ -336,6 +344,7 @@ static int Recorder_traverse(Recorder *self, visitproc visit, void *arg)
     Py_VISIT(self->clock);
     Py_VISIT(self->find_queue);
     Py_VISIT(self->start_run);
+    Py_VISIT(self->find_caller);
     Py_VISIT(self->listener);
     return 0;
 }
@@ -347,6 +356,8 @@ static void Recorder_dealloc(Recorder *self)
         Py_XDECREF(self->sites[slot].code);
         Py_XDECREF(self->sites[slot].name);
     }
+    for (int slot = 0; slot < CHAIN_CACHE_SIZE; slot++) Py_XDECREF(self->chains[slot].codes);
+    Py_XDECREF(self->find_caller);
     Py_XDECREF(self->locate);
     Py_XDECREF(self->thread_log);
     Py_XDECREF(self->bad_end);
@@ -369,7 +380,8 @@ static PyMethodDef Recorder_methods[] = {
     {"gpu_scope", METHOD(Recorder_gpu_scope), METH_FASTCALL | METH_KEYWORDS,
      "gpu_scope($self, /, name, encoder=None)\n--\n\n"
      "Time the commands of a `with` block on the GPU, and the block itself on the CPU."},
-    {"gpu_scope_at", METHOD(Recorder_gpu_scope_at), METH_O, NULL},
+    {"own_scope_at", METHOD(Recorder_own_scope_at), METH_O, NULL},
+    {"caller_site", METHOD(Recorder_caller_site), METH_FASTCALL, NULL},
     {"end_run", METHOD(Recorder_end_run), METH_NOARGS, NULL},
     {"set_listener", METHOD(Recorder_set_listener), METH_O, NULL},
     {"scope_at", METHOD(Recorder_scope_at), METH_O, NULL},
@@ -382,6 +394,7 @@ static PyMethodDef Recorder_methods[] = {
 static PyMemberDef Recorder_members[] = {
     {"enabled", T_BOOL, offsetof(Recorder, enabled), 0, NULL},
     {"find_queue", T_OBJECT, offsetof(Recorder, find_queue), 0, NULL},
+    {"find_caller", T_OBJECT, offsetof(Recorder, find_caller), 0, NULL},
     {"start_run", T_OBJECT, offsetof(Recorder, start_run), 0, NULL},
     {NULL, 0, 0, 0, NULL},
 };

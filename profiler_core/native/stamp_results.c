@@ -22,14 +22,6 @@ static int place(const Edge *edges, PyObject *ticks, int bits, int64_t time_ns, 
     return 1;
 }
 
-static void subtract(int64_t *counts, const Tally *end, const Tally *start)
-{
-    for (int slot = 0; slot < STATISTICS; slot++) {
-        int is_known = end && end->hidden[slot] == start->hidden[slot];
-        counts[slot] = is_known ? end->known[slot] - start->known[slot] : -1;
-    }
-}
-
 PyObject *Stamps_forget(Stamps *self, PyObject *Py_UNUSED(ignored))
 {
     for (int depth = 0; depth < MAX_DEPTH; depth++) self->begun[depth].is_known = 0;
@@ -85,8 +77,8 @@ PyObject *Stamps_resolve(Stamps *self, PyObject *args)
             submissions[2 * ended] = begun->edge.issued_ns;
             submissions[2 * ended + 1] = begun->edge.thread;
             if (tallies)
-                subtract(counts + STATISTICS * ended, edge->is_counted ? &tallies[index] : NULL,
-                         &begun->tally);
+                tally_subtract(counts + STATISTICS * ended, edge->is_counted ? &tallies[index] : NULL,
+                               &begun->tally);
             is_counted |= tallies && edge->is_counted;
             ended++;
         }

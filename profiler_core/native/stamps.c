@@ -135,10 +135,13 @@ int run_leave_for(Recorder *recorder, Log *log, uint64_t target)
     return self && self->run_target != target && self->runs < MAX_RUNS ? run_end(recorder, log) : 0;
 }
 
-static int is_ready(Log *log)
+static int is_ready(Recorder *recorder, Log *log)
 {
     Stamps *self = log->drawing.stamps;
-    return self && self->is_armed ? is_current(self) : 0;
+    int current = self && (self->is_armed || self->leased_frames > 0) ? is_current(self) : 0;
+    if (current <= 0 || self->is_armed) return current;
+    self->is_armed = recorder_now(recorder) < self->leased_until_ns && self->is_query(self->sentinel);
+    return self->is_armed;
 }
 
 static int move_to(Recorder *recorder, Log *log, Stamps *self)
@@ -148,11 +151,34 @@ static int move_to(Recorder *recorder, Log *log, Stamps *self)
     return status;
 }
 
+/* Named after the function that drew, but for the last: that one takes in all further draws. */
+static int start_run(Recorder *recorder, Log *log, uint64_t target)
+{
+    int is_last = log->drawing.stamps->runs >= MAX_RUNS - 1;
+    PyObject *name = PyUnicode_FromString(is_last ? "(further passes)" : "");
+    int32_t site = name ? recorder_caller_site(recorder, name, KIND_GPU) : NO_SITE;
+    Py_XDECREF(name);
+    if (site == NO_SITE) return -1;
+    Stamps *self = log->drawing.stamps;
+    int status = 0;
+    if (!self->is_in_run && !self->depth) {
+        self->is_in_run = 1;
+        self->run_end = -1;
+        self->run_target = target;
+        self->runs++;
+        status = begin(self, recorder, log, AUTOMATIC, site);
+        self->is_in_run = status > 0;
+        log->drawing.has_no_timer = status == 0;
+    }
+    self->run_is_ahead = self->is_in_run;
+    return status < 0 ? -1 : 0;
+}
+
 /* Before a draw. */
 int run_begin(Recorder *recorder, Log *log, uint64_t target)
 {
     if (!recorder->start_run || log->drawing.has_no_timer) return 0;
-    int ready = is_ready(log);
+    int ready = is_ready(recorder, log);
     if (ready < 0) return -1;
     Stamps *self = log->drawing.stamps;
     if (ready && self->is_in_run) {
@@ -164,28 +190,16 @@ int run_begin(Recorder *recorder, Log *log, uint64_t target)
         return 0;
     }
 
-    PyObject *is_last = ready && self->runs >= MAX_RUNS - 1 ? Py_True : Py_False;
-    PyObject *answer = PyObject_CallOneArg(recorder->start_run, is_last);
-    int site, status = answer ? 0 : -1;
-    if (answer == Py_None) {
-        log->drawing.has_no_timer = 1;
-    } else if (answer && PyArg_ParseTuple(answer, "O!i", &StampsType, &self, &site)) {
-        status = move_to(recorder, log, self);
-        if (status == 0 && !self->is_in_run && !self->depth) {
-            self->is_in_run = 1;
-            self->run_end = -1;
-            self->run_target = target;
-            self->runs++;
-            status = begin(self, recorder, log, AUTOMATIC, site);
-            self->is_in_run = status > 0;
-            log->drawing.has_no_timer = status == 0;
-        }
-        self->run_is_ahead = self->is_in_run;
-    } else {
-        status = -1;
+    if (!ready) {
+        PyObject *found = PyObject_CallNoArgs(recorder->start_run);
+        if (!found) return -1;
+        ready = Py_IS_TYPE(found, &StampsType);
+        int status = ready ? move_to(recorder, log, (Stamps *)found) : 0;
+        Py_DECREF(found);
+        log->drawing.has_no_timer = !ready;
+        if (status < 0 || !ready) return status;
     }
-    Py_XDECREF(answer);
-    return status < 0 ? -1 : 0;
+    return start_run(recorder, log, target);
 }
 
 /* After a draw. Any draw may be the last of its run, and a stamp that came only when the run is
@@ -203,8 +217,11 @@ int run_extend(Recorder *recorder, Log *log)
 
 int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder)
 {
-    int status = encoder ? 0 : is_ready(log);
-    if (status < 0 || !recorder->find_queue) return status;
+    Stamps *known = log->drawing.stamps;
+    int is_own = encoder == BESIDE_THE_GAME;
+    if (is_own && !(known && PyList_GET_SIZE(known->queries))) return 0;
+    int status = encoder && !is_own ? 0 : is_ready(recorder, log);
+    if (status < 0 || !recorder->find_queue || (is_own && !status)) return status;
     PyObject *queue = status ? Py_NewRef(log->drawing.stamps)
                              : PyObject_CallFunction(recorder->find_queue, "iO", site,
                                                      encoder ? encoder : Py_None);
@@ -248,6 +265,7 @@ static PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
 {
     PyObject *fresh = PyList_New(0), *taken = fresh ? PyTuple_New(4) : NULL; /* these may collect */
     Py_ssize_t count = PyList_GET_SIZE(self->queries), dropped = self->dropped;
+    self->leased_frames -= self->is_armed && self->leased_frames > 0;
     self->is_armed = 0;
     self->runs = self->restamps = 0;
     if (!taken || !(count || dropped)) {
@@ -270,9 +288,18 @@ static PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
     return taken;
 }
 
-static PyObject *Stamps_has_stamps(Stamps *self, PyObject *Py_UNUSED(ignored))
+static PyObject *Stamps_lease(Stamps *self, PyObject *args)
 {
-    return PyBool_FromLong(PyList_GET_SIZE(self->queries) > 0);
+    int frames;
+    long long until_ns;
+    unsigned long long is_query;
+    unsigned int sentinel;
+    if (!PyArg_ParseTuple(args, "iL(KI):lease", &frames, &until_ns, &is_query, &sentinel)) return NULL;
+    self->leased_frames = is_query ? frames : 0;
+    self->leased_until_ns = until_ns;
+    self->is_query = (unsigned char(GL_CALL *)(unsigned int))(uintptr_t)is_query;
+    self->sentinel = sentinel;
+    return PyBool_FromLong(self->leased_frames > 0);
 }
 
 static PyObject *never_current(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(ignored))
@@ -287,6 +314,7 @@ static PyObject *Stamps_retire(Stamps *self, PyObject *Py_UNUSED(ignored))
     PyObject *answer = PyCFunction_New(&never, NULL);
     if (!answer) return NULL;
     self->current_context = NULL;
+    self->leased_frames = 0;
     self->is_armed = 0;
     Py_SETREF(self->is_current, answer);
     Py_RETURN_NONE;
@@ -335,7 +363,7 @@ static void Stamps_dealloc(Stamps *self)
 
 static PyMethodDef Stamps_methods[] = {
     {"take", METHOD(Stamps_take), METH_NOARGS, NULL},
-    {"has_stamps", METHOD(Stamps_has_stamps), METH_NOARGS, NULL},
+    {"lease", METHOD(Stamps_lease), METH_VARARGS, NULL},
     {"retire", METHOD(Stamps_retire), METH_NOARGS, NULL},
     {"resolve", METHOD(Stamps_resolve), METH_VARARGS, NULL},
     {"forget", METHOD(Stamps_forget), METH_NOARGS, NULL},

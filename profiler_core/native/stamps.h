@@ -39,6 +39,11 @@ typedef struct Stamps {
     Tally *tallies; /* one for each edge, once any call has been counted */
     Py_ssize_t capacity, dropped;
     char is_armed; /* polled and calibrated for this frame */
+    /* Until its lease is over, it arms itself, as long as `sentinel` shows the same context. */
+    int leased_frames;
+    int64_t leased_until_ns;
+    unsigned char(GL_CALL *is_query)(unsigned int);
+    unsigned int sentinel;
     int depth;
     uint64_t tokens[MAX_DEPTH];
 

@@ -83,7 +83,7 @@ def test_each_context_has_a_track(gl_window, profiler):
             GL.glFinish()
         profiler.end_frame()
     assert gpu_tracks(profiler)[:2] == [("first", "GPU"), ("second", "GPU 2")]
-    assert profiler.history.frames[0].gpu_status.name == "READY"
+    assert profiler.snapshot().frames[0].gpu_status.name == "READY"
 
 
 def test_a_context_on_another_thread(gl_window, profiler):
@@ -103,7 +103,7 @@ def test_a_context_on_another_thread(gl_window, profiler):
         worker.join()
         draw_frame(profiler)
     assert gpu_tracks(profiler)[:2] == [("upload", "GPU"), ("pass", "GPU 2")]
-    assert [f.gpu_status.name for f in profiler.history.frames] == ["READY", "READY", "PENDING"]
+    assert [f.gpu_status.name for f in profiler.snapshot().frames] == ["READY", "READY", "PENDING"]
 
 
 def test_g3_a_flood_on_a_real_driver(gl_window, profiler):
@@ -113,7 +113,7 @@ def test_g3_a_flood_on_a_real_driver(gl_window, profiler):
             pass
     draw_frame(profiler)
     draw_frame(profiler)
-    assert [frame.gpu_status.name for frame in profiler.history.frames] == ["DROPPED", "READY"]
+    assert [frame.gpu_status.name for frame in profiler.snapshot().frames] == ["DROPPED", "READY"]
     assert GL.glGetError() == GL.GL_NO_ERROR
 
 
@@ -127,6 +127,17 @@ def test_g5_a_context_is_destroyed_with_queries_pending_and_nobody_tells_us(gl_w
         gl_window.close_all()
         profiler.end_frame()
     assert [name for name, _ in gpu_tracks(profiler)] == ["kept"] * 4
+
+
+@pytest.mark.parametrize("latency", [1, 3, 8])
+def test_results_are_gathered_without_losing_a_frame(gl_window, profiler, latency):
+    gl_window()
+    profiler.gpu.latency = latency
+    for _ in range(30):
+        draw_frame(profiler)
+        assert len(profiler.gpu.timers[0].in_flight) <= latency
+    assert profiler.gpu_reports.latest().frame == 29
+    assert {frame.gpu_status.name for frame in profiler.snapshot().frames} == {"READY"}
 
 
 def test_a_bound_query_buffer_is_neither_written_nor_unbound(gl_window, profiler):

@@ -30,7 +30,7 @@ def frames(profiler, count=1):
                 GL.glClear(GL.GL_COLOR_BUFFER_BIT)
         GL.glFinish()
         profiler.end_frame()
-    return [frame.gpu_status.name for frame in profiler.history.frames]
+    return [frame.gpu_status.name for frame in profiler.snapshot().frames]
 
 
 def timer_name(profiler):

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import ImageGrab
 
 GAMES = Path(__file__).parent.parent / "games"
@@ -39,6 +40,8 @@ def xvfb(depth=24):
 
 
 def other_version(name):
+    if name == "pygame" and sys.version_info >= (3, 14):
+        pytest.skip("pygame has no release for Python 3.14")
     folder = Path(sys.prefix) / "other-versions" / name
     assert folder.is_dir(), f"{name} is missing: scripts/test installs it"
     return str(folder)
