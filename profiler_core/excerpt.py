@@ -1,5 +1,7 @@
 """A stretch of a Capture as numpy columns, sorted for searching."""
 
+import bisect
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -7,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core import render_counts
+from framescope.core import backend, render_counts
 from framescope.core.capture import Capture
 from framescope.core.frames import Block, Frame, Track
 from framescope.core.records import MAX_DEPTH, SUBMISSION, Tags
@@ -18,6 +20,8 @@ Floats: TypeAlias = NDArray[np.float64]
 
 SPAN_RECORD = np.dtype([("start", "i8"), ("end", "i8"), ("site", "u4"), ("depth", "u4")])
 SAMPLE_RECORD = np.dtype([("time", "i8"), ("value", "f8"), ("site", "i8")])
+
+_native = backend.best().native
 
 
 class FrameTable(NamedTuple):
@@ -77,33 +81,42 @@ class Series:
     value: Floats
 
 
+def _rows(parts: tuple[bytes, ...]) -> dict[int, Row]:
+    records = np.frombuffer(b"".join(parts), SPAN_RECORD)
+    depths = records["depth"].astype(np.uint16)  # numpy radix-sorts 16-bit keys
+    order = np.argsort(depths, kind="stable")
+    columns: list[Any] = [*(records[name][order] for name in ("start", "end", "site")), order]
+    counts = np.bincount(depths)
+    stops = np.cumsum(counts)
+    return {
+        depth: Row(*(column[stops[depth] - counts[depth] : stops[depth]] for column in columns))
+        for depth in np.flatnonzero(counts).tolist()
+    }
+
+
+def _rows_in_c(parts: tuple[bytes, ...], count: int) -> dict[int, Row]:
+    assert _native
+    columns, sites = np.empty((3, count), np.int64), np.empty(count, np.uint32)
+    return {
+        depth: Row(columns[0, a:b], columns[1, a:b], sites[a:b], columns[2, a:b])
+        for depth, a, b in _native.sort_rows(parts, columns, sites)
+    }
+
+
 class TrackSpans:
     def __init__(self, blocks: list[tuple[int | None, Block]]) -> None:
         """`blocks` come in order, each with its frame's number."""
         self.track = blocks[-1][1].track
         self.has_drops = any(block.dropped for _, block in blocks)
         self.blocks = blocks
-        self._block_starts = np.cumsum([0] + [block.span_count for _, block in blocks])
-
-        records = np.frombuffer(b"".join([block.records for _, block in blocks]), SPAN_RECORD)
-        depths = records["depth"].astype(np.uint16)  # numpy radix-sorts 16-bit keys
-        order = np.argsort(depths, kind="stable")
-        columns: list[Any] = [
-            records["start"][order],
-            records["end"][order],
-            records["site"][order],
-            order,
-        ]
-        counts = np.bincount(depths)
-        stops = np.cumsum(counts)
-        self.rows = {
-            depth: Row(*(column[stops[depth] - counts[depth] : stops[depth]] for column in columns))
-            for depth in np.flatnonzero(counts).tolist()
-        }
+        counts = [block.span_count for _, block in blocks]
+        self._block_starts = [0, *itertools.accumulate(counts)]
+        parts = tuple([block.records for _, block in blocks])
+        self.rows = _rows_in_c(parts, sum(counts)) if _native else _rows(parts)
 
     def source(self, origin: int) -> tuple[int | None, Block, int]:
-        position = int(np.searchsorted(self._block_starts, origin, "right")) - 1
-        return (*self.blocks[position], origin - int(self._block_starts[position]))
+        position = bisect.bisect_right(self._block_starts, origin) - 1
+        return (*self.blocks[position], origin - self._block_starts[position])
 
 
 class Excerpt:
@@ -135,11 +148,13 @@ class Excerpt:
         packed = b"".join([frame.levels + frame.samples for frame in frames])
         samples = np.frombuffer(packed, SAMPLE_RECORD)
         samples = samples[np.lexsort((samples["time"], samples["site"]))]
-        sites, firsts = np.unique(samples["site"], return_index=True)
-        return {
-            site: Series(self.capture.sites[site], own["time"].copy(), own["value"].copy())
-            for site, own in zip(sites.tolist(), np.split(samples, firsts)[1:], strict=True)
-        }
+        sites, times_ns, values = (samples[name].copy() for name in ("site", "time", "value"))
+        found, start = {}, 0
+        while start < len(sites):
+            own = slice(start, int(sites.searchsorted(site := int(sites[start]), "right")))
+            found[site] = Series(self.capture.sites[site], times_ns[own], values[own])
+            start = own.stop
+        return found
 
     def covers(self, start_ns: int, end_ns: int) -> bool:
         return self.start_ns <= start_ns and end_ns <= self.end_ns

@@ -1,13 +1,17 @@
 """A row of spans as boxes. The cost follows the pixels, however many spans there are."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from framescope.core import backend
 from framescope.core.excerpt import Floats, Ints
 from framescope.layout.axis import Axis
 
 BUCKET_PX = 3
+
+_native = backend.best().native
 
 
 class Boxes(NamedTuple):
@@ -17,6 +21,11 @@ class Boxes(NamedTuple):
     right_px: Floats
     first: Ints
     last: Ints
+
+    def wider_than(self, width_px: float) -> Iterator[tuple[float, float, int, int]]:
+        """As plain numbers, since numpy's are slow to compute with one by one."""
+        wide = (self.right_px - self.left_px > width_px).nonzero()[0]
+        return zip(*[column[wide].tolist() for column in self], strict=True)
 
     def at(self, x_px: float, slack_px: float) -> int | None:
         """The box under `x_px`, or else the nearest within `slack_px`."""
@@ -30,20 +39,38 @@ class Boxes(NamedTuple):
 _NO_BOXES = Boxes(np.empty(0), np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))
 
 
-def bucket_edges(axis: Axis) -> Ints:
-    """On multiples of the bucket's width, so that boxes keep their shape while panning."""
-    bucket_ns = max(1, round(BUCKET_PX * axis.ns_per_px))
-    first = axis.start_ns // bucket_ns
-    return np.arange(first, axis.end_ns // bucket_ns + 2, dtype=np.int64) * bucket_ns
+class Buckets(NamedTuple):
+    """Their edges are on multiples of their width, so that boxes keep their shape while panning."""
+
+    width_ns: int
+    first_edge: int
+    edges: int
+
+    @classmethod
+    def of(cls, axis: Axis) -> "Buckets":
+        width_ns = max(1, round(BUCKET_PX * axis.ns_per_px))
+        first = axis.start_ns // width_ns
+        return cls(width_ns, first, axis.end_ns // width_ns + 2 - first)
 
 
-def lay_out(start_ns: Ints, end_ns: Ints, axis: Axis, edges_ns: Ints) -> Boxes:
+def lay_out(start_ns: Ints, end_ns: Ints, axis: Axis, buckets: Buckets) -> Boxes:
     """Spans narrower than a bucket merge with narrow neighbours less than a bucket away."""
+    if not _native:
+        return _lay_out_with_numpy(start_ns, end_ns, axis, buckets)
+    row = np.ascontiguousarray(start_ns, np.int64), np.ascontiguousarray(end_ns, np.int64)
+    if not (packed := _native.merge_boxes(*row, axis, buckets)):
+        return _NO_BOXES
+    sides_px, spans, n = np.frombuffer(packed), np.frombuffer(packed, np.int64), len(packed) // 32
+    return Boxes(sides_px[:n], sides_px[n : 2 * n], spans[2 * n : 3 * n], spans[3 * n :])
+
+
+def _lay_out_with_numpy(start_ns: Ints, end_ns: Ints, axis: Axis, buckets: Buckets) -> Boxes:
     begin = int(end_ns.searchsorted(axis.start_ns))
     stop = int(start_ns.searchsorted(axis.end_ns, "right"))
     if begin >= stop:
         return _NO_BOXES
-    bucket_ns = edges_ns[1] - edges_ns[0]
+    bucket_ns = buckets.width_ns
+    edges_ns = (np.arange(buckets.edges, dtype=np.int64) + buckets.first_edge) * bucket_ns
 
     if stop - begin <= len(edges_ns):
         first = last = np.arange(begin, stop)

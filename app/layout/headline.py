@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.excerpt import FrameTable
+from framescope.core.excerpt import FrameTable, Ints
 from framescope.core.frames import GpuStatus
 from framescope.core.statistics import percentile
 
@@ -23,6 +23,10 @@ class Headline(NamedTuple):
     max_ns: int
 
 
+def _mean(values: Ints) -> float:
+    return int(np.add.reduce(values)) / len(values)
+
+
 def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
     """Of the selected frames. Without any, means of the last second and percentiles of all."""
     durations_ns = table.duration_ns
@@ -35,8 +39,9 @@ def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
         recent = slice(min(max(first, oldest), len(durations_ns) - 1), None)
         ranked = slice(oldest, None)
 
-    frame_ns = float(durations_ns[recent].mean())
-    work_ns = frame_ns - float((table.wait_ns[recent] + table.overlay_ns[recent]).mean())
+    frame_ns = _mean(durations_ns[recent])
+    overlay_ns = _mean(table.overlay_ns[recent])
+    work_ns = frame_ns - _mean(table.wait_ns[recent]) - overlay_ns
     timed_ns = table.gpu_busy_ns[recent][table.gpu_status[recent] == GpuStatus.READY]
     ordered_ns = np.sort(durations_ns[ranked])
     p50, p95, p99, worst = (percentile(ordered_ns, each) for each in (50, 95, 99, 100))
@@ -44,8 +49,8 @@ def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
         1e9 / frame_ns if frame_ns else 0.0,
         frame_ns,
         work_ns,
-        float(table.overlay_ns[recent].mean()),
-        float(timed_ns.mean()) if len(timed_ns) else None,
+        overlay_ns,
+        _mean(timed_ns) if len(timed_ns) else None,
         p50,
         p95,
         p99,

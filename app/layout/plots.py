@@ -1,9 +1,10 @@
 """The frame-time history and counter plots, as columns of pixels."""
 
+import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from framescope.core.excerpt import Floats, Ints, Series
 from framescope.layout.axis import Axis
@@ -26,14 +27,13 @@ class HistoryAxis(NamedTuple):
         return self.left_px + self.width_px - (self.frames - position) * self.slot_px
 
     def columns(self) -> "Columns":
-        xs_px = np.floor(self.x_px(0) + np.arange(self.frames) * self.slot_px + 1e-6)
-        left_px, first = np.unique(xs_px, return_index=True)
-        return Columns(left_px, np.append(left_px[1:], self.left_px + self.width_px), first)
+        return _columns(self.frames, self.left_px, self.width_px)
 
 
 class Columns(NamedTuple):
     left_px: Floats
     right_px: Floats
+    bar_right_px: Floats  # with a gap, where there is room for one
     first: Ints  # the first frame of each
 
     def maxima(self, values: Ints) -> Ints:
@@ -50,6 +50,22 @@ class Columns(NamedTuple):
         begin, end = (self.left_px.searchsorted([left_px, right_px], "right") - 1).clip(0)
         stop = self.first[end + 1] if end + 1 < len(self.first) else len(values)
         return int(self.first[begin] + values[self.first[begin] : stop].argmax())
+
+
+@functools.lru_cache(maxsize=4)  # once the history is full, they stay as they are
+def _columns(frames: int, left_px: float, width_px: float) -> Columns:
+    axis = HistoryAxis(frames, left_px, width_px)
+    xs_px = np.floor(axis.x_px(0) + np.arange(frames) * axis.slot_px + 1e-6)
+    first = _run_starts(xs_px)
+    lefts_px, rights_px = xs_px[first], np.append(xs_px[first][1:], left_px + width_px)
+    return Columns(lefts_px, rights_px, rights_px - (rights_px - lefts_px >= 4), first)
+
+
+def _run_starts(values: Floats) -> Ints:
+    """Where each run of equal values begins."""
+    is_first = np.ones(len(values), bool)
+    is_first[1:] = values[1:] != values[:-1]
+    return is_first.nonzero()[0]
 
 
 class CounterPlot(NamedTuple):
@@ -73,21 +89,22 @@ def counter_plot(series: Series, axis: Axis, until_ns: int) -> CounterPlot | Non
     begin, stop = series.time_ns.searchsorted([axis.start_ns, axis.end_ns], "right")
     visible = slice(max(0, begin - 1), stop)
     values = series.value[visible]
-    finite: NDArray[np.bool_] = np.isfinite(values)
-    if not finite.any():
+    values = np.where(np.isfinite(values), values, np.nan)
+    lowest, highest = (float(f.reduce(values, initial=np.nan)) for f in (np.fmin, np.fmax))
+    if math.isnan(lowest):
         return None
-    values = np.where(finite, values, np.nan)
-    lowest, highest = float(np.nanmin(values)), float(np.nanmax(values))
 
-    left_px, first = np.unique(np.floor(axis.xs_px(series.time_ns[visible])), return_index=True)
-    end_px = max(left_px[-1] + 1, np.floor(min(axis.right_px, axis.x_px(until_ns))))
-    right_px = np.append(left_px[1:], end_px)
-    held = values[np.append(first[1:], len(values)) - 1]
-    before = np.append(np.nan, held[:-1])
+    xs_px = np.floor(axis.xs_px(series.time_ns[visible]))
+    first = _run_starts(xs_px)
+    left_px = xs_px[first]
+    end_px = max(left_px.item(-1) + 1, math.floor(min(axis.right_px, axis.x_px(until_ns))))
+    held = np.concatenate((values[first[1:] - 1], values[-1:]))
+    before = np.concatenate(([np.nan], held[:-1]))
     # Each pixel with samples spans their range and the step into it; then the last value holds.
-    low = np.append(np.fmin(np.fmin.reduceat(values, first), before), held)
-    high = np.append(np.fmax(np.fmax.reduceat(values, first), before), held)
-    left_px, right_px = np.append(left_px, left_px + 1), np.append(left_px + 1, right_px)
+    low = np.concatenate((np.fmin(np.fmin.reduceat(values, first), before), held))
+    high = np.concatenate((np.fmax(np.fmax.reduceat(values, first), before), held))
+    right_px = np.concatenate((left_px + 1, left_px[1:], [end_px]))
+    left_px = np.concatenate((left_px, left_px + 1))
     shown = ~np.isnan(low) & (left_px < right_px)
 
     def heights(column: Floats) -> Floats:

@@ -11,7 +11,7 @@ from framescope.core.frames import Track
 from framescope.core.records import MAX_DEPTH
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
-from framescope.layout.boxes import Boxes, bucket_edges, lay_out
+from framescope.layout.boxes import Boxes, Buckets, lay_out
 from framescope.layout.plots import CounterPlot, counter_plot
 from framescope.steps import Steps
 
@@ -78,7 +78,7 @@ class Scene:
         self.excerpt = excerpt
         self.axis = axis
         self.sizes = sizes
-        self._edges_ns = bucket_edges(axis)
+        self._buckets = Buckets.of(axis)
         self.frames = self.boxes(excerpt.table.start_ns, excerpt.table.end_ns)
         self.marks = self.boxes(excerpt.mark_ns, excerpt.mark_ns)
 
@@ -115,7 +115,7 @@ class Scene:
         self.height_px = top_px
 
     def boxes(self, start_ns: Ints, end_ns: Ints) -> Boxes:
-        return lay_out(start_ns, end_ns, self.axis, self._edges_ns)
+        return lay_out(start_ns, end_ns, self.axis, self._buckets)
 
     def fill(self, top_px: float, bottom_px: float) -> Steps[None]:
         """Lay out the contents of what is scrolled into view."""
@@ -161,7 +161,7 @@ class Scene:
         order = start_ns.argsort(kind="stable")
         free_from_ns = np.maximum.accumulate(np.concatenate(ends)[order])[:-1]
         free_until_ns = start_ns[order][1:]
-        wide = free_until_ns - free_from_ns >= self._edges_ns[1] - self._edges_ns[0]
+        wide = free_until_ns - free_from_ns >= self._buckets.width_ns
         free_from_ns, free_until_ns = free_from_ns[wide], free_until_ns[wide]
         return Gaps(free_from_ns, free_until_ns, self.boxes(free_from_ns, free_until_ns))
 

@@ -1,25 +1,15 @@
 """Painting on the current ImGui window. Text goes straight to the draw list, where `##` and `%`
 mean nothing."""
 
-import ctypes
-from typing import Any, NamedTuple, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from framescope.core.excerpt import Floats
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.widgets import theme
+from framescope.widgets import quads, theme
+from framescope.widgets.quads import Colours
 
-Colours: TypeAlias = NDArray[np.uint32]
-
-_QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 _MAX_CACHED_WIDTHS = 8192
-_Memory = (
-    ctypes.c_char * 2**30
-)  # one type for every length: ctypes would make and keep one for each
-assert (imgui.VERTEX_SIZE, imgui.INDEX_SIZE) == (20, 4), "unknown layout of ImGui's draw lists"
 
 
 class Pointer(NamedTuple):
@@ -85,7 +75,7 @@ class Canvas:
     def text(self, x: float, top: float, height: float, text: str, colour: int) -> float:
         """Centred in `height`. Returns where the text ends."""
         self.list.add_text((round(x), round(top + (height - self.em) / 2)), colour, text)
-        return x + self.width(text)
+        return x + self.lettering.width(text, self.em)
 
     def label(self, area: Area, text: str, colour: int) -> None:
         self.text(area.left, area.top, area.height, self.fitted(text, area.width), colour)
@@ -106,37 +96,21 @@ class Canvas:
         bottom: Floats | float,
         colour: Colours | int,
     ) -> None:
-        """Written straight into the draw list: 16 times faster than a call for each."""
-        count = len(left)
-        if not count:
-            return
-        draw_list = self.list
-        draw_list.prim_reserve(6 * count, 4 * count)
-        vertices = _tail(draw_list.vtx_buffer, 4 * count, 20).reshape(count, 4, 5)
-        vertices[:, :, 4] = np.reshape(colour, (-1, 1))
-        corners = vertices.view(np.float32)
-        corners[:, 0, 0] = corners[:, 3, 0] = left
-        corners[:, 1, 0] = corners[:, 2, 0] = right
-        corners[:, 0, 1] = corners[:, 1, 1] = top
-        corners[:, 2, 1] = corners[:, 3, 1] = bottom
-        white = imgui.get_font_tex_uv_white_pixel()
-        corners[:, :, 2:4] = white.x, white.y
-        base = draw_list._vtx_current_idx
-        firsts = np.arange(base, base + 4 * count, 4, dtype=np.uint32)
-        _tail(draw_list.idx_buffer, 6 * count, 4).reshape(count, 6)[:] = firsts[:, None] + _QUAD
-        draw_list._vtx_current_idx = base + 4 * count
-        draw_list.prim_reserve(0, 0)  # moves the list's write pointers past what we wrote
+        quads.add(self.list, (left, top, right, bottom, colour))
 
     def pointer(self, name: str, area: Area) -> Pointer:
         """Make `area` take the pointer."""
         imgui.set_cursor_screen_pos(area[:2])
         released = imgui.invisible_button(name, (max(1, area.width), max(1, area.height)))
-        io, hovered = imgui.get_io(), imgui.is_item_hovered()
+        position, hovered = imgui.get_mouse_pos(), imgui.is_item_hovered()
+        x, y = position.x, position.y
+        if not (hovered or released or imgui.is_item_active()):
+            return Pointer(area, x, y, False, False, False, False, False, False)
         moved = imgui.get_mouse_drag_delta(0, 3)
         return Pointer(
             area,
-            io.mouse_pos.x,
-            io.mouse_pos.y,
+            x,
+            y,
             hovered,
             imgui.is_item_activated(),
             imgui.is_item_active(),
@@ -156,10 +130,3 @@ class Canvas:
         self.text(
             (area.left + area.right - self.width(text)) / 2, area.top, area.height, text, colour
         )
-
-
-def _tail(vector: Any, count: int, item_bytes: int) -> Colours:
-    address = vector.data_address() + (len(vector) - count) * item_bytes
-    return np.frombuffer(
-        memoryview(_Memory.from_address(address)), np.uint32, count * item_bytes // 4
-    )

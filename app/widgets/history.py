@@ -1,5 +1,7 @@
 """Frame times: a bar for each frame, against the budget."""
 
+import math
+
 import numpy as np
 
 from framescope.core import text
@@ -8,20 +10,21 @@ from framescope.core.frames import GpuStatus
 from framescope.layout.area import Area
 from framescope.layout.plots import Columns, HistoryAxis
 from framescope.widgets import theme
-from framescope.widgets.canvas import Canvas, Colours
+from framescope.widgets.canvas import Canvas
+from framescope.widgets.quads import Colours
 
 
 def _ceiling_ns(times_ns: Ints, budget_ns: int) -> float:
     """Rare spikes run off the top. Scaled to them, ordinary frames would be flat."""
     usual_ns = float(np.partition(times_ns, rank := len(times_ns) * 9 // 10)[rank])
-    steps = np.ceil(2 * 1.15 * usual_ns / budget_ns)  # in half budgets, so that it holds still
-    return budget_ns * max(1.5, float(steps) / 2)
+    steps = math.ceil(2 * 1.15 * usual_ns / budget_ns)  # in half budgets, so that it holds still
+    return budget_ns * max(1.5, steps / 2)
 
 
 def _by_budget(times_ns: Ints, budget_ns: int, within: int, alpha: float = 1.0) -> Colours:
     limits_ns = [theme.OVER_BUDGET * budget_ns, theme.FAR_OVER_BUDGET * budget_ns]
     colours = [within, theme.faded(theme.WARN, alpha), theme.faded(theme.BAD, alpha)]
-    return np.array(colours, np.uint32)[np.searchsorted(limits_ns, times_ns)]
+    return np.array(colours, np.uint32)[np.array(limits_ns, np.int64).searchsorted(times_ns)]
 
 
 def _bars(
@@ -33,8 +36,9 @@ def _bars(
     colours: Colours | int,
 ) -> None:
     heights_px = np.ceil(np.minimum(heights / ceiling_ns, 1.0) * area.height)
-    right_px = columns.right_px - (columns.right_px - columns.left_px >= 4)
-    canvas.boxes(columns.left_px, area.bottom - heights_px, right_px, area.bottom, colours)
+    canvas.boxes(
+        columns.left_px, area.bottom - heights_px, columns.bar_right_px, area.bottom, colours
+    )
 
 
 def _budget_line(canvas: Canvas, area: Area, budget_ns: int, ceiling_ns: float) -> float:

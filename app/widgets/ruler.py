@@ -3,6 +3,7 @@
 import numpy as np
 
 from framescope.core import text
+from framescope.core.frames import Frame
 from framescope.core.verdict import is_blocked, verdict
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
@@ -48,31 +49,36 @@ def paint_frames(
         left, right = np.floor(scene.axis.xs_px(ends))
         canvas.fill(Area(left, area.bottom - 3, right, area.bottom - 1), theme.ACCENT)
 
-    roomy = single & (widths_px > canvas.em)
-    lines_px = np.union1d(boxes.left_px[roomy], boxes.right_px[roomy])
-    lines_px = lines_px[(lines_px > area.left) & (lines_px < area.right - 1)]
+    edges_px: set[float] = set()
+    for left, right, position, last in boxes.wider_than(canvas.em):
+        if position == last:
+            edges_px.update((left, right))
+            face = Area(left, area.top, right, area.bottom - 1)
+            _letter_frame(canvas, face, scene.excerpt.capture.frames[position], budget_ns)
+    lines_px = np.array([x for x in edges_px if area.left < x < area.right - 1])
     canvas.boxes(lines_px - 1, area.bottom, lines_px, lines_bottom, theme.BOUNDARY)
 
+
+def _letter_frame(canvas: Canvas, area: Area, frame: Frame, budget_ns: int) -> None:
     pad = canvas.px(0.35)
-    for box in np.flatnonzero(single & (widths_px > 2.5 * canvas.em)).tolist():
-        number, took = table.number[boxes.first[box]], text.duration(durations_ns[box])
-        room = widths_px[box] - 2 * pad
-        for name in (f"Frame {number}  ", f"{number}  ", ""):
-            if canvas.width(name + took) <= room:
-                x = canvas.text(
-                    boxes.left_px[box] + pad, area.top, area.height - 1, name, theme.DIM
-                )
-                colour = theme.budget_colour(durations_ns[box], budget_ns, theme.TEXT)
-                x = canvas.text(x, area.top, area.height - 1, took, colour) + 2 * pad
-                frame = scene.excerpt.capture.frames[boxes.first[box]]
-                if x + canvas.px(5.5) < boxes.right_px[box]:
-                    word = "blocked" if is_blocked(frame) else verdict(frame, budget_ns)
-                    canvas.text(x, area.top, area.height - 1, word, theme.FAINT)
-                break
+    if (room := area.width - 2 * pad) < 1.8 * canvas.em:
+        return
+    took = text.duration(frame.duration_ns)
+    for name in (f"Frame {frame.number}  ", f"{frame.number}  ", ""):
+        if canvas.width(name + took) <= room:
+            x = canvas.text(area.left + pad, area.top, area.height, name, theme.DIM)
+            colour = theme.budget_colour(frame.duration_ns, budget_ns, theme.TEXT)
+            x = canvas.text(x, area.top, area.height, took, colour) + 2 * pad
+            if x + canvas.px(5.5) < area.right:
+                word = "blocked" if is_blocked(frame) else verdict(frame, budget_ns)
+                canvas.text(x, area.top, area.height, word, theme.FAINT)
+            return
 
 
 def paint_marks(canvas: Canvas, area: Area, scene: Scene, lines_bottom: float) -> None:
     boxes, size = scene.marks, canvas.px(0.33)
+    if not len(boxes.first):
+        return
     limits_px = np.append(boxes.left_px, area.right)[1:]
     line_colour = theme.faded(theme.WARN, 0.5)
     canvas.boxes(boxes.left_px, area.bottom, boxes.left_px + 1, lines_bottom, line_colour)

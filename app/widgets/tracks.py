@@ -12,7 +12,8 @@ from framescope.layout.details import GPU_WORDS
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand
 from framescope.steps import Steps
 from framescope.widgets import theme
-from framescope.widgets.canvas import Canvas, Colours
+from framescope.widgets.canvas import Canvas
+from framescope.widgets.quads import Colours
 
 _DIMMED_ALPHA = 0x38000000
 
@@ -32,7 +33,10 @@ class Palette:
             self._matches[:] = 0
 
     def colours(self, numbers: NDArray[np.uint32]) -> Colours:
-        for number in set(numbers[self._colours[numbers] == 0].tolist()):
+        colours: Colours = self._colours.take(numbers)
+        if np.count_nonzero(colours) == len(colours):
+            return colours
+        for number in set(numbers[colours == 0].tolist()):
             self._colours[number] = theme.bar_colour(self.sites[number])
         return self._colours[numbers]
 
@@ -109,10 +113,9 @@ def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, dimmed: bool) -> None:
     boxes = gaps.boxes
     colour = theme.faded(theme.GAME_CODE, 0.1) if dimmed else theme.GAME_CODE
     canvas.boxes(boxes.left_px, row.top, boxes.right_px - 1, row.bottom, colour)
-    for box in np.flatnonzero(boxes.right_px - boxes.left_px > 4 * canvas.em).tolist():
-        index = boxes.first[box]
-        area = row._replace(left=boxes.left_px[box], right=boxes.right_px[box])
-        duration_ns = int(gaps.end_ns[index] - gaps.start_ns[index])
+    for left, right, index, _ in boxes.wider_than(4 * canvas.em):
+        area = Area(left, row.top, right, row.bottom)
+        duration_ns = gaps.end_ns.item(index) - gaps.start_ns.item(index)
         _letter(canvas, area, "game code", duration_ns, theme.FAINT if dimmed else theme.TEXT)
 
 
@@ -135,24 +138,22 @@ def _paint_bars(canvas: Canvas, top: float, height: float, bars: Bars, palette: 
     sites = row.site[first]
     colours = palette.colours(sites)
     colours[(sites != row.site[last]) | (sites != row.site[(first + last) // 2])] = theme.MERGED
-    lit = np.ones(len(first), bool)
+    unlit: set[int] = set()
     if palette.filter:
         matches = palette.matches(row.site[first[0] : last[-1] + 1])
-        lit = np.logical_or.reduceat(matches, first - first[0])
-        colours[~lit] = colours[~lit] & 0xFFFFFF | _DIMMED_ALPHA
-    widths_px = right_px - left_px
-    canvas.boxes(left_px, top, right_px - (widths_px > 2), top + height, colours)
+        is_unlit = ~np.logical_or.reduceat(matches, first - first[0])
+        colours[is_unlit] = colours[is_unlit] & 0xFFFFFF | _DIMMED_ALPHA
+        unlit.update(first[is_unlit].tolist())
+    canvas.boxes(left_px, top, right_px - (right_px - left_px > 2), top + height, colours)
 
-    for box in np.flatnonzero(widths_px > 2 * canvas.em).tolist():
-        area = Area(left_px[box], top, right_px[box], top + height)
-        site, index = palette.sites[int(sites[box])], first[box]
-        colour = (
-            theme.FAINT if not lit[box] else theme.DIM if site.kind == Kind.WAIT else theme.TEXT
-        )
-        if index == last[box]:
-            duration_ns = int(row.end_ns[index] - row.start_ns[index])
+    for left, right, index, last_index in bars.boxes.wider_than(2 * canvas.em):
+        area, site = Area(left, top, right, top + height), palette.sites[row.site.item(index)]
+        colour = theme.DIM if site.kind == Kind.WAIT else theme.TEXT
+        colour = theme.FAINT if index in unlit else colour
+        if index == last_index:
+            duration_ns = row.end_ns.item(index) - row.start_ns.item(index)
             _letter(canvas, area, text.printable(site.name), duration_ns, colour)
-        elif canvas.width(count := f"×{last[box] - index + 1:,}") < area.width - 4:
+        elif canvas.width(count := f"×{last_index - index + 1:,}") < area.width - 4:
             canvas.centred(area, count, colour)
 
 
@@ -160,6 +161,6 @@ def _letter(canvas: Canvas, area: Area, name: str, duration_ns: int, colour: int
     pad = canvas.px(0.3)
     room = area.width - 2 * pad
     x = canvas.text(area.left + pad, area.top, area.height, canvas.fitted(name, room), colour)
-    took = text.duration(duration_ns)
-    if canvas.width(name) + 2 * pad + canvas.width(took) <= room:
+    spare = room - canvas.width(name) - 2 * pad
+    if spare > canvas.em and canvas.width(took := text.duration(duration_ns)) <= spare:
         canvas.text(x + 2 * pad, area.top, area.height, took, theme.faded(colour, 0.75))

@@ -4,6 +4,9 @@
 static PyMethodDef functions[] = {
     {"kind_times_ns", kind_times_ns, METH_VARARGS, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
+    {"merge_boxes", merge_boxes, METH_VARARGS, NULL},
+    {"sort_rows", sort_rows, METH_VARARGS, NULL},
+    {"write_quads", write_quads, METH_VARARGS, NULL},
     {"resident_bytes", resident_bytes, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
@@ -28,5 +31,6 @@ PyMODINIT_FUNC PyInit__native(void)
     for (size_t index = 0; module && index < sizeof(types) / sizeof(*types); index++) {
         if (PyModule_AddType(module, types[index]) < 0) Py_CLEAR(module);
     }
+    if (module && scope_bind_cheaply() < 0) Py_CLEAR(module);
     return module;
 }

@@ -140,6 +140,11 @@ PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 
+/* columns.c, quads.c */
+PyObject *sort_rows(PyObject *module, PyObject *args);
+PyObject *merge_boxes(PyObject *module, PyObject *args);
+PyObject *write_quads(PyObject *module, PyObject *args);
+
 /* recorder.c */
 int64_t recorder_injected_now(Recorder *recorder);
 Log *recorder_known_log(Recorder *recorder);
@@ -163,6 +168,7 @@ int run_leave_for(Recorder *recorder, Log *log, uint64_t target);
 void tally_subtract(int64_t *counts, const Tally *end, const Tally *start);
 
 /* scope.c, wrapper.c */
+int scope_bind_cheaply(void);
 PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name);
 PyObject *scope_on_gpu(PyObject *scope, int32_t gpu_site, PyObject *encoder);
 PyObject *wrapper_new(Recorder *recorder, PyObject *function, int32_t site, PyObject *name,
@@ -171,7 +177,11 @@ PyObject *wrapper_new(Recorder *recorder, PyObject *function, int32_t site, PyOb
 /* The clock of time.perf_counter_ns() on every platform. It needs no GIL. */
 static inline int64_t real_now(void)
 {
-#if PY_VERSION_HEX >= 0x030D0000
+#if defined(__linux__)
+    struct timespec now; /* Python's own wrapper adds a third to the cost */
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+#elif PY_VERSION_HEX >= 0x030D0000
     PyTime_t now;
     (void)PyTime_PerfCounterRaw(&now);
     return now;

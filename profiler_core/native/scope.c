@@ -137,3 +137,88 @@ PyTypeObject ScopeType = {
     .tp_dealloc = (destructor)Scope_dealloc,
     .tp_methods = Scope_methods,
 };
+
+/* Before Python 3.14, `with` allocates a bound method for __enter__ and one for __exit__, which
+ * is a quarter of a scope's cost. These stand in for both the descriptor and what it binds. */
+typedef struct {
+    PyObject_HEAD
+    vectorcallfunc vectorcall;
+    PyObject *owner; /* a Scope once bound, and before that the ordinary descriptor */
+} Binding;
+
+static Binding *spare_bindings[2];
+static int spare_count;
+
+static PyObject *call_enter(PyObject *self, PyObject *const *Py_UNUSED(args),
+                            size_t Py_UNUSED(count), PyObject *Py_UNUSED(keywords))
+{
+    return Scope_enter((Scope *)((Binding *)self)->owner, NULL);
+}
+
+static PyObject *call_exit(PyObject *self, PyObject *const *Py_UNUSED(args), size_t Py_UNUSED(count),
+                           PyObject *Py_UNUSED(keywords))
+{
+    return Scope_exit((Scope *)((Binding *)self)->owner, NULL, 0);
+}
+
+static PyObject *binding_new(PyTypeObject *type, vectorcallfunc call, PyObject *owner)
+{
+    Binding *self = spare_count ? (Binding *)PyObject_Init((PyObject *)spare_bindings[--spare_count], type)
+                                : PyObject_New(Binding, type);
+    if (!self) return NULL;
+    self->vectorcall = call;
+    self->owner = Py_NewRef(owner);
+    return (PyObject *)self;
+}
+
+static void Binding_dealloc(Binding *self)
+{
+    PyObject *owner = self->owner;
+    if (spare_count < 2) spare_bindings[spare_count++] = self;
+    else PyObject_Free(self);
+    Py_DECREF(owner);
+}
+
+static PyTypeObject BindingType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "framescope.core._native.ScopeMethod",
+    .tp_basicsize = sizeof(Binding),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL,
+    .tp_vectorcall_offset = offsetof(Binding, vectorcall),
+    .tp_call = PyVectorcall_Call,
+    .tp_dealloc = (destructor)Binding_dealloc,
+};
+
+static PyObject *Binder_get(Binding *self, PyObject *instance, PyObject *Py_UNUSED(type))
+{
+    if (!instance || !Py_IS_TYPE(instance, &ScopeType)) return Py_NewRef(self->owner);
+    return binding_new(&BindingType, self->vectorcall, instance);
+}
+
+static PyTypeObject BinderType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "framescope.core._native.ScopeDescriptor",
+    .tp_basicsize = sizeof(Binding),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_descr_get = (descrgetfunc)Binder_get,
+    .tp_dealloc = (destructor)Binding_dealloc,
+};
+
+static int replace_method(const char *name, vectorcallfunc call)
+{
+    PyObject *ordinary = PyDict_GetItemString(ScopeType.tp_dict, name);
+    if (!ordinary || Py_IS_TYPE(ordinary, &BinderType)) return 0; /* imported a second time */
+    PyObject *binder = binding_new(&BinderType, call, ordinary);
+    int status = binder ? PyDict_SetItemString(ScopeType.tp_dict, name, binder) : -1;
+    Py_XDECREF(binder);
+    PyType_Modified(&ScopeType);
+    return status;
+}
+
+/* Once ScopeType is ready. */
+int scope_bind_cheaply(void)
+{
+    if (PY_VERSION_HEX >= 0x030E0000) return 0;
+    if (PyType_Ready(&BindingType) < 0 || PyType_Ready(&BinderType) < 0) return -1;
+    return replace_method("__enter__", call_enter) < 0 ? -1 : replace_method("__exit__", call_exit);
+}

@@ -5,14 +5,17 @@ from hypothesis import strategies as st
 
 from framescope.core import text
 from framescope.layout.axis import Axis, ticks
-from framescope.layout.boxes import BUCKET_PX, bucket_edges, lay_out
+from framescope.layout.boxes import BUCKET_PX, Buckets, _lay_out_with_numpy, lay_out
 from harness.clock import Clock
 
 ZERO = Clock.START_NS
 
 
 def boxes_of(start_ns, end_ns, axis):
-    return lay_out(np.asarray(start_ns), np.asarray(end_ns), axis, bucket_edges(axis))
+    row = np.asarray(start_ns), np.asarray(end_ns), axis, Buckets.of(axis)
+    boxes = lay_out(*row)
+    assert [c.tolist() for c in boxes] == [c.tolist() for c in _lay_out_with_numpy(*row)]
+    return boxes
 
 
 @given(st.integers(0, 2**32), st.integers(1, 3000), st.integers(1000, 10**8), st.floats(0, 1))

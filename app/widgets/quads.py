@@ -1,0 +1,55 @@
+"""Rectangles written straight into a draw list: 16 times faster than a call for each."""
+
+import ctypes
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from framescope.core import backend
+from framescope.core.excerpt import Floats
+from framescope.imgui_library import imgui
+
+Colours: TypeAlias = NDArray[np.uint32]
+# Left, top, right, bottom and colour. A number stands for all.
+Quads: TypeAlias = tuple[Floats, Floats | float, Floats, Floats | float, Colours | int]
+
+assert (imgui.VERTEX_SIZE, imgui.INDEX_SIZE) == (20, 4), "unknown layout of ImGui's draw lists"
+_CORNERS = np.array([0, 1, 2, 0, 2, 3], np.uint32)
+_Memory = ctypes.c_char * 2**30  # one type for all lengths: ctypes would keep one for each
+_native = backend.best().native
+
+
+def add(draw_list: imgui.ImDrawList, quads: Quads) -> None:
+    if not (count := len(quads[0])):
+        return
+    draw_list.prim_reserve(6 * count, 4 * count)
+    vertices, indices = draw_list.vtx_buffer, draw_list.idx_buffer
+    base, white = draw_list._vtx_current_idx, imgui.get_font_tex_uv_white_pixel()
+    (_native.write_quads if _native else _write_with_numpy)(
+        vertices.data_address() + 20 * (len(vertices) - 4 * count),
+        indices.data_address() + 4 * (len(indices) - 6 * count),
+        *(base, count, (white.x, white.y), quads),
+    )
+    draw_list._vtx_current_idx = base + 4 * count
+    draw_list.prim_reserve(0, 0)  # moves the list's write pointers past what we wrote
+
+
+def _write_with_numpy(
+    vertices_at: int, indices_at: int, base: int, count: int, uv: tuple[float, float], quads: Quads
+) -> None:
+    left, top, right, bottom, colour = quads
+    vertices = _words(vertices_at, 20 * count).reshape(count, 4, 5)
+    vertices[:, :, 4] = np.reshape(colour, (-1, 1))
+    corners = vertices.view(np.float32)
+    corners[:, 0, 0] = corners[:, 3, 0] = left
+    corners[:, 1, 0] = corners[:, 2, 0] = right
+    corners[:, 0, 1] = corners[:, 1, 1] = top
+    corners[:, 2, 1] = corners[:, 3, 1] = bottom
+    corners[:, :, 2:4] = uv
+    firsts = np.arange(base, base + 4 * count, 4, dtype=np.uint32)
+    _words(indices_at, 6 * count).reshape(count, 6)[:] = firsts[:, None] + _CORNERS
+
+
+def _words(address: int, count: int) -> NDArray[np.uint32]:
+    return np.frombuffer(memoryview(_Memory.from_address(address)), np.uint32, count)
