@@ -9,16 +9,16 @@ import numpy as np
 from framescope.core import render_counts, text
 from framescope.core.capture import Capture
 from framescope.core.excerpt import Excerpt, Row, Series, Span
-from framescope.core.explain import Cause
 from framescope.core.frames import Frame, GpuStatus
 from framescope.core.gpu.reports import idle_ns
 from framescope.core.records import MAX_DEPTH, TagValue
 from framescope.core.sites import Kind, Site
-from framescope.core.verdict import is_blocked, submit_delay_ns, trusted_gpu_ns, verdict
+from framescope.core.verdict import Verdict, is_blocked, submit_delay_ns, trusted_gpu_ns, verdict
 from framescope.layout.headline import Headline
 from framescope.layout.plots import value_at
 
 MAX_LISTED = 5
+WORK_NOTE = "CPU work is the frame less waits and the overlay."
 
 _KIND_NOTES = {
     Kind.WAIT: "Waiting, not work.",
@@ -40,7 +40,7 @@ class Details(NamedTuple):
     related: Span | None = None  # to light up
 
 
-def _source(site: Site) -> list[tuple[str, str]]:
+def source_facts(site: Site) -> list[tuple[str, str]]:
     return [("Source", text.location(site.file, site.line))] if site.file else []
 
 
@@ -79,7 +79,7 @@ def of_span(excerpt: Excerpt, span: Span) -> Details:
     submitter = excerpt.submitter(span)
     if span.submission:
         facts.append(("After submit", text.duration(span.start_ns - span.submission[0])))
-    facts += _source(span.site)
+    facts += source_facts(span.site)
     tags = {**submitter.tags, **span.tags} if submitter else span.tags
     facts += count_facts(span.counts)
     facts += [(text.printable(key), text.printable(str(value))) for key, value in tags.items()]
@@ -99,8 +99,11 @@ def of_merged(excerpt: Excerpt, row: Row, first: int, last: int) -> Details:
     for number in present[np.argsort(-totals_ns[present])][:MAX_LISTED].tolist():
         name = text.printable(excerpt.capture.sites[number].name)
         facts.append((name, f"{text.duration(totals_ns[number])}  ×{counts[number]:,}"))
+    if len(present) > MAX_LISTED:
+        rest = np.sort(totals_ns[present])[:-MAX_LISTED]
+        facts.append((f"{len(rest):,} more", text.duration(rest.sum())))
     if len(present) == 1:
-        facts += _source(excerpt.capture.sites[int(present[0])])
+        facts += source_facts(excerpt.capture.sites[int(present[0])])
     return Details(f"{len(sites):,} spans", tuple(facts), "Zoom in to tell them apart.")
 
 
@@ -112,12 +115,18 @@ def of_gap(start_ns: int, end_ns: int) -> Details:
     )
 
 
+def pace(frame: Frame, budget_ns: int) -> str:
+    """The verdict, with a lock or I/O told apart from a wait that the game asked for."""
+    found = verdict(frame, budget_ns)
+    return "blocked" if found is Verdict.WAITING and frame.blocked_ns > frame.wait_ns else found
+
+
 def of_frame(frame: Frame, budget_ns: int) -> Details:
     facts = [
         ("Duration", text.duration(frame.duration_ns)),
-        ("Verdict", verdict(frame, budget_ns) + ", a hitch" * frame.is_hitch),
+        ("Verdict", pace(frame, budget_ns) + ", a hitch" * frame.is_hitch),
         ("CPU work", text.duration(frame.work_ns)),
-        *([("  blocked", text.duration(frame.blocked_ns))] if is_blocked(frame) else []),
+        *([("  of it blocked", text.duration(frame.blocked_ns))] if is_blocked(frame) else []),
         ("Waiting", text.duration(frame.wait_ns)),
         ("Overlay", text.duration(frame.overlay_ns)),
         *gpu_facts(frame),
@@ -147,20 +156,12 @@ def of_display(capture: Capture) -> Details:
     return Details("Display", facts, note)
 
 
-def of_cause(cause: Cause) -> Details:
-    facts = [
-        ("Extra time", text.duration(cause.extra_ns)),
-        *_source(Site("", Kind.CALL, *cause[2:4])),
-    ]
-    return Details(text.printable(cause.name), tuple(facts), text.printable(cause.what))
-
-
 def of_marks(excerpt: Excerpt, first: int, last: int) -> Details:
     sites = [
         excerpt.capture.sites[n] for n in excerpt.mark_site[first : last + 1][:MAX_LISTED].tolist()
     ]
     if first == last:
-        return Details(text.printable(sites[0].name), tuple(_source(sites[0])), site=sites[0])
+        return Details(text.printable(sites[0].name), tuple(source_facts(sites[0])), site=sites[0])
     facts = [(text.printable(s.name), text.location(s.file, s.line)) for s in sites]
     return Details(f"{last - first + 1:,} marks", tuple(facts))
 
@@ -176,12 +177,12 @@ def of_headline(line: Headline, of_selection: bool, gpu_is_doubtful: bool) -> De
         facts.append(
             ("GPU", "wrong on this driver" if gpu_is_doubtful else text.duration(line.gpu_ns))
         )
-    ranked = zip(("p50", "p95", "p99", "max"), line[-4:], strict=True)
-    facts += [(name, text.duration(time_ns)) for name, time_ns in ranked]
-    note = "CPU work is the frame less waits and the overlay. "
-    note += (
+    if line.p50_ns != line.max_ns or not of_selection:
+        ranked = zip(("p50", "p95", "p99", "max"), line[-4:], strict=True)
+        facts += [(name, text.duration(time_ns)) for name, time_ns in ranked]
+    note = (
         "Of the selected frames."
         if of_selection
         else "Means are of the last second, percentiles of the history after start-up."
     )
-    return Details(f"{line.fps:.1f} frames a second", tuple(facts), note)
+    return Details(f"{line.fps:.1f} frames a second", tuple(facts), f"{note} {WORK_NOTE}")

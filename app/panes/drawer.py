@@ -1,10 +1,9 @@
 """The tabs under the timeline, the line of status beside them, and the pane that is open."""
 
 from framescope.core import text
-from framescope.core.verdict import verdict
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.details import Details, pace
 from framescope.layout.headline import Headline
 from framescope.panes.gpu import GpuPane
 from framescope.panes.hitches import HitchesPane
@@ -52,9 +51,9 @@ class Drawer:
             if row.add(name, face, pane.hint * (pane is not open_pane), pane is open_pane, colour):
                 view.drawer = "" if pane is open_pane else name
         words, colour = self.status(line)
-        row.say(words, colour)
         found = hint_of(row)
-        if row.area.width > 0 and canvas.pointer("status", row.area).hovered:
+        is_cut = row.say(words, colour)
+        if is_cut and row.area.width > 0 and canvas.pointer("status", row.area).hovered:
             found = Details(words)
         body = area._replace(top=strip.bottom + canvas.px(0.4))
         if open_pane and body.height > 3 * canvas.em:
@@ -69,5 +68,5 @@ class Drawer:
             causes, frame = self.hitches.causes(*selected), selected.frame
             if causes and frame.duration_ns > theme.OVER_BUDGET * view.budget_ns:
                 return text.printable(str(causes[0])), theme.WARN
-            return verdict(frame, view.budget_ns), theme.DIM
+            return f"Verdict: {pace(frame, view.budget_ns)}", theme.DIM
         return f"framescope takes {text.duration(line.overlay_ns)} a frame", theme.FAINT

@@ -14,22 +14,23 @@ from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Column, Line
+from framescope.widgets.table import Column, Holds, Line
 
 NO_GPU_WORK = 'No GPU work has been timed. Draw with OpenGL or wgpu, or use fs.gpu_scope("name").'
+# In the order of render_counts.NAMES.
 _TITLES = (
-    *("Draws", "Vertices", "Primitives", "Dispatch", "Clears", "Presents", "Targets", "Pipelines"),
-    *(
-        "Params",
-        "VB binds",
-        "IB binds",
-        "Reads",
-        "Read B",
-        "Writes",
-        "Write B",
-        "Created",
-        "Deleted",
-    ),
+    *("Draws", "Vertices", "Primitives", "Dispatches", "Clears", "Presents", "Targets"),
+    *("Pipelines", "Params", "VB binds", "IB binds", "Reads", "Bytes read", "Writes"),
+    *("Bytes written", "Created", "Destroyed"),
+)
+_COUNT_COLUMNS = {
+    name: Column(title, max(5.4, 0.5 * len(title)), hint=name.replace("_", " ").capitalize())
+    for name, title in zip(render_counts.NAMES, _TITLES, strict=True)
+}
+_COLUMNS = (
+    Column("Pass", 11, Holds.NAME),
+    Column("Time", 5, hint="On the GPU, with the passes inside it."),
+    Column("Delay", 5, hint="From its submission until the GPU began it."),
 )
 
 
@@ -58,55 +59,63 @@ class GpuPane(Pane):
         frames = [self.view.capture.frames[position] for position in self.view.chosen()[-16:]]
         return next((f for f in reversed(frames) if any(b.track.is_gpu for b in f.blocks)), None)
 
+    def _why_empty(self) -> str:
+        view = self.view
+        statuses = view.table.gpu_status[list(view.chosen())]
+        if (statuses == GpuStatus.PENDING).any() and not view.is_file:
+            return "The results are pending."
+        if (statuses == GpuStatus.DROPPED).any():
+            return "The GPU times of these frames were dropped."
+        if (view.table.gpu_status == GpuStatus.READY).any():
+            return "These frames have no GPU times. Pick others in the history."
+        return why_no_gpu(view)
+
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
         view, (row, body) = self.view, self.split(canvas, area)
         if not (frame := self._frame()):
-            is_pending = (view.table.gpu_status[list(view.chosen())] == GpuStatus.PENDING).any()
-            say_why_empty(
-                canvas, area, "The results are pending." if is_pending else why_no_gpu(view)
-            )
+            say_why_empty(canvas, area, self._why_empty())
             return None
-        facts = ", ".join(f"{name} {value}" for name, value in details.gpu_facts(frame))
-        row.say(f"Frame {frame.number}: {facts}")
+        if is_doubtful := any(block.track.warning for block in frame.blocks):
+            row.say(f"Frame {frame.number}. This driver's times are wrong.", theme.WARN)
+        else:
+            facts = ", ".join(f"{name} {value}" for name, value in details.gpu_facts(frame))
+            row.say(f"Frame {frame.number}: {facts}")
         sites, key = view.capture.sites, (view.capture, frame.number)
         self.shown = self._spans.get(
-            key, lambda: list(_flattened(report_of(frame, sites).spans, 1))
+            key, lambda: list(_flattened(report_of(frame, sites).spans, 0))
         )
         totals = render_counts.named(frame.counts)
-        titles = dict(zip(render_counts.NAMES, _TITLES, strict=True))
-        names = [name for name in titles if totals.get(name) or name in render_counts.NAMES[:3]]
-        columns = [Column("Pass"), Column("Time", 4.6), Column("Delay", 4.6)]
-        columns += [Column(titles[name], 5.2) for name in names]
-        is_doubtful = any(block.track.warning for block in frame.blocks)
+        names = [n for n in render_counts.NAMES if totals.get(n) or n in render_counts.NAMES[:3]]
+        columns = [*_COLUMNS, *(_COUNT_COLUMNS[name] for name in names)]
+
+        def timed(time_ns: float) -> str:
+            return text.duration(time_ns) + "?" * is_doubtful
 
         def counts(found: Mapping[str, TagValue]) -> list[str]:
             return [text.value(found.get(name)) for name in names]
 
         def line(index: int) -> Line:
             if not index:
-                return Line(("Whole frame", "", "", *counts(totals)), theme.ACCENT)
+                busy = timed(frame.gpu_busy_ns) * (frame.gpu_status == GpuStatus.READY)
+                return Line(("Whole frame", busy, "", *counts(totals)), theme.ACCENT)
             span, depth = self.shown[index - 1]
-            times = [
-                text.duration(1e6 * ms) + "?" * is_doubtful
-                for ms in (span.duration_ms, span.delay_ms)
-            ]
+            times = timed(1e6 * span.duration_ms), timed(1e6 * span.delay_ms)
             name = text.printable(span.name) + f" ({span.queue})" * (span.queue != "GPU")
             return Line(
                 (name, *times, *counts(span.statistics)),
                 swatch=theme.bar_colour(_site(span)),
-                depth=depth - 1,
+                depth=depth,
+                share=1e6 * span.duration_ms / max(1, frame.gpu_busy_ns),
             )
 
         did = table.paint(canvas, "passes", body, columns, len(self.shown) + 1, line)
         if not did.hovered:
-            return details.of_frame(frame, view.budget_ns) if did.hovered == 0 else None
+            return details.of_frame(frame, view.budget_ns) if did.hovered == 0 else did.tooltip
         span = self.shown[did.hovered - 1][0]
         if did.clicked:
             view.inspect(_site(span))
-        found = [
-            ("Source", text.location(span.file, span.line)),
-            *details.count_facts(span.statistics),
-        ]
+        found = [("Time", timed(1e6 * span.duration_ms))]
+        found += [*details.source_facts(_site(span)), *details.count_facts(span.statistics)]
         return Details(text.printable(span.name), tuple(found), site=_site(span))
 
 

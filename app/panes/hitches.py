@@ -6,18 +6,26 @@ from framescope.core.explain import Cause, explain
 from framescope.core.hitches import Hitch, hitches_of
 from framescope.core.sites import Kind, Site
 from framescope.core.triggers import Trigger
-from framescope.core.verdict import verdict
-from framescope.layout import details
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.details import Details, pace
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Column, Line
+from framescope.widgets.table import Column, Holds, Line
 
 MAX_REMEMBERED = 1000
-_COLUMNS = (Column("Frame", 3.8), Column("Time", 4.6), Column("Why"), Column("Verdict", 6, False))
+_VERDICTS = (
+    "CPU-bound and GPU-bound: that one was busy. Waiting: in a sleep or a present. "
+    "Blocked: by a lock, I/O, another thread or the system."
+)
+_COLUMNS = (
+    Column("Frame", 4.2),
+    Column("Time", 4.4),
+    Column("Verdict", 6.2, Holds.WORDS, _VERDICTS, rank=1),
+    Column("Extra", 4.8, hint="How much more time the cause took than in the frames before."),
+    Column("Cause", 30, Holds.NAME),
+)
 _KINDS = {kind.label: kind for kind in reversed(Kind)}
 
 
@@ -27,7 +35,7 @@ class HitchesPane(Pane):
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
         self._hitches: Cached[list[Hitch]] = Cached()
-        self._causes: dict[tuple[int, int, int], list[Cause]] = {}
+        self._causes: Cached[dict[tuple[int, int], list[Cause]]] = Cached()
         self._sort = 1, True
         self.shown: list[tuple[Hitch, Cause | None]] = []
 
@@ -42,11 +50,12 @@ class HitchesPane(Pane):
 
     def causes(self, capture: Capture, position: int) -> list[Cause]:
         frame = capture.frames[position]
-        if (key := (frame.start_ns, frame.number, frame.gpu_status)) not in self._causes:
-            if len(self._causes) >= MAX_REMEMBERED:
-                self._causes.clear()
-            self._causes[key] = explain(capture, position)
-        return self._causes[key]
+        known = self._causes.get(capture.sites, dict)  # another file has other sites
+        if (key := (frame.start_ns, frame.gpu_status)) not in known:
+            if len(known) >= MAX_REMEMBERED:
+                known.clear()
+            known[key] = explain(capture, position)
+        return known[key]
 
     def selected(self) -> Hitch | None:
         """The selected frame, hitch or not."""
@@ -76,26 +85,32 @@ class HitchesPane(Pane):
     def _line(self, index: int) -> Line:
         (hitch, further), cause, selected = self.shown[index], self._cause(index), self.selected()
         frame, budget_ns = hitch.frame, self.view.budget_ns
-        why = text.printable(str(cause)) if cause else "Much like the frames before it."
+        why = (
+            (f"+{text.duration(cause.extra_ns)}", text.printable(cause.what))
+            if cause
+            else ("", "Much like the frames before it.")
+        )
         is_selected = bool(selected and selected.frame.number == frame.number)
         if further:
-            return Line(("", "", why), theme.DIM, is_selected=True)
-        cells = str(frame.number), text.duration(frame.duration_ns), why, verdict(frame, budget_ns)
+            return Line(("", "", "", *why), theme.DIM, is_selected=True)
+        cells = str(frame.number), text.duration(frame.duration_ns), pace(frame, budget_ns), *why
         return Line(cells, theme.TEXT if frame.is_hitch else theme.DIM, is_selected=is_selected)
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
         view, (row, body) = self.view, self.split(canvas, area)
         if not view.is_file:
             triggers, hint = view.profiler.triggers, "Pause the view at the next hitch"
-            if row.add("auto-pause", "Pause on a hitch", hint, Trigger() in triggers.armed):
+            if row.check("auto-pause", "Pause on a hitch", hint, Trigger() in triggers.armed):
                 triggers.toggle(Trigger())
         is_kept = view.whole is not view.capture
         if is_kept and row.add(
             "back", "Back to the history", "This hitch is older than the history"
         ):
             view.show_whole()
-        row.say("Click a hitch to see it, and again for its source.")
         self.shown = self._entries()
+        if not view.capture.has_frames:
+            say_why_empty(canvas, area, "This trace has no frames, and so no hitches.")
+            return None
         if not self.shown:
             say_why_empty(
                 canvas,
@@ -104,6 +119,7 @@ class HitchesPane(Pane):
             )
             return hint_of(row)
 
+        row.say("Click a hitch to see it, and a cause for its source.")
         did = table.paint(
             canvas, "hitches", body, _COLUMNS, len(self.shown), self._line, self._sort
         )
@@ -115,7 +131,7 @@ class HitchesPane(Pane):
                 view.show_hitch(self.shown[did.clicked][0])
             elif cause:
                 view.inspect(self._site_of(cause), cause.line, cause.file)
-        return details.of_cause(cause) if cause else hint_of(row)
+        return did.tooltip or hint_of(row)
 
     def _site_of(self, cause: Cause) -> Site:
         """The site of the cause's spans. A sampled line is not where its function begins."""

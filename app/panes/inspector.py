@@ -5,6 +5,7 @@ import numpy as np
 from framescope import desktop
 from framescope.core import sources, statistics, text
 from framescope.core.excerpt import Ints
+from framescope.core.report_text import counted
 from framescope.core.sites import Kind, Site
 from framescope.core.tracer import State
 from framescope.core.triggers import Trigger
@@ -14,10 +15,23 @@ from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import inspector, theme
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Buttons
+from framescope.widgets.table import Buttons, fitted_place, paint_swatch
 
 LIVE_FRAMES = 30  # while the game runs, a search of the whole history would cost too much
 TRIGGER_FACTOR = 2
+
+
+def _divided(canvas: Canvas, area: Area) -> tuple[Area, Area, Area]:
+    """For the history, the histogram and the source, which gets the whole width of a tall pane."""
+    gap = canvas.px(0.6)
+    if area.height > canvas.px(18) and area.width < canvas.px(70):
+        plots, middle = area._replace(bottom=area.top + canvas.px(7)), (area.left + area.right) // 2
+        source = area._replace(top=plots.bottom + gap)
+        return plots._replace(right=middle - gap), plots._replace(left=middle), source
+    plots = area._replace(right=round(area.left + min(0.44 * area.width, canvas.px(44))))
+    middle = (area.top + area.bottom - canvas.em) // 2  # the histogram has a line below it
+    source = area._replace(left=plots.right + gap)
+    return plots._replace(bottom=middle), plots._replace(top=middle), source
 
 
 class InspectorPane(Pane):
@@ -28,12 +42,18 @@ class InspectorPane(Pane):
         self._history: Cached[tuple[list[int], Ints, Ints]] = Cached()
         self._source: Cached[list[str] | None] = Cached()
         self._scrolled_to: tuple[str, int] | None = None
+        self.spans_ns: Ints = np.zeros(0, np.int64)  # shortest first
         self.lines: list[str] | None = None
 
     def _search(self, site: Site) -> tuple[list[int], Ints, Ints]:
         capture = self.view.capture
         numbers = [number for number, each in capture.sites.items() if each == site]
         frames = capture.frames if self.view.paused else capture.frames[-LIVE_FRAMES:]
+        if site.kind == Kind.OVERLAY:  # its one site also has its time on the GPU
+            frames = tuple(
+                frame._replace(blocks=tuple(b for b in frame.blocks if not b.track.is_gpu))
+                for frame in frames
+            )
         totals_ns, durations_ns = statistics.site_history(frames, numbers)
         return numbers, totals_ns, np.sort(durations_ns)
 
@@ -46,37 +66,55 @@ class InspectorPane(Pane):
         if not (site := view.inspected):
             say_why_empty(canvas, area, "Click a bar in the timeline, or a line in Statistics.")
             return None
-        numbers, totals_ns, ordered_ns = self._history.get(
-            (view.capture, site), lambda: self._search(site)
+        numbers, totals_ns, self.spans_ns = self._history.get(
+            (view.capture, view.paused, site), lambda: self._search(site)
         )
-        self._controls(row, site, numbers, ordered_ns)
-        words = text.printable(site.name) + " (muted)" * any(n in view.whole.muted for n in numbers)
-        if len(ordered_ns):
-            median, p95 = (text.duration(statistics.percentile(ordered_ns, n)) for n in (50, 95))
-            words += f"   ×{len(ordered_ns):,}, median {median}, p95 {p95}"
-        row.say(words, theme.TEXT)
+        self._controls(row, site, numbers)
+        is_muted = any(number in view.whole.muted for number in numbers)
+        self._title(canvas, row.area, site, is_muted)
 
-        plots = body._replace(right=round(body.left + min(0.42 * body.width, canvas.px(30))))
-        if len(ordered_ns):
-            self._plots(canvas, plots, totals_ns, ordered_ns, theme.line_colour(site))
+        history, histogram, source = _divided(canvas, body)
+        found = None
+        if len(self.spans_ns):
+            colour = theme.line_colour(site)
+            found = self._show_history(canvas, history, totals_ns, colour)
+            found = inspector.paint_histogram(canvas, histogram, self.spans_ns, colour) or found
         else:
-            say_why_empty(
-                canvas, plots, "No span of it ended in these frames: it is muted, or still open."
-            )
-        self._show_source(canvas, body._replace(left=plots.right + canvas.px(0.6)))
-        return hint_of(row)
+            say_why_empty(canvas, history, self._why_no_spans(is_muted))
+        self._show_source(canvas, source)
+        return found or hint_of(row)
 
-    def _plots(
-        self, canvas: Canvas, area: Area, totals_ns: Ints, ordered_ns: Ints, colour: int
-    ) -> None:
-        upper = area._replace(bottom=round(area.top + area.height / 2))
-        axis = inspector.paint_history(canvas, upper, totals_ns, colour)
-        inspector.paint_histogram(canvas, area._replace(top=upper.bottom), ordered_ns, colour)
-        pointer = canvas.pointer("site history", upper)
+    def _title(self, canvas: Canvas, area: Area, site: Site, is_muted: bool) -> None:
+        x = paint_swatch(canvas, area, theme.bar_colour(site)) + canvas.px(0.4)
+        name = canvas.fitted(text.printable(site.name) + " (muted)" * is_muted, area.right - x)
+        x = canvas.text(x, area.top, area.height, name, theme.TEXT) + canvas.px(0.7)
+        file, line = self.view.inspected_place
+        if file and area.right - x > canvas.px(4):
+            place = fitted_place(canvas, text.location(file, line), area.right - x)
+            canvas.text(x, area.top, area.height, place, theme.DIM)
+
+    def _why_no_spans(self, is_muted: bool) -> str:
+        if is_muted:
+            return "It is muted, so it has no spans."
+        if self.view.paused:
+            return "No span of it ended in these frames."
+        return f"No span of it ended in the last {LIVE_FRAMES} frames. Pause to search them all."
+
+    def _show_history(
+        self, canvas: Canvas, area: Area, totals_ns: Ints, colour: int
+    ) -> Details | None:
+        view = self.view
+        frames = counted(len(totals_ns), "frame")
+        title = frames if view.paused else f"The last {frames}"
+        title = title if view.capture.has_frames else "Over time"
+        pointer, at = inspector.paint_history(canvas, area, title, totals_ns, colour)
+        position = len(view.capture.frames) - len(totals_ns) + at
         if pointer.clicked:
-            skipped = len(self.view.capture.frames) - len(totals_ns)
-            position = skipped + axis.columns().worst_at(pointer.x, totals_ns, canvas.px(0.2))
-            self.view.select(position, position)
+            view.select(position, position)
+        if not pointer.hovered:
+            return None
+        where = f" in frame {view.table.number[position]}" * view.capture.has_frames
+        return Details(text.duration(totals_ns[at]) + where, note="Click to see it.")
 
     def _show_source(self, canvas: Canvas, area: Area) -> None:
         file, line = place = self.view.inspected_place
@@ -90,12 +128,13 @@ class InspectorPane(Pane):
         else:
             say_why_empty(canvas, area, "It has no line of source.")
 
-    def _controls(self, row: Buttons, site: Site, numbers: list[int], ordered_ns: Ints) -> None:
+    def _controls(self, row: Buttons, site: Site, numbers: list[int]) -> None:
         view, (file, line) = self.view, self.view.inspected_place
-        if file and row.add("copy", "Copy", f"Copy {text.location(file, line)}"):
-            view.copy(f"{file}:{line}")
+        row.from_right = True
         if file and row.add("open", "Edit", "Open this line in your editor"):
             view.tell(desktop.open_editor(file, line))
+        if file and row.add("copy", "Copy", f"Copy {text.location(file, line)}"):
+            view.copy(f"{file}:{line}")
         tracer = view.profiler.tracer
         if tracer and numbers and site.kind in (Kind.CALL, Kind.LIBRARY):
             state = tracer.state(numbers[0])
@@ -107,14 +146,14 @@ class InspectorPane(Pane):
                 tracer.set_state(
                     numbers[0], State.ON_TRIAL if state.is_muted else State.MUTED_BY_USER
                 )
-        if not view.is_file and len(ordered_ns):
+        if not view.is_file and len(self.spans_ns):
             triggers = view.profiler.triggers
             armed = next((each for each in triggers.armed if each.name == site.name), None)
             trigger = armed or Trigger(
-                site.name, TRIGGER_FACTOR * statistics.percentile(ordered_ns, 95)
+                site.name, TRIGGER_FACTOR * statistics.percentile(self.spans_ns, 95)
             )
             face = f"Pause over {text.duration(trigger.limit_ns)}"
-            if row.add(
+            if row.check(
                 "trigger", face, "Pause the view when one of its spans takes longer", bool(armed)
             ):
                 triggers.toggle(trigger)

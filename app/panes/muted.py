@@ -7,9 +7,13 @@ from framescope.layout.details import Details
 from framescope.panes.pane import Pane, say_why_empty
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas
-from framescope.widgets.table import Column, Line
+from framescope.widgets.table import Column, Holds, Line
 
-_COLUMNS = (Column("Function"), Column("State", 13, False), Column("Source", 16, False))
+_COLUMNS = (
+    Column("Function", 11, Holds.NAME),
+    Column("State", 13, Holds.WORDS),
+    Column("Source", 12, Holds.PLACE),
+)
 _WORDS = {
     State.TINY: "muted: tiny and frequent",
     State.TANGLED: "muted: it crosses scopes",
@@ -47,15 +51,14 @@ class MutedPane(Pane):
             cells = text.printable(site.name), _WORDS[state], text.location(site.file, site.line)
             return Line(cells, theme.DIM if state.is_muted else theme.TEXT, theme.bar_colour(site))
 
-        did = table.paint(canvas, "muted", area, _COLUMNS, len(states), line)
+        row, body = self.split(canvas, area)
+        row.say("A muted function has no spans: its time counts as its caller's.")
+        did = table.paint(canvas, "muted", body, _COLUMNS, len(states), line)
         if did.hovered is None:
             return None
         number, state = states[did.hovered]
         if did.clicked is not None:
             tracer.set_state(number, State.PINNED if state.is_muted else State.MUTED_BY_USER)
         if state.is_muted:
-            return Details(
-                "Click to pin it",
-                note="Its time is now in its caller's. Pinned, it has spans, at a cost.",
-            )
+            return Details("Click to pin it", note="Pinned, it always has spans, at some cost.")
         return Details("Click to mute it")

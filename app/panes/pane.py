@@ -50,9 +50,9 @@ class Pane(ABC):
         return row, area._replace(top=bottom + canvas.px(0.25))
 
 
-def say_why_empty(canvas: Canvas, area: Area, words: str) -> None:
+def say_why_empty(canvas: Canvas, area: Area, words: str, colour: int = theme.DIM) -> None:
     at = (area.left + canvas.px(0.35), area.top + canvas.px(0.4))
-    canvas.list.add_text(imgui.get_font(), canvas.em, at, theme.DIM, words, area.width - canvas.em)
+    canvas.list.add_text(imgui.get_font(), canvas.em, at, colour, words, area.width - canvas.em)
 
 
 def hint_of(row: Buttons) -> Details | None:

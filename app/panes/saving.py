@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from framescope.captures import default_folder
+from framescope.captures import FRAMES_BEFORE_A_HITCH, default_folder
 from framescope.core import text
+from framescope.core.report_text import counted
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.panes.pane import Pane, hint_of, say_why_empty
@@ -11,6 +12,7 @@ from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 
 NEXT_FRAMES = (60, 600, 3600)
+HEADING_EM = 4
 
 
 class SavingPane(Pane):
@@ -20,17 +22,21 @@ class SavingPane(Pane):
         view, captures = self.view, self.view.captures
         assert captures
         first, rest = self.split(canvas, area)
-        key = view.options.save_key.upper()
-        if first.add("save history", "Save the history", f"All that the frame graph shows ({key})"):
+        first.heading("Save", HEADING_EM)
+        key = f"{view.options.save_key.upper()} saves the selection, or else the history"
+        if first.add("save history", f"The history: {counted(len(view.capture), 'frame')}", key):
             view.save(selected_only=False)
-        if not view.selection:
-            first.say("Drag in the history to save only some frames.")
-        elif first.add("save selection", "Save the selected frames"):
-            view.save()
+        if view.selection:
+            frames = counted(len(view.chosen()), "frame")
+            if first.add("save selection", f"The selection: {frames}", key):
+                view.save()
+        else:
+            first.say("Drag in the history to select some.")
 
         second, rest = self.split(canvas, rest)
+        second.heading("Record", HEADING_EM)
         if not captures.stream:
-            if second.add("start", "Record", "Write each frame to disk, until you stop"):
+            if second.add("start", "Until I stop", "Write each frame to disk as it comes"):
                 captures.attempt(captures.start)
             for count in NEXT_FRAMES:
                 if second.add(f"next {count}", f"Next {count:,} frames"):
@@ -38,18 +44,15 @@ class SavingPane(Pane):
         elif second.add("stop", "Stop", is_lit=True):
             captures.stop()
         else:
-            second.say(f"Recording: {captures.streamed_frames:,} frames", theme.BAD)
+            second.say(f"Recording: {counted(captures.streamed_frames, 'frame')}", theme.BAD)
 
         third, rest = self.split(canvas, rest)
-        if third.add(
-            "each hitch",
-            "Save each hitch",
-            "With the second before it",
-            bool(captures.hitch_folder),
-        ):
+        third.heading("Options", HEADING_EM)
+        hint = f"With the {FRAMES_BEFORE_A_HITCH} frames before it"
+        if third.check("each hitch", "Save each hitch", hint, bool(captures.hitch_folder)):
             captures.hitch_folder = None if captures.hitch_folder else default_folder()
         hint = "So that the capture reads the same on another machine"
-        if third.add("sources", "Include the source files", hint, captures.with_sources):
+        if third.check("sources", "Include the source files", hint, captures.with_sources):
             captures.with_sources = not captures.with_sources
         say_why_empty(canvas, rest, text.printable(view.news or f"Files go to {default_folder()}"))
         return hint_of(first) or hint_of(second) or hint_of(third)

@@ -1,9 +1,11 @@
 """Counts and times over the selected frames, flat or as a call tree."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from framescope.core import statistics, text
+from framescope.core.report import steady_frames
+from framescope.core.sites import Kind
 from framescope.core.statistics import Figures, Node
 from framescope.layout.area import Area
 from framescope.layout.details import Details
@@ -11,22 +13,30 @@ from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Column, Line
+from framescope.widgets.table import Buttons, Column, Holds, Line
 
-# In the order of Figures.
+_SHARE_HINT = "Of the frames' time: self time in the flat list, total time in the tree."
+# In the order of Figures, and then the rest.
 _COLUMNS = (
-    Column("Name"),
-    Column("Count", 4.4),
-    *(Column(title, 4.6) for title in ("Total", "Self", "Mean", "p95", "Max")),
-    Column("Source", 14, False),
+    Column("Name", 13, Holds.NAME),
+    Column("Count", 4.6, hint="Its spans in these frames."),
+    Column("Total", 4.4, hint="With the spans inside it. A recursive call counts again."),
+    Column("Self", 4.4, hint="Without the spans inside it."),
+    Column("Mean", 4.4, hint="Of one span, as far as it is inside these frames.", rank=1),
+    Column("p95", 4.4, hint="19 in 20 of its spans took no longer.", rank=2),
+    Column("Max", 4.4, hint="Its longest span, as far as it is inside these frames.", rank=1),
+    Column("Share", 4.2, hint=_SHARE_HINT),
+    Column("Source", 11, Holds.PLACE, rank=3),
 )
-_SELF = 3
+_TOTAL, _SELF, _SHARE = 2, 3, 7
+
+_Path: TypeAlias = tuple[int, ...]  # a track, then the sites down to a node
 
 
 class Entry(NamedTuple):
     name: str
     figures: Figures | None  # None for a track
-    path: tuple[int, ...] = ()  # its track, then the sites down to it
+    path: _Path = ()
     has_children: bool = False
 
 
@@ -35,103 +45,133 @@ class StatisticsPane(Pane):
 
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
-        self.is_tree = False
+        self.is_tree = self.is_per_frame = False
         self.shown: list[Entry] = []
         self._sort = _SELF, True
-        self._folded: frozenset[tuple[int, ...]] = frozenset()
+        self._folded: frozenset[_Path] = frozenset()
         self._flat: Cached[list[Figures]] = Cached()
         self._tree: Cached[list[tuple[str, int, list[Node]]]] = Cached()
         self._entries: Cached[list[Entry]] = Cached()
-        self._longest_ns = 1
+        self._frames_ns = self._divisor = 1
+        self._gpu_suffix = ""
+
+    def _all_frames(self) -> range:
+        """But for start-up, whose imports would swamp the rest."""
+        capture = self.view.capture
+        count = len(capture.frames)
+        return range(count - len(steady_frames(capture) or capture.frames), count)
 
     def _frames(self) -> range:
         view = self.view
-        return (
-            range(len(view.capture.frames))
-            if view.is_file and not view.selection
-            else view.chosen()
-        )
+        return self._all_frames() if view.is_file and not view.selection else view.chosen()
 
     def _name(self, figures: Figures) -> str:
         capture = self.view.capture
         site = capture.sites[figures.site]
         return (
             site.name
-            + " (GPU)" * (site.kind.label == "gpu")
+            + self._gpu_suffix * (site.kind == Kind.GPU)
             + " (muted)" * (figures.site in capture.muted)
         )
 
+    @property
+    def _shared_column(self) -> int:
+        return _TOTAL if self.is_tree else _SELF
+
     def _sorted(self, several: list[Figures]) -> list[int]:
         column, descends = self._sort
+        column = self._shared_column if column == _SHARE else column
         keys = [each[column] if column else self._name(each).casefold() for each in several]
         return sorted(range(len(keys)), key=keys.__getitem__, reverse=descends)
 
-    def _branch(self, nodes: list[Node], path: tuple[int, ...]) -> Iterator[Entry]:
+    def _branch(self, nodes: list[Node], path: _Path, folded: frozenset[_Path]) -> Iterator[Entry]:
         stack = [(nodes[n], path) for n in reversed(self._sorted([each.figures for each in nodes]))]
         while stack:
             (figures, children), above = stack.pop()
             yield Entry(self._name(figures), figures, own := (*above, figures.site), bool(children))
-            if own not in self._folded:
+            if own not in folded:
                 order = self._sorted([child.figures for child in children])
                 stack += [(children[n], own) for n in reversed(order)]
 
     def _make_entries(self, chosen: range) -> list[Entry]:
         capture, words = self.view.capture, self.view.filter.strip().casefold()
+        self._gpu_suffix = " (GPU, wrong)" if self.view.gpu_is_doubtful else " (GPU)"
         frames, key = capture.frames[chosen.start : chosen.stop], (capture, chosen)
         if not self.is_tree:
             flat = self._flat.get(key, lambda: statistics.flat(frames, capture.sites))
             entries = [Entry(self._name(flat[n]), flat[n]) for n in self._sorted(flat)]
             return [entry for entry in entries if words in entry.name.casefold()]
-        entries = []
+        entries, folded = [], frozenset() if words else self._folded  # a fold would hide a match
         tree = self._tree.get(
             key, lambda: [(t.name, t.number, r) for t, r in statistics.tree(frames)]
         )
         for name, number, roots in tree:
             entries.append(Entry(name, None, (number,), True))
-            entries += () if (number,) in self._folded else self._branch(roots, (number,))
-        return entries
+            entries += () if (number,) in folded else self._branch(roots, (number,), folded)
+        if not words:
+            return entries
+        matches = [entry.path for entry in entries if words in entry.name.casefold()]
+        kept = {path[:length] for path in matches for length in range(1, len(path) + 1)}
+        return [entry._replace(has_children=False) for entry in entries if entry.path in kept]
 
-    def _line(self, index: int) -> Line:
+    def line(self, index: int) -> Line:
         name, figures, path, has_children = self.shown[index]
         is_folded = path in self._folded if has_children else None
         if not figures:
-            return Line((text.printable(name),), theme.ACCENT, is_folded=is_folded)
+            return Line((text.printable(name),), theme.ACCENT, depth=1, is_folded=is_folded)
         site = self.view.capture.sites[figures.site]
         place = text.location(site.file, site.line) if site.file else ""
+        share, calls = figures[self._shared_column] / self._frames_ns, figures.calls / self._divisor
         cells = (
             text.printable(name),
-            f"{figures.calls:,}",
-            *map(text.duration, figures[2:]),
+            f"{calls:,.0f}" if calls >= 100 else f"{calls:.3g}" if calls >= 0.01 else "<0.01",
+            *(text.duration(time_ns / self._divisor) for time_ns in figures[2:4]),
+            *map(text.duration, figures[4:]),
+            f"{share:.1%}",
             place,
         )
-        share = (figures.total_ns if self.is_tree else figures.self_ns) / self._longest_ns
-        depth, is_selected = max(0, len(path) - 1), site == self.view.inspected
-        return Line(cells, theme.TEXT, theme.bar_colour(site), depth, is_folded, share, is_selected)
+        # An idle thread's wait tops the list, and is no work.
+        is_wait = site.kind == Kind.WAIT or site.waits_for_threads
+        colour, is_selected = theme.DIM if is_wait else theme.TEXT, site == self.view.inspected
+        return Line(cells, colour, theme.bar_colour(site), len(path), is_folded, share, is_selected)
 
-    def draw(self, canvas: Canvas, area: Area) -> Details | None:
-        view, chosen, (row, body) = self.view, self._frames(), self.split(canvas, area)
+    def _controls(self, row: Buttons, chosen: range) -> None:
+        view = self.view
         if row.add("flat", "Flat", "Each site once", not self.is_tree):
             self.is_tree, self._sort = False, (_SELF, True)
         if row.add("tree", "Call tree", "Merged by the path of calls", self.is_tree):
-            self.is_tree, self._sort = True, (_SELF - 1, True)
+            self.is_tree, self._sort = True, (_TOTAL, True)
         if not view.capture.has_frames:
             row.say("Of the selected stretch" if view.selection else "Of the whole trace")
-        elif chosen:
+            return
+        hint = "Divide the count, total and self by the number of frames"
+        self.is_per_frame ^= row.check("per frame", "Per frame", hint, self.is_per_frame)
+        every, hint = self._all_frames(), "All but start-up. Or drag in the history"
+        if chosen != every and row.add("all", "All frames", hint):
+            if view.is_file:
+                view.selection = None
+            else:
+                view.select(every[0], every[-1])
+        if chosen:
             first, last = (view.table.number[position] for position in (chosen[0], chosen[-1]))
-            advice = ". Drag in the history to pick others." * (not view.selection)
-            row.say((f"Frame {first}" if first == last else f"Frames {first}–{last}") + advice)
+            words = f"Frame {first}" if first == last else f"Frames {first}–{last}"
+            row.say(words + ", with start-up" * int(first == 0))
 
+    def draw(self, canvas: Canvas, area: Area) -> Details | None:
+        view, chosen, (row, body) = self.view, self._frames(), self.split(canvas, area)
+        self._controls(row, chosen)
         key = (view.capture, chosen, self.is_tree, self._sort, self._folded, view.filter)
         self.shown = self._entries.get(key, lambda: self._make_entries(chosen))
         if not self.shown:
             why = "No name matches the filter." if view.filter else "These frames have no spans."
             say_why_empty(canvas, body, why)
             return hint_of(row)
-        self._longest_ns = max(1, int(view.table.duration_ns[chosen.start : chosen.stop].sum()))
+        self._frames_ns = max(1, int(view.table.duration_ns[chosen.start : chosen.stop].sum()))
+        self._divisor = len(chosen) if self.is_per_frame and view.capture.has_frames else 1
         did = table.paint(
-            canvas, "statistics", body, _COLUMNS, len(self.shown), self._line, self._sort
+            canvas, "statistics", body, _COLUMNS, len(self.shown), self.line, self._sort
         )
-        if did.sorted_by is not None and did.sorted_by < len(Figures._fields):
+        if did.sorted_by is not None and did.sorted_by <= _SHARE:
             descends = not self._sort[1] if self._sort[0] == did.sorted_by else did.sorted_by > 0
             self._sort = did.sorted_by, descends
         if did.clicked is not None:
@@ -140,4 +180,4 @@ class StatisticsPane(Pane):
                 self._folded ^= {path}
             elif figures:
                 view.inspect(view.capture.sites[figures.site])
-        return hint_of(row)
+        return did.tooltip or hint_of(row)

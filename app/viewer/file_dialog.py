@@ -1,100 +1,129 @@
 """Picks a file. Our own, since the system's dialog needs zenity or kdialog on Linux."""
 
 import os
+import time
 from collections.abc import Callable
+from typing import NamedTuple
 
+from framescope.captures import default_folder
 from framescope.core import text
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.panes.pane import say_why_empty
+from framescope.layout.details import Details
+from framescope.panes.pane import hint_of, say_why_empty
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Buttons, Column, Line
+from framescope.widgets.table import Buttons, Column, Holds, Line
 
-_COLUMNS = (Column("Name"), Column("Size", 6))
+_COLUMNS = (Column("Name", 11, Holds.NAME), Column("Size", 5), Column("Modified", 9.5))
 _SUFFIXES = (".fscope", ".json", ".gz", ".trace")
 
 
-def _listing(folder: str) -> list[tuple[str, int | None]]:
-    """Folders first, and those have no size."""
-    found: list[tuple[str, int | None]] = []
+class Entry(NamedTuple):
+    name: str
+    status: os.stat_result | None  # None for a folder
+
+
+def _listing(folder: str) -> list[Entry]:
+    """Folders by name, then files with the newest first."""
+    folders, files = [], []
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir() and not entry.name.startswith("."):
-                found.append((entry.name, None))
+                folders.append(entry.name)
             elif entry.is_file() and entry.name.lower().endswith(_SUFFIXES):
-                found.append((entry.name, entry.stat().st_size))
+                files.append((entry.name, entry.stat()))
+    files.sort(key=lambda each: (-each[1].st_mtime, each[0]))
     return [
-        ("..", None),
-        *sorted(found, key=lambda each: (each[1] is not None, each[0].casefold())),
+        *(Entry(name, None) for name in sorted(folders, key=str.casefold)),
+        *map(Entry._make, files),
     ]
 
 
+def _line(entry: Entry) -> Line:
+    name, status = text.printable(entry.name), entry.status
+    if not status:
+        return Line((name + os.sep,), theme.ACCENT)
+    size = status.st_size
+    words = f"{size / 1e6:,.1f} MB" if size >= 999_500 else f"{size / 1e3:.3g} kB"
+    return Line((name, words, time.strftime("%Y-%m-%d %H:%M", time.localtime(status.st_mtime))))
+
+
 class FileDialog:
-    def __init__(self, verb: str, path: str, on_pick: Callable[[str], str]) -> None:
+    def __init__(self, title: str, verb: str, path: str, on_pick: Callable[[str], str]) -> None:
         """`on_pick` returns a problem to show, or nothing."""
-        self.is_done = self.is_typing = False
-        self._verb, self._on_pick = verb, on_pick
+        self.is_done = False
+        self._title, self._verb, self._on_pick = title, verb, on_pick
         self._problem = self._overwrites = ""
+        self._name = os.path.basename(path)  # of a file to save: it stays from folder to folder
         self._enter(os.path.dirname(path))
-        self._path = path
 
     def _enter(self, folder: str) -> None:
         self._folder = os.path.abspath(folder)
-        self._path, self._problem = os.path.join(self._folder, ""), ""
+        self.path, self._problem = os.path.join(self._folder, self._name), ""
+        self.entries, self._wants_focus = [Entry("..", None)], True
         try:
-            self.entries = _listing(self._folder)
+            self.entries += _listing(self._folder)
         except OSError as error:
-            self.entries, self._problem = [("..", None)], f"cannot list it: {error.strerror}"
+            self._problem = f"cannot list it: {error.strerror}"
 
     def _pick(self, path: str) -> None:
-        path = os.path.expanduser(path)
+        path = os.path.join(self._folder, os.path.expanduser(path))
         if os.path.isdir(path):
             self._enter(path)
         elif self._verb == "Save" and os.path.exists(path) and path != self._overwrites:
-            self._path = self._overwrites = path
+            self.path = self._overwrites = path
             self._problem = "That file exists. Save again to replace it."
         else:
-            self._path, self._problem = path, self._on_pick(path)
+            self.path, self._problem = path, self._on_pick(path)
             self.is_done = not self._problem
 
-    def draw(self, canvas: Canvas, area: Area, buttons: dict[str, Pointer]) -> None:
-        line_px, gap = imgui.get_frame_height(), canvas.px(0.4)
-        imgui.set_cursor_screen_pos(area[:2])
-        imgui.set_next_item_width(area.width)
-        is_entered = self._field()
+    def _click(self, entry: Entry) -> None:
+        path = os.path.join(self._folder, entry.name)
+        if entry.status and self._verb == "Save":  # only the button may replace a file
+            self.path, self._problem, self._overwrites = path, "", ""
+        else:
+            self._pick(path)
+
+    def draw(self, canvas: Canvas, area: Area, buttons: dict[str, Pointer]) -> Details | None:
+        """Returns a tooltip."""
+        line_px, gap = imgui.get_frame_height(), canvas.px(0.5)
+        head = Buttons(canvas, area._replace(bottom=area.top + line_px), buttons)
+        head.from_right, usual = True, default_folder()
+        if os.path.isdir(usual) and head.add("captures", "Captures", text.printable(usual)):
+            self._enter(usual)
+        head.say(self._title, theme.TEXT)
+        is_entered = self._field(area._replace(top=area.top + line_px + gap))
+
         foot = Buttons(canvas, area._replace(top=area.bottom - line_px), buttons)
         if foot.add("pick", self._verb, is_lit=True) or is_entered:
-            self._pick(self._path)
-        self.is_done |= foot.add("cancel", "Cancel")
-        body = area._replace(top=area.top + line_px + gap, bottom=foot.area.top - gap)
+            self._pick(self.path)
+        self.is_done |= foot.add("cancel", "Cancel") or imgui.is_key_pressed(imgui.Key.escape)
+        if self._verb == "Save":
+            foot.say("The suffix picks the format: .fscope, .json, .json.gz or .csv")
+        elif self._verb == "Open":
+            foot.say("You can also drop a file on the window.")
+
+        body = area._replace(top=area.top + 2 * (line_px + gap), bottom=foot.area.top - gap)
         if self._problem:
             body = body._replace(bottom=body.bottom - canvas.px(2.8))
-            say_why_empty(canvas, area._replace(top=body.bottom), text.printable(self._problem))
-        else:
-            foot.say("You can also drop a file on the window." * (self._verb != "Save"))
-        entries = self.entries
+            below = area._replace(top=body.bottom)
+            say_why_empty(canvas, below, text.printable(self._problem), theme.WARN)
+        entries, name = self.entries, f"files in {self._folder!a}"  # each has its own scroll
+        did = table.paint(canvas, name, body, _COLUMNS, len(entries), lambda n: _line(entries[n]))
+        # The second half of a double-click on a folder would land on whatever is inside it.
+        if did.clicked is not None and imgui.get_io().mouse_clicked_last_count[0] < 2:
+            self._click(entries[did.clicked])
+        return did.tooltip or hint_of(head)
 
-        def line(index: int) -> Line:
-            name, size = entries[index]
-            if size is None:
-                return Line((text.printable(name) + os.sep,), theme.ACCENT)
-            return Line(
-                (
-                    text.printable(name),
-                    f"{size / 1e6:,.1f} MB" if size > 1e5 else f"{size / 1e3:.1f} kB",
-                )
-            )
-
-        if (
-            index := table.paint(canvas, "files", body, _COLUMNS, len(entries), line).clicked
-        ) is not None:
-            self._pick(os.path.join(self._folder, entries[index][0]))
-
-    def _field(self) -> bool:
+    def _field(self, area: Area) -> bool:
         """Returns whether Enter was pressed."""
-        shown = self._path.encode(errors="replace").decode()  # a name need not be valid text
+        imgui.set_cursor_screen_pos(area[:2])
+        imgui.set_next_item_width(area.width)
+        if self._wants_focus:
+            imgui.set_keyboard_focus_here()
+            self._wants_focus = False
+        shown = self.path.encode(errors="replace").decode()  # a name need not be valid text
         is_changed, typed = imgui.input_text("##path", shown)
-        self._path = typed if is_changed else self._path
-        self.is_typing = imgui.is_item_active()
-        return imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        self.path = typed if is_changed else self.path
+        return imgui.is_key_pressed(imgui.Key.enter, repeat=False)

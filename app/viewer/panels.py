@@ -10,7 +10,8 @@ from framescope.core.formats.saving import suffix_of
 from framescope.imgui_library import imgui
 from framescope.launcher import UsageError
 from framescope.layout.area import Area
-from framescope.layout.headline import Headline
+from framescope.layout.details import WORK_NOTE
+from framescope.layout.headline import Headline, headline
 from framescope.panels import Panels
 from framescope.panes.pane import Pane
 from framescope.steps import Steps
@@ -38,6 +39,12 @@ class ViewerPanels(Panels):
         shared = [self.drawer.panes[name] for name in ("statistics", "hitches", "gpu", "inspector")]
         self._panes: list[Pane] = [*shared, self.comparing]
         self._raised = ""  # a pane to bring to the front
+        self._is_wide: bool | None = None  # what the panes were last docked for
+
+    @property
+    def is_raising(self) -> bool:
+        """A pane is on its way to the front, which takes ImGui some frames."""
+        return bool(self._raised)
 
     def open(self, path: str, capture: Capture | None = None) -> str:
         """Returns a problem, or nothing."""
@@ -93,7 +100,10 @@ class ViewerPanels(Panels):
         return "This file has no spans." if self.path else "Open a capture, or drop one here."
 
     def _arrange(self, screen: Area, line: Headline | None) -> Steps[list[Area]]:
-        width, height = imgui.get_io().display_size
+        view, (width, height) = self._view, imgui.get_io().display_size
+        if is_of_all := bool(line and not view.selection):  # a file's last second is not special
+            count = len(view.capture.frames)
+            line = headline(view.table, (int(view.table.number[0] == 0 and count > 1), count - 1))
         bar_px = imgui.get_frame_height() + 2 * imgui.get_style().window_padding.x
         self._file_bar(Area(0, 0, width, bar_px), line)
         self._dock(Area(0, bar_px, width, height))
@@ -104,7 +114,10 @@ class ViewerPanels(Panels):
                 self.timeline.lay_out(
                     canvas, area.left + sizes.gutter_px, max(1, area.width - sizes.gutter_px)
                 )
-            yield from self._timeline_part(canvas, area, sizes, line)
+            figures = yield from self._timeline_part(canvas, area, sizes, line)
+            if is_of_all and figures.hovered and self.tooltip:
+                note = f"Of all the frames after start-up. {WORK_NOTE}"
+                self.tooltip = self.tooltip._replace(note=note)
         imgui.end()
         for pane in self._panes:
             if (found := self._window(pane.title)) and line:
@@ -133,23 +146,37 @@ class ViewerPanels(Panels):
         self._begin("dock", area, imgui.WindowFlags_.no_bring_to_front_on_focus)
         imgui.pop_style_var()
         builder, root = imgui.internal, imgui.get_id("root")
-        if not builder.dock_builder_get_node(root):
-            builder.dock_builder_add_node(root, builder.DockNodeFlagsPrivate_.dock_space)
-            builder.dock_builder_set_node_size(root, (area.width, area.height))
-            lower = builder.dock_builder_split_node(root, imgui.Dir.down, 0.42)
-            right = builder.dock_builder_split_node(lower.id_at_dir, imgui.Dir.right, 0.45)
-            builder.dock_builder_dock_window(TIMELINE, lower.id_at_opposite_dir)
-            for pane in self._panes:
-                is_apart = pane.title == "Inspector" and area.width > 70 * imgui.get_font_size()
-                builder.dock_builder_dock_window(
-                    pane.title, right.id_at_dir if is_apart else right.id_at_opposite_dir
-                )
-            builder.dock_builder_finish(root)
+        is_wide = area.width > 70 * imgui.get_font_size()
+        if is_wide != self._is_wide or not builder.dock_builder_get_node(root):
+            self._is_wide = is_wide
+            self._split(root, area, is_wide)
+        # ImGui takes all of a window's shrinking from its central node, which is the timeline.
+        if central := builder.dock_builder_get_central_node(root):
+            central.set_local_flags(0)
         imgui.dock_space(root, flags=builder.DockNodeFlagsPrivate_.no_window_menu_button)
         imgui.end()
 
+    def _split(self, root: int, area: Area, is_wide: bool) -> None:
+        builder = imgui.internal
+        builder.dock_builder_add_node(root, builder.DockNodeFlagsPrivate_.dock_space)
+        builder.dock_builder_set_node_size(root, (area.width, area.height))
+        halves = builder.dock_builder_split_node(root, imgui.Dir.down, 0.46)
+        builder.dock_builder_dock_window(TIMELINE, halves.id_at_opposite_dir)
+        left = right = halves.id_at_dir
+        if is_wide:
+            sides = builder.dock_builder_split_node(left, imgui.Dir.right, 0.42)
+            left, right = sides.id_at_opposite_dir, sides.id_at_dir
+        for pane in self._panes:
+            builder.dock_builder_dock_window(
+                pane.title, right if pane.title == "Inspector" else left
+            )
+        builder.dock_builder_finish(root)
+        self._raised = self._raised or self._panes[0].title
+
     def _file_bar(self, area: Area, line: Headline | None) -> None:
+        imgui.push_style_var(imgui.StyleVar_.window_rounding, 0)
         view, (canvas, inner) = self._view, self._begin("files", area)
+        imgui.pop_style_var()
         row, near = (
             Buttons(canvas, inner, self.buttons),
             os.path.join(os.path.dirname(self.path), ""),
@@ -164,6 +191,7 @@ class ViewerPanels(Panels):
         for face, verb, action in actions:
             if row.add(verb, f"{face}…"):
                 self.dialog = FileDialog(
+                    face,
                     verb,
                     os.path.abspath(near) + os.sep + "capture.fscope" * (verb == "Save"),
                     action,
@@ -182,12 +210,16 @@ class ViewerPanels(Panels):
         if not (dialog := self.dialog):
             return
         em = imgui.get_font_size()
-        x, y = max(em, width / 2 - 22 * em), max(em, height / 2 - 15 * em)
-        imgui.push_style_color(imgui.Col_.window_bg, theme.POPUP)
-        canvas, inner = self._begin("dialog", Area(x, y, width - x, height - y))
+        x, y = max(em, width // 2 - 23 * em), max(em, height // 2 - 16 * em)
+        # As large as the screen, so that no click reaches the panes behind it.
+        canvas, _ = self._begin(
+            "dialog", Area(0, 0, width, height), imgui.WindowFlags_.no_background
+        )
         imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
-        dialog.draw(canvas, inner, self.buttons)
+        canvas.fill(Area(0, 0, width, height), theme.SHADE)
+        canvas.fill(Area(x, y, width - x, height - y), theme.POPUP, 0.5 * em)
+        x, y = x + canvas.px(0.8), y + canvas.px(0.6)
+        self.tooltip = dialog.draw(canvas, Area(x, y, width - x, height - y), self.buttons)
         imgui.end()
-        imgui.pop_style_color()
-        self.is_typing |= dialog.is_typing
+        self.is_typing = True  # every key is the dialog's
         self.dialog = None if dialog.is_done else dialog

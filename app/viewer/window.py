@@ -84,12 +84,13 @@ class Viewer:
     def draw(self) -> None:
         from OpenGL import GL  # it picks its platform on import, so after there is a context
 
-        window = self.window
+        window, was_raising = self.window, self.panels.is_raising
         sizes = glfw.get_framebuffer_size(window), glfw.get_window_size(window)
         GL.glClearColor(0.04, 0.05, 0.07, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
         self.interface.draw(Surface(*sizes, glfw.get_window_content_scale(window)[0]), _renderer)
         glfw.swap_buffers(window)
+        self.interface.input.changed |= was_raising or self.panels.is_raising
         if self._title != self.panels.path:
             self._title = self.panels.path
             name = os.path.basename(self._title).encode(errors="replace").decode()
@@ -113,7 +114,8 @@ def show(path: str | None, earlier: str | None) -> None:
     if path:
         viewer.panels.open(path, captures[0])
     else:
-        viewer.panels.dialog = FileDialog("Open", os.path.join(os.getcwd(), ""), viewer.panels.open)
+        here = os.path.join(os.getcwd(), "")
+        viewer.panels.dialog = FileDialog("Open", "Open", here, viewer.panels.open)
     if earlier:
         viewer.panels.compare_with(earlier, captures[1])
     try:

@@ -11,6 +11,8 @@ from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Lettering
 from framescope.widgets.tooltip import paint_details
 
+MOST_LINES = 14  # in one column, where there is room for two
+
 _FLAGS = (
     imgui.WindowFlags_.no_title_bar
     | imgui.WindowFlags_.no_move
@@ -26,7 +28,14 @@ def help_text(options: Options, is_file: bool) -> list[Details]:
         (options.log_key.upper(), "Log a frame's tree"),
         (options.save_key.upper(), "Save the history, or the selection"),
     )
-    history = (("Click, drag", "Pick one frame, or several"),)
+    history = (
+        ("Click, drag", "Pick one frame, or several"),
+        ("Bright bar", "CPU work"),
+        ("Dim bar", "The whole frame, with waits"),
+        ("Amber, red", "Over the budget, far over"),
+        ("Blue", "Blocked: a lock, I/O, the GIL"),
+        ("Red dot", "A hitch"),
+    )
     timeline = (
         ("Wheel", "Zoom at the pointer"),
         ("Drag", "Pan"),
@@ -37,8 +46,8 @@ def help_text(options: Options, is_file: bool) -> list[Details]:
     )
     hovering = (
         ("Space", "Pause or resume"),
-        ("Left, Right", "Step through frames, when paused"),
-        ("Home", "Show the whole history, when paused"),
+        ("Left, Right", "Step a frame, when paused"),
+        ("Home", "Show it all, when paused"),
     )
     if is_file:
         keys = (("Left, Right", "Step through frames"), ("Home", "Show all of it"))
@@ -60,18 +69,30 @@ def notices_text(messages: Iterable[str], drops: Mapping[str, int]) -> list[Deta
     return sections
 
 
+def _in_columns(sections: list[Details], has_room: bool) -> list[list[Details]]:
+    if has_room and len(sections) > 1 and sum(len(each.facts) for each in sections) > MOST_LINES:
+        half = len(sections) // 2
+        return [sections[:half], sections[half:]]
+    return [sections]
+
+
 def paint(sections: list[Details], right: float, top: float, lettering: Lettering) -> Area:
     screen, em = imgui.get_io().display_size, imgui.get_font_size()
     top = max(0.0, min(top, screen.y - 27 * em))
     imgui.set_next_window_pos((right, top), pivot=(1, 0))
-    imgui.set_next_window_size_constraints((0, 0), (screen.x, screen.y - top))
+    imgui.set_next_window_size_constraints((0, 0), (right, screen.y - top))
     imgui.push_style_color(imgui.Col_.window_bg, theme.POPUP)
     imgui.begin("framescope popup", flags=_FLAGS)
     imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
-    canvas = Canvas(lettering)
-    for index, section in enumerate(sections):
-        imgui.dummy((0, canvas.px(0.6) if index else 0))
-        paint_details(canvas, section, min(canvas.px(30), screen.x - 3 * em), canvas.px(5.2))
+    canvas, columns = Canvas(lettering), _in_columns(sections, right > 46 * em)
+    widest = min(canvas.px(30), (right - 3 * em) // len(columns))
+    for column in columns:
+        imgui.begin_group()
+        for index, section in enumerate(column):
+            imgui.dummy((0, canvas.px(0.7) if index else 0))
+            paint_details(canvas, section, widest, canvas.px(5.4))
+        imgui.end_group()
+        imgui.same_line(spacing=canvas.px(1.5))
     corner, size = imgui.get_window_pos(), imgui.get_window_size()
     imgui.end()
     imgui.pop_style_color()

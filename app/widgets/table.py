@@ -1,22 +1,33 @@
 """A table that paints only the rows in view, and a row of buttons."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
+from framescope.layout.details import Details
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.tracks import paint_triangle
 
 ROW_EM = 1.4
-LEAST_FLEXIBLE_EM = 11
+WIDEST_NAME_EM = 30  # any wider, and the eye loses the line on its way to the numbers
+
+
+class Holds(Enum):
+    NAME = auto()  # one in each table, which grows into spare room
+    NUMBER = auto()
+    WORDS = auto()
+    PLACE = auto()  # a file and a line
 
 
 class Column(NamedTuple):
     title: str
-    width_em: float = 0  # 0 takes what is left
-    is_number: bool = True
+    width_em: float
+    holds: Holds = Holds.NUMBER
+    hint: str = ""
+    rank: int = 0  # in a narrow table, the highest is left off first
 
 
 class Line(NamedTuple):
@@ -34,28 +45,82 @@ class TableInput(NamedTuple):
     hovered: int | None = None
     clicked: int | None = None
     is_on_fold: bool = False
+    tooltip: Details | None = None  # what a title means, or what a line had no room for
 
 
-def _place(canvas: Canvas, area: Area, columns: Sequence[Column]) -> list[tuple[float, float]]:
-    """Columns that do not fit are left off from the right."""
-    widths = [canvas.px(column.width_em) for column in columns]
-    while (
-        len(widths) > 1 and widths[-1] and area.width - sum(widths) < canvas.px(LEAST_FLEXIBLE_EM)
-    ):
-        widths.pop()
-    spare, edges, x = area.width - sum(widths), [], area.left
-    for width in widths:
-        edges.append((x, x := x + (width or spare)))
-    return edges
+class _Placed(NamedTuple):
+    number: int
+    column: Column
+    left: float
+    right: float
 
 
-def _cell(canvas: Canvas, area: Area, column: Column, words: str, colour: int) -> None:
-    pad = canvas.px(0.35)
-    if column.is_number and column.width_em:
-        words = canvas.fitted(words, area.width - pad)
-        canvas.text(area.right - pad - canvas.width(words), area.top, area.height, words, colour)
+def _place(canvas: Canvas, area: Area, columns: Sequence[Column]) -> list[_Placed]:
+    widths: dict[int, float] = {n: canvas.px(column.width_em) for n, column in enumerate(columns)}
+    name = next(n for n, column in enumerate(columns) if column.holds is Holds.NAME)
+    while len(widths) > 1 and sum(widths.values()) > area.width:
+        del widths[max(widths.keys() - {name}, key=lambda n: (columns[n].rank, n))]
+    spare, last = area.width - sum(widths.values()), max(widths)
+    if columns[last].holds is Holds.PLACE:
+        shared = min(spare // 2, canvas.px(WIDEST_NAME_EM) - widths[name])
+        widths[name] += shared
+        widths[last] += spare - shared
+    elif last == name:
+        widths[name] += spare
     else:
-        canvas.label(area._replace(left=area.left + pad, right=area.right - pad), words, colour)
+        widths[name] = min(widths[name] + spare, canvas.px(WIDEST_NAME_EM))
+    x = area.left
+    return [_Placed(n, columns[n], x, x := x + width) for n, width in widths.items()]
+
+
+def fitted_place(canvas: Canvas, place: str, width: float) -> str:
+    """Cut short at the front, since the line number is at the end."""
+    if canvas.width(place) <= width:
+        return place
+    name = place.replace("\\", "/").rpartition("/")[2]
+    return canvas.fitted(name[::-1], width)[::-1]
+
+
+def _cell(canvas: Canvas, area: Area, holds: Holds, words: str, colour: int) -> bool:
+    """Returns whether it was cut short."""
+    pad = canvas.px(0.35)
+    if holds is Holds.NUMBER:
+        shown = canvas.fitted(words, area.width - pad)
+        x = area.right - pad - canvas.width(shown)
+    elif holds is Holds.NAME:
+        shown, x = canvas.fitted(words, area.width - 2 * pad), area.left + pad
+    else:
+        room, x = area.width - 3 * pad, area.left + 3 * pad  # clear of the number before it
+        is_place = holds is Holds.PLACE
+        shown = fitted_place(canvas, words, room) if is_place else canvas.fitted(words, room)
+    canvas.text(x, area.top, area.height, shown, colour)
+    return shown != words
+
+
+def _paint_titles(
+    canvas: Canvas, name: str, row: Area, placed: list[_Placed], sort: tuple[int, bool] | None
+) -> TableInput:
+    found = TableInput()
+    canvas.fill(row._replace(top=row.bottom - 1), theme.LINE)
+    for number, column, left, right in placed:
+        head, colour = row._replace(left=left, right=right), theme.DIM
+        pointer = canvas.pointer(f"{name} title {number}", head)
+        if pointer.hovered:
+            hint = Details(column.title, note=column.hint) if column.hint else None
+            found = TableInput(number if pointer.clicked else None, tooltip=hint)
+        if sort and sort[0] == number:
+            colour = theme.ACCENT
+            width = canvas.width(column.title) + canvas.px(0.85)
+            x = right - width if column.holds is Holds.NUMBER else left + width
+            _paint_arrow(canvas, x, (row.top + row.bottom) / 2, sort[1])
+        _cell(canvas, head, column.holds, column.title, colour)
+    return found
+
+
+def _paint_arrow(canvas: Canvas, x: float, y: float, points_down: bool) -> None:
+    half = canvas.px(0.25) * (1 if points_down else -1)
+    x, y = round(x), round(y - half / 2)
+    canvas.list.add_triangle_filled((x - half, y), (x + half, y), (x, y + 1.4 * half), theme.ACCENT)
 
 
 def paint(
@@ -68,21 +133,12 @@ def paint(
     sort: tuple[int, bool] | None = None,
 ) -> TableInput:
     """`sort` is the column that the lines are in the order of, and whether they descend."""
-    row_px, sorted_by = canvas.px(ROW_EM), None
+    row_px = canvas.px(ROW_EM)
     content = area._replace(right=area.right - imgui.get_style().scrollbar_size)
-    edges = _place(canvas, content, columns)
-    for index, (column, (left, right)) in enumerate(zip(columns, edges, strict=False)):
-        head, colour = Area(left, area.top, right, area.top + row_px), theme.FAINT
-        if sort:
-            pointer = canvas.pointer(f"{name} title {index}", head)
-            sorted_by = index if pointer.clicked else sorted_by
-            colour = theme.ACCENT if sort[0] == index else theme.TEXT if pointer.hovered else colour
-            if sort[0] == index:
-                y = head.bottom - 2 if sort[1] else head.top
-                canvas.fill(Area(left + 2, y, right - 2, y + 1), theme.ACCENT)
-        _cell(canvas, head, column, column.title, colour)
+    placed = _place(canvas, content, columns)
+    found = _paint_titles(canvas, name, content._replace(bottom=area.top + row_px), placed, sort)
 
-    body, found = area._replace(top=area.top + row_px), TableInput(sorted_by)
+    body = area._replace(top=area.top + row_px)
     imgui.set_cursor_screen_pos(body[:2])
     if imgui.begin_child(name, (body.width, max(1.0, body.height))):
         inner, top = Canvas(canvas.lettering), body.top - round(imgui.get_scroll_y())
@@ -90,76 +146,130 @@ def paint(
         first = int((body.top - top) // row_px)
         for index in range(first, min(count, first + int(body.height // row_px) + 2)):
             row = content._replace(top=top + index * row_px, bottom=top + (index + 1) * row_px)
-            is_hovered = pointer.hovered and row.top <= pointer.y < row.bottom
-            fold_px = _paint_line(inner, row, columns, edges, line_at(index), is_hovered)
-            if is_hovered:
-                found = TableInput(
-                    None, index, index if pointer.clicked else None, pointer.x < fold_px
+            line, is_hovered = line_at(index), pointer.hovered and row.top <= pointer.y < row.bottom
+            if line.is_selected or is_hovered:
+                inner.fill(
+                    row, theme.faded(theme.ACCENT, 0.1 * (2 * line.is_selected + is_hovered))
                 )
+            elif index % 2:
+                inner.fill(row, theme.STRIPE)
+            fold_px, cut = _paint_line(inner, row, placed, line, pointer.x)
+            if is_hovered:
+                clicked = index if pointer.clicked else None
+                tooltip = Details(cut) if cut else None
+                if fold_px <= pointer.x < placed[0].right:
+                    tooltip = _hidden_place(columns, placed, line) or tooltip
+                found = TableInput(None, index, clicked, pointer.x < fold_px, tooltip)
     imgui.end_child()
     return found
 
 
+def _hidden_place(columns: Sequence[Column], placed: list[_Placed], line: Line) -> Details | None:
+    """Only its place tells apart two sites of one name, so it is shown even with no room."""
+    is_hidden = columns[-1].holds is Holds.PLACE and placed[-1].column is not columns[-1]
+    if is_hidden and len(line.cells) == len(columns) and line.cells[-1]:
+        return Details(line.cells[0], ((columns[-1].title, line.cells[-1]),))
+    return None
+
+
 def _paint_line(
-    canvas: Canvas,
-    row: Area,
-    columns: Sequence[Column],
-    edges: list[tuple[float, float]],
-    line: Line,
-    is_hovered: bool,
-) -> float:
-    """Returns where its name begins."""
-    if line.is_selected or is_hovered:
-        canvas.fill(row, theme.faded(theme.ACCENT, 0.2 if line.is_selected else 0.1))
-    name_px = row.left
-    for column, (left, right), words in zip(columns, edges, line.cells, strict=False):
-        cell = row._replace(left=left, right=right)
-        if not column.width_em:
-            if line.share:
-                length = round(cell.width * min(1.0, line.share))
-                canvas.fill(
-                    cell._replace(top=row.bottom - 2, right=left + length),
-                    line.swatch or theme.MERGED,
-                )
-            left += min(canvas.px(0.9) * line.depth, cell.width / 2)
-            if line.is_folded is not None:
-                paint_triangle(canvas, cell._replace(left=left + 2), line.is_folded)
-            name_px = left = left + canvas.px(0.8) * (line.is_folded is not None or line.depth > 0)
-            if line.swatch:
-                size, y = canvas.px(0.6), round((row.top + row.bottom - canvas.px(0.6)) / 2)
-                canvas.fill(Area(left + 3, y, left + 3 + size, y + size), line.swatch, 2)
-                left += size + 2
-        is_plain = column.is_number or not column.width_em
-        _cell(
-            canvas, cell._replace(left=left), column, words, line.colour if is_plain else theme.DIM
-        )
-    return name_px
+    canvas: Canvas, row: Area, placed: list[_Placed], line: Line, pointer_x: float
+) -> tuple[float, str]:
+    """Returns where its name begins, and the cell at `pointer_x` if that was cut short."""
+    name_px, cut = row.left, ""
+    for number, column, left, right in placed:
+        if number >= len(line.cells):
+            break
+        cell, words = row._replace(left=left, right=right), line.cells[number]
+        if column.holds is Holds.NAME:
+            name_px, cell = _paint_before_name(canvas, cell, line)
+        colour = line.colour if column.holds in (Holds.NAME, Holds.NUMBER) else theme.DIM
+        if _cell(canvas, cell, column.holds, words, colour) and left <= pointer_x < right:
+            cut = words
+    return name_px, cut
+
+
+def _paint_before_name(canvas: Canvas, cell: Area, line: Line) -> tuple[float, Area]:
+    """The bar, the fold and the swatch. Returns where the fold ends, and the room that is left."""
+    if length := round(cell.width * min(1.0, line.share)):
+        bar = Area(cell.left, cell.top + 1, cell.left + length, cell.bottom - 1)
+        canvas.fill(bar, theme.faded(line.swatch, 0.35))
+    fold_px = canvas.px(0.9)
+    left = cell.left + min(fold_px * line.depth, cell.width // 2)
+    if line.is_folded is not None:
+        left = max(cell.left, left - fold_px)
+        paint_triangle(canvas, cell._replace(left=left + 2), line.is_folded)
+        left += fold_px
+    if not line.swatch:
+        return left, cell._replace(left=left)
+    return left, cell._replace(left=paint_swatch(canvas, cell._replace(left=left), line.swatch))
+
+
+def paint_swatch(canvas: Canvas, area: Area, colour: int) -> float:
+    """Returns where it ends."""
+    size, left = canvas.px(0.6), area.left + canvas.px(0.3)
+    top = round((area.top + area.bottom - size) / 2)
+    canvas.fill(Area(left, top, left + size, top + size), colour, 0.15 * canvas.em)
+    return left + size
 
 
 class Buttons:
-    """Laid out from the left. `area` is what is left of the row."""
+    """Laid out from one end. `area` is what is left of the row."""
 
     def __init__(self, canvas: Canvas, area: Area, found: dict[str, Pointer]) -> None:
         self._canvas, self.area, self._found = canvas, area, found
         self.hint = ""
+        self.from_right = False
+
+    def _take(self, width: float) -> Area | None:
+        area, width, gap = self.area, round(width), self._canvas.px(0.3)
+        if width > area.width:
+            return None
+        if self.from_right:
+            self.area = area._replace(right=area.right - width - gap)
+            return area._replace(left=area.right - width)
+        self.area = area._replace(left=area.left + width + gap)
+        return area._replace(right=area.left + width)
+
+    def _note(self, name: str, pointer: Pointer, hint: str) -> bool:
+        self._found[name] = pointer
+        self.hint = hint if pointer.hovered else self.hint
+        return pointer.clicked
 
     def add(
         self, name: str, face: str, hint: str = "", is_lit: bool = False, colour: int = theme.TEXT
     ) -> bool:
         """Returns whether it was clicked."""
         canvas = self._canvas
-        button = self.area._replace(
-            right=round(self.area.left + canvas.width(face) + canvas.px(0.9))
-        )
-        if button.right > self.area.right:
+        if not (button := self._take(canvas.width(face) + canvas.px(0.9))):
             return False
-        self._found[name] = pointer = canvas.button(name, button, theme.ACCENT if is_lit else 0)
+        pointer = canvas.button(name, button, theme.ACCENT if is_lit else 0)
         canvas.centred(button, face, colour)
-        self.area = self.area._replace(left=button.right + canvas.px(0.3))
-        self.hint = hint if pointer.hovered else self.hint
-        return pointer.clicked
+        return self._note(name, pointer, hint)
 
-    def say(self, words: str, colour: int = theme.DIM) -> None:
-        self._canvas.label(
-            self.area._replace(left=self.area.left + self._canvas.px(0.3)), words, colour
-        )
+    def check(self, name: str, face: str, hint: str, is_on: bool) -> bool:
+        """A check box. Returns whether it was clicked."""
+        canvas = self._canvas
+        if not (area := self._take(canvas.width(face) + canvas.px(2))):
+            return False
+        pointer, size = canvas.pointer(name, area), canvas.px(0.9)
+        x, y = area.left + canvas.px(0.3), round((area.top + area.bottom - size) / 2)
+        colour = theme.ACCENT if is_on else theme.faded(theme.TEXT, 0.18 + 0.12 * pointer.hovered)
+        canvas.fill(Area(x, y, x + size, y + size), colour, 0.2 * canvas.em)
+        if is_on:
+            tick = imgui.ImVec2(x + 0.15 * size, y + 0.15 * size)
+            imgui.internal.render_check_mark(canvas.list, tick, theme.POPUP, 0.7 * size)
+        canvas.text(x + canvas.px(1.3), area.top, area.height, face, theme.TEXT)
+        return self._note(name, pointer, hint)
+
+    def heading(self, words: str, width_em: float) -> None:
+        if area := self._take(self._canvas.px(width_em)):
+            self._canvas.label(
+                area._replace(left=area.left + self._canvas.px(0.3)), words, theme.DIM
+            )
+
+    def say(self, words: str, colour: int = theme.DIM) -> bool:
+        """In the rest of the row. Returns whether it was cut short."""
+        area = self.area._replace(left=self.area.left + self._canvas.px(0.3))
+        self._canvas.label(area, words, colour)
+        return self._canvas.width(words) > area.width

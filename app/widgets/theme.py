@@ -19,14 +19,16 @@ def faded(colour: int, alpha: float) -> int:
 
 
 PANEL = rgb(0x10131A, 0.93)
-POPUP = rgb(0x1B202B, 0.99)
+POPUP = rgb(0x1B202B)
 WELL = rgb(0x000000, 0.26)
 LINE = rgb(0xFFFFFF, 0.08)
 GRID = rgb(0xFFFFFF, 0.035)
+STRIPE = rgb(0xFFFFFF, 0.025)
 BOUNDARY = rgb(0xFFFFFF, 0.2)
 TEXT = rgb(0xEEF1F6)
+CODE = rgb(0xC9D0DD)
 DIM = rgb(0x9AA3B5)
-FAINT = rgb(0x6D7689)
+FAINT = rgb(0x7C869A)
 ACCENT = rgb(0x6CB4FF)
 GOOD = rgb(0x55C793)
 WARN = rgb(0xF0B755)
@@ -37,6 +39,7 @@ IDLE = rgb(0x59627A, 0.55)
 FRAME = rgb(0x262C3A)
 GAME_CODE = rgb(0x3F8F6E, 0.42)
 MERGED = rgb(0x565F75)
+SHADE = rgb(0x000000, 0.55)
 
 _KIND_COLOURS = {
     Kind.WAIT: rgb(0x2B303C),

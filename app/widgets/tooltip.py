@@ -8,18 +8,25 @@ from framescope.layout.details import Details
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Lettering
 
+LINE_EM = 1.3
+
 
 def paint(details: Details, lettering: Lettering) -> None:
     if imgui.begin_tooltip():
         canvas = Canvas(lettering)
-        widest = min(canvas.px(36), imgui.get_io().display_size.x - canvas.px(2))
+        screen = imgui.get_io().display_size
+        widest = min(canvas.px(36), screen.x - canvas.px(2))
+        most = max(2, int((screen.y - canvas.px(7)) // canvas.px(LINE_EM)))
+        if len(facts := details.facts) > most:  # a tooltip cannot be scrolled
+            rest = ("…", f"{len(facts) - most + 1} more")
+            details = details._replace(facts=(*facts[: most - 1], rest))
         paint_details(canvas, details, widest)
         imgui.end_tooltip()
 
 
 def paint_details(canvas: Canvas, details: Details, widest: float, least_key_px: float = 0) -> None:
     origin = imgui.get_cursor_screen_pos()
-    line_px = canvas.px(1.3)
+    line_px = canvas.px(LINE_EM)
     swatch = canvas.px(1.1) if details.site else 0
     key_px, width = _column_widths(canvas, details.facts, least_key_px, widest / 2)
     width = max(width, canvas.width(details.title) + swatch)

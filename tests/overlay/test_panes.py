@@ -6,18 +6,21 @@ import pytest
 
 import framescope as fs
 from framescope import desktop
+from framescope.core.records import SPAN
+from framescope.core.sites import Kind
 from framescope.core.tracer import State, Tracer
 from framescope.core.triggers import Trigger
+from framescope.layout.details import pace
 
 
 def pane(desk, name):
     return desk.panels.drawer.panes[name]
 
 
-def click_line(desk, index, x=250, below_controls=True):
+def click_line(desk, index, x=150):
     """Of the table in the open pane."""
     strip, em = desk.panels.buttons["hitches"].area, desk.surface.font_px
-    top = strip.bottom + round(0.4 * em) + (strip.height + round(0.25 * em)) * below_controls
+    top = strip.bottom + round(0.4 * em) + strip.height + round(0.25 * em)
     desk.click((x, top + (index + 1.5) * round(1.4 * em)))
 
 
@@ -83,6 +86,48 @@ def test_statistics_sort_and_fold(desk):
     assert [each.name for each in statistics.shown] == ["MainThread", "GPU", "shadows (GPU)"]
 
 
+def test_statistics_per_frame_leave_out_start_up(desk):
+    for name in ("statistics", "all", "per frame"):
+        desk.click_button(name)
+    statistics = pane(desk, "statistics")
+    lines = {each.name: statistics.line(n).cells for n, each in enumerate(statistics.shown)}
+    assert desk.view.selection == (1, 39)
+    assert lines["tiny"][1:5] == ("100", "1.00 ms", "1.00 ms", "10.0 µs")
+    assert lines["present"][7] == f"{39 * 6 / (39 * 16 + 30):.1%}"
+
+
+def test_the_filter_keeps_the_path_to_a_match_in_the_tree(desk):
+    desk.view.drawer, desk.view.filter = "statistics", "PHYS"
+    pane(desk, "statistics").is_tree = True
+    desk.draw_unseen()
+    assert [e.name for e in pane(desk, "statistics").shown] == ["MainThread", "update", "physics"]
+
+
+def test_the_inspector_searches_the_whole_history_once_held(desk):
+    desk.view.inspect(next(s for _, s in desk.view.capture.sites.items() if s.name == "physics"))
+    desk.draw_unseen()
+    assert len(pane(desk, "inspector").spans_ns) == 30
+    desk.view.hold()
+    desk.draw_unseen()
+    assert len(pane(desk, "inspector").spans_ns) == 40
+
+
+def test_the_overlays_time_on_the_gpu_is_not_added_to_its_time_on_the_cpu(desk):
+    view = desk.view
+    number = view.capture.sites.intern("overlay", Kind.OVERLAY)
+    frame, records = view.capture.frames[5], SPAN.pack(0, 1000, number, 0)
+    blocks = tuple(block._replace(records=records) for block in frame.blocks)
+    assert {block.track.is_gpu for block in blocks} == {False, True}
+    view.capture = view.capture._of_frames([frame._replace(blocks=blocks)])
+    assert pane(desk, "inspector")._search(view.capture.sites[number])[1].tolist() == [1000]
+
+
+def test_a_blocked_frame_is_told_from_a_waiting_one(desk):
+    frame, budget_ns = desk.view.capture.frames[20], desk.view.budget_ns
+    assert pace(frame._replace(cpu_ns=1_000_000), budget_ns) == "blocked"
+    assert pace(frame._replace(cpu_ns=30_000_000), budget_ns) == "CPU-bound"
+
+
 def test_clicking_a_bar_inspects_it_and_the_gpu_pane_lists_the_passes(desk):
     desk.click(desk.bar("physics"))
     assert (desk.view.drawer, desk.view.inspected.name) == ("inspector", "physics")
@@ -97,7 +142,7 @@ def test_pinning_a_muted_function(desk, profiler):
     try:
         tracer.set_state(site := profiler.sites.intern("tiny", 6, "game.py", 3), State.TINY)
         desk.click_button("muted")
-        click_line(desk, 0, below_controls=False)
+        click_line(desk, 0)
         assert tracer.state(site) == State.PINNED
     finally:
         tracer.stop()

@@ -7,6 +7,13 @@ import glfw
 import pytest
 
 import framescope as fs
+from framescope.core.compare import Change
+from framescope.core.sites import Kind, Site
+from framescope.imgui_library import imgui
+from framescope.surface import Surface
+from framescope.viewer import window
+from framescope.viewer.comparing import site_line
+from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.window import Viewer
 from harness.captures import random_capture
 from harness.driver import FRAMESCOPE, xdotool
@@ -62,6 +69,58 @@ def test_dropping_comparing_and_the_dialog(viewer, tmp_path):
     ]
     click(viewer, "pick")
     assert panels.dialog is None and len(fs.load(tmp_path / "capture.fscope")) == 3
+
+
+def test_a_file_opens_on_its_hitches_with_figures_of_all_its_frames(
+    viewer, profiler, play, tmp_path
+):
+    play(100)
+    profiler.finished_frames().save(tmp_path / "run.fscope")
+    viewer.drop([str(tmp_path / "run.fscope")])
+    while viewer.interface.is_unsettled:  # as its loop does before it sleeps
+        viewer.draw()
+    assert viewer.panels.drawer.hitches.shown
+
+    area = viewer.panels.filter_area
+    viewer.interface.input.mouse_move((40, area.top + 4))
+    settle(viewer)
+    assert dict(viewer.panels.tooltip.facts)["Frame"] == "16.3 ms"  # its last second has no hitch
+
+
+def test_the_timeline_keeps_its_share_of_a_window_that_shrinks(viewer):
+    for size in ((1000, 900), (1000, 400)):
+        for _ in range(3):
+            viewer.interface.draw(Surface(size, size), window._renderer)
+    with viewer.interface._target[0]:
+        assert imgui.internal.find_window_by_name("Timeline").size.y > 150
+
+
+def test_a_double_click_in_the_dialog_replaces_no_file(viewer, tmp_path):
+    picked, router = [], viewer.interface.input
+    (tmp_path / "run.fscope").touch()
+    dialog = FileDialog("Save as", "Save", str(tmp_path / "new.fscope"), picked.append)
+    viewer.panels.dialog = dialog
+    settle(viewer)
+    router.mouse_move((200, 195))
+    for down in (True, False) * 2:
+        router.mouse_button(0, down)
+    settle(viewer)
+    settle(viewer)
+    assert dialog.path == str(tmp_path / "run.fscope") and not picked
+    router.key("escape", True)
+    settle(viewer)
+    assert viewer.panels.dialog is None
+
+
+def test_a_change_is_that_of_the_times_beside_it():
+    change = Change(Site("ai", Kind.CALL), 4e6, 3e6, 0.5, "faster")
+    assert site_line(change).cells[1:5] == ("4.00 ms", "3.00 ms", "-25.0%", "-50.0%")
+    assert site_line(change._replace(before_ns=0, ratio=None)).cells[1:5] == (
+        "\N{EN DASH}",
+        "3.00 ms",
+        "",
+        "",
+    )
 
 
 def test_g7_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
