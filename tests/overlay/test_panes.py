@@ -1,13 +1,15 @@
 import random
 import sys
 import time
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 import framescope as fs
 from framescope import desktop
 from framescope.core.records import SPAN
-from framescope.core.sites import Kind
+from framescope.core.sites import Kind, Sites
 from framescope.core.tracer import State, Tracer
 from framescope.core.triggers import Trigger
 from framescope.layout.details import pace
@@ -120,6 +122,20 @@ def test_the_overlays_time_on_the_gpu_is_not_added_to_its_time_on_the_cpu(desk):
     assert {block.track.is_gpu for block in blocks} == {False, True}
     view.capture = view.capture._of_frames([frame._replace(blocks=blocks)])
     assert pane(desk, "inspector")._search(view.capture.sites[number])[1].tolist() == [1000]
+
+
+def test_causes_are_not_remembered_from_another_file(desk):
+    capture, hitches = desk.view.capture, pane(desk, "hitches")
+    sites = Sites(Counter())
+    for number, site in capture.sites.items():
+        sites.restore(number, site._replace(name=site.name.replace("physics", "ai")))
+    names = [hitches.causes(each, 20)[0].name for each in (capture, replace(capture, sites=sites))]
+    assert names == ["physics", "ai"]
+
+
+def test_the_gpu_pane_tells_frames_without_times_from_a_game_without_any(desk):
+    desk.view.select(5, 5)
+    assert pane(desk, "gpu")._why_empty().startswith("These frames have no GPU times")
 
 
 def test_a_blocked_frame_is_told_from_a_waiting_one(desk):
