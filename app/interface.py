@@ -12,7 +12,7 @@ from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
 from framescope.settings import SettingsFile
 from framescope.steps import Steps, finish
-from framescope.surface import Surface
+from framescope.surface import FONT_PX, Surface
 from framescope.view_state import ViewState
 
 # With no input, the panels are refreshed this often, and the picture is repeated in between.
@@ -188,7 +188,8 @@ class Interface:
         io.display_size = imgui.ImVec2(*surface.pixel_size)
         io.delta_time = min(max(now_s - self._built_s, 1e-5), 1.0)
         io.mouse_draw_cursor = router.cursor_is_hidden and router.has_pointer
-        imgui.get_style().font_size_base = surface.font_px
+        style = imgui.get_style()
+        style.font_size_base, style.mouse_cursor_scale = surface.font_px, surface.font_px / FONT_PX
         self._surface, self._built_s, router.changed = surface, now_s, False
         self._rebuilds_due = max(0, self._rebuilds_due - 1)
         yield

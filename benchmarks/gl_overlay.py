@@ -1,7 +1,7 @@
 """All our time in a frame of 2,000 spans at 1080p, with everything switched on.
 
-The overlay's own figure is checked from outside: against the time in the hooked calls, less that
-in the driver's swap, which a wrapper under our hook measures.
+It is measured from outside: as the time in the hooked calls, less that in GLFW itself, which a
+wrapper under our hook measures, and less what the same calls take before we attach.
 """
 
 import gc
@@ -19,12 +19,12 @@ import framescope as fs
 from framescope.runtime import runtime
 
 SPANS, FRAMES, FRAME_S = 2000, 600, 1 / 60
-swaps_ns: list[int] = []
+in_glfw_ns: list[int] = []
 
 
-def time_the_driver() -> None:
-    real = glfw._glfw.glfwSwapBuffers
-    glfw._glfw.glfwSwapBuffers = lambda window: swaps_ns.append(elapsed_ns(lambda: real(window)))
+def time_glfw(name: str) -> None:
+    real = getattr(glfw._glfw, name)
+    setattr(glfw._glfw, name, lambda *args: in_glfw_ns.append(elapsed_ns(lambda: real(*args))))
 
 
 def play(window: Any, frames: int, period_s: float) -> list[int]:
@@ -36,8 +36,8 @@ def play(window: Any, frames: int, period_s: float) -> list[int]:
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
         start_ns = time.perf_counter_ns()
         glfw.swap_buffers(window)
-        outside_ns.append(time.perf_counter_ns() - start_ns - swaps_ns.pop())
         glfw.poll_events()
+        outside_ns.append(time.perf_counter_ns() - start_ns - in_glfw_ns.pop() - in_glfw_ns.pop())
         due_s += period_s
         while time.perf_counter() < due_s:  # a busy game: a sleep would leave the CPU cold
             pass
@@ -47,31 +47,32 @@ def play(window: Any, frames: int, period_s: float) -> list[int]:
 def main() -> None:
     window = open_window(1920, 1080)
     glfw.set_cursor_pos(window, 1900, 1070)
-    time_the_driver()
+    time_glfw("glfwSwapBuffers")
+    time_glfw("glfwPollEvents")
+    fs.set_enabled(False)
+    floor_ns = statistics.median(play(window, 60, FRAME_S))
+    show("the calls without us", floor_ns / 1e6, "ms")
+    fs.set_enabled(True)
     fs.attach(trace=True, exclude=["*benchmarks*"])
     assert runtime.attachment
     interface = runtime.attachment.stage.guest.interface
     assert interface
     for mode, mean_ms, p99_ms in (("full", 0.5, 1.5), ("hud", 0.2, None), ("hidden", None, None)):
         interface.view.set_mode(mode)
-        play(window, FRAMES if mode == "full" else 60, FRAME_S)
-        outside_ms = np.array(play(window, FRAMES, FRAME_S)) / 1e6
+        play(window, FRAMES if mode == "full" else 30, FRAME_S)
+        outside_ms = (np.array(play(window, FRAMES, FRAME_S)) - floor_ns) / 1e6
         shown_ms = statistics.mean(frame.overlay_ns for frame in fs.snapshot().frames) / 1e6
         show(f"{mode}, mean", outside_ms.mean(), "ms", mean_ms)
         show(f"{mode}, p99", np.percentile(outside_ms, 99), "ms", p99_ms)
         show(f"{mode}, the overlay's own figure", shown_ms / outside_ms.mean(), "x that mean")
 
-    if "pipe" not in runtime.profiler.machine["gpu"]:  # a software driver would take minutes
-        interface.view.set_mode("full")
-        gc.collect()
-        before = gc.get_stats()[2]["collections"]
-        play(window, 10_000, 0.002)
-        show(
-            "collections of generation 2",
-            gc.get_stats()[2]["collections"] - before,
-            "in 10,000 frames",
-            0,
-        )
+    glfw.set_window_size(window, 640, 480)  # quicker to present, and no fewer objects are made
+    interface.view.set_mode("full")
+    gc.collect()
+    before = gc.get_stats()[2]["collections"]
+    play(window, 10_000, 0)
+    collections = gc.get_stats()[2]["collections"] - before
+    show("collections of generation 2", collections, "in 10,000 frames", 0)
 
 
 main()

@@ -10,7 +10,7 @@ from timing import elapsed_ns, interleave, show_ratio
 
 import framescope as fs
 
-SCOPES = 200
+SCOPES, FRAMES = 200, 8  # our results are read every few frames
 PYOPENGL = "PyOpenGL's queries"
 
 
@@ -37,17 +37,20 @@ def main() -> None:
                 pass
 
     def measure(issue: Callable[[], None], collect: Callable[[], None]) -> float:
-        time_ns = elapsed_ns(issue)
-        glfw.swap_buffers(window)
-        GL.glFinish()
-        return (time_ns + elapsed_ns(collect)) / SCOPES
+        time_ns = 0
+        for _ in range(FRAMES):
+            time_ns += elapsed_ns(issue)
+            glfw.swap_buffers(window)
+            GL.glFinish()
+            time_ns += elapsed_ns(collect)
+        return time_ns / (FRAMES * SCOPES)
 
     # Ours includes the CPU span, and all of closing the frame.
     candidates = {
         PYOPENGL: partial(measure, stamp, read),
         "gpu_scope": partial(measure, scopes, fs.frame),
     }
-    rounds = interleave(candidates, 200)
+    rounds = interleave(candidates, 40)
     show_ratio(rounds, PYOPENGL, PYOPENGL)
     show_ratio(rounds, "gpu_scope", PYOPENGL, 0.1)
     report = fs.latest_gpu_report()

@@ -73,8 +73,11 @@ class Stage:
             return swap()
         self._is_presenting = True
         try:
-            is_main = self.draw(window)
-            with self._recorder.scope_at(self.wait_site("present")):
+            self._recorder.end_run()
+            with self._own_scope:
+                is_main = self._draw(window)
+                waiting = self._recorder.scope_at(self.wait_site("present"))
+            with waiting:
                 result = swap()
         finally:
             self._is_presenting = False
@@ -89,12 +92,14 @@ class Stage:
             return False
         self._recorder.end_run()
         with self._own_scope:
-            self.draw_calls.presented()
-            if window is self.guest.window:
-                self._presented_since.clear()
-            elif not self._becomes_main(window):
-                return False
-            self.guest.draw(window)
+            return self._draw(window)
+
+    def _draw(self, window: GameWindow) -> bool:
+        self.draw_calls.presented()
+        if window is not self.guest.window and not self._becomes_main(window):
+            return False
+        self._presented_since.clear()
+        self.guest.draw(window)
         return True
 
     def _becomes_main(self, window: GameWindow) -> bool:
@@ -103,7 +108,6 @@ class Stage:
             self._presented_since.add(window)
             return False
         self.guest.move_to(window)
-        self._presented_since.clear()
         return True
 
     def end_frame(self, window: GameWindow) -> None:

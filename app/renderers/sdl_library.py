@@ -75,6 +75,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "RenderSetClipRect": (_I, _P, _P),
     "RenderSetScale": (_I, _P, c_float, c_float),
     "RenderSetViewport": (_I, _P, _P),
+    "SetClipRect": (_I, _P, _P),
     "SetRenderTarget": (_I, _P, _P),
     "SetSurfaceBlendMode": (_I, _P, _I),
     "SetTextureBlendMode": (_I, _P, _I),

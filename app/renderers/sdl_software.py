@@ -30,6 +30,7 @@ class SdlSoftwareRenderer:
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
         if is_new:
             self._drawn = bounds(data, *self._size)
+            self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
             self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
             self._renderer.render(data, True)
             self._sdl.RenderFlush(self._handle)

@@ -4,9 +4,9 @@ import numpy as np
 
 from framescope.core import text
 from framescope.core.frames import Frame
-from framescope.core.verdict import is_blocked, verdict
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
+from framescope.layout.details import pace
 from framescope.layout.scene import Scene
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
@@ -70,8 +70,7 @@ def _letter_frame(canvas: Canvas, area: Area, frame: Frame, budget_ns: int) -> N
             colour = theme.budget_colour(frame.duration_ns, budget_ns, theme.TEXT)
             x = canvas.text(x, area.top, area.height, took, colour) + 2 * pad
             if x + canvas.px(5.5) < area.right:
-                word = "blocked" if is_blocked(frame) else verdict(frame, budget_ns)
-                canvas.text(x, area.top, area.height, word, theme.FAINT)
+                canvas.text(x, area.top, area.height, pace(frame, budget_ns), theme.FAINT)
             return
 
 
