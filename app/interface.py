@@ -20,7 +20,7 @@ REFRESH_S, SLOWEST_REFRESH_S = 1 / 4, 1 / 2
 REFRESH_LOAD = {"full": 0.01, "hud": 0.003}  # of the game's time; a slow machine refreshes less
 # A refresh takes milliseconds. In one piece it would make a stutter of our own, so it gets this
 # share of each frame.
-REFRESH_SHARE = 0.025
+REFRESH_SHARE = 0.03
 OVERDUE_S = 1 / 2  # after a refresh began, or was due to, draw() completes it by itself
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 

@@ -124,8 +124,9 @@ class Gl:
             return not self.is_es
         if self.integer(_CONTEXT_FLAGS) & _FORWARD_COMPATIBLE_BIT:
             return False
-        if self.version >= (3, 2):
-            return bool(self.integer(_CONTEXT_PROFILE_MASK) & _COMPATIBILITY_PROFILE_BIT)
+        # A context that was made without asking for a version may name no profile.
+        if self.version >= (3, 2) and (profile := self.integer(_CONTEXT_PROFILE_MASK)):
+            return bool(profile & _COMPATIBILITY_PROFILE_BIT)
         return self.version == (3, 0) or "GL_ARB_compatibility" in self.extensions
 
     def has(self, version: tuple[int, int], *extensions: str) -> bool:

@@ -118,8 +118,10 @@ class Guest:
                     self._kept_size = size
 
     def catch_up(self, window: GameWindow) -> None:
-        """After each frame."""
-        if (interface := self._active()) and interface.wants_catching_up:
+        """After each frame, but for one that has had the GPU's results to read."""
+        interface, profiler = self._active(), self._runtime.profiler
+        is_due = interface and interface.wants_catching_up
+        if interface and is_due and profiler.gpu.gathered_in != profiler.frame_number:
             with self._refresh_scope:
                 self.ask(window, lambda _: interface.catch_up())
 

@@ -59,6 +59,7 @@ class GpuQueues:
         self.devices: Devices | None = None
         self.deliver = deliver
         self.rest_until_ns = self.rest_until_frame = 0  # whichever comes first
+        self.gathered_in = -1  # the frame that began by reading the results of several
         self._profiler = profiler
         self._api = api
         self._track_numbers = track_numbers
@@ -215,8 +216,11 @@ class GpuQueues:
             if not (context and context.timer and context.timer.in_flight) or self.devices:
                 self.poll()
                 return
+            awaited = len(context.timer.in_flight)
             self._poll(context)
             if timer := context.timer:
+                if awaited - len(timer.in_flight) > 2:
+                    self.gathered_in = self._profiler.frame_number
                 frames = self.latency - len(timer.in_flight)
                 if timer.lease(frames, now_ns, 2 * POLL_PERIOD_NS):
                     self._resync_if_due(timer)

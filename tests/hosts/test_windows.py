@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from harness.contract import BESIDE, SOFTWARE, check_the_overlay_shows, covered
-from harness.driver import complaints, framescope, xdotool, xvfb
+from harness.driver import complaints, framescope, run, xdotool, xvfb
 from harness.spans import load_events, slices
 
 pytestmark = pytest.mark.usefixtures("display")
@@ -176,10 +176,23 @@ def test_shallow_surfaces(tmp_path, depth, screen):
     """A window has the depth of its screen whatever is asked, and SDL opens none of 8 bits."""
     (tmp_path / "game.py").write_text(f"DEPTH, SCREEN = {depth}, {screen}{SHALLOW}")
     with xvfb(screen) as name:
+        run(["xdotool", "mousemove", 1900, 1060], DISPLAY=name)  # or a tooltip would show
         command = ["run", "--frames", 20, "--screenshot", "shot.png", "game.py"]
         done = framescope(*command, cwd=tmp_path, DISPLAY=name, SDL_FRAMEBUFFER_ACCELERATION="0")
     assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
     picture = np.asarray(Image.open(tmp_path / "shot.png")).astype(int)
-    # The pointer starts on the overlay, so there may be a tooltip as well.
-    assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.7
+    assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.6
     assert picture[14:32, 14:96].min(axis=2).max() > 180
+
+
+def test_the_software_renderer_leaves_no_ghost_of_a_tooltip(start):
+    game = start("on_pygame.py", "surface", SOFTWARE)
+    game.until("bar('known')")
+    game.move(*BESIDE)
+    game.do("key", "F4")
+    game.frames(8)
+    before = game.picture()
+    game.move(*game.ask("bar('known')"))
+    assert game.ask("tooltip()") and not np.array_equal(game.picture(), before)
+    game.move(*BESIDE)
+    game.until_it_shows(lambda picture: np.array_equal(picture, before))

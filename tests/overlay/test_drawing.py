@@ -175,3 +175,12 @@ print(GL.glGetError(), any(GL.glReadPixels(160, 230, 1, 1, GL.GL_RGB, GL.GL_UNSI
 """
     done = run([sys.executable, "-c", script], MESA_GL_VERSION_OVERRIDE=version)
     assert (done.stdout, done.stderr) == ("0 True\n", "")
+
+
+def test_a_tooltip_has_its_size_in_the_first_picture(desk):
+    desk.press("f4")
+    desk.move(desk.bar("update"))
+    desk.input.mouse_move(desk.history_bar(3))
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    desk.interface.draw(desk.surface, None)
+    assert np.array_equal(pixels(*desk.surface.pixel_size), desk.picture())

@@ -1,12 +1,14 @@
 """U3: whatever the game leaves set, the overlay looks as usual and changes nothing."""
 
 import ctypes
+import math
 
 import numpy as np
 import pytest
 from OpenGL import GL
 from OpenGL.GL import shaders
 
+from framescope import interface
 from framescope.core.gl import Gl
 from framescope.renderers.gl import GlRenderer
 from framescope.renderers.gl_camera import GlCamera
@@ -20,7 +22,8 @@ VALUES = """DRAW_FRAMEBUFFER_BINDING READ_FRAMEBUFFER_BINDING PIXEL_UNPACK_BUFFE
     PIXEL_PACK_BUFFER_BINDING UNPACK_SKIP_PIXELS UNPACK_SKIP_ROWS UNPACK_ROW_LENGTH UNPACK_ALIGNMENT
     PACK_ROW_LENGTH PACK_SKIP_ROWS COLOR_WRITEMASK POLYGON_MODE SAMPLER_BINDING ACTIVE_TEXTURE
     TEXTURE_BINDING_2D CURRENT_PROGRAM VERTEX_ARRAY_BINDING ARRAY_BUFFER_BINDING VIEWPORT BLEND
-    ELEMENT_ARRAY_BUFFER_BINDING SCISSOR_BOX BLEND_SRC_RGB BLEND_EQUATION_RGB CLIP_ORIGIN"""
+    ELEMENT_ARRAY_BUFFER_BINDING SCISSOR_BOX BLEND_SRC_RGB BLEND_EQUATION_RGB CLIP_ORIGIN
+    CLIP_DEPTH_MODE FRONT_FACE BLEND_DST_ALPHA"""
 
 
 def constants(names):
@@ -89,6 +92,45 @@ def test_u3_the_usual_picture_and_the_state_and_error_as_before(gl_window, profi
     assert [GL.glGetError(), GL.glGetError()] == [GL.GL_INVALID_VALUE, GL.GL_NO_ERROR]
     drawn = np.frombuffer(photo.rgba, np.uint8).reshape(SIZE[1], SIZE[0], 4)[::-1, :, :3]
     assert (drawn == usual).all()
+
+
+def test_an_old_style_context_that_names_no_profile(gl_window, monkeypatch):
+    gl_window()
+    real = Gl.integer
+    monkeypatch.setattr(
+        Gl, "integer", lambda gl, name: 0 if name == GL.GL_CONTEXT_PROFILE_MASK else real(gl, name)
+    )
+    assert Gl().has_fixed_function
+
+
+@pytest.mark.parametrize("recorder", ["c", "python"])
+def test_a_repeated_picture_is_the_same_and_leaves_the_state(
+    gl_window, profiler, play, monkeypatch, recorder
+):
+    """Without C there is no layer, and ImGui draws on the window itself."""
+
+    def drawn():
+        GL.glClearColor(0.2, 0.4, 0.6, 1)
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        desk.interface.draw(desk.surface, GlRenderer)
+        return pixels(*SIZE)
+
+    play(5)
+    gl_window(*SIZE)
+    monkeypatch.setattr(interface, "OVERDUE_S", math.inf)
+    desk = Desk(profiler, SIZE)
+    usual = desk.picture()
+    desk.interface.release()
+    monkeypatch.setenv("FRAMESCOPE_RECORDER", recorder)
+    desk.settle()
+    GL.glFrontFace(GL.GL_CW)
+    GL.glViewport(1, 2, 3, 4)
+    before = state([GL.GL_BLEND])
+    assert desk.interface.may_repeat
+    assert desk.interface.repeat(desk.surface) == (recorder == "c")
+    assert np.abs(drawn() - usual).max() <= 3
+    assert state([GL.GL_BLEND]) == before and not GL.glGetError()
+    desk.interface.release()
 
 
 def test_a_program_that_is_deleted_but_in_use_survives(gl_window, profiler, warnings_said):

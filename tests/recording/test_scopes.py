@@ -1,3 +1,4 @@
+import contextlib
 import enum
 import itertools
 import threading
@@ -148,3 +149,26 @@ def test_a_scope_made_while_disabled_records_once_enabled(profiler):
         line = here(-1)
     profiler.end_frame()
     assert [span.site.line for span in recorded(profiler)] == [line]
+
+
+def test_a_call_inside_a_library_is_placed_at_each_line_of_the_game_that_led_to_it(profiler):
+    library = {"__name__": "pygame.made_up", "site": profiler.recorder.caller_site}
+    exec("def inner(name): return site(name, 2)\ndef flip(name): return inner(name)", library)
+    for _ in range(2):  # the second time, from the cache
+        first, line = library["flip"]("present"), here()
+        second = library["flip"]("present")
+        third = [library["inner"](name) for name in ("sleep", "idle")]
+        sites = [profiler.sites[number] for number in (first, second, *third)]
+        assert [(site.name, site.line - line) for site in sites] == [
+            *(("present", 0), ("present", 1), ("sleep", 2), ("idle", 2))
+        ]
+        assert {site.file for site in sites} == {__file__}
+
+
+def test_a_scope_serves_wherever_a_context_manager_does(profiler):
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(profiler.recorder.scope("stacked"))
+        leaving = [profiler.recorder.scope("unused").__exit__ for _ in range(5)]
+    assert [leave(None, None, None) for leave in leaving] == [None] * 5
+    profiler.end_frame()
+    assert outline(profiler) == [("stacked", 0, 0)]
