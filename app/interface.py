@@ -39,7 +39,7 @@ class Interface:
         self._built_s = self._refreshed_s = self._repeat_until_s = 0.0
         self._period_s, self._spent_s = REFRESH_S, 0.0
         self._rebuilds_due = self._shown_frame = 0
-        self._is_unseen = False  # rebuilt, and not yet rendered
+        self._is_unseen = self._is_new = False  # rebuilt, and not yet shown; nor prepared
         self._copy = DrawCopy()
         self._building: Steps[None] | None = None
         self.input.before_change = self._finish_building
@@ -93,16 +93,22 @@ class Interface:
         Just before one, it would make that frame late.
         """
         assert self._target and self._surface
-        began_s = time.perf_counter()
+        (context, renderer), began_s = self._target, time.perf_counter()
         until_s = began_s + REFRESH_SHARE * self.view.profiler.typical_frame_ns / 1e9
-        with self._target[0]:
-            steps = self._building or self._rebuild(self._target[0], self._surface, refresh=True)
+        with context:
+            steps = self._building or self._rebuild(context, self._surface, refresh=True)
             self._building = None  # it stays so if a step fails
             for _ in steps:
                 if time.perf_counter() >= until_s:
                     self._building = steps
                     break
+            else:
+                self._is_new = not renderer.prepare(self._copy.data)
         self._spent_s += time.perf_counter() - began_s
+        if not self._building:
+            affordable_s = self._spent_s / REFRESH_LOAD.get(self.view.mode, 1)
+            self._period_s = min(max(affordable_s, REFRESH_S), SLOWEST_REFRESH_S)
+            self._spent_s = 0.0
 
     def _finish_building(self) -> None:
         steps, self._building = self._building, None
@@ -124,7 +130,7 @@ class Interface:
     def draw(self, surface: Surface, make_renderer: Callable[[], Renderer]) -> None:
         if self.may_repeat and self.repeat(surface):
             return
-        router, view, began_s = self.input, self.view, time.perf_counter()
+        router, view = self.input, self.view
         if self._building and (self.is_unsettled or surface != self._surface or self._is_overdue):
             self._finish_building()
         if view.is_stale:
@@ -163,20 +169,16 @@ class Interface:
             if must_rebuild:
                 refresh = is_overdue or not self._refreshed_s or not len(view.capture.frames)
                 finish(self._rebuild(context, surface, refresh))
-            renderer.render(self._copy.data, self._is_unseen)
+            renderer.render(self._copy.data, self._is_new)
         router.sync_pointer()
-        self._spent_s += (time.perf_counter() - began_s) * self._is_unseen
         self._repeat_until_s = 0.0 if self._rebuilds_due or view.paused else self._overdue_s
-        self._is_unseen = False
+        self._is_unseen = self._is_new = False
 
     def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> Steps[None]:
         router, now_s = self.input, time.monotonic()
         self.view.sync(refresh)
         if refresh:
             self._refreshed_s, self._shown_frame = now_s, self.view.profiler.frame_number
-            affordable_s = self._spent_s / REFRESH_LOAD.get(self.view.mode, 1)
-            self._period_s = min(max(affordable_s, REFRESH_S), SLOWEST_REFRESH_S)
-            self._spent_s = 0.0
         if self.panels.lacks_glyphs:
             context.load_fallback_fonts()
 
@@ -196,9 +198,10 @@ class Interface:
 
         imgui.new_frame()
         areas = yield from self.panels.draw()
+        yield
         imgui.render()
         self._copy.take(imgui.get_draw_data())
-        self._is_unseen, self._repeat_until_s = True, 0.0
+        self._is_unseen, self._is_new, self._repeat_until_s = True, True, 0.0
         router.is_typing = self.panels.is_typing
         if not router.is_dragging:
             self._settings.save()

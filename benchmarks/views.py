@@ -13,16 +13,15 @@ from framescope.core.frames import Frame
 from framescope.imgui_library import imgui
 from framescope.interface import Interface
 from framescope.options import Options
+from framescope.renderers.renderer import Renderer
 from framescope.surface import Surface
 from framescope.view_state import ViewState
 
 SURFACE = Surface((1920, 1080), (1920, 1080))
 
 
-class NoRenderer:
+class NoRenderer(Renderer):
     """A GPU's share does not depend on the spans, and a software driver's would drown ours."""
-
-    is_software = False
 
     def __init__(self) -> None:
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
@@ -32,9 +31,6 @@ class NoRenderer:
 
     def render(self, data: object, is_new: bool, /) -> None:
         pass
-
-    def repeat(self) -> bool:
-        return True
 
     def close(self) -> None:
         pass

@@ -45,7 +45,8 @@ class HistoryPane:
             plots = cpu
 
         pointer = canvas.pointer("history", plots)
-        under = columns.worst_at(pointer.x, table.duration_ns, canvas.px(0.2))
+        is_used = pointer.hovered or pointer.pressed
+        under = columns.worst_at(pointer.x, table.duration_ns, canvas.px(0.2)) if is_used else 0
         if pointer.pressed:
             self._pressed_on = under
             view.select(under, under)

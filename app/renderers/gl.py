@@ -1,6 +1,6 @@
 """Draws with ImGui's native OpenGL renderer, on the window of the current context."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from ctypes import POINTER, c_float, c_int, c_uint
 
@@ -17,6 +17,7 @@ from framescope.renderers.gl_state import (
     UNPACKING,
     GlState,
 )
+from framescope.renderers.renderer import Renderer
 
 _CURRENT_PROGRAM, _DELETE_STATUS = 0x8B8D, 0x8B80
 _INVALID_ENUM, _INVALID_VALUE = 0x0500, 0x0501
@@ -41,9 +42,7 @@ def _own_errors_cleared(gl: Gl) -> Iterator[None]:
             )()  # INVALID_OPERATION, which also stands in for the rare ones
 
 
-class GlRenderer:
-    is_software = False
-
+class GlRenderer(Renderer):
     def __init__(self) -> None:
         self._gl = gl = Gl()
         if gl.is_es or gl.version < (2, 1):
@@ -59,33 +58,47 @@ class GlRenderer:
                 raise UnsupportedError("Dear ImGui could not load the OpenGL library")
         self._is_behind = True
         native = backend.best().native if gl.version >= (3, 0) else None
-        self._layer = native and GlLayer(native, gl, self._state, f"#version {glsl}")
-        self.repeat: Callable[[], bool] = bool  # never, until there is a picture in the layer
+        self._layer = GlLayer(native, gl, self._state, f"#version {glsl}") if native else None
+        self._is_in_layer = False
 
     def is_usable(self) -> bool:
         return self._gl.is_current()
 
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
         if is_new:
-            self._is_behind, self.repeat = True, bool
+            self._is_behind, self._is_in_layer = True, False
         if self._would_destroy_program() or self.repeat():
             return
         if self._is_behind and not is_new and imgui.get_current_context().within_frame_scope:
             return  # its glyphs are yet to be uploaded
-        is_new, self._is_behind = self._is_behind, False
+        with ExitStack() as undo:
+            self._state.window_framebuffer(undo, DRAW_FRAMEBUFFER)
+            self._state.plain_drawing(undo)
+            imgui.backends.opengl3_render_draw_data(self._newest(undo) if self._is_behind else data)
+
+    def prepare(self, data: imgui.ImDrawData, /) -> bool:
+        """Not in render(): there, a change of target makes some drivers wait for the game."""
+        if not (self._layer and self.is_usable()) or self._would_destroy_program():
+            return False
+        size = round(data.display_size.x), round(data.display_size.y)
         with ExitStack() as undo:
             self._state.plain_drawing(undo, SCISSOR_TEST)
-            if is_new:  # new glyphs may be uploaded
-                self._state.pixel_transfer(undo, UNPACK_BUFFER, 0, UNPACKING)
-                imgui.backends.opengl3_new_frame()
-                data = imgui.get_draw_data()  # unlike the copy, it brings the textures
-            size = round(data.display_size.x), round(data.display_size.y)
-            if is_new and self._layer and self._layer.begin(undo, size, bounds(data, *size)):
-                self.repeat = self._layer.paste
-            else:
-                self._state.window_framebuffer(undo, DRAW_FRAMEBUFFER)
-            imgui.backends.opengl3_render_draw_data(data)
-        self.repeat()
+            newest = self._newest(undo)
+            if not self._layer.begin(undo, size, bounds(data, *size)):
+                return False
+            imgui.backends.opengl3_render_draw_data(newest)
+        self._is_in_layer = True
+        return True
+
+    def repeat(self) -> bool:
+        return self._is_in_layer and self._layer is not None and self._layer.paste()
+
+    def _newest(self, undo: ExitStack) -> imgui.ImDrawData:
+        """Unlike the copy, it brings the textures, to which new glyphs are uploaded."""
+        self._is_behind = False
+        self._state.pixel_transfer(undo, UNPACK_BUFFER, 0, UNPACKING)
+        imgui.backends.opengl3_new_frame()
+        return imgui.get_draw_data()
 
     def _would_destroy_program(self) -> bool:
         """A deleted program lives only as long as it stays in use, and we would replace it."""

@@ -4,15 +4,14 @@ import itertools
 from typing import Any
 
 from framescope.imgui_library import imgui
+from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl_library import BLEND, RGBA32, STATIC, Rect, Sdl, Texture
 from framescope.renderers.sdl_state import whole_window
 
 _UV_OFFSET, _COLOUR_OFFSET = 8, 16  # in a vertex
 
 
-class SdlRenderer:
-    is_software = False
-
+class SdlRenderer(Renderer):
     def __init__(self, sdl: Sdl, renderer: int) -> None:
         self._sdl, self._renderer = sdl, renderer
         self._textures: dict[int, Texture] = {}  # ImGui's ids have 32 bits, too few for a pointer

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from framescope.imgui_library import imgui
 from framescope.renderers.draw_copy import bounds
+from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl import SdlRenderer
 from framescope.renderers.sdl_library import ARGB8888, BLEND, Rect, Sdl
 
 
-class SdlSoftwareRenderer:
+class SdlSoftwareRenderer(Renderer):
     """`blit(surface, rect)` puts that part of the side surface on the window."""
 
     is_software = True

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from framescope.imgui_library import imgui
+from framescope.renderers.renderer import Renderer
 
 _SHADER = """
 struct Screen { scale: vec2f, gamma: f32 }
@@ -36,9 +37,7 @@ _BLEND = {
 }
 
 
-class WgpuRenderer:
-    is_software = False
-
+class WgpuRenderer(Renderer):
     def __init__(
         self,
         configuration: Callable[[], Any],
@@ -142,9 +141,6 @@ class WgpuRenderer:
             del self._textures[wanted.tex_id]
             wanted.set_tex_id(0)
             wanted.set_status(status.destroyed)
-
-    def repeat(self) -> bool:
-        return False
 
     def close(self) -> None:
         self._textures.clear()

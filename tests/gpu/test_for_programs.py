@@ -1,23 +1,10 @@
 import numpy as np
-import pytest
 
 from framescope.core import frame_text, notices
 from framescope.core.decorator import decorate
 from framescope.core.display import refreshes
 from framescope.core.gpu.alignment import Alignment
 from framescope.core.gpu.reports import MAX_REPORTS
-from framescope.core.profiler import Profiler
-from harness.fake_gpu import FakeGpu
-
-
-@pytest.fixture
-def gpu(clock):
-    return FakeGpu(clock)
-
-
-@pytest.fixture
-def profiler(twin, clock, gpu):
-    return Profiler(twin, clock, gpu)
 
 
 def draw(profiler, clock, gpu):

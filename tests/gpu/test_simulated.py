@@ -19,16 +19,6 @@ from harness.spans import (
 )
 
 
-@pytest.fixture
-def gpu(clock):
-    return FakeGpu(clock)
-
-
-@pytest.fixture
-def profiler(twin, clock, gpu):
-    return Profiler(twin, clock, gpu)
-
-
 def draw_frame(profiler, clock, gpu, gpu_ms=3, frame_ms=10):
     with profiler.gpu_scope("pass"):
         gpu.work(gpu_ms)

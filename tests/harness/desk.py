@@ -27,6 +27,12 @@ class Desk:
             GL.glClear(GL.GL_COLOR_BUFFER_BIT)
             self.interface.draw(self.surface, GlRenderer)
 
+    def catch_up(self):
+        """A whole refresh, as a host makes one after its presents."""
+        self.interface.catch_up()
+        while self.interface._building:
+            self.interface.catch_up()
+
     def draw_unseen(self):
         """Quick, since a software driver has no pixels to fill."""
         render, GlRenderer.render = GlRenderer.render, lambda *_: None

@@ -59,13 +59,18 @@ def make_a_mess(switches):
     Gl().function("glLineWidth", None, ctypes.c_float)(-1)  # leaves INVALID_VALUE pending
 
 
+@pytest.mark.parametrize("is_pasted", [False, True])
 @pytest.mark.parametrize("core", [False, True])
-def test_u3_the_usual_picture_and_the_state_and_error_as_before(gl_window, profiler, play, core):
+def test_u3_the_usual_picture_and_the_state_and_error_as_before(
+    gl_window, profiler, play, core, is_pasted
+):
     play(5)
     gl_window(*SIZE, core=core)
     GL.glClearColor(0.2, 0.4, 0.6, 1)
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
     clean = Desk(profiler, SIZE)
+    if is_pasted:  # the second picture, which differs from the first
+        clean.draw_unseen()
     clean.interface.draw(clean.surface, GlRenderer)
     usual = pixels(*SIZE)
     assert usual[20, 200].max() < 60
@@ -82,7 +87,12 @@ def test_u3_the_usual_picture_and_the_state_and_error_as_before(gl_window, profi
     before = state(switches)
 
     desk = Desk(profiler, SIZE)
-    desk.interface.draw(desk.surface, GlRenderer)
+    if is_pasted:
+        desk.draw_unseen()
+        desk.catch_up()
+        assert state(switches) == before and desk.interface.repeat(desk.surface)
+    else:
+        desk.interface.draw(desk.surface, GlRenderer)
     assert state(switches) == before
     camera = GlCamera()
     camera.expose(SIZE)
@@ -91,7 +101,7 @@ def test_u3_the_usual_picture_and_the_state_and_error_as_before(gl_window, profi
     assert state(switches) == before
     assert [GL.glGetError(), GL.glGetError()] == [GL.GL_INVALID_VALUE, GL.GL_NO_ERROR]
     drawn = np.frombuffer(photo.rgba, np.uint8).reshape(SIZE[1], SIZE[0], 4)[::-1, :, :3]
-    assert (drawn == usual).all()
+    assert np.abs(drawn - usual).max() <= 3 * is_pasted  # blended twice, so rounded twice
 
 
 def test_an_old_style_context_that_names_no_profile(gl_window, monkeypatch):
@@ -118,11 +128,11 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
     play(5)
     gl_window(*SIZE)
     monkeypatch.setattr(interface, "OVERDUE_S", math.inf)
+    monkeypatch.setenv("FRAMESCOPE_RECORDER", recorder)
     desk = Desk(profiler, SIZE)
     usual = desk.picture()
-    desk.interface.release()
-    monkeypatch.setenv("FRAMESCOPE_RECORDER", recorder)
-    desk.settle()
+    desk.catch_up()
+    drawn()
     GL.glFrontFace(GL.GL_CW)
     GL.glViewport(1, 2, 3, 4)
     before = state([GL.GL_BLEND])

@@ -1,0 +1,15 @@
+import pytest
+
+from framescope.core.profiler import Profiler
+from harness.fake_gpu import FakeGpu
+
+
+@pytest.fixture
+def gpu(clock):
+    return FakeGpu(clock)
+
+
+@pytest.fixture
+def profiler(twin, clock, gpu):
+    """On a fake GPU. The tests of real drivers have their own."""
+    return Profiler(twin, clock, gpu)
