@@ -15,6 +15,7 @@ TOO_MANY_NAMES = 0
 
 _BLOCKING = {
     *(f"{owner}.acquire" for owner in ("lock", "RLock", "Semaphore")),
+    *(f"{owner}.__enter__" for owner in ("lock", "RLock")),  # Python 3.14 reports these calls
     *(f"{owner}.wait" for owner in ("Event", "Condition", "Barrier")),
     *("Thread.join", "Queue.get", "Queue.join", "SimpleQueue.get", "Future.result"),
 }

@@ -85,9 +85,10 @@ def start(display, tmp_path):
     """Starts a game of tests/games in a process of its own."""
     games = []
 
-    def start_game(*args, **keywords):
+    def start_game(*args, wait=True, **keywords):
         games.append(RunningGame(tmp_path, *args, **keywords))
-        games[-1].wait_for_window()
+        if wait:
+            games[-1].wait_for_window()
         return games[-1]
 
     yield start_game

@@ -14,6 +14,7 @@ import time
 import finder
 
 import framescope as fs
+from framescope.core.records import SPAN
 from framescope.runtime import runtime
 
 SIZE = (640, 480)
@@ -50,6 +51,12 @@ def view():
 
 def bar(name):
     return finder.bar_centre(interface(), name)
+
+
+def has_spans(name):
+    capture = fs.snapshot()
+    records = b"".join(block.records for frame in capture.frames[-9:] for block in frame.blocks)
+    return any(capture.sites[span[2]].name == name for span in SPAN.iter_unpack(records))
 
 
 def history_bar(position):

@@ -100,7 +100,7 @@ def test_attach_before_or_after_the_window_exists(start, library, when):
     check_the_overlay_shows(game)
     check_input_beside_the_overlay(game)
     check_input_on_the_overlay(game)
-    game.until("bar(WAIT)")
+    game.until("has_spans(WAIT)")
     game.quit()
 
 

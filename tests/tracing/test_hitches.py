@@ -30,6 +30,8 @@ PLANTED = {
     "I/O": ("call", "read", "read_pipe"),
     "GIL": ("call", "crunch", ""),
 }
+if sys.version_info >= (3, 14):  # it reports the calls that `with` makes
+    PLANTED["lock"] = ("call", "lock.__enter__", "take_lock")
 
 
 def play(folder, *arguments):
