@@ -109,7 +109,7 @@ def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
     command = functools.partial(commands.add_parser, allow_abbrev=False)
     add = command("view", help="open a capture in a window of its own").add_argument
     add("file", nargs="?", metavar="FILE")
-    add("other", nargs="?", metavar="BEFORE", help="an earlier capture to compare it with")
+    add("later", nargs="?", metavar="LATER", help="open this one, and show what changed from FILE")
 
     add = command("report", help="sum a capture up, and hold it to limits").add_argument
     add("file", metavar="FILE")

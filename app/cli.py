@@ -103,7 +103,7 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
     elif parsed.command == "view":
         from framescope.viewer import window
 
-        window.show(parsed.file, parsed.other)
+        window.show(parsed.later or parsed.file, parsed.file if parsed.later else None)
     else:
         from framescope import file_commands
 

@@ -74,11 +74,10 @@ def show_report(
         breaches = list(limits.breaches(found, wanted))
     except ValueError as error:
         raise UsageError(error) from None
-    _print(
-        [json.dumps(found | {"breaches": breaches}, indent=1)]
-        if as_json
-        else report_text.full(found)
-    )
+    if as_json:
+        _print([json.dumps(found | {"breaches": breaches}, indent=1)])
+    else:
+        _print(report_text.full(found, report.scopes(capture, with_start_up=False)))
     for breach in breaches:
         say(printable(breach))
     return int(bool(breaches))

@@ -22,10 +22,13 @@ SCOPE_KEYS = (
 Report: TypeAlias = dict[str, Any]
 
 
+def start_up(capture: Capture) -> Frame | None:
+    """Frame 0, unless it is all there is. It says nothing about the game's frame rate."""
+    return capture.frames[0] if len(capture) > 1 and capture.frames[0].number == 0 else None
+
+
 def steady_frames(capture: Capture) -> Sequence[Frame]:
-    """Frame 0 holds the game's start-up, which says nothing about its frame rate."""
-    frames = capture.frames if capture.has_frames else ()
-    return frames[1:] if len(frames) > 1 and frames[0].number == 0 else frames
+    return capture.frames[bool(start_up(capture)) :] if capture.has_frames else ()
 
 
 def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
@@ -37,9 +40,11 @@ def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
     return {**figures, "mean": round(float(ordered_ns.mean()) / 1e6, 6)}
 
 
-def scopes(capture: Capture) -> list[dict[str, Any]]:
-    found = []
-    for site, calls, *times_ns in statistics.flat(capture._all_frames, capture.sites):
+def scopes(capture: Capture, with_start_up: bool = True) -> list[dict[str, Any]]:
+    frames, found = capture._all_frames, []
+    if start_up(capture) and not with_start_up:
+        frames = frames[1:]
+    for site, calls, *times_ns in statistics.flat(frames, capture.sites):
         name, kind, file, line = capture.sites[site]
         times_ms = [round(time_ns / 1e6, 6) for time_ns in times_ns]
         values = (name, kind.label, file, line, calls, *times_ms, site in capture.muted)
@@ -68,8 +73,10 @@ def frames_report(capture: Capture, max_hitches: int = MAX_HITCHES) -> Report:
     worst = sorted(hitches, key=lambda hitch: -hitch.frame.duration_ns)[:max_hitches]
     gpu_ns = [busy_ns for frame in frames if (busy_ns := trusted_gpu_ns(frame)) is not None]
     verdicts = Counter(str(verdict(frame, capture.budget_ns)) for frame in frames)
+    first = start_up(capture)
     return {
         "frames": len(capture),
+        "start_up_ms": first.duration_ns / 1e6 if first else None,
         "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
         "cpu_ms": distribution_ms(frame.work_ns for frame in frames),
         "gpu_ms": distribution_ms(gpu_ns),

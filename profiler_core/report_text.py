@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from framescope.core.report import Report
-from framescope.core.text import location, printable
+from framescope.core.text import counted, location, printable
 
 MAX_SCOPES, MAX_HITCHES, MAX_CAUSES = 20, 10, 3
 MAX_NAME, MAX_NOISE = 60, 8
@@ -14,10 +14,6 @@ FRAME_VERDICTS = {
     "noise": "no change beyond noise",
     "unknown": "too few frames to tell",
 }
-
-
-def counted(count: int, noun: str, plural: str = "s") -> str:
-    return f"{count:,} {noun}{plural * (count != 1)}"
 
 
 def place(scope: dict[str, Any]) -> str:
@@ -58,7 +54,8 @@ def brief(report: Report) -> Iterator[str]:
         yield f"  frame {hitch['frame']} took {hitch['ms']:.0f} ms{why}"
 
 
-def full(report: Report) -> Iterator[str]:
+def full(report: Report, steady_scopes: list[dict[str, Any]]) -> Iterator[str]:
+    """`steady_scopes` leave out start-up, whose imports would crowd out the game's functions."""
     frames = counted(report["frames"], "frame") if report["frames"] else "No frames"
     yield f"{frames}, {counted(report['spans'], 'span')}"
     if not report["spans"]:
@@ -71,23 +68,30 @@ def full(report: Report) -> Iterator[str]:
             if report[f"{key}_ms"]["max"] is not None:
                 yield f"{title:<10}{_spread(report[f'{key}_ms'])} ms"
         yield f"{'Verdict':<10}{_verdicts(report)} (budget {report['budget_ms']:.1f} ms)"
+        if report["start_up_ms"] is not None:
+            yield f"{'Start-up':<10}{report['start_up_ms']:,.1f} ms (frame 0), left out of the rest"
         yield from _hitches(report)
-    if scopes := sorted(report["scopes"], key=lambda scope: -scope["self_ms"])[:MAX_SCOPES]:
-        yield f"\nThe {len(scopes)} of {len(report['scopes']):,} sites with most self time, in ms"
-        times = ("self", "total", "mean", "p95", "max")
-        rows = [
-            [
-                scope["name"] + " (muted)" * scope["muted"],
-                scope["kind"],
-                f"{scope['count']:,}",
-                *(f"{scope[f'{name}_ms']:,.3f}" for name in times),
-                place(scope),
-            ]
-            for scope in scopes
-        ]
-        yield from table(["name", "kind", "count", *times, "source"], rows, range(2, 8))
+    if steady_scopes:
+        yield from _top_sites(steady_scopes)
     if dropped := report["dropped"]:
         yield "\nLeft out: " + printable(", ".join(f"{n:,} {what}" for what, n in dropped.items()))
+
+
+def _top_sites(scopes: list[dict[str, Any]]) -> Iterator[str]:
+    top = sorted(scopes, key=lambda scope: -scope["self_ms"])[:MAX_SCOPES]
+    yield f"\nThe {len(top)} of {counted(len(scopes), 'site')} with most self time, in ms"
+    times = ("self", "total", "mean", "p95", "max")
+    rows = [
+        [
+            scope["name"] + " (muted)" * scope["muted"],
+            scope["kind"],
+            f"{scope['count']:,}",
+            *(f"{scope[f'{name}_ms']:,.3f}" for name in times),
+            place(scope),
+        ]
+        for scope in top
+    ]
+    yield from table(["name", "kind", "count", *times, "source"], rows, range(2, 8))
 
 
 def _hitches(report: Report) -> Iterator[str]:

@@ -25,6 +25,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
 
 
+def counted(count: int, noun: str, plural: str = "s") -> str:
+    return f"{count:,} {noun}{plural * (count != 1)}"
+
+
 @functools.lru_cache(maxsize=4096)
 def printable(text: str) -> str:
     """On one line, with escapes for what has no glyph. ImGui would stop at a NUL."""

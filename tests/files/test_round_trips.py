@@ -83,7 +83,7 @@ def use(path):
         return False
     found = report.report(capture)
     json.dumps(found, allow_nan=False)
-    list(report_text.full(found))
+    list(report_text.full(found, report.scopes(capture, with_start_up=False)))
     compare.compare(capture, capture)
     for suffix in (".json", ".fscope", ".csv"):
         capture.save(path.with_name(f"out{suffix}"))
