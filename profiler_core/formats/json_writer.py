@@ -13,6 +13,7 @@ from typing import Any
 from framescope.core import render_counts
 from framescope.core.capture import Capture
 from framescope.core.formats import plain
+from framescope.core.formats.json_flows import flow_starts
 from framescope.core.formats.stream import Stream
 from framescope.core.frames import Block, Frame, GpuStatus, Track
 from framescope.core.records import MARK, MAX_DEPTH, SAMPLE, SPAN, SUBMISSION, Tags
@@ -85,6 +86,7 @@ class _Encoder:
         self._renamed: set[int] = set()
         self._firsts_ns: dict[int, int] = {}  # by tid
         self._flows = 0
+        self._flow_starts_ns: dict[tuple[int, int], int] = {}
 
     def _start(self, frame: Frame) -> Iterator[str]:
         """Times count from here: a reader's float64 has steps of 256 ns at 1.7e18."""
@@ -149,7 +151,7 @@ class _Encoder:
         for frame in frames:
             if self._origin_ns is None:
                 yield from self._start(frame)
-            self._last = frame
+            self._last, self._flow_starts_ns = frame, flow_starts(frame, self._sites)
             yield self._frame(frame, is_finished)
             for block in frame.blocks:
                 if (block.track.number, 0) not in self._tids:
@@ -272,5 +274,6 @@ class _Encoder:
         if (thread, 0) in self._tids and submit_ns >= (self._origin_ns or 0):
             self._flows += 1
             flow = f'"name":"submit","cat":"flow","id":{self._flows}'
-            yield f'{{"ph":"s",{flow},{self._at(self._tids[thread, 0], submit_ns)}}}'
+            from_ns = self._flow_starts_ns.get((submit_ns, thread), submit_ns)
+            yield f'{{"ph":"s",{flow},{self._at(self._tids[thread, 0], from_ns)}}}'
             yield f'{{"ph":"f","bp":"e",{flow},{self._at(tid, start_ns)}}}'
