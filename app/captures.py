@@ -1,20 +1,17 @@
 """Saving while the game runs: the history, a selection, a stream of frames, or each hitch."""
 
-import importlib
 import itertools
 import os
 import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from framescope.core import files, notices
+from framescope.core.formats.saving import encoder_for
 from framescope.core.frames import Frame
-from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
-
-if TYPE_CHECKING:
-    from framescope.core.saver import Saving
+from framescope.core.saver import Saving
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -44,11 +41,9 @@ class Captures:
     def streamed_frames(self) -> int:
         return max(0, self._profiler.frame_number - self._started_at)
 
-    def prepare(self) -> None:
-        """Import the writer now, or the first save would be a hitch."""
-        with own_imports:
-            for module in ("saver", "formats.fscope"):
-                importlib.import_module(f"framescope.core.{module}")
+    def prepare(self, path: Path = ".fscope") -> None:
+        """Import the writer for `path` now, or that would slow the frames after the first save."""
+        encoder_for(path)
 
     def _new_path(self, folder: str | None = None, detail: str = "") -> str:
         folder = folder or default_folder()
@@ -67,16 +62,13 @@ class Captures:
         frames: Sequence[Frame] | None,
         numbers: range,
         sources: bool | None,
-    ) -> "Saving":
-        with own_imports:
-            from framescope.core.saver import Saving
-
+    ) -> Saving:
         sources = self.with_sources if sources is None else sources
         path = self._new_path() if path is None else path
         self._paths.add(os.path.abspath(path))
         return Saving(self._profiler, path, frames, numbers, sources, self._ended)
 
-    def _ended(self, saving: "Saving", message: str) -> None:
+    def _ended(self, saving: Saving, message: str) -> None:
         self._paths.discard(saving.path)
         self.news = message, time.monotonic()
         if saving is self.stream:
@@ -84,11 +76,11 @@ class Captures:
 
     def save_frames(
         self, frames: Sequence[Frame], path: Path | None = None, sources: bool | None = None
-    ) -> "Saving":
+    ) -> Saving:
         numbers = range(frames[0].number, frames[-1].number + 1) if frames else range(0)
         return self._begin(path, frames, numbers, sources)
 
-    def save(self, path: Path | None = None, *, sources: bool | None = None) -> "Saving":
+    def save(self, path: Path | None = None, *, sources: bool | None = None) -> Saving:
         """Write the history in the background, with the GPU results that are still to come."""
         with self._profiler.lock:
             return self.save_frames(tuple(self._profiler.history.frames), path, sources)
@@ -100,7 +92,7 @@ class Captures:
         frames: int | None = None,
         sources: bool | None = None,
         after: int = 0,
-    ) -> "Saving":
+    ) -> Saving:
         """Write each frame to disk as it comes, until stop_capture(), `frames` frames or the exit.
 
         It begins with the frame that is being recorded, or `after` that many.
@@ -114,7 +106,7 @@ class Captures:
         self.stream = saving if saving.path in self._paths else None
         return saving
 
-    def stop(self) -> "Saving | None":
+    def stop(self) -> Saving | None:
         """End the capture that is being recorded, if any. It is finished in the background."""
         stream, self.stream = self.stream, None
         if stream:

@@ -11,7 +11,7 @@ from framescope.arguments import make_parser, split_off_game
 from framescope.core import files
 from framescope.core.formats.saving import suffix_of
 from framescope.core.own_imports import own_imports
-from framescope.launcher import Game, UsageError
+from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError
 from framescope.options import MAX_HISTORY, Options, Stream
 
 
@@ -47,7 +47,7 @@ def _settings(parsed: argparse.Namespace, history: int | None) -> tuple[Options,
     return options, Stream(path, parsed.capture_frames, parsed.capture_after) if path else None
 
 
-def _run(parsed: argparse.Namespace, game: Game) -> None:
+def _run(parsed: argparse.Namespace, game: Game) -> int:
     with own_imports:
         from framescope.run import Run
         from framescope.runtime import runtime
@@ -62,7 +62,7 @@ def _run(parsed: argparse.Namespace, game: Game) -> None:
     except ValueError as error:
         raise UsageError(error) from None
     runtime.captures.with_sources = parsed.sources
-    Run(game, options, parsed.frames, save, screenshot, stream).start()
+    return Run(game, options, parsed.frames, save, screenshot, stream).start()
 
 
 def _attach(parsed: argparse.Namespace) -> None:
@@ -129,8 +129,7 @@ def _dispatch(arguments: list[str]) -> int:
         game = Game("framescope.demo.game", True, [parsed.size])
     if not game:
         raise UsageError("name the game to run: `framescope run game.py`, or `-m package.module`")
-    _run(parsed, game)
-    return 0
+    return _run(parsed, game)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -138,4 +137,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except UsageError as error:
         print("framescope:", *str(error).splitlines(), file=sys.stderr)
-        return 2
+        return USAGE_EXIT_CODE

@@ -110,4 +110,4 @@ def convert(source: str, target: str, sources: bool) -> None:
         with _progress(f"writing {os.path.basename(target)}") as show:
             saving.save(stream._replace(batches=batches(show)), target)
     except OSError as error:
-        raise UsageError(f"cannot write {target!r}: {error.strerror}") from None
+        raise UsageError(files.failure(target, error)) from None

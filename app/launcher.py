@@ -1,5 +1,6 @@
 """Starts a game as `python game.py` or `python -m game` would."""
 
+import atexit
 import builtins
 import importlib.machinery
 import io
@@ -7,11 +8,14 @@ import os
 import pkgutil
 import runpy
 import sys
+import threading
 from collections.abc import Sequence
 from types import ModuleType, TracebackType
 from typing import Any, NamedTuple
 
 from framescope.core.own_imports import own_imports
+
+USAGE_EXIT_CODE = 2
 
 _our_main = sys.modules.get("__main__")  # held, or its globals would be cleared when replaced
 
@@ -54,6 +58,13 @@ class Game(NamedTuple):
             # The interpreter reports it, and so exits as it would have, by SIGINT after Ctrl+C.
             _hide_our_frames_from_excepthook()
             raise
+
+
+def wind_down() -> None:
+    """The first steps of the interpreter's exit, as multiprocessing takes them. Each runs once."""
+    private: Any = threading
+    private._shutdown()
+    atexit._run_exitfuncs()
 
 
 def _set_first_path(folder: str, always: bool = False) -> None:

@@ -4,14 +4,17 @@ import atexit
 import os
 import sys
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from framescope.core import files
 from framescope.core.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
+from framescope.core.saver import Saving
+from framescope.core.text import counted
 from framescope.hosts.screenshot import Screenshot
-from framescope.launcher import Game, UsageError, say
+from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError, say, wind_down
 from framescope.options import Options, Stream
 from framescope.runtime import runtime
 
@@ -36,8 +39,11 @@ class Run:
         self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
         self._finishing = threading.Lock()
         self._has_failed = True
+        self._streaming: Saving | None = None
+        self._lacks_a_file = False
 
-    def start(self) -> None:
+    def start(self) -> int:
+        """Returns the exit code, unless the game fails and so sets its own."""
         runtime.profiler.game_code.launcher_file = getattr(sys.modules["__main__"], "__file__", "")
         runtime.attach(self.options, self.game.target if self.game.is_module else "")
         assert runtime.attachment
@@ -50,19 +56,32 @@ class Run:
         if stream := self.stream:
             most = self.frames and max(1, self.frames - stream.after)
             frames = min(filter(None, (stream.frames, most)), default=None)
-            runtime.captures.start(stream.path, frames=frames, after=stream.after)
+            runtime.captures.prepare(stream.path)
+            self._streaming = runtime.captures.start(stream.path, frames=frames, after=stream.after)
+        has_files = bool(self.save or self.screenshot or self.stream)
+        try:
+            self._play(has_files)
+        except SystemExit as stop:
+            if stop.code not in (0, None):
+                raise
+        self._has_failed = False
+        if has_files and os.getpid() == self._pid:
+            wind_down()  # left to the interpreter, this would come after the exit code is fixed
+        return self._exit_code
+
+    def _play(self, has_files: bool) -> None:
         try:
             self.game.run()
-            self._has_failed = False
-        except SystemExit as stop:
-            self._has_failed = stop.code not in (0, None)
-            raise
         except UsageError:
             atexit.unregister(self._finish)
             raise
         finally:
-            if self.save or self.screenshot or self.stream:
+            if has_files:
                 self._collect()
+
+    @property
+    def _exit_code(self) -> int:
+        return USAGE_EXIT_CODE if self._lacks_a_file else 0
 
     def _collect(self) -> None:
         """What is still on the GPU. The game is ending, so this may wait."""
@@ -92,7 +111,7 @@ class Run:
         say(f"the game had not ended {GRACE_S} s after its last frame, so it was stopped")
         self._finish()
         sys.stdout.flush()
-        os._exit(0)
+        os._exit(self._exit_code)
 
     def _finish(self) -> None:
         if os.getpid() != self._pid:
@@ -102,9 +121,10 @@ class Run:
         with self._finishing:
             save, screenshot, self.save, self.screenshot = self.save, self.screenshot, None, None
             if save:
-                self._write_capture(save)
+                self._write(save, self._write_capture)
             if screenshot:
-                self._write_screenshot(screenshot)
+                self._write(screenshot, self._write_screenshot)
+            self._lacks_a_file |= bool(self._streaming and self._streaming._error)
             self._sum_up()
 
     def _sum_up(self) -> None:
@@ -116,23 +136,22 @@ class Run:
                 for line in report_text.brief(report.frames_report(capture, max_hitches=3)):
                     say(line)
 
-    def _write_capture(self, path: str) -> None:
-        capture = self._capture or runtime.profiler.snapshot()
+    def _write(self, path: str, writer: Callable[[str], str]) -> None:
+        """`writer` returns what it saved."""
         try:
-            capture.save(path, sources=runtime.captures.with_sources)
-        except OSError as error:
-            say(f"cannot write {path!r}: {error.strerror}")
-        else:
-            say(f"saved {len(capture)} frame{'s' * (len(capture) != 1)} to {path}")
+            say(f"saved {writer(path)} to {path}")
+        except Exception as error:
+            self._lacks_a_file = True
+            say(files.failure(path, error))
 
-    def _write_screenshot(self, path: str) -> None:
+    def _write_capture(self, path: str) -> str:
+        capture = self._capture or runtime.profiler.snapshot()
+        capture.save(path, sources=runtime.captures.with_sources)
+        return counted(len(capture), "frame")
+
+    def _write_screenshot(self, path: str) -> str:
         if not (self._shot and self._shot.picture):
-            say("no screenshot: no frame could be read from a window")
-            return
-        try:
-            with files.replacing(path) as file:
-                file.write(self._shot.picture.png())
-        except OSError as error:
-            say(f"cannot write {path!r}: {error.strerror}")
-        else:
-            say(f"saved a screenshot of frame {self._shot.frame} to {path}")
+            raise OSError("no frame could be read from a window")
+        with files.replacing(path) as file:
+            file.write(self._shot.picture.png())
+        return f"a screenshot of frame {self._shot.frame}"

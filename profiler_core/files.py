@@ -53,6 +53,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.remove(temporary)
 
 
+def failure(path: str, error: Exception) -> str:
+    why = (error.strerror or error) if isinstance(error, OSError) else repr(error)
+    return f"cannot write {path!r}: {why}"
+
+
 def unused(stem: str, suffix: str) -> str:
     names = (f"{stem}-{n}{suffix}" if n > 1 else stem + suffix for n in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name))

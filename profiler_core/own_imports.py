@@ -3,6 +3,7 @@
 This runs before anything else of ours, so it imports only what the interpreter already has.
 """
 
+import _thread
 import os
 import sys
 
@@ -48,11 +49,22 @@ class _OwnImports:
     """Inside `with`, the game's folder and its shadowing modules are out of sight."""
 
     def __init__(self) -> None:
-        self._depth = 0
+        self._threads: list[int] = []  # once for each `with` that is open
         self._folder: str | None = None
         self._names: set[str] = set()
         self._ours: dict[str, ModuleType] = {}
         self._games: dict[str, ModuleType] = {}
+
+    @property
+    def is_importing(self) -> bool:
+        """Whether an import on this thread, now, is ours."""
+        return _thread.get_ident() in self._threads
+
+    @property
+    def hides_modules(self) -> bool:
+        """If so, a `with` must not last while the game runs: its own imports would go wrong."""
+        with self:
+            return bool(self._names)
 
     def _is_the_games(self, name: str) -> bool:
         file = getattr(sys.modules.get(name), "__file__", None) or ""
@@ -60,8 +72,8 @@ class _OwnImports:
         return os.path.abspath(file) in (f"{own}.py", os.path.join(own, "__init__.py"))
 
     def __enter__(self) -> None:
-        self._depth += 1
-        if self._depth > 1 or not sys.path:
+        self._threads.append(_thread.get_ident())
+        if len(self._threads) > 1 or not sys.path:
             return
         if sys.path[0] != self._folder:
             sys.modules.update({n: m for n, m in self._ours.items() if n not in sys.modules})
@@ -72,8 +84,8 @@ class _OwnImports:
             sys.modules.update(self._ours)
 
     def __exit__(self, *exception: object) -> None:
-        self._depth -= 1
-        if not self._depth and self._names and self._folder is not None:
+        self._threads.remove(_thread.get_ident())
+        if not self._threads and self._names and self._folder is not None:
             self._ours = _take(self._names)
             sys.modules.update(self._games)
             sys.path.insert(0, self._folder)

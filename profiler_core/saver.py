@@ -15,8 +15,10 @@ from framescope.core.capture import Capture
 from framescope.core.formats import saving
 from framescope.core.formats.stream import Stream, batched
 from framescope.core.frames import Frame
+from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
 from framescope.core.sources import with_sources
+from framescope.core.text import counted
 
 # Python code holds the GIL for up to 5 ms, each time that the game lets go of it. So we work in
 # small pieces, and rest this many times as long as each took.
@@ -43,7 +45,8 @@ class Saving:
         saving.suffix_of(path)
         files.check_writable(path)
         self.path = os.path.abspath(path)
-        self._encode = saving.encoder_for(path)
+        if own_imports.hides_modules:  # else our thread imports the writer, which is slow
+            saving.encoder_for(path)
         self._profiler, self._sources, self._on_end = profiler, sources, on_end
         self._is_stream, self._numbers = frames is None, numbers
         self._pid = os.getpid()
@@ -173,19 +176,19 @@ class Saving:
 
     def _run(self) -> None:
         try:
+            encode = saving.encoder_for(self.path)
             with self._file() as file:
-                pieces = self._encode(Stream(self._head, self._batches(), self._tail))
+                pieces = encode(Stream(self._head, self._batches(), self._tail))
                 began_s = time.thread_time()
                 for piece in pieces:
                     file.write(piece)
                     file.flush()
                     self._hurry.wait(max(0.0002, min(REST * (time.thread_time() - began_s), 0.02)))
                     began_s = time.thread_time()
-            message = f"saved {self._written:,} frame{'s' * (self._written != 1)} to {self.path}"
+            message = f"saved {counted(self._written, 'frame')} to {self.path}"
         except Exception as error:
             self._error = error
-            why = error.strerror if isinstance(error, OSError) else repr(error)
-            message = f"cannot write {self.path!r}: {why}"
+            message = files.failure(self.path, error)
         with self._profiler.lock:
             self._leave()
         self._ready.clear()

@@ -99,3 +99,30 @@ def test_a_game_that_lives_in_a_thread_is_saved_after_it(tmp_path):
     framescope("run", "--save", "run.json", "game.py", cwd=tmp_path)
     events = load_events(tmp_path / "run.json")
     assert len(slices(events, "frame")) == len(slices(events, "wait", "time.sleep")) == 5
+
+
+LOSES_ITS_FOLDER = """
+    import atexit, shutil, sys
+    log = open("log", "w")
+    atexit.register(log.write, "never closed")
+    shutil.rmtree("out")
+    sys.exit(int(sys.argv[1]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("option", "games_code", "code"),
+    [
+        ("--save=out/run.json", 0, 2),
+        ("--save=out/run.json", 7, 7),
+        ("--screenshot=out/shot.png", 0, 2),
+        ("--capture=full.json", 0, 2),
+    ],
+)
+def test_a_file_that_was_not_written_fails_the_run(tmp_path, option, games_code, code):
+    write(tmp_path / "game.py", LOSES_ITS_FOLDER)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "full.json").symlink_to("/dev/full")
+    done = framescope("run", "--overlay=off", option, "game.py", games_code, cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("cannot write")) == (code, 1), done.stderr
+    assert (tmp_path / "log").read_text() == "never closed"
