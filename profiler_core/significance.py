@@ -1,0 +1,212 @@
+"""Whether a change from one capture to another is more than noise.
+
+Frames that are close in time are alike, so the unit of evidence is a stretch of frames, not a
+frame. A machine's speed also drifts, by far more than the changes that matter. So a site's time is
+judged against that of the other large sites in the same frames.
+
+A busy machine is worse: it takes the CPU away more often from long functions than from short ones,
+which no common factor describes. But that only ever adds time, so there we compare each site's
+floor, the time that it takes when it is left alone.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from framescope.core.excerpt import Floats
+from framescope.core.site_times import Key, SiteTimes
+from framescope.core.sites import Kind, Site
+
+STRETCHES = 10
+LEAST_CHANGE = 0.06  # two runs on a quiet machine differ by a few per cent
+IRREGULAR_FACTOR = 2  # the least change of a site that skips frames
+LEAST_SHARE, LEAST_NS = 0.005, 10_000  # of a frame's work
+STANDARD_ERRORS = 3.5
+MAX_YARDSTICKS = 9
+FLOOR_STRETCHES = 4  # a floor is reached in this many
+SOFTNESS_PERCENTILE, SOFTNESSES = 10, 2
+
+
+class Change(NamedTuple):
+    site: Site
+    before_ns: float  # in a typical frame, or in all of a trace that has no frames
+    after_ns: float
+    ratio: float | None  # with the machine's drift taken out
+    verdict: str  # slower, faster, new, gone, noise or unknown
+
+    @property
+    def is_real(self) -> bool:
+        return self.verdict not in ("noise", "unknown")
+
+
+def _spread(values: Floats) -> float:
+    return float(np.median(np.abs(values - np.median(values))))
+
+
+def _is_regular(*several: Floats) -> bool:
+    return all((each > 0).mean() > 0.9 for each in several)
+
+
+def _estimate(values: Floats, middle: Callable[[Floats], Any]) -> tuple[float, float]:
+    """A typical value, and its standard error."""
+    stretches = np.array([middle(part) for part in np.array_split(values, STRETCHES)])
+    return float(middle(stretches)), float(stretches.std(ddof=1) / np.sqrt(STRETCHES))
+
+
+def _shift(before: Floats, after: Floats) -> tuple[float, bool]:
+    """The difference of two series of logarithms, and whether it is more than noise."""
+    (old, old_error), (new, new_error) = (_estimate(each, np.median) for each in (before, after))
+    least = max(np.log1p(LEAST_CHANGE), STANDARD_ERRORS * np.hypot(old_error, new_error))
+    return new - old, bool(abs(new - old) > least)
+
+
+def _log(times_ns: Floats) -> Floats:
+    return np.log(np.maximum(times_ns, 1.0))
+
+
+class _Floor(NamedTuple):
+    """The logarithm of a least time that a site keeps coming back to."""
+
+    level: float
+    softness: float  # how far above it the site's other quick frames lie
+
+
+def _floor(times_ns: Floats) -> _Floor | None:
+    logs = _log(times_ns)
+    lows = np.sort([part.min() for part in np.array_split(logs, STRETCHES)])[:FLOOR_STRETCHES]
+    if lows[-1] - lows[0] >= LEAST_CHANGE:
+        return None
+    return _Floor(float(lows.mean()), float(np.percentile(logs, SOFTNESS_PERCENTILE) - lows.mean()))
+
+
+def _direction(ratio: float | None) -> str:
+    return "new" if ratio is None else "gone" if not ratio else "slower" if ratio > 1 else "faster"
+
+
+class Judge:
+    def __init__(self, before: SiteTimes, after: SiteTimes) -> None:
+        self._sides = before, after
+        self._least_ns = max(LEAST_NS, LEAST_SHARE * float(np.median(before.work_ns)))
+        shared = [
+            key
+            for key, site in before.sites.items()
+            if key in after.sites
+            and site.kind in (Kind.CALL, Kind.SCOPE)
+            and _is_regular(before.series[key], after.series[key])
+            and np.median(before.series[key]) > 2 * self._least_ns
+            and not any(side.fills_the_frame(key) for side in self._sides)
+        ]
+        self._yardsticks = sorted(shared, key=lambda k: -np.median(before.series[k]))[
+            :MAX_YARDSTICKS
+        ]
+
+    def _floors(self, key: Key) -> tuple[_Floor, _Floor] | None:
+        old, new = (_floor(side.series[key]) for side in self._sides)
+        return None if old is None or new is None else (old, new)
+
+    @functools.cached_property
+    def _yardstick_floors(self) -> dict[Key, tuple[_Floor, _Floor]]:
+        return {key: floors for key in self._yardsticks if (floors := self._floors(key))}
+
+    @functools.cached_property
+    def _disturbance(self) -> float:
+        """The logarithm of how far a busy machine holds sites above their floors. 0 if it is calm.
+
+        Where most sites have no floor, it is the game's work that varies.
+        """
+        floors = self._yardstick_floors
+        if len(floors) < max(3, len(self._yardsticks) / 2):
+            return 0.0
+        excess = [
+            [
+                np.percentile(_log(side.series[key]), 75) - floor.level
+                for side, floor in zip(self._sides, pair, strict=True)
+            ]
+            for key, pair in floors.items()
+        ]
+        usual = float(np.median(excess, axis=0).max())
+        return usual if usual > 3 * LEAST_CHANGE else 0.0
+
+    @functools.cached_property
+    def _mean_ratio(self) -> float:
+        """By how much the large sites changed, with all that interrupted them."""
+        old, new = (side.series for side in self._sides)
+        return float(np.median([new[k].mean() / old[k].mean() for k in self._yardsticks] or [1]))
+
+    def _shift_of_floor(self, key: Key, old: _Floor, new: _Floor) -> tuple[float, bool]:
+        others = [b.level - a.level for k, (a, b) in self._yardstick_floors.items() if k != key]
+        raw = new.level - old.level
+        shift = raw - float(np.median(others))
+        is_own = shift * raw > 0 and abs(raw) > LEAST_CHANGE / 2
+        # A soft floor, as that of code which misses the cache, moves from run to run by itself.
+        least = max(np.log1p(LEAST_CHANGE), SOFTNESSES * min(old.softness, new.softness))
+        return shift, bool(is_own and abs(shift) > least)
+
+    def _slowness(self, without: Key | None = None) -> list[Floats] | None:
+        """The logarithm of the machine's slowness in each frame of each side, against `before`."""
+        keys = [key for key in self._yardsticks if key != without]
+        if not keys:
+            return None
+        usual = np.array([[np.median(_log(self._sides[0].series[key]))] for key in keys])
+        logs = (np.array([_log(side.series[key]) for key in keys]) for side in self._sides)
+        return [np.median(each - usual, axis=0) for each in logs]
+
+    def change(self, key: Key, site: Site) -> Change:
+        old, new = (side.series[key] for side in self._sides)
+        middle = np.median if _is_regular(old, new) else np.mean
+        (old_ns, old_error), (new_ns, new_error) = _estimate(old, middle), _estimate(new, middle)
+        ratio = new_ns / old_ns if old_ns else None
+        is_large = abs(new_ns - old_ns) > self._least_ns
+        is_spare_time = site.kind == Kind.WAIT or any(s.fills_the_frame(key) for s in self._sides)
+        if _is_regular(old, new):
+            shift, is_real = self._shift_without_drift(key, site, old, new)
+            least_ns = self._least_ns
+            if self._disturbance and site.kind != Kind.GPU and abs(shift) < self._disturbance:
+                is_real = False
+                if floors := self._floors(key):
+                    old_ns, new_ns = (float(np.exp(floor.level)) for floor in floors)
+                    shift, is_real = self._shift_of_floor(key, *floors)
+                    least_ns = max(LEAST_NS, LEAST_SHARE * self._sides[0].work_ns.min())
+            ratio, is_large = float(np.exp(shift)), abs(np.expm1(shift)) * old_ns > least_ns
+        else:
+            is_real = abs(new_ns - old_ns) > STANDARD_ERRORS * np.hypot(old_error, new_error)
+            # Drift cannot be taken out of these frame by frame.
+            least = IRREGULAR_FACTOR * max(self._mean_ratio, 1 / self._mean_ratio)
+            is_real = is_real and not 1 / least < (ratio or 0) < least
+        counts = is_real and is_large and not is_spare_time
+        return Change(site, old_ns, new_ns, ratio, _direction(ratio) if counts else "noise")
+
+    def _shift_without_drift(
+        self, key: Key, site: Site, old: Floats, new: Floats
+    ) -> tuple[float, bool]:
+        raw, is_real = _shift(_log(old), _log(new))
+        slowness = self._slowness(key) if site.kind != Kind.GPU else None
+        # A site that waits for the clock keeps its time whatever the machine does.
+        is_steady = max(_spread(_log(old)), _spread(_log(new))) < 0.01
+        if not slowness or (is_steady and abs(raw) < LEAST_CHANGE / 3):
+            return raw, is_real
+        shift, is_real = _shift(_log(old) - slowness[0], _log(new) - slowness[1])
+        # With few others, it may be one of those that changed.
+        is_outvoted = len(self._yardsticks) < 4 and (
+            shift * raw <= 0 or abs(raw) < LEAST_CHANGE / 2
+        )
+        return (raw, False) if is_outvoted else (shift, is_real)
+
+    @functools.cached_property
+    def drift(self) -> float:
+        slowness = self._slowness()
+        return float(np.exp(np.median(slowness[1]) - np.median(slowness[0]))) if slowness else 1.0
+
+    def frame_verdict(self, changes: list[Change]) -> str:
+        shift, is_real = _shift(*(_log(side.frame_ns) for side in self._sides))
+        drift = np.log(self.drift)
+        is_drift = abs(shift - drift) < LEAST_CHANGE or abs(shift) < abs(drift)
+        is_explained = any(
+            change.is_real and (change.verdict in ("slower", "new")) == (shift > 0)
+            for change in changes
+        )
+        if not is_real or ((is_drift or abs(shift) < self._disturbance) and not is_explained):
+            return "noise"
+        return "slower" if shift > 0 else "faster"

@@ -1,0 +1,87 @@
+"""Each site's time in each frame of a capture, under keys that match between captures."""
+
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from framescope.core.capture import Capture
+from framescope.core.excerpt import Floats
+from framescope.core.nesting import NO_PARENT, nestings
+from framescope.core.report import steady_frames
+from framescope.core.sites import MAX_SITES, Kind, Site
+
+MAX_FRAMES = 1200  # of each capture, evenly spread
+
+Key: TypeAlias = tuple[str, str, str]
+
+
+def site_keys(*captures: Capture) -> Callable[[Site], Key]:
+    """Lines and folders move. A file's name counts only where two files share a site's name."""
+    is_shared = set()
+    for capture in captures:
+        files = defaultdict(set)
+        for _, site in capture.sites.items():
+            files[site.name, site.kind.label].add(_base_name(site.file))
+        is_shared |= {name for name, found in files.items() if len(found) > 1}
+
+    def key(site: Site) -> Key:
+        name = site.name, site.kind.label
+        return (*name, _base_name(site.file) if name in is_shared and site.kind != Kind.GC else "")
+
+    return key
+
+
+def _base_name(path: str) -> str:
+    return os.path.basename(path.replace("\\", "/"))
+
+
+class SiteTimes:
+    """Each site's time in each frame: its own, with its library calls and sleeps."""
+
+    def __init__(self, capture: Capture, key: Callable[[Site], Key], muted: set[Key]) -> None:
+        frames = steady_frames(capture)
+        frames = frames[:: -(-len(frames) // MAX_FRAMES)] if frames else ()
+        groups = [[frame] for frame in frames] or [list(capture._all_frames)]
+        self.frame_ns = np.array([frame.duration_ns for frame in frames], float)
+        self.work_ns = np.array([frame.work_ns for frame in frames], float)
+        self.sites: dict[Key, Site] = {}
+        self.series: defaultdict[Key, Floats] = defaultdict(lambda: np.zeros(len(groups)))
+        keys, is_folded = {}, np.zeros(MAX_SITES, bool)
+        for number, site in capture.sites.items():
+            keys[number] = key(site)
+            is_sleep = site.kind == Kind.WAIT and site.name == "time.sleep"
+            is_folded[number] = site.kind == Kind.LIBRARY or is_sleep or keys[number] in muted
+        for column, group in enumerate(groups):
+            for nesting in nestings(group).values() if group else ():
+                owner = nesting.site.copy()
+                for level in nesting.levels:
+                    parents = nesting.parent[level]
+                    moves = is_folded[owner[level]] & (parents != NO_PARENT)
+                    # What outlasts a frame is the game's loop, and its sleep the frame limiter.
+                    moves &= (nesting.start_ns[parents] >= group[0].start_ns) | (
+                        np.frombuffer(capture.sites.kinds, np.uint8)[owner[level]] != Kind.WAIT
+                    )
+                    owner[level] = np.where(moves, owner[parents], owner[level])
+                numbers, inverse = np.unique(owner, return_inverse=True)
+                totals_ns = np.bincount(inverse, nesting.self_ns, len(numbers))
+                for number, total_ns in zip(numbers.tolist(), totals_ns.tolist(), strict=True):
+                    if capture.sites[number].kind != Kind.OVERLAY:
+                        self.sites.setdefault(keys[number], capture.sites[number])
+                        self.series[keys[number]][column] += total_ns
+
+    @functools.cached_property
+    def _all_work_ns(self) -> Floats:
+        work = (self.series[key] for key, site in self.sites.items() if site.kind != Kind.WAIT)
+        return sum(work, np.zeros(len(self.frame_ns)))
+
+    def fills_the_frame(self, key: Key) -> bool:
+        """A frame limiter, or a thread that is always there: it takes what time is left."""
+        own_ns = self.series[key]
+        if np.median(np.abs(own_ns - self.frame_ns)) < 0.002 * np.median(self.frame_ns):
+            return len(self.sites) > 1
+        rest_ns = self._all_work_ns - own_ns
+        return bool(own_ns.std() and rest_ns.std() and np.corrcoef(own_ns, rest_ns)[0, 1] < -0.7)
