@@ -3,6 +3,7 @@
 import itertools
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -65,8 +66,12 @@ class Captures:
     ) -> Saving:
         sources = self.with_sources if sources is None else sources
         path = self._new_path() if path is None else path
-        self._paths.add(os.path.abspath(path))
-        return Saving(self._profiler, path, frames, numbers, sources, self._ended)
+        self._paths.add(os.path.abspath(path))  # first, since it may end at once
+        try:
+            return Saving(self._profiler, path, frames, numbers, sources, self._ended)
+        except BaseException:
+            self._paths.discard(os.path.abspath(path))
+            raise
 
     def _ended(self, saving: Saving, message: str) -> None:
         self._paths.discard(saving.path)
@@ -83,7 +88,11 @@ class Captures:
     def save(self, path: Path | None = None, *, sources: bool | None = None) -> Saving:
         """Write the history in the background, with the GPU results that are still to come."""
         with self._profiler.lock:
-            return self.save_frames(tuple(self._profiler.history.frames), path, sources)
+            saving = self.save_frames(tuple(self._profiler.history.frames), path, sources)
+        main = threading.main_thread()
+        if main.ident == threading.get_ident() and not main.is_alive():
+            saving._finish()  # this is an exit handler, and one registered now would never run
+        return saving
 
     def start(
         self,
@@ -99,6 +108,8 @@ class Captures:
         """
         if frames is not None and not (isinstance(frames, int) and frames > 0):
             raise ValueError(f"frames must be a whole number of 1 or more, not {frames!r}")
+        if not (isinstance(after, int) and after >= 0):
+            raise ValueError(f"after must be a whole number of 0 or more, not {after!r}")
         if self.stream:
             raise RuntimeError(f"a capture to {self.stream.path} is being recorded already")
         self._started_at = first = self._profiler.frame_number + after

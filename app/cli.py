@@ -11,7 +11,7 @@ from framescope.arguments import make_parser, split_off_game
 from framescope.core import files
 from framescope.core.formats.saving import suffix_of
 from framescope.core.own_imports import own_imports
-from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError
+from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError, say
 from framescope.options import MAX_HISTORY, Options, Stream
 
 
@@ -56,6 +56,8 @@ def _run(parsed: argparse.Namespace, game: Game) -> int:
     if history is None and parsed.save and parsed.frames:
         history = min(parsed.frames, MAX_HISTORY)
     game.check()
+    if parsed.frames and parsed.capture_after >= parsed.frames:
+        raise UsageError("--capture-after must be less than --frames, or nothing is captured")
     try:
         save, screenshot = _output_path(parsed.save), _output_path(parsed.screenshot, False)
         options, stream = _settings(parsed, history)
@@ -136,5 +138,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except UsageError as error:
-        print("framescope:", *str(error).splitlines(), file=sys.stderr)
+        say(" ".join(str(error).splitlines()))
         return USAGE_EXIT_CODE

@@ -56,11 +56,13 @@ def load(path: str) -> Capture:
 
 
 def _print(lines: Iterable[str]) -> None:
-    encoding = sys.stdout.encoding or "ascii"
+    encoding = getattr(sys.stdout, "encoding", None) or "ascii"
     try:
         print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except BrokenPipeError:  # as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit fails too
+        if not isinstance(error, BrokenPipeError):  # as with `| head`
+            raise UsageError(f"cannot write the output: {error.strerror}") from None
 
 
 def show_report(

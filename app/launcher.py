@@ -2,6 +2,7 @@
 
 import atexit
 import builtins
+import contextlib
 import importlib.machinery
 import io
 import os
@@ -25,7 +26,8 @@ class UsageError(Exception):
 
 
 def say(message: str) -> None:
-    print(f"framescope: {message}", file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError, ValueError):  # a closed stderr must not stop a save
+        print(f"framescope: {message}", file=sys.stderr, flush=True)
 
 
 class Game(NamedTuple):
@@ -63,7 +65,8 @@ class Game(NamedTuple):
 def wind_down() -> None:
     """The first steps of the interpreter's exit, as multiprocessing takes them. Each runs once."""
     private: Any = threading
-    private._shutdown()
+    with contextlib.suppress(KeyboardInterrupt):  # it only ends the wait for the game's threads
+        private._shutdown()
     atexit._run_exitfuncs()
 
 

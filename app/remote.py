@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 
-from framescope.launcher import UsageError
+from framescope.launcher import UsageError, say
 from framescope.options import Options, Stream
 
 PATIENCE_S = 20
@@ -82,7 +82,7 @@ def attach(pid: int, options: Options, stream: Stream | None, stop: bool, source
             shutil.rmtree(folder, ignore_errors=True)
     if outcome not in _OUTCOMES:
         raise UsageError(f"process {pid} could not do it: {outcome}")
-    print(f"framescope: {_OUTCOMES[outcome].format(pid=pid)}", file=sys.stderr)
+    say(_OUTCOMES[outcome].format(pid=pid))
 
 
 def _our_folders() -> list[str]:

@@ -1,6 +1,7 @@
 """`framescope run`: a game under the profiler, a limit on its frames, and the files at its end."""
 
 import atexit
+import contextlib
 import os
 import sys
 import threading
@@ -54,7 +55,7 @@ class Run:
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
         atexit.register(self._finish)
         if stream := self.stream:
-            most = self.frames and max(1, self.frames - stream.after)
+            most = self.frames and self.frames - stream.after
             frames = min(filter(None, (stream.frames, most)), default=None)
             runtime.captures.prepare(stream.path)
             self._streaming = runtime.captures.start(stream.path, frames=frames, after=stream.after)
@@ -74,6 +75,8 @@ class Run:
             self.game.run()
         except UsageError:
             atexit.unregister(self._finish)
+            if self._streaming:
+                self._streaming._abandon()
             raise
         finally:
             if has_files:
@@ -110,7 +113,8 @@ class Run:
     def _give_up(self) -> None:
         say(f"the game had not ended {GRACE_S} s after its last frame, so it was stopped")
         self._finish()
-        sys.stdout.flush()
+        with contextlib.suppress(AttributeError, OSError, ValueError):  # there may be no stdout
+            sys.stdout.flush()
         os._exit(self._exit_code)
 
     def _finish(self) -> None:

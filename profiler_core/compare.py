@@ -19,7 +19,8 @@ class Comparison(NamedTuple):
 def compare(before: Capture, after: Capture) -> Comparison:
     key = site_keys(before, after)
     muted = {key(capture.sites[site]) for capture in (before, after) for site in capture.muted}
-    old, new = SiteTimes(before, key, muted), SiteTimes(after, key, muted)
+    by_frame = bool(len(before) and len(after))
+    old, new = (SiteTimes(capture, key, muted, by_frame) for capture in (before, after))
     sites = old.sites | new.sites
     if min(len(old.frame_ns), len(new.frame_ns)) < LEAST_FRAMES:
         means = {k: (float(old.series[k].mean()), float(new.series[k].mean())) for k in sites}

@@ -34,14 +34,15 @@ def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
             raise ValueError("the capture has no frames to hold a limit against")
         if figure == "hitches":
             if report["hitch_count"] > most:
-                yield f"there are {report['hitch_count']} hitches, over the limit of {most:g}"
+                yield f"the count of hitches is {report['hitch_count']}, over the limit of {most:g}"
             continue
         named = [each for each in report["scopes"] if scope == each["name"]]
         found = [each[f"{figure}_ms"] for each in named]
         if scope is None:
             found = [report["frame_ms"][figure]]
         elif not found:
-            raise ValueError(f"the capture has no scope or function named {scope!r}")
+            hint = f" (FIGURE is one of {', '.join(SCOPE_FIGURES)})" * (":" in scope)
+            raise ValueError(f"the capture has no scope or function named {scope!r}{hint}")
         elif figure == "total":  # a gpu_scope has a span on both sides, which must not be added
             on_gpu = sum(each["total_ms"] for each in named if each["kind"] == "gpu")
             found = [on_gpu, sum(found) - on_gpu]

@@ -51,6 +51,7 @@ class Saving:
         self._is_stream, self._numbers = frames is None, numbers
         self._pid = os.getpid()
         self._hurry = threading.Event()
+        self._is_abandoned = False
         self._error: BaseException | None = None
         self._unfinished: Frame | None = None
         self._written = self._lost = self._bytes_in = self._bytes_out = 0
@@ -81,6 +82,12 @@ class Saving:
                 self._numbers.start, min(self._numbers.stop, self._profiler.frame_number)
             )
             self._closed_s = time.monotonic()
+
+    def _abandon(self) -> None:
+        """Of a stream: leave no file, and the one that was there as it was."""
+        self._is_abandoned = True
+        self._stop()
+        self._finish()
 
     def _finish(self) -> None:
         if self._thread.is_alive():
@@ -140,10 +147,9 @@ class Saving:
 
     def _tail(self) -> Capture:
         tail = self._profiler.finished_frames() if self._is_stream else self._head
-        drops = {
-            **tail.drops,
-            **({"frames that the disk was too slow for": self._lost} if self._lost else {}),
-        }
+        drops = dict(tail.drops)
+        if self._lost:
+            drops["frames that the disk was too slow for"] = self._lost
         is_whole_history = (
             not self._is_stream
             and len(tail.frames)
@@ -172,7 +178,10 @@ class Saving:
         )
         with open(name, "xb") as file:
             yield file
-        os.replace(name, target)
+        if self._is_abandoned:
+            os.remove(name)
+        else:
+            os.replace(name, target)
 
     def _run(self) -> None:
         try:
@@ -194,5 +203,6 @@ class Saving:
         self._ready.clear()
         self._head = self._head._of_frames(())
         atexit.unregister(self._finish_at_exit)
-        notices.say(message)
+        if not self._is_abandoned:
+            notices.say(message)
         self._on_end(self, message)

@@ -31,7 +31,7 @@ SOFTNESS_PERCENTILE, SOFTNESSES = 10, 2
 
 class Change(NamedTuple):
     site: Site
-    before_ns: float  # in a typical frame, or in all of a trace that has no frames
+    before_ns: float  # in a typical frame, or in all where either trace has no frames
     after_ns: float
     ratio: float | None  # with the machine's drift taken out
     verdict: str  # slower, faster, new, gone, noise or unknown

@@ -42,8 +42,11 @@ def _base_name(path: str) -> str:
 class SiteTimes:
     """Each site's time in each frame: its own, with its library calls and sleeps."""
 
-    def __init__(self, capture: Capture, key: Callable[[Site], Key], muted: set[Key]) -> None:
-        frames = steady_frames(capture)
+    def __init__(
+        self, capture: Capture, key: Callable[[Site], Key], muted: set[Key], by_frame: bool
+    ) -> None:
+        """Without `by_frame`, the whole capture counts as one."""
+        frames = steady_frames(capture) if by_frame else ()
         frames = frames[:: -(-len(frames) // MAX_FRAMES)] if frames else ()
         groups = [[frame] for frame in frames] or [list(capture._all_frames)]
         self.frame_ns = np.array([frame.duration_ns for frame in frames], float)

@@ -15,7 +15,10 @@ from framescope.core.formats.stream import CaptureError, check_growth
 _OTHER_KINDS = {
     b"PK\x03\x04": "a zip file. Unpack it first",
     b"\x89PNG": "a PNG picture",
-    b"frame,track,depth": "our CSV, which is only for export. Open the .fscope or .json file",
+    **dict.fromkeys(
+        (b"frame,track,depth", b"name,kind,file"),
+        "our CSV, which is only for export. Open the .fscope or .json file",
+    ),
     b"\x28\xb5\x2f\xfd": "a Zstandard file. Unpack it first",
 }
 

@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from commands.in_process import in_process
 
 from harness.driver import framescope, run
 
@@ -10,9 +11,6 @@ BAD = [
     (["run"], "name the game"),
     (["run", "-m"], "name the game"),
     (["run", "missing.py"], "missing.py"),
-    (["run", "-m", "no_such_module"], "no_such_module"),
-    (["run", "-m", "no_such.package"], "no_such"),
-    (["run", "."], "__main__"),
     (["run", "--bogus", "game.py"], "--bogus"),
     (["run", "--frames"], "--frames"),
     (["run", "--frames", "0", "game.py"], "--frames"),
@@ -29,19 +27,35 @@ BAD = [
     (["run", "--save", "run.txt", "game.py"], ".json"),
     (["run", "--save", "nowhere/run.json", "game.py"], "folder"),
     (["run", "--screenshot", "shot.jpg", "game.py"], ".png"),
-    (["run", "--save", "run.json", "-m", "no_such_module"], "no_such_module"),
+    (["run", "--frames=5", "--capture=a.json", "--capture-after=5", "game.py"], "less than"),
     (["demo", "--size", "big"], "1280x720"),
     (["demo", "extra"], "extra"),
 ]
 
 
 @pytest.mark.parametrize(("arguments", "cause"), BAD, ids=[" ".join(bad[0]) for bad in BAD])
-def test_a_bad_argument_gets_one_line_and_exit_code_2(tmp_path, arguments, cause):
-    (tmp_path / "game.py").write_text("print('started')")
-    done = framescope(*arguments, cwd=tmp_path)
+def test_a_bad_argument_gets_one_line_and_exit_code_2(tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.setattr("framescope.run.Run.start", lambda _: pytest.fail("the game was started"))
+    (tmp_path / "game.py").touch()
+    done = in_process(*arguments, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.count("\n") == 1 and cause in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["game.py"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--save old.json -m no_such_module", "no_such_module"),
+        ("--capture old.json -m no_such.package", "no_such"),
+        ("--capture new.json .", "__main__"),
+    ],
+)
+def test_a_game_that_cannot_be_found_changes_no_file(tmp_path, arguments, cause):
+    (tmp_path / "old.json").write_text("old")
+    done = framescope("run", "--overlay=off", *arguments.split(), cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and cause in done.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 def test_help_and_version():

@@ -3,14 +3,18 @@
 import os
 import signal
 import subprocess
+import sys
 import time
+from threading import get_ident
 
 import pytest
 
 import framescope as fs
 from framescope.captures import Captures
+from framescope.core import report
+from framescope.core.formats import saving
 from framescope.core.profiler import Profiler
-from harness.driver import FRAMESCOPE, framescope
+from harness.driver import FRAMESCOPE, PATIENCE_S, run
 from harness.fake_gpu import FakeGpu
 from harness.spans import spans_of
 
@@ -102,15 +106,38 @@ def test_each_hitch_is_saved(captures, play, tmp_path):
     assert sorted(numbers(path)[::60] for path in tmp_path.iterdir()) == [[10, 70], [81, 141]]
 
 
+def test_the_games_thread_does_not_import_the_writer(captures, play, tmp_path, monkeypatch):
+    threads, encoder_for = [], saving.encoder_for
+    monkeypatch.setattr(
+        saving, "encoder_for", lambda path: threads.append(get_ident()) or encoder_for(path)
+    )
+    play(5)
+    assert numbers(captures.save(tmp_path / "run.fscope").wait()) == [0]
+    assert threads and get_ident() not in threads
+
+
+def test_a_save_from_an_exit_handler_is_finished(tmp_path):
+    script = "import atexit, framescope as fs; atexit.register(fs.save, 'run.json'); fs.frame()"
+    run([sys.executable, "-c", script], tmp_path)
+    assert numbers(tmp_path / "run.json") == [0]
+
+
 GAME = """
 import sys, time, framescope as fs
-def update(): time.sleep(0.01)
+def update(): time.sleep(0.001)
 def crash(): raise KeyError
 for frame in range(10**6):
     update()
-    if frame == 150: print(flush=True); sys.argv[1] == "crash" and crash()
+    if frame == 50: sys.argv[1] == "crash" and crash()
     fs.frame()
 """
+
+
+def frames_on_disk(path):
+    try:
+        return len(fs.load(path))
+    except (OSError, ValueError):
+        return 0
 
 
 @pytest.mark.parametrize("ending", ["crash", "SIGINT", "SIGKILL"])
@@ -125,17 +152,16 @@ def test_a_streamed_capture_outlives_the_game(tmp_path, ending):
         "run.fscope",
         "game.py",
     ]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*command, ending], cwd=tmp_path, **pipes) as game:
-        game.stdout.readline()
+    with subprocess.Popen([*command, ending], cwd=tmp_path, stderr=subprocess.DEVNULL) as game:
         if ending != "crash":
+            deadline_s = time.monotonic() + PATIENCE_S
+            while frames_on_disk(tmp_path / "run.fscope") < 50 and time.monotonic() < deadline_s:
+                time.sleep(0.05)
             game.send_signal(getattr(signal, ending))
-        game.communicate()
     capture = fs.load(tmp_path / "run.fscope")
-    assert len(spans_of(capture, "update")) == len(capture) >= (50 if ending == "SIGKILL" else 150)
+    assert len(spans_of(capture, "update")) == len(capture) >= 50
     if ending == "SIGKILL":
         assert "cut short" in capture.warnings[0]
     else:
         assert not capture.warnings and list(capture.sources.values()) == [GAME]
-    report = framescope("report", "--json", tmp_path / "run.fscope").stdout
-    assert ('"name": "crash"' in report) == (ending == "crash")
+    assert ("crash" in [each["name"] for each in report.scopes(capture)]) == (ending == "crash")

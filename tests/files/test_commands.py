@@ -1,70 +1,18 @@
+import io
 import json
-import os
-import pty
-import random
-import subprocess
 import sys
 
 import pytest
+from commands.in_process import in_process
+from files.runs import simulated_run
 
-from framescope.core.compare import compare
+from framescope import cli, file_commands
 from framescope.core.hitches import judged_again
 from framescope.core.limits import Limit, breaches
 from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
 from harness.clock import Clock
 from harness.driver import framescope
-
-COSTS_MS = {"physics": 3, "ai": 2, "draw": 4, "sound": 0.5, "input": 0.1}
-
-
-def simulated_run(seed, slower=None, folder="/game", line=10):
-    """On a machine whose speed wanders by a factor of two, as shared ones do."""
-    pick, clock = random.Random(seed), Clock()
-    profiler, speed = Profiler(clock=clock), 1.0
-    for frame in range(300):
-        speed = pick.uniform(0.7, 1.4) if frame % 37 == 0 else speed
-        began_ns = clock()
-        for offset, (name, cost_ms) in enumerate(COSTS_MS.items()):
-            site = profiler.sites.intern(name, Kind.CALL, f"{folder}/world.py", line + offset)
-            with profiler.recorder.scope_at(site):
-                clock.advance(
-                    cost_ms * speed * pick.lognormvariate(0, 0.08) * (1.1 if name == slower else 1)
-                )
-        with profiler.recorder.scope_at(profiler.sites.intern("Clock.tick", Kind.WAIT)):
-            clock.advance(ns=max(0, began_ns + 16_666_667 - clock()))
-        profiler.end_frame()
-    return profiler.finished_frames()
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_compare_finds_a_planted_tenth_and_nothing_else(seed):
-    before = simulated_run(seed)
-    assert not any(change.is_real for change in compare(before, simulated_run(seed + 10)).changes)
-    slower = list(COSTS_MS)[seed]
-    after = simulated_run(seed + 20, slower, folder="C:\\moved", line=90)
-    (change,) = [change for change in compare(before, after).changes if change.is_real]
-    assert (change.site.name, change.verdict) == (slower, "slower") and 1.07 < change.ratio < 1.13
-
-
-def busy_run(seed, busy, slower=None):
-    """Another program takes the CPU for 4 ms, most often from the functions that run longest."""
-    pick, clock = random.Random(seed), Clock()
-    profiler = Profiler(clock=clock)
-    for _ in range(300):
-        for name, cost_ms in COSTS_MS.items():
-            with profiler.recorder.scope(name):
-                clock.advance(cost_ms * pick.uniform(1, 1.03) * (1.1 if name == slower else 1))
-                clock.advance(4 * (pick.random() < busy * cost_ms / 4))
-        profiler.end_frame()
-    return profiler.finished_frames()
-
-
-@pytest.mark.parametrize(("slower", "verdicts"), [(None, []), ("ai", [("ai", "slower")])])
-def test_compare_sees_through_a_busy_machine(slower, verdicts):
-    found = compare(busy_run(1, 0.8), busy_run(2, 0.3, slower))
-    assert [(c.site.name, c.verdict) for c in found.changes if c.is_real] == verdicts
-    assert found.frame_verdict == "noise"
 
 
 @pytest.fixture
@@ -75,12 +23,12 @@ def saved(tmp_path):
 
 def test_convert_compare_and_report(saved, tmp_path):
     simulated_run(2, "ai").save(tmp_path / "b.json.gz")
-    assert framescope("convert", saved, tmp_path / "a.json").returncode == 0
-    text = framescope("compare", tmp_path / "a.json", tmp_path / "b.json.gz").stdout
+    assert in_process("convert", saved, tmp_path / "a.json").returncode == 0
+    text = in_process("compare", tmp_path / "a.json", tmp_path / "b.json.gz").stdout
     assert "1 site changed" in text and "slower" in next(
         x for x in text.splitlines() if x.startswith("ai ")
     )
-    data = json.loads(framescope("compare", "--json", saved, saved).stdout)
+    data = json.loads(in_process("compare", "--json", saved, saved).stdout)
     assert not any(change["significant"] for change in data["changes"])
     assert "300 frames, 1,800 spans" in framescope("report", saved, PYTHONIOENCODING="ascii").stdout
 
@@ -97,7 +45,7 @@ def test_convert_compare_and_report(saved, tmp_path):
     ],
 )
 def test_limits(saved, limits, code):
-    done = framescope("report", saved, *limits.split())
+    done = in_process("report", saved, *limits.split())
     assert (done.returncode, done.stderr.count("\n")) == (code, bool(code))
 
 
@@ -121,31 +69,64 @@ def test_a_bad_file_gets_one_line_and_exit_code_2(tmp_path, kind):
     if data is not None:
         (tmp_path / "file").write_bytes(data)
     command = [["report"], ["view"], ["compare", "file"]][len(kind) % 3]
-    done = framescope(*command, "file", cwd=tmp_path)
+    done = in_process(*command, "file", cwd=tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr and "'file'" in done.stderr
 
 
 def test_a_cut_file_opens_with_a_warning_and_a_failed_convert_harms_nothing(saved, tmp_path):
-    framescope("convert", saved, tmp_path / "a.json")
+    in_process("convert", saved, tmp_path / "a.json")
     whole = (tmp_path / "a.json").read_bytes()
     (tmp_path / "cut.json").write_bytes(whole[: len(whole) // 2])
-    done = framescope("report", "--json", tmp_path / "cut.json")
+    done = in_process("report", "--json", tmp_path / "cut.json")
     assert 140 < json.loads(done.stdout)["frames"] < 160 and "cut short" in done.stderr
     for source in ("missing.json", "a.json"):
-        assert framescope("convert", source, "a.json", cwd=tmp_path).returncode == 2
+        assert in_process("convert", source, "a.json", cwd=tmp_path).returncode == 2
     assert (tmp_path / "a.json").read_bytes() == whole
 
 
-def test_long_work_shows_progress_on_a_terminal(saved, tmp_path):
-    source = (
-        "import sys; from framescope import cli, file_commands; file_commands.PROGRESS_AFTER_S = 0"
-    )
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-c", f"{source}; cli.main()", "convert", saved, tmp_path / "a.json"]
-    subprocess.run(command, stderr=theirs, check=True)
-    assert b"reading a.fscope" in os.read(ours, 999)
-    assert subprocess.run(command, capture_output=True).stderr == b""
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_long_work_shows_progress_on_a_terminal(saved, monkeypatch, is_terminal):
+    monkeypatch.setattr(file_commands, "PROGRESS_AFTER_S", 0)
+    monkeypatch.setattr(sys, "stderr", stderr := io.StringIO())
+    stderr.isatty = lambda: is_terminal
+    file_commands.convert(str(saved), str(saved.with_name("b.fscope")), sources=False)
+    shown = stderr.getvalue()
+    assert "reading a.fscope" in shown if is_terminal else not shown
+
+
+def test_a_full_disk_for_the_output_is_not_taken_for_a_broken_limit(saved, monkeypatch, capsys):
+    with open("/dev/full", "w") as full:
+        monkeypatch.setattr(sys, "stdout", full)
+        assert cli.main(["report", str(saved)]) == 2
+    assert "No space" in capsys.readouterr().err
+
+
+def test_start_up_is_in_the_totals_and_not_among_the_top_sites(clock, tmp_path):
+    profiler = Profiler(clock=clock)
+    with profiler.recorder.scope("main"):
+        for name, time_ms in (("load", 500), ("update", 2), ("update", 2)):
+            with profiler.recorder.scope(name):
+                clock.advance(time_ms)
+            clock.advance(1)
+            profiler.end_frame()
+    profiler.finished_frames().save(path := tmp_path / "run.fscope")
+    lines = in_process("report", path).stdout.splitlines()
+    assert [line.split()[:4] for line in lines[-2:]] == [
+        ["update", "scope", "2", "4.000"],
+        ["main", "scope", "1", "2.000"],
+    ]
+    data = json.loads(in_process("report", "--json", path).stdout)
+    totals_ms = {scope["name"]: scope["total_ms"] for scope in data["scopes"]}
+    assert (data["start_up_ms"], totals_ms) == (501, {"main": 507, "load": 500, "update": 4})
+
+
+def test_view_takes_the_earlier_capture_first_as_compare_does(monkeypatch):
+    shown = []
+    monkeypatch.setattr("framescope.viewer.window.show", lambda *paths: shown.append(paths))
+    for files in ([], ["a"], ["a", "b"]):
+        in_process("view", *files)
+    assert shown == [(None, None), ("a", None), ("b", "a")]
 
 
 def test_another_budget_still_excuses_an_idle_wait():

@@ -1,0 +1,58 @@
+import random
+from dataclasses import replace
+
+import pytest
+from files.runs import COSTS_MS, simulated_run
+
+from framescope.core.compare import compare
+from framescope.core.profiler import Profiler
+from harness.clock import Clock
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_compare_finds_a_planted_tenth_and_nothing_else(seed):
+    before = simulated_run(seed)
+    assert not any(change.is_real for change in compare(before, simulated_run(seed + 10)).changes)
+    slower = list(COSTS_MS)[seed]
+    after = simulated_run(seed + 20, slower, folder="C:\\moved", line=90)
+    (change,) = [change for change in compare(before, after).changes if change.is_real]
+    assert (change.site.name, change.verdict) == (slower, "slower") and 1.07 < change.ratio < 1.13
+
+
+def busy_run(seed, busy, slower=None, more=lambda profiler, clock, pick: None):
+    """Another program takes the CPU for 4 ms, most often from the functions that run longest."""
+    pick, clock = random.Random(seed), Clock()
+    profiler = Profiler(clock=clock)
+    for _ in range(300):
+        for name, cost_ms in COSTS_MS.items():
+            with profiler.recorder.scope(name):
+                clock.advance(cost_ms * pick.uniform(1, 1.03) * (1.1 if name == slower else 1))
+                clock.advance(4 * (pick.random() < busy * cost_ms / 4))
+        more(profiler, clock, pick)
+        profiler.end_frame()
+    return profiler.finished_frames()
+
+
+@pytest.mark.parametrize(("slower", "verdicts"), [(None, []), ("ai", [("ai", "slower")])])
+def test_compare_sees_through_a_busy_machine(slower, verdicts):
+    found = compare(busy_run(1, 0.8), busy_run(2, 0.3, slower))
+    assert [(c.site.name, c.verdict) for c in found.changes if c.is_real] == verdicts
+    assert found.frame_verdict == "noise"
+
+
+def test_a_soft_floor_may_move_by_itself():
+    def cold_code(least_ms):
+        def run(profiler, clock, pick):
+            with profiler.recorder.scope("cold"):
+                clock.advance(least_ms * (1 if pick.random() < 0.04 else pick.uniform(1.1, 2)))
+
+        return run
+
+    found = compare(busy_run(1, 0.8, more=cold_code(1)), busy_run(2, 0.8, more=cold_code(1.1)))
+    assert not any(change.is_real for change in found.changes)
+
+
+def test_against_a_trace_without_frames_both_sides_are_totals():
+    capture = simulated_run(1)
+    changes = compare(capture, replace(capture, has_frames=False)).changes
+    assert {change.ratio for change in changes} == {1}
