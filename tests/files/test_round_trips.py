@@ -25,7 +25,7 @@ SAMPLES = Path(__file__).parent / "samples"
 @pytest.mark.parametrize("suffix", [".fscope", ".json", ".json.gz"])
 def test_any_capture_survives_unchanged(tmp_path, suffix):
     path, has_kept = tmp_path / f"run{suffix}", False
-    for seed in range(60):
+    for seed in range(0, 60, 10 if suffix == ".json.gz" else 1):  # gzip only wraps the JSON
         capture = random_capture(seed, steps=seed * 5)
         capture.save(path)
         again = fs.load(path)
@@ -75,12 +75,15 @@ def test_fscope_is_a_tar_file_and_a_newer_version_is_refused(tmp_path, monkeypat
         load(tmp_path / "run.fscope")
 
 
-def use(path):
+def use(path, seen):
     """All that a command does with a file. Only CaptureError may come of it."""
     try:
         capture = load(path)
     except CaptureError:
         return False
+    if (what := tuple(contents(capture))) in seen:  # much damage ends a file at the same frame
+        return True
+    seen.add(what)
     found = report.report(capture)
     json.dumps(found, allow_nan=False)
     list(report_text.full(found, report.scopes(capture, with_start_up=False)))
@@ -107,17 +110,17 @@ def damaged(data, pick):
 def test_damaged_files_give_an_error_or_open_as_far_as_they_can(tmp_path, suffix):
     path, pick = tmp_path / f"run{suffix}", random.Random(1)
     random_capture(3, steps=80).save(path)
-    whole, outcomes = path.read_bytes(), set()
+    whole, outcomes, seen = path.read_bytes(), set(), set()
     for _ in range(150):
         path.write_bytes(damaged(whole, pick))
-        outcomes.add(use(path))
+        outcomes.add(use(path, seen))
     assert outcomes == {True, False}
 
 
 def test_chunks_that_are_wrong_though_their_checksums_are_right(tmp_path):
     path, pick = tmp_path / "run.fscope", random.Random(2)
     random_capture(3, steps=80).save(path)
-    members = list(fscope._members(io.BytesIO(path.read_bytes())))
+    members, seen = list(fscope._members(io.BytesIO(path.read_bytes()))), set()
     for _ in range(200):
         victim = pick.choice(members[1:])
         path.write_bytes(
@@ -128,7 +131,7 @@ def test_chunks_that_are_wrong_though_their_checksums_are_right(tmp_path):
                 for name, data in members
             )
         )
-        use(path)
+        use(path, seen)
 
 
 ODD_VALUES = [
@@ -154,7 +157,7 @@ ODD_VALUES = [
 def test_json_with_any_value_in_any_place(tmp_path):
     path, pick = tmp_path / "run.json", random.Random(3)
     random_capture(3, steps=60).save(path)
-    text = path.read_text()
+    text, seen = path.read_text(), set()
     for _ in range(120):
         trace = json.loads(text)
         for _ in range(4):
@@ -171,12 +174,13 @@ def test_json_with_any_value_in_any_place(tmp_path):
                     pick.choice(list(inner) if isinstance(inner, dict) else range(len(inner))),
                 )
         path.write_text(json.dumps(trace))
-        use(path)
+        use(path, seen)
 
 
-def test_a_bomb_is_refused(tmp_path):
+def test_a_bomb_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("framescope.core.formats.stream.RATIO_GRACE_BYTES", 1 << 20)
     path = tmp_path / "run.json"
-    path.write_bytes(gzip.compress(b'{"traceEvents":[') + gzip.compress(b" " * 10**7) * 2000)
+    path.write_bytes(gzip.compress(b'{"traceEvents":[') + gzip.compress(b" " * 10**6) * 2000)
     with pytest.raises(CaptureError, match="times its size"):
         load(path)
 
