@@ -14,6 +14,7 @@ class Comparison(NamedTuple):
     changes: list[Change]  # the real ones first, then by size
     frame_verdict: str
     drift: float  # the ratio that the large sites share: the machine, or something that all use
+    was_busy: bool = False  # the machine, so that small changes may have been missed
 
 
 def compare(before: Capture, after: Capture) -> Comparison:
@@ -31,7 +32,7 @@ def compare(before: Capture, after: Capture) -> Comparison:
 
     judge = Judge(old, new)
     changes = _ranked([judge.change(each, site) for each, site in sites.items()])
-    return Comparison(changes, judge.frame_verdict(changes), judge.drift)
+    return Comparison(changes, judge.frame_verdict(changes), judge.drift, bool(judge.disturbance))
 
 
 def _ranked(changes: list[Change]) -> list[Change]:
@@ -65,5 +66,6 @@ def as_data(before: Capture, after: Capture, found: Comparison) -> dict[str, Any
         **sides,
         "frame_verdict": found.frame_verdict,
         "drift": round(found.drift, 4),
+        "busy": found.was_busy,
         "changes": changes,
     }

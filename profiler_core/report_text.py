@@ -120,6 +120,8 @@ def comparison(data: dict[str, Any]) -> Iterator[str]:
             f"The large sites together changed by {data['drift'] - 1:+.0%}: the machine, or "
             "something that they all use. That is taken out of the changes below."
         )
+    if data["busy"]:
+        yield "The game was often held up, as on a busy machine, so small changes may be missed."
     real = [change for change in data["changes"] if change["significant"]]
     yield f"{counted(len(real), 'site')} changed by more than noise\n"
     rows = [

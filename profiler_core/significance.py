@@ -25,6 +25,7 @@ IRREGULAR_FACTOR = 2  # the least change of a site that skips frames
 LEAST_SHARE, LEAST_NS = 0.005, 10_000  # of a frame's work
 STANDARD_ERRORS = 3.5
 MAX_YARDSTICKS = 9
+LEAST_DISTURBANCE = 3 * LEAST_CHANGE
 FLOOR_STRETCHES = 4  # a floor is reached in this many
 SOFTNESS_PERCENTILE, SOFTNESSES = 10, 2
 
@@ -73,12 +74,29 @@ class _Floor(NamedTuple):
     softness: float  # how far above it the site's other quick frames lie
 
 
+def _lows(logs: Floats) -> Floats:
+    return np.sort([part.min() for part in np.array_split(logs, STRETCHES)])[:FLOOR_STRETCHES]
+
+
 def _floor(times_ns: Floats) -> _Floor | None:
-    logs = _log(times_ns)
-    lows = np.sort([part.min() for part in np.array_split(logs, STRETCHES)])[:FLOOR_STRETCHES]
+    lows = _lows(logs := _log(times_ns))
     if lows[-1] - lows[0] >= LEAST_CHANGE:
         return None
     return _Floor(float(lows.mean()), float(np.percentile(logs, SOFTNESS_PERCENTILE) - lows.mean()))
+
+
+def _disturbance(side: SiteTimes, yardsticks: list[Key]) -> float:
+    """By the time off the CPU, or by how far sites lie above their floors, which also shows a
+    neighbour on the same core. Where most sites have no floor, it is the game's work that varies.
+    """
+    off_cpu = np.percentile(_log(side.work_ns) - _log(side.work_ns - side.blocked_ns), 75)
+    excesses = [
+        np.percentile(_log(side.series[key]), 75) - floor.level
+        for key in yardsticks
+        if (floor := _floor(side.series[key]))
+    ]
+    has_floors = len(excesses) >= max(3, len(yardsticks) / 2)
+    return float(max(off_cpu, np.median(excesses) if has_floors else 0))
 
 
 def _direction(ratio: float | None) -> str:
@@ -111,23 +129,10 @@ class Judge:
         return {key: floors for key in self._yardsticks if (floors := self._floors(key))}
 
     @functools.cached_property
-    def _disturbance(self) -> float:
-        """The logarithm of how far a busy machine holds sites above their floors. 0 if it is calm.
-
-        Where most sites have no floor, it is the game's work that varies.
-        """
-        floors = self._yardstick_floors
-        if len(floors) < max(3, len(self._yardsticks) / 2):
-            return 0.0
-        excess = [
-            [
-                np.percentile(_log(side.series[key]), 75) - floor.level
-                for side, floor in zip(self._sides, pair, strict=True)
-            ]
-            for key, pair in floors.items()
-        ]
-        usual = float(np.median(excess, axis=0).max())
-        return usual if usual > 3 * LEAST_CHANGE else 0.0
+    def disturbance(self) -> float:
+        """The logarithm of how far a busy machine held the sites back. 0 if it was calm."""
+        worst = max(_disturbance(side, self._yardsticks) for side in self._sides)
+        return worst if worst > LEAST_DISTURBANCE else 0.0
 
     @functools.cached_property
     def _mean_ratio(self) -> float:
@@ -138,7 +143,7 @@ class Judge:
     def _shift_of_floor(self, key: Key, old: _Floor, new: _Floor) -> tuple[float, bool]:
         others = [b.level - a.level for k, (a, b) in self._yardstick_floors.items() if k != key]
         raw = new.level - old.level
-        shift = raw - float(np.median(others))
+        shift = raw - (float(np.median(others)) if len(others) > 1 else 0)
         is_own = shift * raw > 0 and abs(raw) > LEAST_CHANGE / 2
         # A soft floor, as that of code which misses the cache, moves from run to run by itself.
         least = max(np.log1p(LEAST_CHANGE), SOFTNESSES * min(old.softness, new.softness))
@@ -163,7 +168,7 @@ class Judge:
         if _is_regular(old, new):
             shift, is_real = self._shift_without_drift(key, site, old, new)
             least_ns = self._least_ns
-            if self._disturbance and site.kind != Kind.GPU and abs(shift) < self._disturbance:
+            if site.kind != Kind.GPU and self._may_be_interruptions(shift, old, new):
                 is_real = False
                 if floors := self._floors(key):
                     old_ns, new_ns = (float(np.exp(floor.level)) for floor in floors)
@@ -178,6 +183,13 @@ class Judge:
         counts = is_real and is_large and not is_spare_time
         return Change(site, old_ns, new_ns, ratio, _direction(ratio) if counts else "noise")
 
+    def _may_be_interruptions(self, shift: float, old: Floats, new: Floats) -> bool:
+        """A median leaps by a turn of the scheduler once half of the calls are interrupted."""
+        if not self.disturbance:
+            return False
+        of_lows = np.sign(shift) * (_lows(_log(new)) - _lows(_log(old))).mean()
+        return bool(abs(shift) < self.disturbance or of_lows < LEAST_DISTURBANCE)
+
     def _shift_without_drift(
         self, key: Key, site: Site, old: Floats, new: Floats
     ) -> tuple[float, bool]:
@@ -190,7 +202,7 @@ class Judge:
         shift, is_real = _shift(_log(old) - slowness[0], _log(new) - slowness[1])
         # With few others, it may be one of those that changed.
         is_outvoted = len(self._yardsticks) < 4 and (
-            shift * raw <= 0 or abs(raw) < LEAST_CHANGE / 2
+            shift * raw <= 0 or abs(raw) < max(LEAST_CHANGE / 2, abs(shift) / 3)
         )
         return (raw, False) if is_outvoted else (shift, is_real)
 
@@ -207,6 +219,6 @@ class Judge:
             change.is_real and (change.verdict in ("slower", "new")) == (shift > 0)
             for change in changes
         )
-        if not is_real or ((is_drift or abs(shift) < self._disturbance) and not is_explained):
+        if not is_real or ((is_drift or abs(shift) < self.disturbance) and not is_explained):
             return "noise"
         return "slower" if shift > 0 else "faster"

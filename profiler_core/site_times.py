@@ -51,6 +51,7 @@ class SiteTimes:
         groups = [[frame] for frame in frames] or [list(capture._all_frames)]
         self.frame_ns = np.array([frame.duration_ns for frame in frames], float)
         self.work_ns = np.array([frame.work_ns for frame in frames], float)
+        self.blocked_ns = np.array([frame.blocked_ns for frame in frames], float)
         self.sites: dict[Key, Site] = {}
         self.series: defaultdict[Key, Floats] = defaultdict(lambda: np.zeros(len(groups)))
         keys, is_folded = {}, np.zeros(MAX_SITES, bool)

@@ -37,7 +37,7 @@ def busy_run(seed, busy, slower=None, more=lambda profiler, clock, pick: None):
 def test_compare_sees_through_a_busy_machine(slower, verdicts):
     found = compare(busy_run(1, 0.8), busy_run(2, 0.3, slower))
     assert [(c.site.name, c.verdict) for c in found.changes if c.is_real] == verdicts
-    assert found.frame_verdict == "noise"
+    assert found.frame_verdict == "noise" and found.was_busy
 
 
 def test_a_soft_floor_may_move_by_itself():
@@ -50,6 +50,24 @@ def test_a_soft_floor_may_move_by_itself():
 
     found = compare(busy_run(1, 0.8, more=cold_code(1)), busy_run(2, 0.8, more=cold_code(1.1)))
     assert not any(change.is_real for change in found.changes)
+
+
+def test_time_off_the_cpu_is_not_blamed_on_work_that_varies():
+    def run(seed, is_busy):
+        pick, clock = random.Random(seed), Clock()
+        profiler, frames = Profiler(clock=clock), []
+        for _ in range(100):
+            cpu_ms = 0
+            for name, cost_ms in COSTS_MS.items():
+                cpu_ms += (work_ms := cost_ms * pick.lognormvariate(0, 0.3))
+                with profiler.recorder.scope(name):
+                    clock.advance(work_ms + 4 * (is_busy and work_ms > 2))
+            profiler.end_frame()
+            frames.append(profiler.history.frames[-1]._replace(cpu_ns=round(cpu_ms * 1e6)))
+        return profiler.finished_frames()._of_frames(frames)
+
+    found = compare(run(1, is_busy=False), run(2, is_busy=True))
+    assert found.was_busy and not any(change.is_real for change in found.changes)
 
 
 def test_against_a_trace_without_frames_both_sides_are_totals():
