@@ -11,6 +11,7 @@ from typing import TypeAlias
 from framescope.core import files, notices
 from framescope.core.formats.saving import encoder_for
 from framescope.core.frames import Frame
+from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
 from framescope.core.saver import Saving
 
@@ -43,8 +44,10 @@ class Captures:
         return max(0, self._profiler.frame_number - self._started_at)
 
     def prepare(self, path: Path = ".fscope") -> None:
-        """Import the writer for `path` now, or that would slow the frames after the first save."""
+        """Import what a save to `path` needs now, or that would slow the frames after the first."""
         encoder_for(path)
+        with own_imports:
+            import logging  # noqa: F401  for the message at its end
 
     def _new_path(self, folder: str | None = None, detail: str = "") -> str:
         folder = folder or default_folder()
