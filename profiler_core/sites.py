@@ -7,12 +7,17 @@ from types import FrameType
 from typing import NamedTuple
 
 from framescope.core.notices import warn_once
+from framescope.core.own_imports import own_imports
 
 MAX_SITES = 65536
 MAX_NAMES_PER_LINE = 4096  # so that one f-string cannot crowd out the rest of the game
 MAX_NAME_LENGTH = 512
 TOO_MANY_NAMES = 0
 
+_IMPORTLIB = (
+    *("importlib", "importlib._bootstrap", "importlib._bootstrap_external"),
+    *("_frozen_importlib", "_frozen_importlib_external"),
+)
 _BLOCKING = {
     *(f"{owner}.acquire" for owner in ("lock", "RLock", "Semaphore")),
     *(f"{owner}.__enter__" for owner in ("lock", "RLock")),  # Python 3.14 reports these calls
@@ -59,6 +64,13 @@ def place(frame: FrameType | None) -> tuple[str, int]:
     return (frame.f_code.co_filename, frame.f_lineno or 0) if frame else ("", 0)
 
 
+def _importer(frame: FrameType | None) -> FrameType | None:
+    """The code that asked for an import, past importlib's own frames."""
+    while frame and frame.f_back and frame.f_globals.get("__name__") in _IMPORTLIB:
+        frame = frame.f_back
+    return frame
+
+
 def shorten(text: str) -> str:
     return text if len(text) <= MAX_NAME_LENGTH else text[: MAX_NAME_LENGTH - 1] + "…"
 
@@ -89,6 +101,8 @@ class Sites:
         self.kinds[number] = site.kind
 
     def locate(self, name: object, kind: int, frame: FrameType | None) -> int:
+        if kind == Kind.IMPORT:
+            kind, frame = Kind.OVERLAY if own_imports.is_importing else kind, _importer(frame)
         return self.intern(name, kind, *place(frame))
 
     def intern(self, name: object, kind: int, file: str = "", line: int = 0) -> int:

@@ -140,3 +140,20 @@ def test_the_message_comes_while_such_a_game_is_still_running(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as game:
         assert "uses pyxel" in game.stderr.readline()
         assert "no frames" not in game.communicate("\n")[1]
+
+
+def test_imports_have_their_importers_line_and_ours_are_not_the_games(tmp_path):
+    (tmp_path / "game.py").write_text(
+        "import importlib, framescope as fs\n"
+        "from xml import dom\n"
+        "importlib.import_module('colorsys')\n"
+        "fs.snapshot().save('early.fscope')\n"
+    )
+    framescope("run", "--overlay=off", "--save", "run.json", "game.py", cwd=tmp_path)
+    found = {event["name"]: event for event in slices(load_events(tmp_path / "run.json"))}
+    places = [found[f"import {name}"]["args"] for name in ("xml.dom", "colorsys")]
+    assert [(Path(each["file"]).name, each["line"]) for each in places] == [
+        ("game.py", 2),
+        ("game.py", 3),
+    ]
+    assert (found["import xml"]["cat"], found["import numpy"]["cat"]) == ("import", "overlay")
