@@ -24,6 +24,10 @@ class Nesting:
             np.concatenate([np.empty(0, np.int64), *(row[n] for row in rows)], dtype=np.int64)
             for n in range(4)
         )
+        still_open = sum(
+            len(b.open) for b in frames[-1].blocks if b.track.number == self.track.number
+        )
+        self.has_ended = self.origin < len(self.origin) - still_open
         stops = np.cumsum([0, *(len(row.site) for row in rows)]).tolist()
         self.levels = [slice(*pair) for pair in itertools.pairwise(stops)]
         stacked = sum(depth < MAX_DEPTH for depth in spans.rows)

@@ -30,9 +30,9 @@ def read(path: str) -> str | None:
 
 
 def _is_games(site: Site) -> bool:
-    if site.kind == Kind.GC:  # a collection starts wherever memory is asked for
+    if site.kind in (Kind.GC, Kind.IMPORT):  # these start in anyone's code
         return "site-packages" not in site.file and not site.file.startswith(_STANDARD_LIBRARY)
-    return site.kind not in (Kind.LIBRARY, Kind.IMPORT)
+    return site.kind not in (Kind.LIBRARY, Kind.OVERLAY)
 
 
 def with_sources(capture: Capture) -> Capture:

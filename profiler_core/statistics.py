@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framescope.core.excerpt import SPAN_RECORD, Ints
 from framescope.core.frames import Frame, Track
@@ -13,7 +14,7 @@ from framescope.core.sites import MAX_SITES, Kind, Sites
 
 class Figures(NamedTuple):
     site: int
-    calls: int
+    calls: int  # those that ended, or else those still open: one in each frame is one a frame
     total_ns: int  # a recursive function's inner calls count again
     self_ns: int
     mean_ns: float
@@ -31,7 +32,9 @@ def percentile(ordered: Ints, percent: int) -> int:
     return int(ordered[-(-len(ordered) * percent // 100) - 1])
 
 
-def _by_key(keys: Ints, duration_ns: Ints, self_ns: Ints) -> list[Figures]:
+def _by_key(
+    keys: Ints, duration_ns: Ints, self_ns: Ints, has_ended: NDArray[np.bool_]
+) -> list[Figures]:
     """In the order of the keys, each of which takes the place of `site`."""
     if not len(keys):
         return []
@@ -47,7 +50,9 @@ def _by_key(keys: Ints, duration_ns: Ints, self_ns: Ints) -> list[Figures]:
         own_ns = duration_ns[firsts[group] : firsts[group] + counts[group]]
         p95_ns[group] = percentile(np.sort(own_ns), 95)
     selves_ns = np.add.reduceat(self_ns[order], firsts)
-    columns = (keys[firsts], counts, totals_ns, selves_ns, totals_ns / counts, p95_ns, maxima_ns)
+    ended = np.add.reduceat(has_ended[order], firsts, dtype=np.int64)
+    calls = np.where(ended, ended, counts)
+    columns = (keys[firsts], calls, totals_ns, selves_ns, totals_ns / calls, p95_ns, maxima_ns)
     return list(map(Figures._make, zip(*(column.tolist() for column in columns), strict=True)))
 
 
@@ -61,7 +66,10 @@ def _counted(nesting: Nesting, sites: Sites) -> slice | Ints:
 def flat(frames: Sequence[Frame], sites: Sites) -> list[Figures]:
     """Of every track, the largest total first."""
     parts = [
-        [column[_counted(each, sites)] for column in (each.site, each.duration_ns, each.self_ns)]
+        [
+            column[_counted(each, sites)]
+            for column in (each.site, each.duration_ns, each.self_ns, each.has_ended)
+        ]
         for each in nestings(frames).values()
     ]
     figures = _by_key(*map(np.concatenate, zip(*parts, strict=True))) if parts else []
@@ -89,7 +97,7 @@ def _roots(nesting: Nesting) -> list[Node]:
     numbers, paths = node_numbers(nesting)
     roots: list[Node] = []
     nodes: list[Node] = []
-    all_figures = _by_key(numbers, nesting.duration_ns, nesting.self_ns)
+    all_figures = _by_key(numbers, nesting.duration_ns, nesting.self_ns, nesting.has_ended)
     for (parent, site), figures in zip(paths, all_figures, strict=True):
         nodes.append(Node(figures._replace(site=site), []))
         (roots if parent == NO_PARENT else nodes[parent].children).append(nodes[-1])
@@ -104,8 +112,14 @@ def site_history(frames: Sequence[Frame], wanted: Sequence[int]) -> tuple[Ints, 
     found = np.flatnonzero(np.isin(records["site"], wanted))
     durations_ns = records["end"][found] - records["start"][found]
     stops = np.cumsum([block.span_count for block in blocks], dtype=np.int64)
+    in_block = stops.searchsorted(found, "right")
+    tracks = np.array([block.track.number for block in blocks], np.int64)[in_block]
+    counted_ns = durations_ns.copy()
+    for track in set(tracks.tolist()):  # a recursive call is already in its caller's time
+        own = np.flatnonzero(tracks == track)
+        starts_ns = records["start"][found[own]]
+        later_starts_ns = np.minimum.accumulate(starts_ns[::-1])[::-1][1:]
+        counted_ns[own[:-1][later_starts_ns <= starts_ns[:-1]]] = 0
     totals_ns = np.zeros(len(frames), np.int64)
-    np.add.at(
-        totals_ns, np.array(positions, np.int64)[stops.searchsorted(found, "right")], durations_ns
-    )
+    np.add.at(totals_ns, np.array(positions, np.int64)[in_block], counted_ns)
     return totals_ns, durations_ns

@@ -2,6 +2,13 @@
 # PYTHON picks the interpreter (3.11 or later), and VENV the folder of the virtual environment.
 python=${PYTHON:-python3}
 venv=${VENV:-.venv}
+# The tests start hundreds of games. Without a cache, each would compile its libraries again.
+cache_bytecode() {
+  unset PYTHONDONTWRITEBYTECODE
+  PYTHONPYCACHEPREFIX=$(realpath "$venv")/bytecode
+  export PYTHONPYCACHEPREFIX
+}
+
 gl_packages=(libgl1 libgl1-mesa-dri libglx-mesa0 libxcursor1 libxext6 libxi6 libxinerama1 libxrandr2)
 test_packages=("${gl_packages[@]}" xvfb xdotool libegl1 libglu1-mesa libfontconfig1
   fonts-dejavu-core fonts-wqy-microhei libvulkan1 mesa-vulkan-drivers)

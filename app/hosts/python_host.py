@@ -20,7 +20,7 @@ from framescope.core.watchdog import Watchdog
 from framescope.hosts.stage import Stage
 from framescope.options import Options
 
-MEMORY_PERIOD_NS = 100_000_000
+MEMORY_PERIOD_NS = 250_000_000
 MEMORY_COUNTER = "memory (MB)"
 MAX_MESSAGES_PER_LINE = 50  # each distinct one is a site
 MAX_MESSAGE_LENGTH = 200

@@ -5,7 +5,6 @@ import numpy as np
 from framescope import desktop
 from framescope.core import sources, statistics, text
 from framescope.core.excerpt import Ints
-from framescope.core.report_text import counted
 from framescope.core.sites import Kind, Site
 from framescope.core.tracer import State
 from framescope.core.triggers import Trigger
@@ -104,7 +103,7 @@ class InspectorPane(Pane):
         self, canvas: Canvas, area: Area, totals_ns: Ints, colour: int
     ) -> Details | None:
         view = self.view
-        frames = counted(len(totals_ns), "frame")
+        frames = text.counted(len(totals_ns), "frame")
         title = frames if view.paused else f"The last {frames}"
         title = title if view.capture.has_frames else "Over time"
         pointer, at = inspector.paint_history(canvas, area, title, totals_ns, colour)

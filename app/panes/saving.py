@@ -4,7 +4,6 @@ from functools import partial
 
 from framescope.captures import FRAMES_BEFORE_A_HITCH, default_folder
 from framescope.core import text
-from framescope.core.report_text import counted
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.panes.pane import Pane, hint_of, say_why_empty
@@ -24,10 +23,12 @@ class SavingPane(Pane):
         first, rest = self.split(canvas, area)
         first.heading("Save", HEADING_EM)
         key = f"{view.options.save_key.upper()} saves the selection, or else the history"
-        if first.add("save history", f"The history: {counted(len(view.capture), 'frame')}", key):
+        if first.add(
+            "save history", f"The history: {text.counted(len(view.capture), 'frame')}", key
+        ):
             view.save(selected_only=False)
         if view.selection:
-            frames = counted(len(view.chosen()), "frame")
+            frames = text.counted(len(view.chosen()), "frame")
             if first.add("save selection", f"The selection: {frames}", key):
                 view.save()
         else:
@@ -44,7 +45,7 @@ class SavingPane(Pane):
         elif second.add("stop", "Stop", is_lit=True):
             captures.stop()
         else:
-            second.say(f"Recording: {counted(captures.streamed_frames, 'frame')}", theme.BAD)
+            second.say(f"Recording: {text.counted(captures.streamed_frames, 'frame')}", theme.BAD)
 
         third, rest = self.split(canvas, rest)
         third.heading("Options", HEADING_EM)

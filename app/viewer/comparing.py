@@ -4,10 +4,11 @@ import os
 
 from framescope.core import text
 from framescope.core.capture import Capture
-from framescope.core.compare import Change, Comparison, compare
+from framescope.core.compare import Comparison, compare
 from framescope.core.hitches import hitches_of
 from framescope.core.report import distribution_ms, steady_frames
 from framescope.core.report_text import FRAME_VERDICTS
+from framescope.core.significance import Change
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty

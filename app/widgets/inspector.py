@@ -9,7 +9,6 @@ import numpy as np
 
 from framescope.core import text
 from framescope.core.excerpt import Ints
-from framescope.core.report_text import counted
 from framescope.core.statistics import percentile
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
@@ -64,7 +63,9 @@ def paint_histogram(canvas: Canvas, area: Area, ordered_ns: Ints, colour: int) -
     _caption(canvas, foot, text.duration(least_ns), text.duration(most_ns), theme.FAINT)
     canvas.centred(foot, "log scales" * (foot.width > canvas.px(14)), theme.FAINT)
     figures = f"median {median}, p95 {p95}" if len(ordered_ns) > 1 else median
-    plot = _frame(canvas, area._replace(bottom=foot.top), counted(len(ordered_ns), "span"), figures)
+    plot = _frame(
+        canvas, area._replace(bottom=foot.top), text.counted(len(ordered_ns), "span"), figures
+    )
 
     edges_ns = np.geomspace(least_ns, most_ns, BINS + 1)
     counts = np.diff(ordered_ns.searchsorted(edges_ns[1:-1]), prepend=0, append=len(ordered_ns))
@@ -76,7 +77,7 @@ def paint_histogram(canvas: Canvas, area: Area, ordered_ns: Ints, colour: int) -
     if not (pointer.hovered and counts[at]):
         return None
     extent = " to ".join(map(text.duration, edges_ns[at : at + 2]))
-    return Details(f"{counted(int(counts[at]), 'span')} of {extent}")
+    return Details(f"{text.counted(int(counts[at]), 'span')} of {extent}")
 
 
 def paint_source(

@@ -232,3 +232,26 @@ def test_statistics_flat_and_as_a_tree(profiler, clock):
     ((_, roots),) = statistics.tree(frames)
     paths = {sites[root.figures.site].name: root.children[0].figures.total_ns for root in roots}
     assert paths == {"odd": 400e6, "even": 420e6}
+
+
+def test_a_call_that_ends_each_frame_counts_once_a_frame(profiler, clock):
+    with profiler.recorder.scope("main"):
+        for _ in range(12):
+            with profiler.recorder.scope("flip"):
+                clock.advance(3)
+                profiler.end_frame()
+                clock.advance(1)
+    figures = statistics.flat(profiler.finished_frames().frames[1:], profiler.sites)
+    assert [(each.calls, each.mean_ns) for each in figures] == [(11, 4e6), (1, 44e6)]
+
+
+def test_a_sites_history_counts_recursion_once(profiler, clock):
+    site = profiler.sites.intern("walk", Kind.CALL)
+    for _ in range(2):
+        with profiler.recorder.scope_at(site), profiler.recorder.scope_at(site):
+            clock.advance(2)
+        with profiler.recorder.scope_at(site):
+            clock.advance(1)
+        profiler.end_frame()
+    totals_ns, each_ns = statistics.site_history(profiler.finished_frames().frames, [site])
+    assert (totals_ns.tolist(), len(each_ns)) == ([3e6, 3e6], 6)
