@@ -2,6 +2,7 @@
 # PYTHON picks the interpreter (3.11 or later), and VENV the folder of the virtual environment.
 python=${PYTHON:-python3}
 venv=${VENV:-.venv}
+
 # The tests start hundreds of games. Without a cache, each would compile its libraries again.
 cache_bytecode() {
   unset PYTHONDONTWRITEBYTECODE

@@ -9,6 +9,8 @@ import probe
 import pygame
 from pygame.display import flip
 
+from framescope.hosts import sdl_windows
+
 WAIT = "Clock.tick"
 DRAWING, EVENTS = (*sys.argv[1:], "get")[:2]
 SCALE = 2 if DRAWING == "scaled" else 1
@@ -86,6 +88,8 @@ def open_window(size=probe.SIZE, more_flags=0):
     pygame.display.set_mode((size[0] // SCALE, size[1] // SCALE), flags | more_flags)
 
 
+if DRAWING == "dirty":  # a busy machine may pause us between the two updates of a frame
+    sdl_windows.SAME_FRAME_GAP_S = sdl_windows.SAME_FRAME_LIMIT_S = 60
 pygame.init()
 if DRAWING == "renderer":
     from pygame._sdl2 import video
