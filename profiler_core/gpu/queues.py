@@ -26,6 +26,7 @@ class _Context:
     handle: int
     timer: GpuTimer | None = None
     polled_in: int = -1  # a frame number
+    is_polling: bool = False
 
 
 class Devices(Protocol):
@@ -229,11 +230,13 @@ class GpuQueues:
 
     def _poll(self, context: _Context) -> None:
         timer = context.timer
-        if not timer:
+        # A signal handler may ask for a snapshot at any moment, even inside glBegin().
+        if not timer or context.is_polling or self._profiler.threads.current_log().suspended:
             return
         if not timer.source.exists():
             self._forget(context)
             return
+        context.is_polling = True
         try:
             while result := timer.poll():
                 batch, block = result
@@ -247,6 +250,8 @@ class GpuQueues:
                 self._open(context, self.wishes._replace(timer="elapsed"))
             else:
                 self.report_no_timer(str(error))
+        finally:
+            context.is_polling = False
 
     def yield_to_game(self, target: int) -> None:
         """Before the game begins a query, which ours of that kind would make fail."""

@@ -45,7 +45,7 @@ def test_counts_are_exact_and_sleep_is_no_gpu_time(tmp_path, library, timer):
 
 
 LEGACY = """
-import threading, glfw
+import threading, glfw, framescope as fs
 from OpenGL.GL import *
 glfw.init()
 window = glfw.create_window(32, 32, "", None, None)
@@ -54,6 +54,7 @@ assert glDrawArrays and glDrawArrays.__name__ == "glDrawArrays"
 def triangle():
     glBegin(GL_TRIANGLES)
     for corner in range(3): glVertex2f(corner, corner % 2)
+    fs.snapshot()  # no query may be read here
     glEnd()
 shape, targets = glGenLists(1), glGenFramebuffers(2)
 glNewList(shape, GL_COMPILE); triangle(); glEndList()
@@ -64,7 +65,7 @@ def flood():
         glBindFramebuffer(GL_FRAMEBUFFER, targets[0]); glBindFramebuffer(GL_FRAMEBUFFER, 0)
         glClear(GL_COLOR_BUFFER_BIT)
 glfw.swap_buffers(window)
-for draw in (immediate, listed, flood, listed):
+for draw in (immediate, listed, flood, listed, triangle):
     draw()
     glfw.swap_buffers(window)
 assert not glGetError()
@@ -74,7 +75,7 @@ assert not glGetError()
 def test_old_opengl_unhooked_sleeps_and_a_flood_of_passes(tmp_path):
     (tmp_path / "game.py").write_text(LEGACY)
     events = play(tmp_path, "--overlay=off", "game.py")
-    _, immediate, listed, flood, _ = (frame["args"] for frame in slices(events, "frame"))
+    _, immediate, listed, flood, *_ = (frame["args"] for frame in slices(events, "frame"))
     assert (immediate["draw_calls"], immediate["vertices"]) == (2, None) and immediate[
         "gpu_ms"
     ] < 50
