@@ -63,8 +63,14 @@ class Saving:
             self._ready += (f for f in frames or () if f.number not in unsettled)
             profiler.settling.listeners.append(self._take)
         self._thread = threading.Thread(target=self._run, name="framescope saver", daemon=True)
-        self._thread.start()
-        atexit.register(self._finish_at_exit)
+        try:
+            self._thread.start()
+        except RuntimeError:  # Python 3.12 starts no thread in an exit handler
+            self._stop()
+            self._hurry.set()
+            self._run()
+        else:
+            atexit.register(self._finish_at_exit)
 
     def wait(self) -> str:
         """Block until the file is whole, and return its path. Raises what kept it from that."""

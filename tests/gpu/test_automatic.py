@@ -18,7 +18,7 @@ HIDDEN = {"vertex_buffer_binds": None, "index_buffer_binds": None, "pipeline_cha
 
 def play(folder, *command, **environment):
     environment = {"GALLIUM_DRIVER": "softpipe", **environment}
-    done = framescope("run", "--save", "run.json", *command, cwd=folder, **environment)
+    done = framescope("run", "--save", "run.json", *command, cwd=folder, urgent=True, **environment)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     return load_events(folder / "run.json")
 
@@ -134,5 +134,5 @@ def test_g8_the_games_own_queries_are_undisturbed(tmp_path, timer, kind):
 
 
 def test_wgpu_work_of_1_2_4_and_its_scopes():
-    done = run([sys.executable, GAMES / "wgpu_scopes.py"])
+    done = run([sys.executable, GAMES / "wgpu_scopes.py"], urgent=True)
     assert (done.returncode, done.stdout) == (0, "checked\n"), done.stderr

@@ -37,7 +37,10 @@ def gpu_tracks(profiler):
 def test_work_of_1_2_4_measures_so_on_softpipe(display, recorder, timer):
     command = [sys.executable, ACCURACY, "--size", 16, "--steps", 8, "--frames", 300, "--json"]
     done = run(
-        [*command, "--timer", timer], GALLIUM_DRIVER="softpipe", FRAMESCOPE_RECORDER=recorder
+        [*command, "--timer", timer],
+        urgent=True,
+        GALLIUM_DRIVER="softpipe",
+        FRAMESCOPE_RECORDER=recorder,
     )
     assert (done.returncode, done.stderr) == (0, "")
     result = json.loads(done.stdout)

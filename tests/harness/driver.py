@@ -1,6 +1,7 @@
 """Runs games in processes of their own, and drives them with real X input."""
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -47,9 +48,16 @@ def other_version(name):
     return str(folder)
 
 
-def run(command, cwd=None, **environment):
+@functools.cache
+def _may_go_ahead():
+    return not run(["nice", "-n", "-15", "true"]).stderr
+
+
+def run(command, cwd=None, urgent=False, **environment):
+    """An `urgent` one goes ahead of the other tests, where that is allowed."""
+    first = ["nice", "-n", "-15"] if urgent and _may_go_ahead() else []
     return subprocess.run(
-        [str(word) for word in command],
+        [str(word) for word in (*first, *command)],
         cwd=cwd,
         env=os.environ | environment,
         capture_output=True,

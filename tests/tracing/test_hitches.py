@@ -36,7 +36,7 @@ if sys.version_info >= (3, 14):  # it reports the calls that `with` makes
 
 def play(folder, *arguments):
     command = ["run", "--overlay=off", "--save", "run.json", "--budget=40", *arguments]
-    done = framescope(*command, cwd=folder, SDL_VIDEODRIVER="dummy", PYTHONDONTWRITEBYTECODE="1")
+    done = framescope(*command, cwd=folder, urgent=True, SDL_VIDEODRIVER="dummy")
     assert done.returncode == 0, done.stderr
     return done, json.loads(framescope("report", "--json", folder / "run.json").stdout)
 
