@@ -1,6 +1,5 @@
 """SDL windows without OpenGL: those with the game's own renderer, and those with a surface."""
 
-import ctypes
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -9,6 +8,7 @@ from framescope.core.own_imports import own_imports
 from framescope.hosts.sdl_window import SdlInput, SdlWindow
 from framescope.renderers import sdl_pictures
 from framescope.renderers.picture import Backdrop, Camera, Picture
+from framescope.renderers.sdl_cover import SurfaceCover
 from framescope.renderers.sdl_library import STREAMING, Rect, Sdl, SdlSurface, Texture
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class PlainWindow(SdlWindow):
     def __init__(self, sdl: Sdl, handle: int, game_input: SdlInput) -> None:
         super().__init__(sdl, handle, game_input)
         self.is_accelerated = bool(self.renderer) and not sdl.is_software(self.renderer)
-        self._covered: tuple[int, bytes] | None = None  # an address, and what was there
+        self._cover = SurfaceCover(sdl)
         self._shown: list[Box] = []  # what the overlay covered in the last present, and in this
 
     def current(self) -> AbstractContextManager[object]:  # type: ignore[override]
@@ -62,12 +62,8 @@ class PlainWindow(SdlWindow):
         return SdlSoftwareRenderer(self.sdl, self._blit)
 
     def _blit(self, overlay: int, box: Box) -> None:
-        surface = self._window_surface()
-        head = SdlSurface.from_address(surface)
-        start = head.pixels + box[1] * head.pitch
-        self._covered = start, ctypes.string_at(start, box[3] * head.pitch)
+        self._cover.put(overlay, self._window_surface(), box)
         self._shown.append(box)
-        self.sdl.LowerBlit(overlay, Rect(*box), surface, Rect(*box))  # ignores the game's clip
 
     def show_overlay_area(self) -> None:
         """For a present of a few rectangles, which would miss the overlay or its old place."""
@@ -75,10 +71,7 @@ class PlainWindow(SdlWindow):
             self.sdl.UpdateWindowSurfaceRects(self.handle, Rect(*box), 1)
 
     def finish(self) -> None:
-        covered, self._covered = self._covered, None
-        self._shown = self._shown[-1:] if covered else []
-        if covered:
-            ctypes.memmove(covered[0], covered[1], len(covered[1]))
+        self._shown = self._shown[-1:] if self._cover.take_off() else []
 
     def _picture(self) -> Picture:
         if self.is_accelerated:

@@ -4,7 +4,9 @@ import itertools
 from typing import Any
 
 from framescope.imgui_library import imgui
+from framescope.renderers.draw_copy import bounds
 from framescope.renderers.renderer import Renderer
+from framescope.renderers.sdl_layer import SdlLayer
 from framescope.renderers.sdl_library import BLEND, RGBA32, STATIC, Rect, Sdl, Texture
 from framescope.renderers.sdl_state import whole_window
 
@@ -17,6 +19,7 @@ class SdlRenderer(Renderer):
         self._textures: dict[int, Texture] = {}  # ImGui's ids have 32 bits, too few for a pointer
         self._ids = itertools.count(1)
         self._commands: list[tuple[Any, tuple[Any, ...]]] = []
+        self._layer, self._is_in_layer = SdlLayer(sdl, renderer), False
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
     def is_usable(self) -> bool:
@@ -24,22 +27,35 @@ class SdlRenderer(Renderer):
 
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
         if is_new:
-            for texture in imgui.get_platform_io().textures:
-                self._update(texture)
-            self._commands = [each for part in data.cmd_lists for each in self._translate(part)]
-        self._draw()
+            self._take(data)
+        self._show()
+
+    def prepare(self, data: imgui.ImDrawData, /) -> bool:
+        if is_usable := self.is_usable():
+            self._take(data)
+            size = round(data.display_size.x), round(data.display_size.y)
+            self._is_in_layer = self._layer.fill(size, bounds(data, *size), self._draw)
+        return is_usable
 
     def repeat(self) -> bool:
         if is_usable := self.is_usable():
-            self._draw()
+            self._show()
         return is_usable
 
+    def _take(self, data: imgui.ImDrawData) -> None:
+        for texture in imgui.get_platform_io().textures:
+            self._update(texture)
+        self._commands = [each for part in data.cmd_lists for each in self._translate(part)]
+        self._is_in_layer = False
+
+    def _show(self) -> None:
+        with whole_window(self._sdl, self._renderer):
+            self._layer.paste() if self._is_in_layer else self._draw()
+
     def _draw(self) -> None:
-        sdl, renderer = self._sdl, self._renderer
-        with whole_window(sdl, renderer):
-            for clip, geometry in self._commands:
-                sdl.RenderSetClipRect(renderer, clip)
-                sdl.RenderGeometryRaw(renderer, *geometry)
+        for clip, geometry in self._commands:
+            self._sdl.RenderSetClipRect(self._renderer, clip)
+            self._sdl.RenderGeometryRaw(self._renderer, *geometry)
 
     def _update(self, wanted: imgui.ImTextureData) -> None:
         sdl, status = self._sdl, imgui.ImTextureStatus
@@ -75,5 +91,6 @@ class SdlRenderer(Renderer):
         return commands
 
     def close(self) -> None:
+        self._layer.close()
         while self._textures:
             self._textures.popitem()[1].destroy()

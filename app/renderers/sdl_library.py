@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from ctypes import POINTER, c_char_p, c_float, c_int, c_uint32, c_void_p
+from ctypes import POINTER, c_char_p, c_float, c_int, c_uint8, c_uint32, c_void_p
 from typing import Any
 
 from framescope.core.notices import UnsupportedError
@@ -10,7 +10,8 @@ from framescope.core.notices import UnsupportedError
 RGBA32 = 0x16762004  # bytes in that order, on a little-endian machine
 XRGB8888, ARGB8888 = 0x16161804, 0x16362004
 BLEND = 1
-STATIC, STREAMING = 0, 1
+BLEND_MULTIPLIED = 0x06210621  # SDL_ComposeCustomBlendMode: one, one minus source alpha, add
+STATIC, STREAMING, TARGET = 0, 1, 2
 
 Rect = c_int * 4  # x, y, width, height
 _P, _I = c_void_p, c_int
@@ -45,6 +46,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GetError": (c_char_p,),
     "GetMouseFocus": (_P,),
     "GetMouseState": (c_uint32, _P, _P),
+    "GetRenderDrawColor": (_I, _P, _P, _P, _P, _P),
     "GetRenderTarget": (_P, _P),
     "GetRenderer": (_P, _P),
     "GetRendererInfo": (_I, _P, _P),
@@ -76,6 +78,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "RenderSetScale": (_I, _P, c_float, c_float),
     "RenderSetViewport": (_I, _P, _P),
     "SetClipRect": (_I, _P, _P),
+    "SetRenderDrawColor": (_I, _P, *[c_uint8] * 4),
     "SetRenderTarget": (_I, _P, _P),
     "SetSurfaceBlendMode": (_I, _P, _I),
     "SetTextureBlendMode": (_I, _P, _I),

@@ -18,8 +18,6 @@ class SdlSoftwareRenderer(Renderer):
         self._sdl, self._blit = sdl, blit
         self._size = int(imgui.get_io().display_size.x), int(imgui.get_io().display_size.y)
         self._surface = sdl.checked(sdl.CreateRGBSurfaceWithFormat(0, *self._size, 32, ARGB8888))
-        # Its colours come out multiplied by alpha, and SDL 2 cannot blit those. On panels that
-        # are nearly opaque, the plain blend differs by a shade.
         sdl.SetSurfaceBlendMode(self._surface, BLEND)
         self._handle = sdl.checked(sdl.CreateSoftwareRenderer(self._surface))
         self._renderer = SdlRenderer(sdl, self._handle)
@@ -30,12 +28,16 @@ class SdlSoftwareRenderer(Renderer):
 
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
         if is_new:
-            self._drawn = bounds(data, *self._size)
-            self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
-            self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
-            self._renderer.render(data, True)
-            self._sdl.RenderFlush(self._handle)
+            self.prepare(data)
         self.repeat()
+
+    def prepare(self, data: imgui.ImDrawData, /) -> bool:
+        self._drawn = bounds(data, *self._size)
+        self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
+        self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
+        self._renderer.render(data, True)
+        self._sdl.RenderFlush(self._handle)
+        return True
 
     def repeat(self) -> bool:
         if min(self._drawn[2:]):

@@ -15,6 +15,8 @@
 #pragma GCC visibility push(hidden)
 #endif
 
+#include "clock.h"
+
 /* These mirror records.py and sites.py. */
 #define MAX_DEPTH 256
 #define MAX_OPEN 1024
@@ -140,7 +142,8 @@ PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 
-/* columns.c, quads.c */
+/* columns.c, pixels.c, quads.c */
+PyObject *cover_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);
 PyObject *merge_boxes(PyObject *module, PyObject *args);
 PyObject *write_quads(PyObject *module, PyObject *args);
@@ -174,25 +177,9 @@ PyObject *scope_on_gpu(PyObject *scope, int32_t gpu_site, PyObject *encoder);
 PyObject *wrapper_new(Recorder *recorder, PyObject *function, int32_t site, PyObject *name,
                       int kind, int binds);
 
-/* The clock of time.perf_counter_ns() on every platform. It needs no GIL. */
-static inline int64_t real_now(void)
-{
-#if defined(__linux__)
-    struct timespec now; /* Python's own wrapper adds a third to the cost */
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-#elif PY_VERSION_HEX >= 0x030D0000
-    PyTime_t now;
-    (void)PyTime_PerfCounterRaw(&now);
-    return now;
-#else
-    return _PyTime_GetPerfCounter();
-#endif
-}
-
 static inline int64_t recorder_now(Recorder *recorder)
 {
-    return recorder->clock ? recorder_injected_now(recorder) : real_now();
+    return recorder->clock ? recorder_injected_now(recorder) : quick_now();
 }
 
 #if defined(__GNUC__) && !defined(_WIN32)

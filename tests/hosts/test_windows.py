@@ -187,6 +187,32 @@ def test_shallow_surfaces(tmp_path, depth, screen):
     assert picture[14:32, 14:96].min(axis=2).max() > 180
 
 
+RENDERER_STATE = """
+import time, pygame
+from pygame._sdl2 import video
+from framescope.runtime import runtime
+pygame.init()
+renderer = video.Renderer(video.Window("w", (640, 480)))
+renderer.logical_size, renderer.draw_color = (320, 200), (1, 2, 3, 4)
+renderer.set_viewport((5, 6, 100, 90))
+def state():
+    return renderer.logical_size, renderer.scale, renderer.get_viewport(), renderer.draw_color
+before, interface = state(), runtime.attachment.stage.guest.interface
+deadline = time.monotonic() + 20
+while not (interface._target and interface._target[1]._is_in_layer):
+    renderer.present()
+    assert state() == before and time.monotonic() < deadline
+renderer.present()
+assert state() == before and renderer.target is None
+"""
+
+
+def test_keeping_the_picture_in_a_texture_leaves_the_games_renderer_as_it_was(tmp_path):
+    (tmp_path / "game.py").write_text(RENDERER_STATE)
+    done = framescope("run", "game.py", cwd=tmp_path)
+    assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
+
+
 def test_the_software_renderer_leaves_no_ghost_of_a_tooltip(start):
     game = start("on_pygame.py", "surface", SOFTWARE)
     game.until("bar('known')")

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.core import excerpt
+from framescope.core import backend, excerpt
 from framescope.core.records import SPAN
 from framescope.widgets import quads
 
@@ -26,3 +26,18 @@ def test_the_picture(desk, monkeypatch):
     in_c = desk.picture()
     monkeypatch.setattr(quads, "_native", None)
     assert np.array_equal(desk.picture(), in_c)
+
+
+def test_blending_on_a_surface_and_taking_it_off():
+    pick = np.random.default_rng(1)
+    game = pick.integers(0, 256, (5, 11, 4), np.uint8)  # rows of fours, and three more
+    overlay = pick.integers(0, 256, game.shape, np.uint8)
+    overlay[0], overlay[1, :, 3] = 0, 255
+    window, covered = game.copy(), bytearray(game.size)
+    cover = backend.load_c().native.cover_pixels
+    cover((window.ctypes.data, 44), (overlay.ctypes.data, 44), (11, 5), covered)
+    exact = (overlay + game * (1 - overlay[..., 3:] / 255)).clip(0, 255)
+    assert np.abs(window - exact).max() < 1.5
+    assert np.array_equal(window[0], game[0]) and np.array_equal(window[1], overlay[1])
+    cover((window.ctypes.data, 44), (0, 0), (11, 5), covered)
+    assert np.array_equal(window, game)

@@ -2,9 +2,13 @@ import contextlib
 import enum
 import itertools
 import threading
+import time
 
+import numpy as np
 import pytest
 
+from framescope.core import backend
+from framescope.core.profiler import Profiler
 from framescope.core.records import MAX_DEPTH, MAX_OPEN
 from harness.spans import events_of, excerpt_of, here, outline, recorded, slices
 
@@ -172,3 +176,20 @@ def test_a_scope_serves_wherever_a_context_manager_does(profiler):
     assert [leave(None, None, None) for leave in leaving] == [None] * 5
     profiler.end_frame()
     assert outline(profiler) == [("stacked", 0, 0)]
+
+
+def test_times_are_those_of_perf_counter_and_never_go_back():
+    profiler, readings_ns = Profiler(backend.load_c()), []
+    scope, now_ns = profiler.recorder.scope("brief"), time.perf_counter_ns
+    for _ in range(6):  # long enough for the C clock to learn its rate
+        for _ in range(5000):
+            readings_ns.append(now_ns())
+            with scope:
+                pass
+        time.sleep(0.025)
+    readings_ns.append(now_ns())
+    profiler.end_frame()
+    spans = np.frombuffer(profiler.history.frames[0].blocks[0].records, np.int64).reshape(-1, 3)
+    assert (np.diff(spans[:, :2].ravel()) >= 0).all()
+    assert (spans[:, 0] - readings_ns[:-1]).min() > -500
+    assert (readings_ns[1:] - spans[:, 1]).min() > -500
