@@ -6,8 +6,6 @@ The names in `__all__` are the public interface. Importing this loads no third-p
 from framescope.core.own_imports import own_imports as _own_imports
 
 with _own_imports:
-    from typing import TYPE_CHECKING, Any
-
     from framescope.api import (
         attach,
         begin,
@@ -40,10 +38,9 @@ with _own_imports:
     )
     from framescope.core.capture import Capture
     from framescope.core.gpu.reports import GpuReport, GpuSpan
-
-if TYPE_CHECKING:
     from framescope.overlay import Overlay
 
+# A module-level __getattr__ would keep Python from specialising `fs.scope`, and slow every use.
 __all__ = [
     "Capture",
     "GpuReport",
@@ -78,12 +75,3 @@ __all__ = [
     "stop_capture",
     "tag",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name == "Overlay":
-        with _own_imports:
-            from framescope.overlay import Overlay
-
-        return Overlay
-    raise AttributeError(f"module 'framescope' has no attribute {name!r}")

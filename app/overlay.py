@@ -1,13 +1,11 @@
 """The overlay for an engine that owns its loop."""
 
 from framescope.core.notices import Boundary
+from framescope.core.own_imports import own_imports
 from framescope.core.sites import Kind
-from framescope.interface import Interface
 from framescope.options import MODES, Options
-from framescope.renderers.gl import GlRenderer
 from framescope.runtime import runtime
 from framescope.surface import Surface
-from framescope.view_state import ViewState
 
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}
 
@@ -29,6 +27,12 @@ class Overlay:
         mode_key: str = "F3",
         pause_key: str = "F4",
     ) -> None:
+        with own_imports:  # here, so that importing framescope loads no ImGui
+            from framescope.interface import Interface
+            from framescope.renderers.gl import GlRenderer
+            from framescope.view_state import ViewState
+
+        self._make_renderer = GlRenderer
         options = Options(_checked(mode), history, budget_ms, gpu_latency, mode_key, pause_key)
         runtime.configure(options)
         self._interface = Interface(ViewState(runtime.profiler, options, runtime.captures))
@@ -64,7 +68,7 @@ class Overlay:
         if self._boundary.failed or self._interface.is_dormant:
             return
         with self._boundary, self._own_time:
-            self._interface.draw(surface, GlRenderer)
+            self._interface.draw(surface, self._make_renderer)
 
     def mouse_move(self, x: float, y: float) -> bool:
         return self._input.mouse_move((x, y)) and not self._boundary.failed

@@ -119,8 +119,13 @@ static int has_room(Log *log)
            resize_spans(log, Py_MIN(log->limit, Py_MAX(FIRST_CAPACITY, log->capacity * 2)));
 }
 
-/* Returns whether the span did not nest, and so went to a lane. */
-int log_close(Log *log, int index, int64_t now_ns)
+static void add_span(Log *log, const OpenSpan *entry, int depth, int64_t now_ns)
+{
+    if (entry->start_ns < log->earliest_ns) log->earliest_ns = entry->start_ns;
+    log->spans[log->count++] = (Span){entry->start_ns, now_ns, (uint32_t)entry->site, (uint32_t)depth};
+}
+
+static Py_NO_INLINE int close_any(Log *log, int index, int64_t now_ns)
 {
     OpenSpan *entry = &log->open[index];
     if (index != log->open_count - 1 && is_stacked(entry)) untangle(log, index);
@@ -128,9 +133,7 @@ int log_close(Log *log, int index, int64_t now_ns)
         int depth = is_stacked(entry) ? entry->depth : claim_lane(log, entry->start_ns, now_ns);
         if (depth >= 0 && has_room(log)) {
             if (entry->tags) keep_tags(log, entry->tags);
-            if (entry->start_ns < log->earliest_ns) log->earliest_ns = entry->start_ns;
-            log->spans[log->count++] =
-                (Span){entry->start_ns, now_ns, (uint32_t)entry->site, (uint32_t)depth};
+            add_span(log, entry, depth, now_ns);
         } else {
             log->dropped++;
         }
@@ -138,6 +141,18 @@ int log_close(Log *log, int index, int64_t now_ns)
     int is_tangled = entry->depth == DETACHED;
     remove_open(log, index);
     return is_tangled;
+}
+
+/* Returns whether the span did not nest, and so went to a lane. */
+int log_close(Log *log, int index, int64_t now_ns)
+{
+    OpenSpan *entry = &log->open[index];
+    int is_usual = index == log->open_count - 1 && entry->depth == index &&
+                   !entry->name && !entry->tags && !entry->queue && log->count < log->capacity;
+    if (!is_usual || (index && entry[-1].depth != index - 1)) return close_any(log, index, now_ns);
+    add_span(log, entry, index, now_ns);
+    log->depth = log->open_count = index;
+    return 0;
 }
 
 int log_discard(Log *log, uint64_t token)
