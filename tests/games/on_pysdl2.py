@@ -80,5 +80,8 @@ while probe.running:
     probe.update()
     draw()
     sdl2.SDL_Delay(10)
+if DRAWING not in ("gl", "surface"):
+    renderer.destroy()
+window.close()  # or its finaliser would read it after SDL has freed it
 sdl2.ext.quit()
 print("frames", probe.frames)
