@@ -18,6 +18,11 @@ def is_within(module: str, package: str) -> bool:
     return module == package or module.startswith(f"{package}.")
 
 
+def is_installed_or_pythons(file: str) -> bool:
+    is_installed = "site-packages" in file or "dist-packages" in file
+    return is_installed or file.startswith((_STANDARD_FOLDER, "<"))
+
+
 class GameCode:
     def __init__(self) -> None:
         self.launcher_file = ""  # it is `__main__` too, until the game takes its place
@@ -47,9 +52,7 @@ class GameCode:
             return False
         if module == "__main__" or (self._home and is_within(module, self._home)):
             return True
-        is_installed = "site-packages" in file or "dist-packages" in file
-        is_pythons = file.startswith((_STANDARD_FOLDER, "<"))
-        return not (is_installed or is_pythons or module.partition(".")[0] in _LIBRARIES)
+        return not (is_installed_or_pythons(file) or module.partition(".")[0] in _LIBRARIES)
 
     def find(self, innermost: FrameType) -> FrameType | None:
         """The game's frame that led to this one."""

@@ -6,11 +6,12 @@ import tokenize
 from dataclasses import replace
 
 from framescope.core.capture import Capture
+from framescope.core.game_code import is_installed_or_pythons
 from framescope.core.sites import Kind, Site
 
 MAX_FILE_BYTES = 2 << 20
 MAX_FILES = 2000
-_STANDARD_LIBRARY = os.path.dirname(tokenize.__file__) + os.sep
+_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 def is_source(path: str) -> bool:
@@ -31,7 +32,7 @@ def read(path: str) -> str | None:
 
 def _is_games(site: Site) -> bool:
     if site.kind in (Kind.GC, Kind.IMPORT):  # these start in anyone's code
-        return "site-packages" not in site.file and not site.file.startswith(_STANDARD_LIBRARY)
+        return not (is_installed_or_pythons(site.file) or site.file.startswith(_OUR_FOLDER))
     return site.kind not in (Kind.LIBRARY, Kind.OVERLAY)
 
 

@@ -14,6 +14,8 @@ from framescope.captures import Captures
 from framescope.core import report
 from framescope.core.formats import saving
 from framescope.core.profiler import Profiler
+from framescope.core.sites import Kind
+from framescope.core.sources import with_sources
 from harness.driver import FRAMESCOPE, PATIENCE_S, run
 from harness.fake_gpu import FakeGpu
 from harness.spans import spans_of
@@ -165,3 +167,15 @@ def test_a_streamed_capture_outlives_the_game(tmp_path, ending):
     else:
         assert not capture.warnings and list(capture.sources.values()) == [GAME]
     assert ("crash" in [each["name"] for each in report.scopes(capture)]) == (ending == "crash")
+
+
+@pytest.mark.parametrize("kind", [Kind.GC, Kind.IMPORT])
+def test_only_the_games_sources_are_kept_wherever_a_collection_or_import_began(tmp_path, kind):
+    game, debians = tmp_path / "game.py", tmp_path / "dist-packages" / "library.py"
+    debians.parent.mkdir()
+    for path in (game, debians):
+        path.write_text("pass")
+    profiler = Profiler()
+    for file in (game, debians, saving.__file__, fs.__file__, os.__file__, pytest.__file__):
+        profiler.sites.intern("began here", kind, str(file), 1)
+    assert with_sources(profiler.snapshot()).sources == {str(game): "pass"}
