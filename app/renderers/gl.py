@@ -9,10 +9,10 @@ from framescope.core.gl import Gl
 from framescope.core.notices import UnsupportedError, warn_once
 from framescope.imgui_library import imgui
 from framescope.renderers.draw_copy import bounds
+from framescope.renderers.gl_indexed import SCISSOR_TEST
 from framescope.renderers.gl_layer import GlLayer
 from framescope.renderers.gl_state import (
     DRAW_FRAMEBUFFER,
-    SCISSOR_TEST,
     UNPACK_BUFFER,
     UNPACKING,
     GlState,

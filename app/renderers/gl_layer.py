@@ -9,12 +9,19 @@ from typing import NamedTuple
 
 from framescope.core.gl import Gl
 from framescope.renderers.draw_copy import Box
+from framescope.renderers.gl_indexed import (
+    BLEND,
+    BLEND_EQUATIONS,
+    BLEND_FACTORS,
+    COLOR_WRITEMASK,
+    SCISSOR_TEST,
+    VIEWPORT,
+)
 from framescope.renderers.gl_state import (
     CLIP_CONTROL,
-    COLOR_WRITEMASK,
     DRAW_FRAMEBUFFER,
+    FUNC_ADD,
     LOWER_LEFT,
-    SCISSOR_TEST,
     GlState,
 )
 
@@ -30,10 +37,9 @@ _STATIC_DRAW, _FLOAT, _UNSIGNED_BYTE, _RGBA, _RGBA8 = 0x88E4, 0x1406, 0x1401, 0x
 _TEXTURE_2D, _TEXTURE_BINDING_2D, _MIN_FILTER, _NEAREST = 0x0DE1, 0x8069, 0x2801, 0x2600
 _ACTIVE_TEXTURE, _TEXTURE0, _SAMPLER_BINDING = 0x84E0, 0x84C0, 0x8919
 _COLOR, _COLOR_ATTACHMENT0, _FRAMEBUFFER_COMPLETE = 0x1800, 0x8CE0, 0x8CD5
-_BLEND, _CULL_FACE, _DEPTH_TEST, _STENCIL_TEST = 0x0BE2, 0x0B44, 0x0B71, 0x0B90
-_PRIMITIVE_RESTART, _VIEWPORT, _NEGATIVE_ONE_TO_ONE = 0x8F9D, 0x0BA2, 0x935E
-_BLEND_FACTORS, _BLEND_EQUATIONS = (0x80C9, 0x80C8, 0x80CB, 0x80CA), (0x8009, 0x883D)
-_ONE, _ONE_MINUS_SRC_ALPHA, _FUNC_ADD = 1, 0x0303, 0x8006
+_CULL_FACE, _DEPTH_TEST, _STENCIL_TEST = 0x0B44, 0x0B71, 0x0B90
+_PRIMITIVE_RESTART, _NEGATIVE_ONE_TO_ONE = 0x8F9D, 0x935E
+_ONE, _ONE_MINUS_SRC_ALPHA = 1, 0x0303
 _POLYGON_MODE, _FRONT, _FRONT_AND_BACK, _FILL = 0x0B40, 0x0404, 0x0408, 0x1B02
 _FRONT_FACE, _CCW = 0x0B46, 0x0901
 
@@ -45,6 +51,7 @@ class _Setting(NamedTuple):
     wanted: tuple[int, ...]
     names: tuple[int, ...]
     fixed: int
+    has_floats: bool = False
 
 
 class GlLayer:
@@ -130,20 +137,35 @@ class GlLayer:
 
     def _paster(self, viewport: Box) -> Callable[[], bool]:
         gl = self._gl
-        calls = ("GetIntegerv", "IsEnabled", "Enable", "Disable", "GetProgramiv", "DrawArrays")
+        calls = ["GetIntegerv", "GetFloatv", "IsEnabled", "Enable", "Disable", "Enablei"]
+        calls += ["Disablei", "GetProgramiv", "DrawArrays"]
         entry_points = gl.current_address, gl.context, *(gl.address(f"gl{n}") for n in calls)
-        off = [*self._state.switches, SCISSOR_TEST, _CULL_FACE, _DEPTH_TEST, _STENCIL_TEST]
-        off += [_PRIMITIVE_RESTART] * gl.has((3, 1))
-        paste = self._native.GlPaste(entry_points, (_BLEND, *off), self._settings(viewport))
+        switches = [BLEND, SCISSOR_TEST, _CULL_FACE, _DEPTH_TEST, _STENCIL_TEST]
+        switches += self._state.switches + [_PRIMITIVE_RESTART] * gl.has((3, 1))
+        indexed = 1 + self._state.indexed.has_viewports
+        settings = self._settings(viewport)
+        paste = self._native.GlPaste(entry_points, tuple(switches), indexed, settings)
         draw: Callable[[], bool] = paste.draw
         return draw
 
     def _settings(self, viewport: Box) -> tuple[_Setting, ...]:
-        gl, names = self._gl, self._names
+        gl, names, indexed = self._gl, self._names, self._state.indexed
 
         def setting(call: str, wanted: tuple[int, ...], *read: int, fixed: int = 0) -> _Setting:
             return _Setting(gl.address(f"gl{call}"), wanted, read, fixed)
 
+        # The game's other draw buffers and viewports are never touched, so need not be read.
+        def blending(call: str, wanted: tuple[int, ...], *read: int) -> _Setting:
+            if indexed.has_blending:
+                return setting(call + indexed.blending_suffix, (0, *wanted), *read, fixed=1)
+            return setting(call, wanted, *read)
+
+        if indexed.has_viewports:
+            place = _Setting(
+                gl.address("glViewportIndexedfv"), (0, *viewport), (VIEWPORT,), 1, True
+            )
+        else:
+            place = setting("Viewport", viewport, VIEWPORT)
         # Old profiles keep a polygon mode for each side, and we can put back only the first.
         side = _FRONT if gl.has_fixed_function else _FRONT_AND_BACK
         texture = _TEXTURE_2D, names["Textures"].value
@@ -153,10 +175,10 @@ class GlLayer:
             setting("BindVertexArray", (names["VertexArrays"].value,), _VERTEX_ARRAY_BINDING),
             setting("ActiveTexture", (_TEXTURE0,), _ACTIVE_TEXTURE),
             setting("BindTexture", texture, _TEXTURE_BINDING_2D, fixed=1),
-            setting("BlendFuncSeparate", (_ONE, _ONE_MINUS_SRC_ALPHA) * 2, *_BLEND_FACTORS),
-            setting("BlendEquationSeparate", (_FUNC_ADD,) * 2, *_BLEND_EQUATIONS),
-            setting("ColorMask", (1,) * 4, COLOR_WRITEMASK),
-            setting("Viewport", viewport, _VIEWPORT),
+            blending("BlendFuncSeparate", (_ONE, _ONE_MINUS_SRC_ALPHA) * 2, *BLEND_FACTORS),
+            blending("BlendEquationSeparate", (FUNC_ADD,) * 2, *BLEND_EQUATIONS),
+            setting("ColorMaski", (0, 1, 1, 1, 1), COLOR_WRITEMASK, fixed=1),
+            place,
             setting("FrontFace", (_CCW,), _FRONT_FACE),
             setting("PolygonMode", (side, _FILL), _POLYGON_MODE, fixed=1),
         ]

@@ -10,12 +10,13 @@ from ctypes import c_int, c_ubyte, c_uint
 from functools import partial
 
 from framescope.core.gl import Gl
+from framescope.renderers.gl_indexed import BLEND_EQUATIONS, COLOR_WRITEMASK, IndexedState
 
 _FRAMEBUFFER_SRGB, _RASTERIZER_DISCARD, _COLOR_LOGIC_OP = 0x8DB9, 0x8C89, 0x0BF2
 _ALPHA_TEST, _POLYGON_STIPPLE, _POLYGON_SMOOTH = 0x0BC0, 0x0B42, 0x0B41
 _ALPHA_TO_COVERAGE, _ALPHA_TO_ONE, _SAMPLE_COVERAGE = 0x809E, 0x809F, 0x80A0
 _CLIP_DISTANCE0, _MAX_CLIP_DISTANCES = 0x3000, 0x0D32
-COLOR_WRITEMASK, SCISSOR_TEST, LOWER_LEFT = 0x0C23, 0x0C11, 0x8CA1
+LOWER_LEFT, FUNC_ADD, _FIRST_ADVANCED_EQUATION = 0x8CA1, 0x8006, 0x9294
 CLIP_CONTROL = _CLIP_ORIGIN, _CLIP_DEPTH_MODE = 0x935C, 0x935D
 
 # Each is a target and the name of its binding.
@@ -37,6 +38,8 @@ class GlState:
         self._disable = gl.function("glDisable", None, c_uint)
         self._pixel_store = gl.function("glPixelStorei", None, c_uint, c_int)
         self._color_mask = gl.function("glColorMask", None, *[c_ubyte] * 4)
+        self._blend_equation = gl.function("glBlendEquation", None, c_uint)
+        self.indexed = IndexedState(gl)
 
         self._bind_framebuffer: Callable[[int, int], None] | None = None
         self._splits_framebuffers = gl.has((3, 0), "GL_ARB_framebuffer_object")
@@ -61,6 +64,10 @@ class GlState:
 
     def plain_drawing(self, undo: ExitStack, *more_switches: int) -> None:
         gl = self._gl
+        self.indexed.keep(undo)
+        # ImGui would put one of KHR_blend_equation_advanced back with a call that refuses it.
+        if gl.integer(BLEND_EQUATIONS[0]) >= _FIRST_ADVANCED_EQUATION:
+            self.set(undo, BLEND_EQUATIONS[0], self._blend_equation, FUNC_ADD)
         for switch in filter(gl.is_enabled, (*self.switches, *more_switches)):
             self._disable(switch)
             undo.callback(self._enable, switch)

@@ -142,7 +142,8 @@ PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 
-/* columns.c, pixels.c, quads.c */
+/* columns.c, gl_indexed.c, pixels.c, quads.c */
+PyObject *gl_indices_agree(PyObject *module, PyObject *args);
 PyObject *cover_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);
 PyObject *merge_boxes(PyObject *module, PyObject *args);

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -11,8 +12,10 @@ from OpenGL.GL import shaders
 from framescope import interface
 from framescope.core.gl import Gl
 from framescope.renderers.gl import GlRenderer
+from framescope.renderers.gl_backdrop import GlBackdrop
 from framescope.renderers.gl_camera import GlCamera
 from harness.desk import Desk
+from harness.driver import run
 from harness.windows import pixels
 
 SIZE = (400, 300)
@@ -102,6 +105,87 @@ def test_u3_the_usual_picture_and_the_state_and_error_as_before(
     assert [GL.glGetError(), GL.glGetError()] == [GL.GL_INVALID_VALUE, GL.GL_NO_ERROR]
     drawn = np.frombuffer(photo.rgba, np.uint8).reshape(SIZE[1], SIZE[0], 4)[::-1, :, :3]
     assert np.abs(drawn - usual).max() <= 3 * is_pasted  # blended twice, so rounded twice
+
+
+def state_by_index():
+    def read(getter, kind, name, index):
+        values = (kind * 4)()
+        Gl().function(getter, None, ctypes.c_uint, ctypes.c_uint, ctypes.c_void_p)(
+            name, index, values
+        )
+        return values[:]
+
+    blending = "COLOR_WRITEMASK BLEND_SRC_RGB BLEND_DST_ALPHA BLEND_EQUATION_ALPHA SCISSOR_BOX"
+    return [
+        (
+            [GL.glIsEnabledi(name, index) for name in (GL.GL_BLEND, GL.GL_SCISSOR_TEST)],
+            [read("glGetIntegeri_v", ctypes.c_int, name, index) for name in constants(blending)],
+            read("glGetFloati_v", ctypes.c_float, GL.GL_VIEWPORT, index),
+        )
+        for index in range(8)
+    ]
+
+
+@pytest.mark.parametrize("index", [0, 7])
+@pytest.mark.parametrize(("core", "recorder"), [(False, "c"), (True, "c"), (True, "python")])
+def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
+    gl_window, profiler, play, monkeypatch, core, recorder, index
+):
+    """As a game with order-independent transparency or layered shadows sets it, just once."""
+    play(5)
+    gl_window(*SIZE, core=core)
+    monkeypatch.setenv("FRAMESCOPE_RECORDER", recorder)
+    GL.glEnablei(GL.GL_BLEND, index)
+    GL.glBlendFunci(index, GL.GL_ZERO, GL.GL_ONE_MINUS_SRC_COLOR)
+    GL.glBlendEquationi(index, GL.GL_MAX)
+    GL.glColorMaski(7 - index, True, False, False, False)
+    GL.glEnablei(GL.GL_SCISSOR_TEST, index)
+    GL.glScissorIndexed(index, 5, 6, 7, 8)
+    GL.glViewportIndexedf(index, 1.5, 2.25, 30, 40)
+    before = state_by_index()
+    assert before[index] != before[1]
+
+    def paste():
+        desk.catch_up()
+        assert desk.interface.repeat(desk.surface) == (recorder == "c")
+
+    desk, backdrop = Desk(profiler, SIZE), GlBackdrop()
+    for step in (
+        lambda: desk.interface.draw(desk.surface, GlRenderer),
+        paste,
+        lambda: backdrop.keep(SIZE),
+        backdrop.restore,
+        backdrop.close,
+        desk.interface.release,
+    ):
+        step()
+        assert (state_by_index(), GL.glGetError()) == (before, GL.GL_NO_ERROR)
+
+
+def test_u3_holds_on_a_driver_that_has_one_viewport_and_one_way_of_blending(display):
+    done = run(
+        [sys.executable, "-m", "pytest", "-q", __file__, "-k", "usual_picture"],
+        MESA_GL_VERSION_OVERRIDE="3.3COMPAT",
+        MESA_EXTENSION_OVERRIDE="-GL_ARB_viewport_array -GL_ARB_draw_buffers_blend",
+    )
+    assert "4 passed" in done.stdout, done.stdout
+
+
+def test_an_advanced_blend_equation_is_kept(gl_window, profiler, play):
+    """Skia uses them."""
+    play(5)
+    gl_window(*SIZE, core=True)
+    assert "GL_KHR_blend_equation_advanced" in Gl().extensions
+    GL.glBlendEquation(multiply := 0x9294)
+    desk = Desk(profiler, SIZE)
+    for _ in range(2):
+        GL.glClearColor(1, 1, 1, 1)
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        desk.interface.draw(desk.surface, GlRenderer)
+        assert pixels(*SIZE)[20, 200].max() < 60
+        desk.catch_up()
+        assert (Gl().integer(GL.GL_BLEND_EQUATION_RGB), GL.glGetError()) == (multiply, 0)
+    desk.interface.release()
 
 
 def test_an_old_style_context_that_names_no_profile(gl_window, monkeypatch):
