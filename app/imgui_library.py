@@ -14,9 +14,15 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-__all__ = ["imgui"]
+__all__ = ["imgui", "memory_at"]
 
 _EXTENSION = "imgui_bundle._imgui_bundle"
+_Memory = ctypes.c_char * 2**30  # one type for all lengths: ctypes would keep one for each
+
+
+def memory_at(address: int) -> memoryview:
+    """Of one of ImGui's buffers. The caller knows where that ends."""
+    return memoryview(_Memory.from_address(address))
 
 
 def _load_extension() -> ModuleType:

@@ -130,8 +130,7 @@ class ViewState:
             - 1
             - (len(recent) - 1 - int(complete[-1]) if len(complete) else 0)
         )
-        # Frame 0 is the game's start-up, which would dwarf the others.
-        first = max(last - self.live_frames + 1, int(table.number[0] == 0 and last > 0))
+        first = max(last - self.live_frames + 1, min(table.after_start_up, last))
         self.start_ns = int(table.start_ns[first])
         needed_ns = max(MIN_WIDTH_NS, int(table.end_ns[last]) - self.start_ns)
         # A scale that followed every frame's length would make the bars shiver.

@@ -48,6 +48,11 @@ class FrameTable(NamedTuple):
     def duration_ns(self) -> Ints:
         return self.end_ns - self.start_ns
 
+    @property
+    def after_start_up(self) -> int:
+        """The first position past frame 0, which would dwarf the others, unless that is all."""
+        return int(len(self.number) > 1 and self.number[0] == 0)
+
 
 class Row(NamedTuple):
     """Spans that do not overlap, by start. Separate columns search 45 times faster than records."""

@@ -33,8 +33,7 @@ def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
     if selection:
         recent = ranked = slice(selection[0], selection[1] + 1)
     else:
-        # Frame 0 holds the game's start-up, which says nothing about its frame rate.
-        oldest = int(table.number[0] == 0 and len(durations_ns) > 1)
+        oldest = table.after_start_up
         first = int(table.start_ns.searchsorted(table.end_ns[-1] - RECENT_NS))
         recent = slice(min(max(first, oldest), len(durations_ns) - 1), None)
         ranked = slice(oldest, None)

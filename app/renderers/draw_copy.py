@@ -1,15 +1,12 @@
 """A copy of ImGui's draw data, to draw from while its next frame is half built."""
 
-import ctypes
 from typing import TypeAlias
 
 import numpy as np
 
-from framescope.imgui_library import imgui
+from framescope.imgui_library import imgui, memory_at
 
 Box: TypeAlias = tuple[int, int, int, int]  # left, top, width, height
-
-_Memory = ctypes.c_char * 2**30
 
 
 def bounds(data: imgui.ImDrawData, width: int, height: int) -> Box:
@@ -17,8 +14,7 @@ def bounds(data: imgui.ImDrawData, width: int, height: int) -> Box:
     left, top, right, bottom = float(width), float(height), 0.0, 0.0
     for part in data.cmd_lists:
         if count := len(part.vtx_buffer):
-            memory = memoryview(_Memory.from_address(part.vtx_buffer.data_address()))
-            values = np.frombuffer(memory, np.float32, 5 * count)
+            values = np.frombuffer(memory_at(part.vtx_buffer.data_address()), np.float32, 5 * count)
             xs, ys = values[0::5], values[1::5]
             low_x, low_y, high_x, high_y = map(float, (xs.min(), ys.min(), xs.max(), ys.max()))
             for command in part.cmd_buffer:

@@ -67,7 +67,7 @@ class GlRenderer(Renderer):
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
         if is_new:
             self._is_behind, self._is_in_layer = True, False
-        if self._would_destroy_program() or self.repeat():
+        if self.repeat() or self._would_destroy_program():
             return
         if self._is_behind and not is_new and imgui.get_current_context().within_frame_scope:
             return  # its glyphs are yet to be uploaded

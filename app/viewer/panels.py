@@ -102,8 +102,7 @@ class ViewerPanels(Panels):
     def _arrange(self, screen: Area, line: Headline | None) -> Steps[list[Area]]:
         view, (width, height) = self._view, imgui.get_io().display_size
         if is_of_all := bool(line and not view.selection):  # a file's last second is not special
-            count = len(view.capture.frames)
-            line = headline(view.table, (int(view.table.number[0] == 0 and count > 1), count - 1))
+            line = headline(view.table, (view.table.after_start_up, len(view.capture.frames) - 1))
         bar_px = imgui.get_frame_height() + 2 * imgui.get_style().window_padding.x
         self._file_bar(Area(0, 0, width, bar_px), line)
         self._dock(Area(0, bar_px, width, height))

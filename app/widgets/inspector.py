@@ -47,8 +47,9 @@ def paint_history(
     width_px = plot.width * max(1, MIN_SLOTS / max(len(totals_ns), LEAST_FRAMES))
     columns = HistoryAxis(len(totals_ns), plot.right - width_px, width_px).columns()
     heights_px = np.ceil(columns.maxima(totals_ns) / most_ns * plot.height)
-    right_px = columns.right_px - (columns.right_px - columns.left_px >= 4)
-    canvas.boxes(columns.left_px, plot.bottom - heights_px, right_px, plot.bottom, colour)
+    canvas.boxes(
+        columns.left_px, plot.bottom - heights_px, columns.bar_right_px, plot.bottom, colour
+    )
     pointer = canvas.pointer("site history", plot)
     return pointer, columns.worst_at(pointer.x, totals_ns, canvas.px(0.2))
 

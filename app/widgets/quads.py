@@ -1,6 +1,5 @@
 """Rectangles written straight into a draw list: 16 times faster than a call for each."""
 
-import ctypes
 from typing import TypeAlias
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from framescope.core import backend
 from framescope.core.excerpt import Floats
-from framescope.imgui_library import imgui
+from framescope.imgui_library import imgui, memory_at
 
 Colours: TypeAlias = NDArray[np.uint32]
 # Left, top, right, bottom and colour. A number stands for all.
@@ -16,7 +15,6 @@ Quads: TypeAlias = tuple[Floats, Floats | float, Floats, Floats | float, Colours
 
 assert (imgui.VERTEX_SIZE, imgui.INDEX_SIZE) == (20, 4), "unknown layout of ImGui's draw lists"
 _CORNERS = np.array([0, 1, 2, 0, 2, 3], np.uint32)
-_Memory = ctypes.c_char * 2**30  # one type for all lengths: ctypes would keep one for each
 _native = backend.best().native
 
 
@@ -52,4 +50,4 @@ def _write_with_numpy(
 
 
 def _words(address: int, count: int) -> NDArray[np.uint32]:
-    return np.frombuffer(memoryview(_Memory.from_address(address)), np.uint32, count)
+    return np.frombuffer(memory_at(address), np.uint32, count)
