@@ -25,7 +25,7 @@ SAMPLES = Path(__file__).parent / "samples"
 @pytest.mark.parametrize("suffix", [".fscope", ".json", ".json.gz"])
 def test_any_capture_survives_unchanged(tmp_path, suffix):
     path, has_kept = tmp_path / f"run{suffix}", False
-    for seed in range(0, 60, 10 if suffix == ".json.gz" else 1):  # gzip only wraps the JSON
+    for seed in range(60):
         capture = random_capture(seed, steps=seed * 5)
         capture.save(path)
         again = fs.load(path)
