@@ -98,7 +98,7 @@ for _ in range(5):
 """
 
 
-def test_r6_a_fork_inside_a_scope_while_a_worker_records(tmp_path):
+def test_a_fork_inside_a_scope_while_a_worker_records(tmp_path):
     (tmp_path / "game.py").write_text(FORKING)
     done = framescope("run", "--save", "run.json", "game.py", cwd=tmp_path)
     assert done.returncode == 0 and done.stderr.count("saved") == 1, done.stderr

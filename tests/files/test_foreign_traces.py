@@ -104,8 +104,11 @@ def test_another_tools_frames_get_hitches_and_causes(opened):
     }
 
 
-def test_g7_overlapping_gpu_spans_out_of_order(opened, tmp_path):
-    spans = [event("X", name, 1000 * a, 1000 * (b - a), cat="gpu", tid=2) for name, a, b in G7]
+def test_overlapping_gpu_spans_out_of_order(opened, tmp_path):
+    spans = [
+        event("X", name, 1000 * a, 1000 * (b - a), cat="gpu", tid=2)
+        for name, a, b in OVERLAPPING_MS
+    ]
     capture = opened(event("X", "frame", 0, 10_000, cat="frame"), *spans)
     assert capture.frames[0].gpu_busy_ns == 8_000_000 and len(spans_of(capture, gpu=True)) == 3
     assert_no_bar_hides_another(capture)
@@ -113,4 +116,4 @@ def test_g7_overlapping_gpu_spans_out_of_order(opened, tmp_path):
     assert contents(load(tmp_path / "again.json"))[1:] == contents(capture)[1:]
 
 
-G7 = [("instant", 4, 4), ("second", 3, 8), ("first", 0, 5)]
+OVERLAPPING_MS = [("instant", 4, 4), ("second", 3, 8), ("first", 0, 5)]

@@ -124,7 +124,7 @@ print(glGetError(), *results)
 
 @pytest.mark.parametrize("timer", ["timestamp", "elapsed"])
 @pytest.mark.parametrize("kind", ["time", "samples"])
-def test_g8_the_games_own_queries_are_undisturbed(tmp_path, timer, kind):
+def test_the_games_own_queries_are_undisturbed(tmp_path, timer, kind):
     (tmp_path / "game.py").write_text(OWN_QUERIES)
     options = ["--overlay=off", "--gpu-timer", timer, "--gpu-counters", "samples"]
     done = framescope("run", *options, "game.py", kind, cwd=tmp_path, GALLIUM_DRIVER="softpipe")

@@ -58,7 +58,7 @@ def test_llvmpipe_is_called_out(gl_window, profiler, warnings_said):
     assert recorded(profiler, gpu=True)[0].track.warning
 
 
-def test_g4_before_a_context_exists_and_on_a_thread_without_one(gl_window, profiler, warnings_said):
+def test_before_a_context_exists_and_on_a_thread_without_one(gl_window, profiler, warnings_said):
     def without_context():
         with profiler.gpu_scope("too early"):
             pass
@@ -109,7 +109,7 @@ def test_a_context_on_another_thread(gl_window, profiler):
     assert [f.gpu_status.name for f in profiler.snapshot().frames] == ["READY", "READY", "PENDING"]
 
 
-def test_g3_a_flood_on_a_real_driver(gl_window, profiler):
+def test_a_flood_on_a_real_driver(gl_window, profiler):
     gl_window()
     for _ in range(MAX_STAMPS):
         with profiler.gpu_scope("flood"):
@@ -120,7 +120,7 @@ def test_g3_a_flood_on_a_real_driver(gl_window, profiler):
     assert GL.glGetError() == GL.GL_NO_ERROR
 
 
-def test_g5_a_context_is_destroyed_with_queries_pending_and_nobody_tells_us(gl_window, profiler):
+def test_a_context_is_destroyed_with_queries_pending_and_nobody_tells_us(gl_window, profiler):
     for _ in range(4):  # the driver soon reuses a handle
         gl_window()
         draw_frame(profiler, "kept")

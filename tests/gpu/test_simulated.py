@@ -57,7 +57,7 @@ def test_nested_spans_sit_on_the_cpu_axis_and_link_to_their_submitters(profiler,
 
 
 @pytest.mark.parametrize("ppm", [50, 150, -150])
-def test_g1_a_drifting_clock_for_an_hour(clock, ppm):
+def test_a_drifting_clock_for_an_hour(clock, ppm):
     gpu = FakeGpu(clock, ppm)
     profiler = Profiler(clock=clock, gpu_api=gpu)
     profiler.history.max_frames = frames = 3600 * 5
@@ -75,7 +75,7 @@ def test_g1_a_drifting_clock_for_an_hour(clock, ppm):
     assert gpu.resyncs == 3600
 
 
-def test_g2_a_narrow_counter_wraps_inside_a_scope(twin, clock):
+def test_a_narrow_counter_wraps_inside_a_scope(twin, clock):
     gpu = FakeGpu(clock, bits=36, zero_at_ns=clock() - 2**36 + 1_000_000)
     profiler = Profiler(twin, clock, gpu)
     draw_frame(profiler, clock, gpu)
@@ -103,7 +103,7 @@ def test_without_a_timer_it_says_why_and_the_cpu_side_works(profiler, clock, gpu
     assert "zero" in warning and "zero" in profiler.gpu.problem
 
 
-def test_g6_results_arrive_four_frames_late_during_a_pause(profiler, clock, gpu):
+def test_results_arrive_four_frames_late_during_a_pause(profiler, clock, gpu):
     gpu.stalled = True
     draw_frame(profiler, clock, gpu, gpu_ms=7)
     profiler.pause()
@@ -139,7 +139,7 @@ def test_past_the_latency_the_newest_frames_are_skipped(profiler, clock, gpu):
     assert len(gpu.live) == POOL_STEP
 
 
-def test_g3_a_hundred_thousand_scopes_and_no_frame(profiler, clock, gpu):
+def test_a_hundred_thousand_scopes_and_no_frame(profiler, clock, gpu):
     scope = profiler.gpu_scope("flood")
     for _ in range(100_000):
         with scope:
@@ -184,7 +184,7 @@ ACTIONS = {
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(ACTIONS)), ids="-".join)
-def test_r4_pause_and_disable_inside_open_scopes(profiler, clock, gpu, order):
+def test_pause_and_disable_inside_open_scopes(profiler, clock, gpu, order):
     draw_frame(profiler, clock, gpu)
     for action in order:
         with profiler.recorder.scope("cpu"), profiler.gpu_scope("gpu"):

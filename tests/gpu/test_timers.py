@@ -47,13 +47,13 @@ def test_the_chained_timer_nests_and_leaves_no_query_active(gl_window, profiler)
     assert not GL.glGetQueryiv(GL.GL_TIME_ELAPSED, GL.GL_CURRENT_QUERY) and not GL.glGetError()
 
 
-def test_g2_a_counter_of_0_bits_falls_back(gl_window, profiler, monkeypatch):
+def test_a_counter_of_0_bits_falls_back(gl_window, profiler, monkeypatch):
     gl_window()
     monkeypatch.setattr(GlQueryCalls, "bits", lambda _, target: 0 if target == TIMESTAMP else 32)
     assert frames(profiler, 2) == ["READY"] * 2 and timer_name(profiler) == "GL_TIME_ELAPSED"
 
 
-def test_g2_stamps_that_are_always_0_fall_back(gl_window, profiler, monkeypatch):
+def test_stamps_that_are_always_0_fall_back(gl_window, profiler, monkeypatch):
     gl_window()
     with monkeypatch.context() as broken:
         broken.setattr(GlQueryCalls, "read", lambda _, queries: [0] * len(queries))
@@ -62,13 +62,13 @@ def test_g2_stamps_that_are_always_0_fall_back(gl_window, profiler, monkeypatch)
     assert timer_name(profiler) == "GL_TIME_ELAPSED" and not GL.glGetError()
 
 
-def test_g2_with_no_counter_at_all_it_says_why(gl_window, profiler, monkeypatch, warnings_said):
+def test_with_no_counter_at_all_it_says_why(gl_window, profiler, monkeypatch, warnings_said):
     gl_window()
     monkeypatch.setattr(GlQueryCalls, "bits", lambda *_: 0)
     assert frames(profiler, 2) == ["UNSUPPORTED"] * 2 and "0 bits" in warnings_said()[0]
 
 
-def test_g8_the_chained_timer_inside_the_games_own_query(gl_window, profiler):
+def test_the_chained_timer_inside_the_games_own_query(gl_window, profiler):
     gl_window()
     profiler.gpu.wishes = Wishes("elapsed")
     frames(profiler)

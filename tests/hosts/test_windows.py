@@ -126,7 +126,7 @@ for _ in range(3):
 """
 
 
-def test_g5_a_window_destroyed_with_queries_pending_and_then_another(tmp_path):
+def test_a_window_destroyed_with_queries_pending_and_then_another(tmp_path):
     (tmp_path / "game.py").write_text(REOPENED)
     files = ["--save", "run.json", "--screenshot", "shot.png"]
     done = framescope("run", *files, "game.py", cwd=tmp_path)

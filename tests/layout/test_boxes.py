@@ -43,7 +43,7 @@ def test_a_million_narrow_spans_are_one_box():
     assert (boxes.first.tolist(), boxes.last.tolist()) == ([0], [10**6 - 1])
 
 
-def test_r7_a_two_microsecond_span_holds_its_position_while_panning():
+def test_a_two_microsecond_span_holds_its_position_while_panning():
     for pan_ns in range(0, 1000, 10):
         boxes = boxes_of([ZERO + 3000], [ZERO + 5000], Axis(ZERO + pan_ns, 10_000, 0, 1000))
         assert (boxes.left_px[0], boxes.right_px[0]) == (300 - pan_ns / 10, 500 - pan_ns / 10)

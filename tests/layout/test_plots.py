@@ -23,7 +23,7 @@ def test_a_spike_survives_when_frames_share_a_pixel_and_is_what_a_click_picks():
     assert columns.worst_at(axis.x_px(7777) + 2, durations_ns, slack_px=3) == 7777
 
 
-def test_u5_values_that_are_not_finite_leave_gaps_and_a_finite_axis():
+def test_values_that_are_not_finite_leave_gaps_and_a_finite_axis():
     plot = plot_of(1, math.nan, math.inf, 3, 3)
     drawn = {x for left, right in zip(*plot[:2], strict=True) for x in range(int(left), int(right))}
     assert drawn == {*range(11), *range(30, 50)}
@@ -32,7 +32,7 @@ def test_u5_values_that_are_not_finite_leave_gaps_and_a_finite_axis():
 
 
 @pytest.mark.parametrize("values", [(5, 5, 5), (0,), (-1.7e308, 1.7e308), (5e-324, 0)])
-def test_u5_any_range_gives_heights_from_0_to_1(values):
+def test_any_range_gives_heights_from_0_to_1(values):
     plot = plot_of(*values)
     assert len(plot.low) and ((plot.low >= 0) & (plot.high <= 1)).all()
 

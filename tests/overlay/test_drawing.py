@@ -15,7 +15,7 @@ from harness.names import AWKWARD_NAMES
 from harness.windows import pixels
 
 
-def test_u1_names_are_shown_literally_and_can_be_told_apart(profiler, clock, open_desk):
+def test_names_are_shown_literally_and_can_be_told_apart(profiler, clock, open_desk):
     for name in AWKWARD_NAMES:
         with profiler.recorder.scope(name):
             clock.advance(2)
@@ -38,7 +38,7 @@ def test_u1_names_are_shown_literally_and_can_be_told_apart(profiler, clock, ope
         assert all(font.is_glyph_in_font(ord(c)) for c in "größe敵の更新µ×–…")
 
 
-def test_u1_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
+def test_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
     def work():
         with profiler.recorder.scope("work"):
             clock.advance(1)
@@ -59,7 +59,7 @@ def test_u1_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
 
 
 @pytest.mark.parametrize("scale", [2, 1.25])
-def test_u2_a_framebuffer_larger_than_its_window(play, open_desk, scale):
+def test_a_framebuffer_larger_than_its_window(play, open_desk, scale):
     play(5)
     desk = open_desk((800, 600), scale)
     for name in ("update", "physics", "present"):
@@ -73,7 +73,7 @@ def test_u2_a_framebuffer_larger_than_its_window(play, open_desk, scale):
     assert (desk.picture() == scaled).all()
 
 
-def test_u4_a_window_of_no_size_for_a_thousand_frames(desk, play, profiler):
+def test_a_window_of_no_size_for_a_thousand_frames(desk, play, profiler):
     desk.click((40, desk.bar("update")[1]))
     desk.drag((300, 20), (300, 120))
     areas, restored = desk.input.areas, desk.surface
@@ -87,7 +87,7 @@ def test_u4_a_window_of_no_size_for_a_thousand_frames(desk, play, profiler):
     assert desk.input.areas == areas and not desk.bar("physics")
 
 
-def test_u5_odd_counters_draw(profiler, clock, open_desk):
+def test_odd_counters_draw(profiler, clock, open_desk):
     for value in (math.nan, math.inf, 5, 5):
         profiler.counter("odd", value)
         profiler.counter("never finite", math.nan)

@@ -1,4 +1,4 @@
-"""U3: whatever the game leaves set, the overlay looks as usual and changes nothing."""
+"""Whatever the game leaves set, the overlay looks as usual and changes nothing."""
 
 import ctypes
 import math
@@ -64,7 +64,7 @@ def make_a_mess(switches):
 
 @pytest.mark.parametrize("is_pasted", [False, True])
 @pytest.mark.parametrize("core", [False, True])
-def test_u3_the_usual_picture_and_the_state_and_error_as_before(
+def test_the_usual_picture_and_the_state_and_error_as_before(
     gl_window, profiler, play, core, is_pasted
 ):
     play(5)
@@ -162,7 +162,7 @@ def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
         assert (state_by_index(), GL.glGetError()) == (before, GL.GL_NO_ERROR)
 
 
-def test_u3_holds_on_a_driver_that_has_one_viewport_and_one_way_of_blending(display):
+def test_the_state_is_kept_on_a_driver_that_has_one_viewport_and_one_way_of_blending(display):
     done = run(
         [sys.executable, "-m", "pytest", "-q", __file__, "-k", "usual_picture"],
         MESA_GL_VERSION_OVERRIDE="3.3COMPAT",

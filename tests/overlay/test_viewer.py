@@ -123,7 +123,7 @@ def test_a_change_is_that_of_the_times_beside_it():
     )
 
 
-def test_g7_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
+def test_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
     spans = [("instant", 4000, 0), ("second", 3000, 5000), ("first", 0, 5000)]
     events = [
         {"ph": "X", "cat": "gpu", "name": name, "ts": ts, "dur": dur} for name, ts, dur in spans

@@ -18,7 +18,7 @@ def frame_with_work(profiler, clock, inside=lambda: None):
 
 @pytest.mark.parametrize("begun_inside", [False, True])
 @pytest.mark.parametrize("ended_inside", [False, True])
-def test_r1_a_scope_from_frame_1_to_frame_100(profiler, clock, begun_inside, ended_inside):
+def test_a_scope_from_frame_1_to_frame_100(profiler, clock, begun_inside, ended_inside):
     recorder, times_ns = profiler.recorder, []
 
     def frame_with(call, inside):
@@ -48,7 +48,7 @@ def test_r1_a_scope_from_frame_1_to_frame_100(profiler, clock, begun_inside, end
     assert_no_bar_hides_another(profiler.finished_frames())
 
 
-def test_r1_a_worker_stays_in_one_scope_for_longer_than_the_history(profiler, clock):
+def test_a_worker_stays_in_one_scope_for_longer_than_the_history(profiler, clock):
     profiler.history.max_frames = 10
     entered, finish = threading.Event(), threading.Event()
 
@@ -78,7 +78,7 @@ def test_ends_by_name_may_cross(profiler, clock):
     assert outline(profiler) == [("a", 0, 2), ("b", MAX_DEPTH, 2)]
 
 
-def test_r3_end_alone_warns_once_and_closes_no_with_block(profiler, clock, warnings_said):
+def test_end_alone_warns_once_and_closes_no_with_block(profiler, clock, warnings_said):
     for _ in range(3):
         frame_with_work(profiler, clock, lambda: profiler.recorder.end())
     (warning,) = warnings_said()
@@ -86,7 +86,7 @@ def test_r3_end_alone_warns_once_and_closes_no_with_block(profiler, clock, warni
     assert outline(profiler) == [("update", 0, 3), ("physics", 1, 2)] * 3
 
 
-def test_r3_end_with_a_wrong_name_warns_once(profiler, clock, warnings_said):
+def test_end_with_a_wrong_name_warns_once(profiler, clock, warnings_said):
     for _ in range(20):
         profiler.recorder.begin("right")
         profiler.recorder.end("wrong")
@@ -97,7 +97,7 @@ def test_r3_end_with_a_wrong_name_warns_once(profiler, clock, warnings_said):
 
 
 @pytest.mark.parametrize("name", ["leak", "leak {}"])
-def test_r3_begin_every_frame_with_no_end(profiler, clock, warnings_said, name):
+def test_begin_every_frame_with_no_end(profiler, clock, warnings_said, name):
     profiler.history.max_frames = 50
     for number in range(400):
         profiler.recorder.begin(name.format(number))
@@ -109,7 +109,7 @@ def test_r3_begin_every_frame_with_no_end(profiler, clock, warnings_said, name):
     assert profiler.snapshot().drops == {"unclosed scopes": 400}
 
 
-def test_r3_a_flood_of_begins_in_one_frame_is_bounded(profiler, clock, warnings_said):
+def test_a_flood_of_begins_in_one_frame_is_bounded(profiler, clock, warnings_said):
     for _ in range(3 * MAX_OPEN):
         profiler.recorder.begin("flood")
     profiler.end_frame()

@@ -67,7 +67,7 @@ def test_an_exception_passes_and_tags_survive_it(profiler, profile):
     assert [span.tags for span in recorded(profiler)] == [{"attempt": 1}]
 
 
-def test_r2_a_generator_is_timed_while_it_runs(profiler, profile, clock):
+def test_a_generator_is_timed_while_it_runs(profiler, profile, clock):
     @profile
     def generator():
         clock.advance(1)
@@ -88,7 +88,7 @@ def test_r2_a_generator_is_timed_while_it_runs(profiler, profile, clock):
     assert durations_ms(profiler) == [1, 0, 2]
 
 
-def test_r2_a_coroutine_is_timed_while_it_runs(profiler, profile, clock):
+def test_a_coroutine_is_timed_while_it_runs(profiler, profile, clock):
     @profile
     async def load():
         clock.advance(1)

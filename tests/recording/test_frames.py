@@ -128,7 +128,7 @@ def test_a_mark_has_its_line(profiler):
     assert (mark["name"], mark["args"]["line"]) == ("level loaded", here(-2))
 
 
-def test_r8_at_full_size():
+def test_floods_of_names_and_spans_are_bounded_at_full_size():
     profiler = Profiler(backend.load_c())
     scope = profiler.recorder.scope
     for number in range(1_000_000):
@@ -148,7 +148,7 @@ def test_r8_at_full_size():
     assert profiler.history.frames[-1].blocks[0].span_count == 1
 
 
-def test_r8_floods_are_bounded_counted_and_recovered_from(profiler, monkeypatch, warnings_said):
+def test_floods_are_bounded_counted_and_recovered_from(profiler, monkeypatch, warnings_said):
     monkeypatch.setattr(threads, "MAX_SPANS", 5000)
     for number in range(6000):
         with profiler.recorder.scope(f"name {number}"):

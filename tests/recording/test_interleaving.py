@@ -14,7 +14,7 @@ def durations_ms(profiler, name):
     return [span.duration_ns / 1e6 for span in recorded(profiler, name)]
 
 
-def test_r2_two_tasks_await_inside_scopes(profiler, clock):
+def test_two_tasks_await_inside_scopes(profiler, clock):
     truth = {"a": [], "b": []}
 
     async def task(name, steps):
@@ -36,7 +36,7 @@ def test_r2_two_tasks_await_inside_scopes(profiler, clock):
     assert len({span.depth for span in recorded(profiler)}) <= 4
 
 
-def test_r2_two_generators_yield_inside_scopes(profiler, clock):
+def test_two_generators_yield_inside_scopes(profiler, clock):
     def generator(name):
         with profiler.recorder.scope(name):
             yield

@@ -71,7 +71,7 @@ def test_a_kept_scope_can_be_re_entered_and_shared(profiler, clock):
     assert outline(profiler) == [("kept", 0, 5), ("kept", 1, 1), ("kept", 0, 4)]
 
 
-def test_r3_an_exception_propagates_and_closes_the_scope(profiler, clock):
+def test_an_exception_propagates_and_closes_the_scope(profiler, clock):
     with pytest.raises(KeyError), profiler.recorder.scope("fails"):
         clock.advance(1)
         raise KeyError
@@ -106,7 +106,7 @@ def test_depth_is_bounded_and_recovers(profiler):
     assert excerpt.self_ns(recorded(profiler, "deep")[-1]) is None
 
 
-def test_r7_two_microseconds_are_exact_on_a_large_clock(profiler, clock):
+def test_two_microseconds_are_exact_on_a_large_clock(profiler, clock):
     clock.advance(ns=1001)
     with profiler.recorder.scope("brief"):
         clock.advance(ns=2000)

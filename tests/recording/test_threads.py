@@ -30,7 +30,7 @@ def test_threads_register_and_name_themselves(profiler):
     assert {span.depth for span in recorded(profiler)} == {0}
 
 
-def test_r5_five_thousand_short_threads(profiler, clock):
+def test_five_thousand_short_threads(profiler, clock):
     def work():
         with profiler.recorder.scope(threading.current_thread().name[-1]):
             clock.advance(1)

@@ -45,7 +45,7 @@ def test_an_empty_capture_and_gzip(profiler, tmp_path):
     assert trace["traceEvents"] and not slices(trace["traceEvents"])
 
 
-def test_u5_values_that_json_lacks(profiler):
+def test_values_that_json_lacks(profiler):
     with profiler.recorder.scope("scope"):
         profiler.tag(speed=math.inf)
     for value in (math.nan, math.inf, -math.inf, 5, 5):
@@ -55,7 +55,7 @@ def test_u5_values_that_json_lacks(profiler):
     assert slices(events)[0]["args"]["speed"] == "inf"
 
 
-def test_u1_names_are_intact_in_the_file_under_any_locale(tmp_path):
+def test_names_are_intact_in_the_file_under_any_locale(tmp_path):
     script = f"""
 import threading, framescope as fs
 def work(name):
