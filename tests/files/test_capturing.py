@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from threading import get_ident
 
 import pytest
@@ -16,9 +15,10 @@ from framescope.core.formats import saving
 from framescope.core.profiler import Profiler
 from framescope.core.sites import Kind
 from framescope.core.sources import with_sources
-from harness.driver import FRAMESCOPE, PATIENCE_S, run
+from harness.driver import FRAMESCOPE, run
 from harness.fake_gpu import FakeGpu
 from harness.spans import spans_of
+from harness.waiting import PATIENCE_S, wait_until
 
 
 @pytest.fixture
@@ -103,8 +103,7 @@ def test_a_full_disk_is_reported_and_the_game_goes_on(captures, play, tmp_path, 
 def test_each_hitch_is_saved(captures, play, tmp_path):
     captures.hitch_folder = str(tmp_path)
     play(*[16] * 70, 90, *[16] * 70, 80)
-    while captures._paths:
-        time.sleep(0.01)
+    wait_until(lambda: not captures._paths)
     assert sorted(numbers(path)[::60] for path in tmp_path.iterdir()) == [[10, 70], [81, 141]]
 
 
@@ -155,11 +154,13 @@ def test_a_streamed_capture_outlives_the_game(tmp_path, ending):
         "game.py",
     ]
     with subprocess.Popen([*command, ending], cwd=tmp_path, stderr=subprocess.DEVNULL) as game:
-        if ending != "crash":
-            deadline_s = time.monotonic() + PATIENCE_S
-            while frames_on_disk(tmp_path / "run.fscope") < 50 and time.monotonic() < deadline_s:
-                time.sleep(0.05)
-            game.send_signal(getattr(signal, ending))
+        try:
+            if ending != "crash":
+                wait_until(lambda: frames_on_disk(tmp_path / "run.fscope") >= 50)
+                game.send_signal(getattr(signal, ending))
+            game.wait(PATIENCE_S)
+        finally:
+            game.kill()
     capture = fs.load(tmp_path / "run.fscope")
     assert len(spans_of(capture, "update")) == len(capture) >= 50
     if ending == "SIGKILL":

@@ -9,6 +9,7 @@ from framescope.renderers.gl import GlRenderer
 from framescope.surface import Surface
 from framescope.view_state import ViewState
 from games.finder import bar_centre, history_point
+from harness.waiting import wait_until
 from harness.windows import pixels
 
 
@@ -30,8 +31,7 @@ class Desk:
     def catch_up(self):
         """A whole refresh, as a host makes one after its presents."""
         self.interface.catch_up()
-        while self.interface._building:
-            self.interface.catch_up()
+        wait_until(lambda: not self.interface._building, step=self.interface.catch_up)
 
     def draw_unseen(self):
         """Quick, since a software driver has no pixels to fill."""

@@ -16,9 +16,10 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from harness.waiting import PATIENCE_S
+
 GAMES = Path(__file__).parent.parent / "games"
 FRAMESCOPE = [sys.executable, "-m", "framescope"]
-PATIENCE_S = 60
 
 
 @contextlib.contextmanager

@@ -154,6 +154,7 @@ def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, 
         assert np.array_equal(drawn(), old)
         desk.interface.catch_up()
         steps += 1
+        assert steps < 1000, "the refresh never ends"
     new = drawn()
     assert steps > 3 and not np.array_equal(new, old) and np.array_equal(new, drawn())
     assert GL.glGetError() == GL.GL_NO_ERROR

@@ -1,6 +1,5 @@
 import random
 import sys
-import time
 from collections import Counter
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from framescope.core.sites import Kind, Sites
 from framescope.core.tracer import State, Tracer
 from framescope.core.triggers import Trigger
 from framescope.layout.details import pace
+from harness.waiting import wait_until
 
 
 def pane(desk, name):
@@ -170,8 +170,7 @@ def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
     desk.click_button("save history")
     desk.view.select(3, 5)
     desk.press("f8")
-    while desk.view.captures._paths:
-        time.sleep(0.01)
+    wait_until(lambda: not desk.view.captures._paths)
     assert sorted(len(fs.load(path)) for path in tmp_path.iterdir()) == [3, 40]
     assert desk.view.news.startswith("saved")
 
@@ -186,8 +185,7 @@ def test_a_path_reaches_the_editor_as_one_argument_or_not_at_all(tmp_path, monke
         assert "no Python file" in desktop.open_editor(refused, 1)
     (source := tmp_path / "a b; $(x) {line}.py").touch()
     assert desktop.open_editor(str(source), 7).startswith("opened")
-    while not note.exists():
-        time.sleep(0.01)
+    wait_until(note.exists)
     assert note.read_text() == f"{source}:7"
 
 

@@ -17,6 +17,7 @@ from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.window import Viewer
 from harness.captures import random_capture
 from harness.driver import FRAMESCOPE, xdotool
+from harness.waiting import wait_until
 
 
 @pytest.fixture
@@ -77,8 +78,8 @@ def test_a_file_opens_on_its_hitches_with_figures_of_all_its_frames(
     play(100)
     profiler.finished_frames().save(tmp_path / "run.fscope")
     viewer.drop([str(tmp_path / "run.fscope")])
-    while viewer.interface.is_unsettled:  # as its loop does before it sleeps
-        viewer.draw()
+    # As its loop does before it sleeps.
+    wait_until(lambda: not viewer.interface.is_unsettled, step=viewer.draw)
     assert viewer.panels.drawer.hitches.shown
 
     area = viewer.panels.filter_area

@@ -4,6 +4,7 @@ import pytest
 
 from framescope.core.records import MAX_DEPTH, MAX_OPEN
 from harness.spans import assert_no_bar_hides_another, here, outline, recorded
+from harness.waiting import PATIENCE_S
 
 
 def frame_with_work(profiler, clock, inside=lambda: None):
@@ -55,11 +56,11 @@ def test_a_worker_stays_in_one_scope_for_longer_than_the_history(profiler, clock
     def work():
         with profiler.recorder.scope("long"):
             entered.set()
-            finish.wait()
+            finish.wait(PATIENCE_S)
 
     worker = threading.Thread(target=work, name="loader")
     worker.start()
-    entered.wait()
+    assert entered.wait(PATIENCE_S)
     for _ in range(50):
         frame_with_work(profiler, clock)
     assert [(s.track.name, s.frame) for s in recorded(profiler, "long")] == [("loader", None)]
