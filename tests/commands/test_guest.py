@@ -74,6 +74,7 @@ def test_multiprocessing(tmp_path, method):
 FORKING = """
 import os, sys, threading, warnings, glfw, framescope as fs
 from framescope.core import gl
+assert callable(gl._current)
 warnings.simplefilter("ignore")
 glfw.init()
 window = glfw.create_window(320, 240, "", None, None)

@@ -29,7 +29,7 @@ def test_convert_compare_and_report(saved, tmp_path):
         x for x in text.splitlines() if x.startswith("ai ")
     )
     data = json.loads(in_process("compare", "--json", saved, saved).stdout)
-    assert not any(change["significant"] for change in data["changes"])
+    assert data["changes"] and not any(change["significant"] for change in data["changes"])
     assert "300 frames, 1,800 spans" in framescope("report", saved, PYTHONIOENCODING="ascii").stdout
 
 

@@ -9,10 +9,15 @@ from framescope.core.profiler import Profiler
 from harness.clock import Clock
 
 
+def assert_only_noise(found):
+    assert {change.site.name for change in found.changes} >= set(COSTS_MS)
+    assert not any(change.is_real for change in found.changes)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_compare_finds_a_planted_tenth_and_nothing_else(seed):
     before = simulated_run(seed)
-    assert not any(change.is_real for change in compare(before, simulated_run(seed + 10)).changes)
+    assert_only_noise(compare(before, simulated_run(seed + 10)))
     slower = list(COSTS_MS)[seed]
     after = simulated_run(seed + 20, slower, folder="C:\\moved", line=90)
     (change,) = [change for change in compare(before, after).changes if change.is_real]
@@ -49,7 +54,8 @@ def test_a_soft_floor_may_move_by_itself():
         return run
 
     found = compare(busy_run(1, 0.8, more=cold_code(1)), busy_run(2, 0.8, more=cold_code(1.1)))
-    assert not any(change.is_real for change in found.changes)
+    assert_only_noise(found)
+    assert "cold" in [change.site.name for change in found.changes]
 
 
 def test_time_off_the_cpu_is_not_blamed_on_work_that_varies():
@@ -67,7 +73,8 @@ def test_time_off_the_cpu_is_not_blamed_on_work_that_varies():
         return profiler.finished_frames()._of_frames(frames)
 
     found = compare(run(1, is_busy=False), run(2, is_busy=True))
-    assert found.was_busy and not any(change.is_real for change in found.changes)
+    assert found.was_busy
+    assert_only_noise(found)
 
 
 def test_against_a_trace_without_frames_both_sides_are_totals():

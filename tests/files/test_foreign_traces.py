@@ -34,7 +34,9 @@ def outline(capture):
 
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public sample traces are not here")
 def test_public_traces_give_their_totals_and_survive_our_formats(tmp_path):
-    for name, totals in json.loads((PUBLIC / "expected.json").read_text()).items():
+    expected = json.loads((PUBLIC / "expected.json").read_text())
+    assert any(expected.values())
+    for name, totals in expected.items():
         capture = load(PUBLIC / name)
         scopes = report.scopes(capture)
         assert bool(scopes) == bool(totals)

@@ -62,7 +62,7 @@ def test_spans_that_touch_still_touch_in_speedscopes_arithmetic(tmp_path):
 def test_a_file_of_each_released_version_opens_whole(name):
     expected = json.loads((SAMPLES / "report.json").read_text())
     found = report.report(load(SAMPLES / name))
-    assert {key: found[key] for key in expected} == expected
+    assert expected and {key: found[key] for key in expected} == expected
 
 
 def test_fscope_is_a_tar_file_and_a_newer_version_is_refused(tmp_path, monkeypatch):
@@ -120,7 +120,8 @@ def test_damaged_files_give_an_error_or_open_as_far_as_they_can(tmp_path, suffix
 def test_chunks_that_are_wrong_though_their_checksums_are_right(tmp_path):
     path, pick = tmp_path / "run.fscope", random.Random(2)
     random_capture(3, steps=80).save(path)
-    members, seen = list(fscope._members(io.BytesIO(path.read_bytes()))), set()
+    members = list(fscope._members(io.BytesIO(path.read_bytes())))
+    outcomes, seen = set(), set()
     for _ in range(200):
         victim = pick.choice(members[1:])
         path.write_bytes(
@@ -131,7 +132,9 @@ def test_chunks_that_are_wrong_though_their_checksums_are_right(tmp_path):
                 for name, data in members
             )
         )
-        use(path, seen)
+        outcomes.add(use(path, seen))
+    assert outcomes == {True, False}
+    assert len(seen) > 1, "what opens should depend on where the damage is"
 
 
 ODD_VALUES = [
@@ -157,7 +160,7 @@ ODD_VALUES = [
 def test_json_with_any_value_in_any_place(tmp_path):
     path, pick = tmp_path / "run.json", random.Random(3)
     random_capture(3, steps=60).save(path)
-    text, seen = path.read_text(), set()
+    text, outcomes, seen = path.read_text(), set(), set()
     for _ in range(120):
         trace = json.loads(text)
         for _ in range(4):
@@ -174,7 +177,9 @@ def test_json_with_any_value_in_any_place(tmp_path):
                     pick.choice(list(inner) if isinstance(inner, dict) else range(len(inner))),
                 )
         path.write_text(json.dumps(trace))
-        use(path, seen)
+        outcomes.add(use(path, seen))
+    assert outcomes == {True}, "an odd value costs its event, and not the file"
+    assert len(seen) > 60, "most of the changes should reach the capture"
 
 
 def test_a_bomb_is_refused(tmp_path, monkeypatch):

@@ -98,7 +98,7 @@ def test_libraries_that_draw_from_c_get_a_time_and_unknown_counts(start, tmp_pat
 
 def test_a_game_without_opengl_has_no_counts(tmp_path):
     events = play(tmp_path, "--frames", 5, "-m", "pygame.examples.chimp", GALLIUM_DRIVER="llvmpipe")
-    assert not any("draw_calls" in frame["args"] for frame in slices(events, "frame"))
+    assert ["draw_calls" in frame["args"] for frame in slices(events, "frame")] == [False] * 5
 
 
 OWN_QUERIES = """

@@ -59,7 +59,8 @@ def check_a_release_follows_its_press(game):
         game.ask("take()")
         game.do("mouseup", 1)
         assert ("release" in game.ask("take()")) == expected
-    game.ask("setattr(view(), 'panel_y', 0.0)")  # that drag moved the panel
+    assert game.ask("view().settings.panel_y") > 0, "that drag moves the panel"
+    game.ask("setattr(view().settings, 'panel_y', 0.0)")
     game.frames(15)
 
 

@@ -23,6 +23,7 @@ def test_rows(blocks):
 
 def test_the_picture(desk, monkeypatch):
     desk.press("f4")
+    assert quads._native, "both pictures would be numpy's"
     in_c = desk.picture()
     monkeypatch.setattr(quads, "_native", None)
     assert np.array_equal(desk.picture(), in_c)

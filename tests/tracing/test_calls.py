@@ -140,9 +140,10 @@ def test_tiny_frequent_functions_mute_themselves(trace, profiler):
     assert [profiler.sites[site].name for site in names["capture"].muted] == ["tiny"]
 
 
-def test_a_tiny_function_that_runs_once_a_frame_stays(trace):
+def test_a_tiny_function_that_runs_once_a_frame_stays(trace, profiler):
     source = "def tiny(): pass\nfor _ in range(500): tiny(); profiler.end_frame()"
     assert trace(source)["states"] == {}
+    assert len(recorded(profiler, "tiny")) == 500
 
 
 def test_pinning_and_muting_while_the_game_runs(trace, profiler):

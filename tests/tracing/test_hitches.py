@@ -90,7 +90,8 @@ def test_a_steady_game_reports_none(tmp_path):
 def test_without_tracing_the_watchdog_still_names_the_line(tmp_path):
     (tmp_path / "game.py").write_text(f"LATE = 20{STEADY}")
     _, report = play(tmp_path, "--no-trace", "--history=5", "game.py")
-    assert report["frames"] == 5 and not any(each["kind"] == "call" for each in report["scopes"])
+    kinds = {each["kind"] for each in report["scopes"]}
+    assert report["frames"] == 5 and "wait" in kinds and "call" not in kinds
     cause = next(hitch for hitch in report["hitches"] if hitch["frame"] == 20)["causes"][0]
     assert (cause["name"], cause["line"]) == ("work", 5)
 
@@ -98,7 +99,8 @@ def test_without_tracing_the_watchdog_still_names_the_line(tmp_path):
 def test_a_fork_beside_the_watchdog_raises_no_warning(tmp_path):
     source = "import os, framescope as fs\nfs.attach(overlay='off'); fs.frame(); fs.frame()\n"
     source += "os.fork() or os._exit(0)\nos.wait(); fs.frame()"
-    assert run([sys.executable, "-W", "always", "-c", source]).stderr == ""
+    done = run([sys.executable, "-W", "always", "-c", source])
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def frames_of(profiler, clock, *times_ms):
