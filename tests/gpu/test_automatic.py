@@ -8,6 +8,7 @@ import pytest
 from framescope.core.render_counts import NAMES
 from harness.driver import GAMES, framescope, run
 from harness.spans import assert_tids_nest, load_events, slices
+from harness.timing import measures_real_time
 
 pytestmark = pytest.mark.usefixtures("display")
 
@@ -18,7 +19,7 @@ HIDDEN = {"vertex_buffer_binds": None, "index_buffer_binds": None, "pipeline_cha
 
 def play(folder, *command, **environment):
     environment = {"GALLIUM_DRIVER": "softpipe", **environment}
-    done = framescope("run", "--save", "run.json", *command, cwd=folder, urgent=True, **environment)
+    done = framescope("run", "--save", "run.json", *command, cwd=folder, **environment)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     return load_events(folder / "run.json")
 
@@ -27,6 +28,7 @@ def play(folder, *command, **environment):
     ("library", "timer"),
     [("pyopengl", "auto"), ("pyglet", "auto"), ("moderngl", "auto"), ("pyopengl", "elapsed")],
 )
+@measures_real_time
 def test_counts_are_exact_and_sleep_is_no_gpu_time(tmp_path, library, timer):
     events = play(tmp_path, "--gpu-timer", timer, GAMES / "known_scene.py", library)
     expected = FRAME | (HIDDEN if library == "moderngl" else {})
@@ -72,6 +74,7 @@ assert not glGetError()
 """
 
 
+@measures_real_time
 def test_old_opengl_unhooked_sleeps_and_a_flood_of_passes(tmp_path):
     (tmp_path / "game.py").write_text(LEGACY)
     events = play(tmp_path, "--overlay=off", "game.py")
@@ -133,6 +136,7 @@ def test_the_games_own_queries_are_undisturbed(tmp_path, timer, kind):
     assert error == 0 and (results == [256] * 5 if kind == "samples" else min(results) > 0)
 
 
+@measures_real_time
 def test_wgpu_work_of_1_2_4_and_its_scopes():
-    done = run([sys.executable, GAMES / "wgpu_scopes.py"], urgent=True)
+    done = run([sys.executable, GAMES / "wgpu_scopes.py"])
     assert (done.returncode, done.stdout) == (0, "checked\n"), done.stderr

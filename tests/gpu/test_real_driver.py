@@ -11,6 +11,7 @@ from framescope.core.profiler import Profiler
 from framescope.core.records import MAX_STAMPS
 from harness.driver import run
 from harness.spans import recorded
+from harness.timing import measures_real_time
 
 ACCURACY = Path(__file__).parents[2] / "benchmarks" / "gpu_accuracy.py"
 
@@ -34,11 +35,11 @@ def gpu_tracks(profiler):
 @pytest.mark.parametrize(
     ("recorder", "timer"), [("c", "timestamp"), ("python", "timestamp"), ("c", "elapsed")]
 )
+@measures_real_time
 def test_work_of_1_2_4_measures_so_on_softpipe(display, recorder, timer):
     command = [sys.executable, ACCURACY, "--size", 16, "--steps", 8, "--frames", 300, "--json"]
     done = run(
         [*command, "--timer", timer],
-        urgent=True,
         GALLIUM_DRIVER="softpipe",
         FRAMESCOPE_RECORDER=recorder,
     )

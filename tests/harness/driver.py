@@ -1,7 +1,6 @@
 """Runs games in processes of their own, and drives them with real X input."""
 
 import contextlib
-import functools
 import json
 import os
 import re
@@ -49,16 +48,9 @@ def other_version(name):
     return str(folder)
 
 
-@functools.cache
-def _may_go_ahead():
-    return not run(["nice", "-n", "-15", "true"]).stderr
-
-
-def run(command, cwd=None, urgent=False, **environment):
-    """An `urgent` one goes ahead of the other tests, where that is allowed."""
-    first = ["nice", "-n", "-15"] if urgent and _may_go_ahead() else []
+def run(command, cwd=None, **environment):
     return subprocess.run(
-        [str(word) for word in (*first, *command)],
+        [str(word) for word in command],
         cwd=cwd,
         env=os.environ | environment,
         capture_output=True,

@@ -16,6 +16,7 @@ from harness.clock import Clock
 from harness.driver import GAMES, framescope, run
 from harness.fake_gpu import FakeGpu
 from harness.spans import load_events, slices
+from harness.timing import measures_real_time
 
 # In the game's order: the kind, the name, and the function that it happened in.
 PLANTED = {
@@ -36,7 +37,7 @@ if sys.version_info >= (3, 14):  # it reports the calls that `with` makes
 
 def play(folder, *arguments):
     command = ["run", "--overlay=off", "--save", "run.json", "--budget=40", *arguments]
-    done = framescope(*command, cwd=folder, urgent=True, SDL_VIDEODRIVER="dummy")
+    done = framescope(*command, cwd=folder, SDL_VIDEODRIVER="dummy")
     assert done.returncode == 0, done.stderr
     return done, json.loads(framescope("report", "--json", folder / "run.json").stdout)
 
@@ -50,10 +51,12 @@ def lines_of(kind):
     )
 
 
+@measures_real_time
 def test_the_first_cause_of_each_planted_hitch_is_the_planted_one(tmp_path):
     done, report = play(tmp_path, GAMES / "hitchy.py")
     firsts = {hitch["frame"]: hitch["causes"][0] for hitch in report["hitches"] if hitch["causes"]}
     for number, (kind, expected) in enumerate(PLANTED.items()):
+        assert 30 + 15 * number in firsts, f"no cause for the planted {kind}"
         cause = firsts[30 + 15 * number]
         assert (cause["kind"], cause["name"], cause["function"]) == expected
         assert cause["file"] == str(GAMES / "hitchy.py") and cause["line"] in lines_of(kind), kind
@@ -81,18 +84,22 @@ for frame in range(40):
 """
 
 
+@measures_real_time
 def test_a_steady_game_reports_none(tmp_path):
     (tmp_path / "game.py").write_text(f"LATE = None{STEADY}")
     done, report = play(tmp_path, "--budget=100", "game.py")
     assert report["hitches"] == [] and done.stderr.endswith("100% waiting; 0 hitches\n")
 
 
+@measures_real_time
 def test_without_tracing_the_watchdog_still_names_the_line(tmp_path):
     (tmp_path / "game.py").write_text(f"LATE = 20{STEADY}")
     _, report = play(tmp_path, "--no-trace", "--history=5", "game.py")
     kinds = {each["kind"] for each in report["scopes"]}
     assert report["frames"] == 5 and "wait" in kinds and "call" not in kinds
-    cause = next(hitch for hitch in report["hitches"] if hitch["frame"] == 20)["causes"][0]
+    causes = {hitch["frame"]: hitch["causes"] for hitch in report["hitches"]}
+    assert causes.get(20), report["hitches"]
+    cause = causes[20][0]
     assert (cause["name"], cause["line"]) == ("work", 5)
 
 
