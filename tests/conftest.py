@@ -1,6 +1,8 @@
+import inspect
 import logging
 import os
 import signal
+import subprocess
 import sys
 import time
 
@@ -10,13 +12,45 @@ import pytest
 from framescope.core import backend, notices
 from framescope.core.profiler import Profiler
 from harness.clock import Clock
-from harness.driver import RunningGame, xvfb
+from harness.driver import RunningGame, run, xvfb
 
 pytest.register_assert_rewrite("harness.contract")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 # A shell starts background jobs with Ctrl+C ignored, which our games would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+PROCESS_STARTERS = (subprocess, run)
+
+
+def _starts_processes(function, seen):
+    """Whether it names a starter of processes, itself or through the tests' own functions."""
+    function = inspect.unwrap(function)
+    code = getattr(function, "__code__", None)
+    if function in seen or not code or not code.co_filename.startswith(os.path.dirname(__file__)):
+        return False
+    seen.add(function)
+    used = [function.__globals__.get(name) for name in _names_in(code)]
+    if any(each is starter for each in used for starter in PROCESS_STARTERS):
+        return True
+    return any(_starts_processes(each, seen) for each in used if inspect.isfunction(each))
+
+
+def _names_in(code):
+    yield from code.co_names
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _names_in(inner)
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "display" in item.fixturenames:
+            item.add_marker("display")
+        if "start" in item.fixturenames or _starts_processes(item.function, set()):
+            item.add_marker("process")
+        if not any(item.get_closest_marker(name) for name in ("display", "process", "slow")):
+            item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)

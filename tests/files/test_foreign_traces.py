@@ -33,6 +33,7 @@ def outline(capture):
 
 
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public sample traces are not here")
+@pytest.mark.slow
 def test_public_traces_give_their_totals_and_survive_our_formats(tmp_path):
     expected = json.loads((PUBLIC / "expected.json").read_text())
     assert any(expected.values())

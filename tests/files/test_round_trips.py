@@ -23,6 +23,7 @@ SAMPLES = Path(__file__).parent / "samples"
 
 
 @pytest.mark.parametrize("suffix", [".fscope", ".json", ".json.gz"])
+@pytest.mark.slow
 def test_any_capture_survives_unchanged(tmp_path, suffix):
     path, has_kept = tmp_path / f"run{suffix}", False
     for seed in range(60):
@@ -157,6 +158,7 @@ ODD_VALUES = [
 ]
 
 
+@pytest.mark.slow
 def test_json_with_any_value_in_any_place(tmp_path):
     path, pick = tmp_path / "run.json", random.Random(3)
     random_capture(3, steps=60).save(path)

@@ -57,6 +57,7 @@ def test_nested_spans_sit_on_the_cpu_axis_and_link_to_their_submitters(profiler,
 
 
 @pytest.mark.parametrize("ppm", [50, 150, -150])
+@pytest.mark.slow
 def test_a_drifting_clock_for_an_hour(clock, ppm):
     gpu = FakeGpu(clock, ppm)
     profiler = Profiler(clock=clock, gpu_api=gpu)

@@ -175,6 +175,7 @@ def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
     assert desk.view.news.startswith("saved")
 
 
+@pytest.mark.process  # framescope starts the editor
 def test_a_path_reaches_the_editor_as_one_argument_or_not_at_all(tmp_path, monkeypatch):
     note = tmp_path / "arguments"
     script = (

@@ -128,6 +128,7 @@ def test_a_mark_has_its_line(profiler):
     assert (mark["name"], mark["args"]["line"]) == ("level loaded", here(-2))
 
 
+@pytest.mark.slow
 def test_floods_of_names_and_spans_are_bounded_at_full_size():
     profiler = Profiler(backend.load_c())
     scope = profiler.recorder.scope

@@ -1,6 +1,8 @@
 import sys
 import threading
 
+import pytest
+
 from framescope.core.profiler import Profiler
 from framescope.core.threads import MAX_THREADS
 from harness.spans import assert_no_bar_hides_another, recorded
@@ -30,6 +32,7 @@ def test_threads_register_and_name_themselves(profiler):
     assert {span.depth for span in recorded(profiler)} == {0}
 
 
+@pytest.mark.slow
 def test_five_thousand_short_threads(profiler, clock):
     def work():
         with profiler.recorder.scope(threading.current_thread().name[-1]):
