@@ -58,7 +58,7 @@ need_venv() {
   state=$({
     pwd
     find app assets profiler_core -type f -not -name '*.pyc' -not -name '*.so' | sort
-    cat pyproject.toml profiler_core/native/*
+    find pyproject.toml setup.py profiler_core/native -type f -exec cat {} +
   } | cksum)
   if [[ ! -d build ]] || ! grep -qsF "$state $1" "$stamp"; then
     echo "Installing framescope$1 into $venv"
