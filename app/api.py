@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 from framescope.core import decorator, notices
-from framescope.core.capture import Capture
 from framescope.core.gpu.reports import GpuReport
+from framescope.core.model.capture import Capture
 from framescope.core.own_imports import own_imports
 from framescope.options import Options
 from framescope.runtime import runtime

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from framescope.core import files, notices
 from framescope.core.formats.saving import encoder_for
-from framescope.core.frames import Frame
+from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
 from framescope.core.saver import Saving

@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from framescope.core import compare, files, hitches, limits, report, report_text
-from framescope.core.capture import Capture
 from framescope.core.formats import loading, saving
 from framescope.core.formats.stream import CaptureError, Stream
-from framescope.core.frames import Frame
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 from framescope.core.sources import with_sources
 from framescope.core.text import printable
 from framescope.launcher import UsageError, say

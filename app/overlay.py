@@ -1,8 +1,8 @@
 """The overlay for an engine that owns its loop."""
 
+from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
-from framescope.core.sites import Kind
 from framescope.options import MODES, Options
 from framescope.runtime import runtime
 from framescope.surface import Surface

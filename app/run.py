@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from framescope.core import files
-from framescope.core.capture import Capture
+from framescope.core.model.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.core.saver import Saving

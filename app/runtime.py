@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from framescope.captures import Captures
 from framescope.core.gpu.source import Wishes
+from framescope.core.model.sites import Kind
 from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
-from framescope.core.sites import Kind
 from framescope.core.triggers import Trigger
 from framescope.options import Options
 

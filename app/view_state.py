@@ -8,12 +8,12 @@ import numpy as np
 from framescope import desktop
 from framescope.captures import Captures
 from framescope.core import frame_text
-from framescope.core.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.excerpt import Excerpt, FrameTable
-from framescope.core.frames import GpuStatus, Track
 from framescope.core.hitches import Hitch
+from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
+from framescope.core.model.frames import GpuStatus, Track
+from framescope.core.model.sites import Site
 from framescope.core.profiler import Profiler
-from framescope.core.sites import Site
 from framescope.layout.row_memory import RowMemory
 from framescope.options import MODES, Options
 from framescope.settings import Settings

@@ -15,7 +15,7 @@ from OpenGL.GL import shaders
 
 import framescope as fs
 from framescope.core.gpu.source import Wishes
-from framescope.core.records import SPAN, SUBMISSION
+from framescope.core.model.records import SPAN, SUBMISSION
 from framescope.runtime import runtime
 
 WORK = (1, 2, 4)

@@ -8,8 +8,8 @@ from timing import elapsed_ns, interleave, show, show_ratio
 from workloads import Simulation
 
 from framescope.captures import Captures
-from framescope.core.capture import Capture
-from framescope.core.frames import Frame
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 from framescope.imgui_library import imgui
 from framescope.interface import Interface
 from framescope.options import Options

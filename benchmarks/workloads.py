@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable
 
-from framescope.core.capture import Capture
+from framescope.core.model.capture import Capture
 from framescope.core.profiler import Profiler
 
 SYSTEMS = ("input", "physics", "ai", "animation", "particles", "sound", "culling", "draw")

@@ -6,9 +6,9 @@ import reprlib
 from collections import Counter
 from collections.abc import Mapping
 
+from framescope.core.model.records import MARK, SAMPLE, Tags, TagValue
+from framescope.core.model.sites import Kind, Sites, shorten
 from framescope.core.notices import warn_once
-from framescope.core.records import MARK, SAMPLE, Tags, TagValue
-from framescope.core.sites import Kind, Sites, shorten
 
 MAX_COUNTERS = 256
 MAX_SAMPLES = 65536  # a frame

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from framescope.core.capture import Capture
+from framescope.core.model.capture import Capture
 from framescope.core.report import distribution_ms, steady_frames
 from framescope.core.significance import Change, Judge
 from framescope.core.site_times import SiteTimes, site_keys

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from framescope.core import notices, statistics, text
-from framescope.core.capture import Capture
-from framescope.core.frames import GpuStatus
 from framescope.core.gpu.reports import report_of
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import GpuStatus
 from framescope.core.verdict import verdict
 
 MAX_LINES = 200

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from framescope.core.frames import SUMMARY, Frame
+from framescope.core.model.frames import SUMMARY, Frame
 from framescope.core.notices import warn_once
 
 DEFAULT_FRAMES = 600

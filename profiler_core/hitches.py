@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from framescope.core.capture import Capture
-from framescope.core.frames import Frame
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 
 OVER_BUDGET = 1.5
 OVER_NEIGHBOURS = 1.75  # a missed vsync doubles a frame

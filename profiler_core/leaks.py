@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from framescope.core.model.records import MAX_DEPTH, NO_SITE, OpenSpan
+from framescope.core.model.sites import Kind, Site, Sites
 from framescope.core.notices import warn_once
-from framescope.core.records import MAX_DEPTH, NO_SITE, OpenSpan
-from framescope.core.sites import Kind, Site, Sites
 
 # One name, begun in this many different frames and still open in all of them.
 LEAK_FRAMES = 8

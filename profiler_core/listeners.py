@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+from framescope.core.model.sites import Kind, Sites
 from framescope.core.notices import Boundary
-from framescope.core.sites import Kind, Sites
 from framescope.core.twin import Recorder
 
 Callback: TypeAlias = Callable[[str, str], object]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from framescope.core.excerpt import Ints, TrackSpans
-from framescope.core.frames import Block, Frame
-from framescope.core.records import MAX_DEPTH
+from framescope.core.model.frames import Block, Frame
+from framescope.core.model.records import MAX_DEPTH
 
 NO_PARENT = -1
 

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from framescope.core import statistics
-from framescope.core.capture import Capture
 from framescope.core.explain import Cause, explain
-from framescope.core.frames import Frame
 from framescope.core.hitches import Hitch, hitches_of
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 from framescope.core.verdict import trusted_gpu_ns, verdict
 
 MAX_HITCHES = 200  # the worst

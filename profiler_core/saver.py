@@ -11,10 +11,10 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from framescope.core import files, notices
-from framescope.core.capture import Capture
 from framescope.core.formats import saving
 from framescope.core.formats.stream import Stream, batched
-from framescope.core.frames import Frame
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
 from framescope.core.sources import with_sources

@@ -5,9 +5,9 @@ import os
 import tokenize
 from dataclasses import replace
 
-from framescope.core.capture import Capture
 from framescope.core.game_code import is_installed_or_pythons
-from framescope.core.sites import Kind, Site
+from framescope.core.model.capture import Capture
+from framescope.core.model.sites import Kind, Site
 
 MAX_FILE_BYTES = 2 << 20
 MAX_FILES = 2000

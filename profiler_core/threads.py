@@ -5,12 +5,12 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from framescope.core import render_counts
 from framescope.core.cpu_time import UNKNOWN, CpuClock
-from framescope.core.frames import Block, Track
 from framescope.core.leaks import LeakFinder
-from framescope.core.records import MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
-from framescope.core.sites import Sites, shorten
+from framescope.core.model import render_counts
+from framescope.core.model.frames import Block, Track
+from framescope.core.model.records import MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
+from framescope.core.model.sites import Sites, shorten
 from framescope.core.twin_log import LATEST_NS, Log
 
 MAX_THREADS = 256

@@ -9,9 +9,9 @@ from types import CodeType, FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from framescope.core.game_code import is_within
+from framescope.core.model.records import AUTOMATIC
+from framescope.core.model.sites import TOO_MANY_NAMES, Kind
 from framescope.core.notices import Boundary, UnsupportedError, warn_once
-from framescope.core.records import AUTOMATIC
-from framescope.core.sites import TOO_MANY_NAMES, Kind
 
 if TYPE_CHECKING:
     from framescope.core.profiler import Profiler

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from framescope.core.frames import Frame
-from framescope.core.sites import MAX_SITES, Sites
+from framescope.core.model.frames import Frame
+from framescope.core.model.sites import MAX_SITES, Sites
 
 
 class Trigger(NamedTuple):

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from framescope.core.records import NO_SITE
-from framescope.core.sites import Kind
+from framescope.core.model.records import NO_SITE
+from framescope.core.model.sites import Kind
 from framescope.core.twin_log import Entry, Log, Queue, kind_times_ns, longest_ns
 from framescope.core.twin_stamps import GlQueries, Stamps
 

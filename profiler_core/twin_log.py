@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from framescope.core.records import (
+from framescope.core.model.records import (
     DETACHED,
     MAX_DEPTH,
     MAX_OPEN,
@@ -15,7 +15,7 @@ from framescope.core.records import (
     OpenSpan,
     Tags,
 )
-from framescope.core.sites import Kind
+from framescope.core.model.sites import Kind
 
 LATEST_NS = (1 << 63) - 1
 

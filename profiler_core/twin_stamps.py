@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from framescope.core.records import EDGE, MAX_DEPTH, MAX_STAMPS, NO_SITE, SPAN, SUBMISSION
+from framescope.core.model.records import EDGE, MAX_DEPTH, MAX_STAMPS, NO_SITE, SPAN, SUBMISSION
 
 _PLAUSIBLE_NS = 60e9
 

@@ -2,8 +2,8 @@
 
 from enum import StrEnum
 
-from framescope.core.frames import Frame, GpuStatus
-from framescope.core.records import SPAN, SUBMISSION
+from framescope.core.model.frames import Frame, GpuStatus
+from framescope.core.model.records import SPAN, SUBMISSION
 
 BUSY = 0.8  # of the frame
 

@@ -6,9 +6,9 @@ import time
 from types import CodeType, ModuleType
 from typing import Any, TypeAlias
 
-from framescope.core.frames import Stack
 from framescope.core.game_code import GameCode
-from framescope.core.sites import Kind, Sites
+from framescope.core.model.frames import Stack
+from framescope.core.model.sites import Kind, Sites
 
 MAX_STACK = 12
 _STOP_PATIENCE_S = 0.2

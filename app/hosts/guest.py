@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.core.sites import Kind
 from framescope.hosts.cursor_loan import CursorLoan
 from framescope.hosts.idleness import Idleness
 from framescope.hosts.screenshot import Screenshot

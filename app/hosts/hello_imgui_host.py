@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from framescope.core.model.render_counts import Rule
 from framescope.core.notices import Boundary, UnsupportedError
-from framescope.core.render_counts import Rule
 from framescope.core.twin import Scope
 from framescope.hosts.draw_calls import ALL
 from framescope.hosts.glfw_window import Glfw, GlfwWindow

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-from framescope.core.render_counts import Count, Effect, Rule, mask
+from framescope.core.model.render_counts import Count, Effect, Rule, mask
 from framescope.hosts.draw_calls import read, size_of, written
 from framescope.hosts.stage import Stage
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from framescope.core.render_counts import Count, Effect, Rule, mask
+from framescope.core.model.render_counts import Count, Effect, Rule, mask
 from framescope.hosts.gl_rules import rule_for
 from framescope.hosts.stage import Stage
 

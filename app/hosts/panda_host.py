@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
-from framescope.core.sites import Kind
 from framescope.core.twin import Scope
 from framescope.hosts.draw_calls import UNSEEN_DRAWING
 from framescope.hosts.panda_input import PandaInput

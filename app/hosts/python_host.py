@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from framescope.core.frames import Frame
+from framescope.core.model.frames import Frame
+from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.profiler import Profiler
-from framescope.core.sites import Kind
 from framescope.core.tracer import Tracer
 from framescope.core.twin import Scope
 from framescope.core.watchdog import Watchdog

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.core.sites import Kind
 from framescope.hosts.draw_calls import DrawCalls
 from framescope.hosts.guest import Guest
 from framescope.hosts.import_watch import ImportWatch

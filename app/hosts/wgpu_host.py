@@ -6,10 +6,10 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from framescope.core import render_counts
-from framescope.core.frames import Track
-from framescope.core.render_counts import Count, Rule
-from framescope.core.sites import Kind
+from framescope.core.model import render_counts
+from framescope.core.model.frames import Track
+from framescope.core.model.render_counts import Count, Rule
+from framescope.core.model.sites import Kind
 from framescope.core.twin_log import Queue
 from framescope.hosts.stage import Stage
 from framescope.hosts.wgpu_queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work

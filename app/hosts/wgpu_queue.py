@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from wgpu.backends.wgpu_native.extras import write_timestamp
 
-from framescope.core import render_counts
-from framescope.core.frames import Block, Track
 from framescope.core.gpu.alignment import Alignment
+from framescope.core.model import render_counts
+from framescope.core.model.frames import Block, Track
+from framescope.core.model.lanes import Rows
+from framescope.core.model.records import SPAN, SUBMISSION
 from framescope.core.profiler import Profiler
-from framescope.core.records import SPAN, SUBMISSION
-from framescope.core.rows import Rows
 from framescope.hosts.wgpu_stamps import PAGE, Reading, WgpuStamps
 
 INSIDE_ENCODERS = "timestamp-query-inside-encoders"

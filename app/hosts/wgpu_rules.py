@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from framescope.core.render_counts import Count, Rule, mask
+from framescope.core.model.render_counts import Count, Rule, mask
 from framescope.hosts.draw_calls import ALL, read, size_of, written
 
 

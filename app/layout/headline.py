@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framescope.core.excerpt import FrameTable, Ints
-from framescope.core.frames import GpuStatus
+from framescope.core.model.frames import GpuStatus
 from framescope.core.statistics import percentile
 
 RECENT_NS = 1_000_000_000

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from framescope.core.excerpt import Excerpt
-from framescope.core.frames import Track
-from framescope.core.records import MAX_DEPTH
-from framescope.core.sites import Kind
+from framescope.core.model.frames import Track
+from framescope.core.model.records import MAX_DEPTH
+from framescope.core.model.sites import Kind
 
 LINGER_NS = 4_000_000_000
 MAX_REMEMBERED_TRACKS = 24

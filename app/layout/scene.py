@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from framescope.core.excerpt import Excerpt, Ints, Row, Series
-from framescope.core.frames import Track
-from framescope.core.records import MAX_DEPTH
+from framescope.core.model.frames import Track
+from framescope.core.model.records import MAX_DEPTH
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.boxes import Boxes, Buckets, lay_out

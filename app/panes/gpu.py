@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from framescope.core import render_counts, text
-from framescope.core.frames import Frame, GpuStatus
+from framescope.core import text
 from framescope.core.gpu.reports import GpuSpan, report_of
-from framescope.core.records import TagValue
-from framescope.core.sites import Kind, Site
+from framescope.core.model import render_counts
+from framescope.core.model.frames import Frame, GpuStatus
+from framescope.core.model.records import TagValue
+from framescope.core.model.sites import Kind, Site
 from framescope.layout import details
 from framescope.layout.area import Area
 from framescope.layout.details import Details

@@ -1,6 +1,6 @@
 """The frame-time history, and picking frames in it."""
 
-from framescope.core.frames import GpuStatus
+from framescope.core.model.frames import GpuStatus
 from framescope.layout import details
 from framescope.layout.area import Area
 from framescope.layout.details import Details

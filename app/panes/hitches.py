@@ -1,10 +1,10 @@
 """The list of hitches, and why the selected frame was slow."""
 
 from framescope.core import text
-from framescope.core.capture import Capture
 from framescope.core.explain import Cause, explain
 from framescope.core.hitches import Hitch, hitches_of
-from framescope.core.sites import Kind, Site
+from framescope.core.model.capture import Capture
+from framescope.core.model.sites import Kind, Site
 from framescope.core.triggers import Trigger
 from framescope.layout.area import Area
 from framescope.layout.details import Details, pace

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from framescope.core import statistics, text
+from framescope.core.model.sites import Kind
 from framescope.core.report import steady_frames
-from framescope.core.sites import Kind
 from framescope.core.statistics import Figures, Node
 from framescope.layout.area import Area
 from framescope.layout.details import Details

@@ -3,9 +3,9 @@
 import os
 
 from framescope.core import text
-from framescope.core.capture import Capture
 from framescope.core.compare import Comparison, compare
 from framescope.core.hitches import hitches_of
+from framescope.core.model.capture import Capture
 from framescope.core.report import distribution_ms, steady_frames
 from framescope.core.report_text import FRAME_VERDICTS
 from framescope.core.significance import Change

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from framescope import file_commands
 from framescope.core import text
-from framescope.core.capture import Capture
 from framescope.core.formats.saving import suffix_of
+from framescope.core.model.capture import Capture
 from framescope.imgui_library import imgui
 from framescope.launcher import UsageError
 from framescope.layout.area import Area

@@ -6,7 +6,7 @@ import numpy as np
 
 from framescope.core import text
 from framescope.core.excerpt import FrameTable, Ints
-from framescope.core.frames import GpuStatus
+from framescope.core.model.frames import GpuStatus
 from framescope.layout.area import Area
 from framescope.layout.plots import Columns, HistoryAxis
 from framescope.widgets import theme

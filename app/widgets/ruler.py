@@ -3,7 +3,7 @@
 import numpy as np
 
 from framescope.core import text
-from framescope.core.frames import Frame
+from framescope.core.model.frames import Frame
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
 from framescope.layout.details import pace

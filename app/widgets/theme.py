@@ -5,7 +5,7 @@ import operator
 import zlib
 from collections.abc import Callable
 
-from framescope.core.sites import Kind, Site
+from framescope.core.model.sites import Kind, Site
 from framescope.imgui_library import imgui
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framescope.core import text
-from framescope.core.frames import GpuStatus
-from framescope.core.sites import MAX_SITES, Kind, Sites
+from framescope.core.model.frames import GpuStatus
+from framescope.core.model.sites import MAX_SITES, Kind, Sites
 from framescope.core.verdict import is_blocked
 from framescope.layout.area import Area
 from framescope.layout.details import GPU_WORDS

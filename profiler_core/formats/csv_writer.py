@@ -4,12 +4,12 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
-from framescope.core import render_counts
 from framescope.core.formats.stream import Stream
-from framescope.core.frames import Block, Frame
+from framescope.core.model import render_counts
+from framescope.core.model.frames import Block, Frame
+from framescope.core.model.records import SPAN
+from framescope.core.model.sites import Sites
 from framescope.core.own_imports import own_imports
-from framescope.core.records import SPAN
-from framescope.core.sites import Sites
 
 _SPAN_COLUMNS = (
     "frame",

@@ -9,11 +9,11 @@ from typing import Any, BinaryIO
 
 import zstandard
 
-from framescope.core.capture import Capture
 from framescope.core.formats import plain
 from framescope.core.formats.fscope_chunks import Packer, Unpacker
 from framescope.core.formats.stream import CaptureError, Stream, check_counts, check_growth
-from framescope.core.frames import Frame
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 
 VERSION = 1
 HEAD = "framescope.json"

@@ -13,10 +13,10 @@ import numpy as np
 from framescope.core.excerpt import Ints
 from framescope.core.formats import plain
 from framescope.core.formats.stream import MAX_TIME_NS
-from framescope.core.frames import Block, Frame, GpuStatus, Stack, Track
-from framescope.core.records import SAMPLE, SPAN, SUBMISSION
-from framescope.core.render_counts import COUNTS
-from framescope.core.sites import MAX_SITES, Sites
+from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track
+from framescope.core.model.records import SAMPLE, SPAN, SUBMISSION
+from framescope.core.model.render_counts import COUNTS
+from framescope.core.model.sites import MAX_SITES, Sites
 
 _LENGTHS = struct.Struct("<4I")  # the bytes of the index, and the frames, blocks and spans
 _FRAME_COLUMNS, _BLOCK_COLUMNS = 15, 9

@@ -6,17 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from framescope.core import backend, render_counts
-from framescope.core.capture import Capture
+from framescope.core import backend
 from framescope.core.excerpt import SPAN_RECORD, Ints
 from framescope.core.formats.json_events import NO_HINT, Events, Row
 from framescope.core.formats.json_frames import FrameMaker, bare, slices
 from framescope.core.formats.stream import MAX_TIME_NS
-from framescope.core.frames import Block, Frame, GpuStatus, Track
 from framescope.core.hitches import Detector
-from framescope.core.records import DETACHED, MARK, MAX_DEPTH, SAMPLE, SUBMISSION, OpenSpan
-from framescope.core.rows import Rows
-from framescope.core.sites import NOT_WORK, Kind, shorten
+from framescope.core.model import render_counts
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Block, Frame, GpuStatus, Track
+from framescope.core.model.lanes import Rows
+from framescope.core.model.records import DETACHED, MARK, MAX_DEPTH, SAMPLE, SUBMISSION, OpenSpan
+from framescope.core.model.sites import NOT_WORK, Kind, shorten
 
 MAX_OPEN_LISTED = 5_000_000
 _START, _END, _SITE, _FRAME, _DEPTH = range(5)

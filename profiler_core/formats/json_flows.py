@@ -4,9 +4,9 @@ Perfetto binds a flow to the slice that began last on its thread, even if that o
 garbage collection just before a submission would take the flow from the span around both.
 """
 
-from framescope.core.frames import Frame
-from framescope.core.records import MAX_DEPTH, SPAN, SUBMISSION
-from framescope.core.sites import Kind, Sites
+from framescope.core.model.frames import Frame
+from framescope.core.model.records import MAX_DEPTH, SPAN, SUBMISSION
+from framescope.core.model.sites import Kind, Sites
 
 
 def flow_starts(frame: Frame, sites: Sites) -> dict[tuple[int, int], int]:

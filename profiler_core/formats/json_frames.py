@@ -5,8 +5,8 @@ from typing import Any
 from framescope.core.excerpt import Ints
 from framescope.core.formats import plain
 from framescope.core.formats.json_events import Events, counts_in, own_tags
-from framescope.core.frames import Block, Frame, GpuStatus, Stack, Track
-from framescope.core.records import SAMPLE
+from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track
+from framescope.core.model.records import SAMPLE
 
 SLICE_SPANS, MOST_SLICES, LEAST_SLICES = 2000, 5000, 100
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from framescope.core.capture import Capture
 from framescope.core.formats import json_writer, plain
 from framescope.core.formats.json_assembly import assemble
 from framescope.core.formats.json_events import Events
 from framescope.core.formats.json_scanner import EVENTS, BrokenError, Scanner
 from framescope.core.formats.stream import CaptureError
 from framescope.core.hitches import MAX_KEPT
-from framescope.core.sites import Site, Sites
+from framescope.core.model.capture import Capture
+from framescope.core.model.sites import Site, Sites
 
 _NO_TRACE = "it is JSON, but no trace: it has no Trace Event entries"
 

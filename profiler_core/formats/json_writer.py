@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from framescope.core import render_counts
-from framescope.core.capture import Capture
 from framescope.core.formats import plain
 from framescope.core.formats.json_flows import flow_starts
 from framescope.core.formats.stream import Stream
-from framescope.core.frames import Block, Frame, GpuStatus, Track
-from framescope.core.records import MARK, MAX_DEPTH, SAMPLE, SPAN, SUBMISSION, Tags
-from framescope.core.sites import Kind
+from framescope.core.model import render_counts
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Block, Frame, GpuStatus, Track
+from framescope.core.model.records import MARK, MAX_DEPTH, SAMPLE, SPAN, SUBMISSION, Tags
+from framescope.core.model.sites import Kind
 
 VERSION = 1
 RESERVED_ARGS = {"file", "line", "frame", "open", *render_counts.NAMES}

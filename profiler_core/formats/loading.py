@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from framescope.core.capture import Capture
 from framescope.core.formats import fscope, json_reader
 from framescope.core.formats.stream import CaptureError, check_growth
+from framescope.core.model.capture import Capture
 
 _OTHER_KINDS = {
     b"PK\x03\x04": "a zip file. Unpack it first",

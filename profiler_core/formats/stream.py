@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from framescope.core.capture import Capture
-from framescope.core.frames import Frame
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 
 BATCH_SPANS, BATCH_FRAMES = 50_000, 500
 MAX_SPANS = 50_000_000

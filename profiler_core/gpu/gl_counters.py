@@ -4,8 +4,8 @@ at each stamp and summed."""
 from collections.abc import Sequence
 
 from framescope.core.gpu.gl_queries import GlQueryCalls
+from framescope.core.model.records import Tags
 from framescope.core.notices import warn_once
-from framescope.core.records import Tags
 
 _SAMPLES_PASSED, _ANY_SAMPLES, _ANY_SAMPLES_CONSERVATIVE = 0x8914, 0x8C2F, 0x8D6A
 _PIPELINE = {

@@ -8,7 +8,7 @@ from ctypes import POINTER, c_char_p, c_int, c_uint, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
 from framescope.core.gl import Gl
-from framescope.core.records import Tags
+from framescope.core.model.records import Tags
 
 _DONOT_FLUSH = 0x83F9
 _FORMATS = {0x94F8: "I", 0x94F9: "Q", 0x94FA: "f", 0x94FB: "d", 0x94FC: "I"}

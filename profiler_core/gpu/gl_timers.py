@@ -7,7 +7,7 @@ from ctypes import POINTER, c_int64, c_uint
 
 from framescope.core.gpu.gl_queries import GlQueryCalls
 from framescope.core.gpu.source import NoTimerError, TimestampSource, VoidError
-from framescope.core.records import MAX_STAMPS
+from framescope.core.model.records import MAX_STAMPS
 
 TIME_ELAPSED, _TIMESTAMP, _GPU_DISJOINT = 0x88BF, 0x8E28, 0x8FBB
 _NVX_TOTAL_KB, _NVX_FREE_KB, _ATI_FREE_KB = 0x9048, 0x9049, 0x87FC

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from framescope.core.frames import Block, GpuStatus, Track
 from framescope.core.gpu.source import GpuApi, NoTimerError, Wishes
 from framescope.core.gpu.timer import GpuTimer
+from framescope.core.model.frames import Block, GpuStatus, Track
 from framescope.core.notices import Boundary, warn_once
 from framescope.core.own_imports import own_imports
 from framescope.core.twin_log import Queue

@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from framescope.core import render_counts, text
-from framescope.core.frames import Block, Frame, GpuStatus
-from framescope.core.records import MAX_DEPTH, SPAN, SUBMISSION, TagValue
-from framescope.core.sites import Kind, Sites
+from framescope.core import text
+from framescope.core.model import render_counts
+from framescope.core.model.frames import Block, Frame, GpuStatus
+from framescope.core.model.records import MAX_DEPTH, SPAN, SUBMISSION, TagValue
+from framescope.core.model.sites import Kind, Sites
 
 MAX_REPORTS = 256
 

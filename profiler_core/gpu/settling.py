@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 
-from framescope.core.frames import Block, Frame, GpuStatus
-from framescope.core.records import SPAN
+from framescope.core.model.frames import Block, Frame, GpuStatus
+from framescope.core.model.records import SPAN
 
 MAX_UNSETTLED = 128  # frames: a context that is never current again would hold them for ever
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from framescope.core.records import Tags
+from framescope.core.model.records import Tags
 
 TIMERS = ("auto", "timestamp", "elapsed")
 COUNTERS = ("samples", "pipeline", "intel")

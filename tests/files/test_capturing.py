@@ -12,8 +12,8 @@ import framescope as fs
 from framescope.captures import Captures
 from framescope.core import report
 from framescope.core.formats import saving
+from framescope.core.model.sites import Kind
 from framescope.core.profiler import Profiler
-from framescope.core.sites import Kind
 from framescope.core.sources import with_sources
 from harness.driver import FRAMESCOPE, run
 from harness.fake_gpu import FakeGpu

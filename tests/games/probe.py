@@ -14,7 +14,7 @@ import time
 import finder
 
 import framescope as fs
-from framescope.core.records import SPAN
+from framescope.core.model.records import SPAN
 from framescope.runtime import runtime
 
 SIZE = (640, 480)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from framescope.core.render_counts import NAMES
+from framescope.core.model.render_counts import NAMES
 from harness.driver import GAMES, framescope, run
 from harness.spans import assert_tids_nest, load_events, slices
 from harness.timing import measures_real_time

@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 
-from framescope.core.frames import GpuStatus
 from framescope.core.gpu.timer import POOL_STEP
+from framescope.core.model.frames import GpuStatus
+from framescope.core.model.records import MAX_STAMPS, SPAN, SUBMISSION
 from framescope.core.profiler import Profiler
-from framescope.core.records import MAX_STAMPS, SPAN, SUBMISSION
 from harness.fake_gpu import FakeGpu
 from harness.spans import (
     assert_no_bar_hides_another,

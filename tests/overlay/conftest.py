@@ -1,7 +1,7 @@
 import pytest
 
+from framescope.core.model.sites import Kind
 from framescope.core.profiler import Profiler
-from framescope.core.sites import Kind
 from harness.desk import Desk
 from harness.fake_gpu import FakeGpu
 

@@ -7,8 +7,8 @@ import pytest
 
 import framescope as fs
 from framescope import desktop
-from framescope.core.records import SPAN
-from framescope.core.sites import Kind, Sites
+from framescope.core.model.records import SPAN
+from framescope.core.model.sites import Kind, Sites
 from framescope.core.tracer import State, Tracer
 from framescope.core.triggers import Trigger
 from framescope.layout.details import pace

@@ -8,7 +8,7 @@ import pytest
 
 import framescope as fs
 from framescope.core.compare import Change
-from framescope.core.sites import Kind, Site
+from framescope.core.model.sites import Kind, Site
 from framescope.imgui_library import imgui
 from framescope.surface import Surface
 from framescope.viewer import window

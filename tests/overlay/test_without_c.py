@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from framescope.core import backend, excerpt
-from framescope.core.records import SPAN
+from framescope.core.model.records import SPAN
 from framescope.widgets import quads
 
 TIMES = st.integers(-(2**63), 2**63 - 1)

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from framescope.core.records import MAX_DEPTH, MAX_OPEN
+from framescope.core.model.records import MAX_DEPTH, MAX_OPEN
 from harness.spans import assert_no_bar_hides_another, here, outline, recorded
 from harness.waiting import PATIENCE_S
 

@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
+from framescope.core.model.records import MAX_DEPTH
+from framescope.core.model.sites import Kind
 from framescope.core.profiler import Profiler
-from framescope.core.records import MAX_DEPTH
-from framescope.core.sites import Kind
 from framescope.core.tracer import Tracer
 from harness.driver import framescope, run
 from harness.spans import assert_no_bar_hides_another, load_events, recorded, slices

@@ -5,9 +5,9 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from framescope.core.frames import SUMMARY, Frame
+from framescope.core.model.frames import SUMMARY, Frame
+from framescope.core.model.sites import Sites
 from framescope.core.own_imports import own_imports
-from framescope.core.sites import Sites
 
 DEFAULT_BUDGET_NS = 16_666_667
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from framescope.core.records import MAX_DEPTH
+from framescope.core.model.records import MAX_DEPTH
 
 MAX_LANES = MAX_DEPTH
 

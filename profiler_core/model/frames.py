@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from framescope.core.records import DETACHED, MAX_DEPTH, SPAN, OpenSpan, Tags
+from framescope.core.model.records import DETACHED, MAX_DEPTH, SPAN, OpenSpan, Tags
 
 SUMMARY = struct.Struct("=11q")
 

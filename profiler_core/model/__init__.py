@@ -1,0 +1,1 @@
+"""What a capture is: sites, tracks, frames and their packed records."""
