@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core import backend
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Block, Frame, Track
 from framescope.core.model.records import MAX_DEPTH, SUBMISSION, Tags
 from framescope.core.model.sites import Site
+from framescope.core.recorder import backend
 
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]

@@ -10,21 +10,22 @@ from collections.abc import Callable
 from types import FrameType, MappingProxyType
 from typing import TYPE_CHECKING
 
-from framescope.core import backend as backends
-from framescope.core import cpu_time, hitches
-from framescope.core.annotations import Annotations, add_tags
+from framescope.core import hitches
 from framescope.core.game_code import GameCode
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
 from framescope.core.gpu.settling import MAX_UNSETTLED, Settling
 from framescope.core.gpu.source import GpuApi
 from framescope.core.history import History
-from framescope.core.listeners import Listeners
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import Block, Frame
 from framescope.core.model.sites import NOT_WORK, Kind, Sites, place
 from framescope.core.notices import Boundary, warn_once
-from framescope.core.threads import Threads
+from framescope.core.recorder import backend as backends
+from framescope.core.recorder import cpu_time
+from framescope.core.recorder.annotations import Annotations, add_tags
+from framescope.core.recorder.listeners import Listeners
+from framescope.core.recorder.threads import Threads
 from framescope.core.triggers import Triggers
 
 if TYPE_CHECKING:

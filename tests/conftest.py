@@ -9,8 +9,9 @@ import time
 import hypothesis
 import pytest
 
-from framescope.core import backend, notices
+from framescope.core import notices
 from framescope.core.profiler import Profiler
+from framescope.core.recorder import backend
 from harness.clock import Clock
 from harness.driver import RunningGame, run, xvfb
 

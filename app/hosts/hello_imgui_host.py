@@ -8,7 +8,7 @@ from typing import Any
 
 from framescope.core.model.render_counts import Rule
 from framescope.core.notices import Boundary, UnsupportedError
-from framescope.core.twin import Scope
+from framescope.core.recorder.fallback.recorder import Scope
 from framescope.hosts.draw_calls import ALL
 from framescope.hosts.glfw_window import Glfw, GlfwWindow
 from framescope.hosts.pointers import address

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
-from framescope.core.twin import Scope
+from framescope.core.recorder.fallback.recorder import Scope
 from framescope.hosts.draw_calls import UNSEEN_DRAWING
 from framescope.hosts.panda_input import PandaInput
 from framescope.hosts.stage import Stage

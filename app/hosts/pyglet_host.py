@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.core.twin import Scope
+from framescope.core.recorder.fallback.recorder import Scope
 from framescope.hosts.idleness import IDLE_S
 from framescope.hosts.key_names import key_table
 from framescope.hosts.stage import Stage

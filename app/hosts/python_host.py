@@ -14,8 +14,8 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.profiler import Profiler
+from framescope.core.recorder.fallback.recorder import Scope
 from framescope.core.tracer import Tracer
-from framescope.core.twin import Scope
 from framescope.core.watchdog import Watchdog
 from framescope.hosts.stage import Stage
 from framescope.options import Options

@@ -10,7 +10,7 @@ from framescope.core.model import render_counts
 from framescope.core.model.frames import Track
 from framescope.core.model.render_counts import Count, Rule
 from framescope.core.model.sites import Kind
-from framescope.core.twin_log import Queue
+from framescope.core.recorder.fallback.log import Queue
 from framescope.hosts.stage import Stage
 from framescope.hosts.wgpu_queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work
 from framescope.hosts.wgpu_rules import rules

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core import backend
 from framescope.core.excerpt import Floats, Ints
+from framescope.core.recorder import backend
 from framescope.layout.axis import Axis
 
 BUCKET_PX = 3

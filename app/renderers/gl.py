@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from ctypes import POINTER, c_float, c_int, c_uint
 
-from framescope.core import backend
 from framescope.core.gl import Gl
 from framescope.core.notices import UnsupportedError, warn_once
+from framescope.core.recorder import backend
 from framescope.imgui_library import imgui
 from framescope.renderers.draw_copy import bounds
 from framescope.renderers.gl_indexed import SCISSOR_TEST

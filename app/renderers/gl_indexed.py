@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from ctypes import c_float, c_int, c_ubyte, c_uint, c_void_p
 from typing import Any
 
-from framescope.core import backend
 from framescope.core.gl import Gl
+from framescope.core.recorder import backend
 
 BLEND, SCISSOR_TEST, COLOR_WRITEMASK, VIEWPORT = 0x0BE2, 0x0C11, 0x0C23, 0x0BA2
 BLEND_FACTORS, BLEND_EQUATIONS = (0x80C9, 0x80C8, 0x80CB, 0x80CA), (0x8009, 0x883D)

@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable
 from functools import partial
 
-from framescope.core import backend
+from framescope.core.recorder import backend
 from framescope.renderers.sdl_library import ARGB8888, XRGB8888, Rect, Sdl, SdlSurface
 
 _native = backend.best().native

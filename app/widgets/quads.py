@@ -5,8 +5,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core import backend
 from framescope.core.excerpt import Floats
+from framescope.core.recorder import backend
 from framescope.imgui_library import imgui, memory_at
 
 Colours: TypeAlias = NDArray[np.uint32]

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from framescope.core import backend
 from framescope.core.excerpt import SPAN_RECORD, Ints
 from framescope.core.formats.json_events import NO_HINT, Events, Row
 from framescope.core.formats.json_frames import FrameMaker, bare, slices
@@ -18,6 +17,7 @@ from framescope.core.model.frames import Block, Frame, GpuStatus, Track
 from framescope.core.model.lanes import Rows
 from framescope.core.model.records import DETACHED, MARK, MAX_DEPTH, SAMPLE, SUBMISSION, OpenSpan
 from framescope.core.model.sites import NOT_WORK, Kind, shorten
+from framescope.core.recorder import backend
 
 MAX_OPEN_LISTED = 5_000_000
 _START, _END, _SITE, _FRAME, _DEPTH = range(5)

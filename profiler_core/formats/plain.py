@@ -3,12 +3,12 @@
 import struct
 from typing import Any
 
-from framescope.core.annotations import MAX_TAGS
 from framescope.core.formats.stream import MAX_TIME_NS
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import Track
 from framescope.core.model.records import DETACHED, MAX_DEPTH, OpenSpan, Tags
 from framescope.core.model.sites import Kind, Site, shorten
+from framescope.core.recorder.annotations import MAX_TAGS
 
 # What a malformed value leads to, in code that expects a well-formed one.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)

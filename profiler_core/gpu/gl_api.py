@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from framescope.core import gl
-from framescope.core.backend import Backend
 from framescope.core.gpu import gl_counters
 from framescope.core.gpu.gl_intel import IntelCounters
 from framescope.core.gpu.gl_queries import GlQueryCalls
 from framescope.core.gpu.gl_timers import GlElapsed, GlTimestamps
 from framescope.core.gpu.source import NoTimerError, Probe, TimestampSource, Wishes
 from framescope.core.notices import warn_once
+from framescope.core.recorder.backend import Backend
 
 _EXTENSIONS = ("GL_ARB_timer_query", "GL_EXT_timer_query", "GL_EXT_disjoint_timer_query")
 

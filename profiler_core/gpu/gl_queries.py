@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from ctypes import POINTER, c_int, c_ubyte, c_uint
 
-from framescope.core.backend import Backend
 from framescope.core.gl import Gl
+from framescope.core.recorder.backend import Backend
 
 _QUERY_COUNTER_BITS, _CURRENT_QUERY = 0x8864, 0x8865
 _QUERY_BUFFER, _QUERY_BUFFER_BINDING = 0x9192, 0x9193

@@ -9,8 +9,8 @@ from framescope.core.gpu.timer import GpuTimer
 from framescope.core.model.frames import Block, GpuStatus, Track
 from framescope.core.notices import Boundary, warn_once
 from framescope.core.own_imports import own_imports
-from framescope.core.twin_log import Queue
-from framescope.core.twin_stamps import Stamps
+from framescope.core.recorder.fallback.log import Queue
+from framescope.core.recorder.fallback.stamps import Stamps
 
 if TYPE_CHECKING:
     from framescope.core.profiler import Profiler

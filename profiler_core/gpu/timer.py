@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from framescope.core.backend import Backend
 from framescope.core.gpu.source import Probe, TimestampSource, VoidError
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.records import SPAN, Tags
 from framescope.core.notices import Boundary
+from framescope.core.recorder.backend import Backend
 
 POOL_STEP = 128
 RESYNC_NS = 1_000_000_000  # GPU clocks drift by up to 150 µs a second

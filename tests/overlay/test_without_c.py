@@ -4,8 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.core import backend, excerpt
+from framescope.core import excerpt
 from framescope.core.model.records import SPAN
+from framescope.core.recorder import backend
 from framescope.widgets import quads
 
 TIMES = st.integers(-(2**63), 2**63 - 1)

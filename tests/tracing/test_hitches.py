@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.core import backend, hitches, statistics
+from framescope.core import hitches, statistics
 from framescope.core.explain import explain
 from framescope.core.model.sites import Kind
 from framescope.core.nesting import nestings
 from framescope.core.profiler import Profiler
+from framescope.core.recorder import backend
 from framescope.core.triggers import Trigger
 from framescope.core.verdict import verdict
 from harness.clock import Clock

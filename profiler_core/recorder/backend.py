@@ -6,17 +6,17 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple
 
-from framescope.core import twin
+from framescope.core.recorder.fallback import recorder
 
 
 class Backend(NamedTuple):
     """The C types have the twin's interface, so the twin's annotations serve for both."""
 
     name: str
-    Recorder: type[twin.Recorder]
-    Log: type[twin.Log]
-    GlQueries: type[twin.GlQueries]
-    Stamps: type[twin.Stamps]
+    Recorder: type[recorder.Recorder]
+    Log: type[recorder.Log]
+    GlQueries: type[recorder.GlQueries]
+    Stamps: type[recorder.Stamps]
     kind_times_ns: Callable[[bytes, bytearray, int, int], tuple[int, ...]]
     longest_ns: Callable[[bytes, bytearray], int]
     native: ModuleType | None = None  # for what has no twin, since Python would be too slow at it
@@ -27,7 +27,7 @@ def _of(name: str, module: ModuleType) -> Backend:
     return Backend(name, *(getattr(module, part) for part in Backend._fields[1:-2]))
 
 
-PYTHON = _of("Python", twin)
+PYTHON = _of("Python", recorder)
 
 
 def load_c() -> Backend:

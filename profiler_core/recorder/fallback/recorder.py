@@ -9,8 +9,8 @@ from typing import Any
 
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.sites import Kind
-from framescope.core.twin_log import Entry, Log, Queue, kind_times_ns, longest_ns
-from framescope.core.twin_stamps import GlQueries, Stamps
+from framescope.core.recorder.fallback.log import Entry, Log, Queue, kind_times_ns, longest_ns
+from framescope.core.recorder.fallback.stamps import GlQueries, Stamps
 
 __all__ = ["GlQueries", "Log", "Recorder", "Scope", "Stamps", "kind_times_ns", "longest_ns"]
 

@@ -5,13 +5,13 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from framescope.core.cpu_time import UNKNOWN, CpuClock
-from framescope.core.leaks import LeakFinder
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.records import MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
 from framescope.core.model.sites import Sites, shorten
-from framescope.core.twin_log import LATEST_NS, Log
+from framescope.core.recorder.cpu_time import UNKNOWN, CpuClock
+from framescope.core.recorder.fallback.log import LATEST_NS, Log
+from framescope.core.recorder.leaks import LeakFinder
 
 MAX_THREADS = 256
 NOTABLE_CPU_NS = 500_000  # in a frame, for a thread with no spans

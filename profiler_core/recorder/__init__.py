@@ -1,0 +1,1 @@
+"""Each thread's log of spans, counters and marks."""

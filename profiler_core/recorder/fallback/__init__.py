@@ -1,0 +1,1 @@
+"""The recorder in pure Python, for machines where the C extension was not built."""
