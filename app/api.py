@@ -109,7 +109,7 @@ def log_frame() -> None:
 def debug_groups() -> Callable[[], None]:
     """Push a KHR_debug group around each gpu_scope. Returns a function that stops it."""
     with own_imports:
-        from framescope.core.gpu.debug_groups import DebugGroups
+        from framescope.core.gpu.gl.debug_groups import DebugGroups
 
     groups = DebugGroups()
     return listen(groups.begin, groups.end)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
-from framescope.core.gl import Gl
-from framescope.core.gpu.gl_api import GlApi
+from framescope.core.gpu.gl.api import GlApi
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.gpu.source import NoTimerError, Wishes
 from framescope.runtime import runtime
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import glfw
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 
 
 def open_window(width: int, height: int) -> Any:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from framescope.core import hitches
 from framescope.core.game_code import GameCode
+from framescope.core.gpu.pending_frames import MAX_UNSETTLED, Settling
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
-from framescope.core.gpu.settling import MAX_UNSETTLED, Settling
 from framescope.core.gpu.source import GpuApi
 from framescope.core.history import History
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture

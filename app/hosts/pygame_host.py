@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from framescope.core import gl
+from framescope.core.gpu.gl import entry_points
 from framescope.hosts.pygame_input import PygameInput
 from framescope.hosts.sdl_plain_windows import Box, Pixels, PlainWindow, SurfaceWindow
 from framescope.hosts.sdl_window import SdlWindow
@@ -71,7 +71,7 @@ class _Host:
         )
         uses_gl = self._asked_for_gl
         if uses_gl is None:  # the flag is also set for a plain window where SDL itself uses GL
-            has_flag = surface.get_flags() & self._pygame.OPENGL and gl.current_context()
+            has_flag = surface.get_flags() & self._pygame.OPENGL and entry_points.current_context()
             uses_gl = bool(has_flag and not sdl.GetRenderer(handle))
         window = self._display = self._windows.get(handle, SdlWindow if uses_gl else SurfaceWindow)
         if isinstance(window, SurfaceWindow) and window.logical_size()[0]:

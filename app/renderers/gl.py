@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from ctypes import POINTER, c_float, c_int, c_uint
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.notices import UnsupportedError, warn_once
 from framescope.core.recorder import backend
 from framescope.imgui_library import imgui

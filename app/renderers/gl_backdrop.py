@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from ctypes import POINTER, c_int, c_uint
 from functools import partial
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.renderers.gl_indexed import SCISSOR_TEST
 from framescope.renderers.gl_state import DRAW_FRAMEBUFFER, READ_FRAMEBUFFER, GlState
 

@@ -4,7 +4,7 @@ import ctypes
 from contextlib import ExitStack
 from ctypes import POINTER, c_int, c_ssize_t, c_uint, c_void_p
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.notices import UnsupportedError
 from framescope.renderers.gl_state import PACK_BUFFER, PACKING, READ_FRAMEBUFFER, GlState
 from framescope.renderers.picture import Picture

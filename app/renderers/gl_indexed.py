@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from ctypes import c_float, c_int, c_ubyte, c_uint, c_void_p
 from typing import Any
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.recorder import backend
 
 BLEND, SCISSOR_TEST, COLOR_WRITEMASK, VIEWPORT = 0x0BE2, 0x0C11, 0x0C23, 0x0BA2

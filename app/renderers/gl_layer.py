@@ -7,7 +7,7 @@ from functools import partial
 from types import ModuleType
 from typing import NamedTuple
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.renderers.draw_copy import Box
 from framescope.renderers.gl_indexed import (
     BLEND,

@@ -74,7 +74,7 @@ class GpuQueues:
     def _handle(self) -> int:
         if self._api is None:
             with own_imports:
-                from framescope.core.gpu.gl_api import GlApi  # brings in ctypes
+                from framescope.core.gpu.gl.api import GlApi  # brings in ctypes
 
             self._api = GlApi(self._profiler.backend)
         return self._api.current_context()

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from framescope.core.gpu.gl_intel import IntelCounters
+from framescope.core.gpu.gl.intel import IntelCounters
 from framescope.core.profiler import Profiler
 from harness.fake_gpu import FakeGpu
 from harness.spans import recorded

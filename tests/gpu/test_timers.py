@@ -6,10 +6,10 @@ import glfw
 import pytest
 from OpenGL import GL
 
-from framescope.core.gl import Gl
-from framescope.core.gpu import gl_timers
-from framescope.core.gpu.debug_groups import DebugGroups
-from framescope.core.gpu.gl_queries import GlQueryCalls
+from framescope.core.gpu.gl import timers
+from framescope.core.gpu.gl.debug_groups import DebugGroups
+from framescope.core.gpu.gl.entry_points import Gl
+from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.gpu.source import Wishes
 from framescope.core.profiler import Profiler
 from harness.spans import recorded
@@ -106,7 +106,7 @@ def test_samples_and_pipeline_statistics_are_summed_over_nested_scopes(gl_window
 
 def test_video_memory_is_a_counter(gl_window, profiler, monkeypatch):
     gl_window()
-    real, figures = Gl.integer, {gl_timers._NVX_TOTAL_KB: 8 << 20, gl_timers._NVX_FREE_KB: 7 << 20}
+    real, figures = Gl.integer, {timers._NVX_TOTAL_KB: 8 << 20, timers._NVX_FREE_KB: 7 << 20}
     monkeypatch.setattr(Gl, "integer", lambda gl, name: figures.get(name) or real(gl, name))
     frames(profiler)
     source = profiler.gpu.timers[0].source

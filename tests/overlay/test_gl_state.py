@@ -10,7 +10,7 @@ from OpenGL import GL
 from OpenGL.GL import shaders
 
 from framescope import interface
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.renderers.gl import GlRenderer
 from framescope.renderers.gl_backdrop import GlBackdrop
 from framescope.renderers.gl_camera import GlCamera

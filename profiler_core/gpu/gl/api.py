@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from framescope.core import gl
-from framescope.core.gpu import gl_counters
-from framescope.core.gpu.gl_intel import IntelCounters
-from framescope.core.gpu.gl_queries import GlQueryCalls
-from framescope.core.gpu.gl_timers import GlElapsed, GlTimestamps
+from framescope.core.gpu.gl import counters, entry_points
+from framescope.core.gpu.gl.intel import IntelCounters
+from framescope.core.gpu.gl.queries import GlQueryCalls
+from framescope.core.gpu.gl.timers import GlElapsed, GlTimestamps
 from framescope.core.gpu.source import NoTimerError, Probe, TimestampSource, Wishes
 from framescope.core.notices import warn_once
 from framescope.core.recorder.backend import Backend
@@ -17,10 +16,10 @@ _EXTENSIONS = ("GL_ARB_timer_query", "GL_EXT_timer_query", "GL_EXT_disjoint_time
 class GlApi:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self.current_context = gl.current_context
+        self.current_context = entry_points.current_context
 
     def open_source(self, wishes: Wishes, /) -> TimestampSource:
-        api = gl.Gl()
+        api = entry_points.Gl()
         if not api.has((3, 3), *_EXTENSIONS):
             raise NoTimerError(
                 f"timers need OpenGL 3.3, GL_ARB_timer_query or a like extension, "
@@ -38,14 +37,14 @@ class GlApi:
     def open_probes(self, wishes: Wishes, /) -> list[Probe]:
         probes: list[Probe] = []
         for name in dict.fromkeys(wishes.counters):
-            probes += (found := self._probes(name, api := gl.Gl()))
+            probes += (found := self._probes(name, api := entry_points.Gl()))
             if not found:
                 warn_once(("counters", name), f"{api.renderer} has no {name} counters")
         return probes
 
-    def _probes(self, name: str, api: gl.Gl) -> Sequence[Probe]:
+    def _probes(self, name: str, api: entry_points.Gl) -> Sequence[Probe]:
         if name == "intel":
             intel = "GL_INTEL_performance_query" in api.extensions and IntelCounters(api)
             return [intel] if intel and intel.counters else []
-        make = gl_counters.samples_passed if name == "samples" else gl_counters.pipeline_statistics
+        make = counters.samples_passed if name == "samples" else counters.pipeline_statistics
         return make(GlQueryCalls(api, self._backend))

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_uint
 from typing import NamedTuple
 
-from framescope.core import gl
+from framescope.core.gpu.gl import entry_points
 
 _APPLICATION = 0x824A
 _MAX_DEPTH, _DEPTH, _MAX_TEXT = 0x826C, 0x826D, 0x9143
 
 
 class _Groups(NamedTuple):
-    api: gl.Gl
+    api: entry_points.Gl
     push: Callable[..., None]
     pop: Callable[[], None]
     pushed: list[bool]  # for each open scope
@@ -22,9 +22,9 @@ class DebugGroups:
         self._contexts: dict[int, _Groups | None] = {}
 
     def _current(self) -> _Groups | None:
-        handle = gl.current_context()
+        handle = entry_points.current_context()
         if handle and handle not in self._contexts:
-            api, groups = gl.Gl(), None
+            api, groups = entry_points.Gl(), None
             if api.has((4, 3), "GL_KHR_debug"):
                 suffix = "KHR" if api.is_es else ""
                 push = api.function(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from ctypes import POINTER, c_int64, c_uint
 
-from framescope.core.gpu.gl_queries import GlQueryCalls
+from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.gpu.source import NoTimerError, TimestampSource, VoidError
 from framescope.core.model.records import MAX_STAMPS
 

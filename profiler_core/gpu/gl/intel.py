@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_uint, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.model.records import Tags
 
 _DONOT_FLUSH = 0x83F9

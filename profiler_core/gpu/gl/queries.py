@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from ctypes import POINTER, c_int, c_ubyte, c_uint
 
-from framescope.core.gl import Gl
+from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.recorder.backend import Backend
 
 _QUERY_COUNTER_BITS, _CURRENT_QUERY = 0x8864, 0x8865

@@ -3,7 +3,7 @@ at each stamp and summed."""
 
 from collections.abc import Sequence
 
-from framescope.core.gpu.gl_queries import GlQueryCalls
+from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.model.records import Tags
 from framescope.core.notices import warn_once
 

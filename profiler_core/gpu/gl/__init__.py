@@ -1,0 +1,1 @@
+"""OpenGL's entry points, timers and counters."""
