@@ -10,7 +10,7 @@ from typing import Any
 
 from timing import elapsed_ns, interleave, show_ratio
 
-from framescope.core.tracer import Tracer
+from framescope.core.tracing.tracer import Tracer
 from framescope.runtime import runtime
 
 # Each tracer gets a copy of its own, since Python adapts code to how it is run.

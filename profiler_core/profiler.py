@@ -29,8 +29,8 @@ from framescope.core.recorder.threads import Threads
 from framescope.core.triggers import Triggers
 
 if TYPE_CHECKING:
-    from framescope.core.tracer import Tracer
-    from framescope.core.watchdog import RawStack, Watchdog
+    from framescope.core.tracing.tracer import Tracer
+    from framescope.core.tracing.watchdog import RawStack, Watchdog
 
 # The watchdog begins to sample when a frame is this far over both.
 OVERDUE_TYPICAL_PERCENT, OVERDUE_BUDGET_PERCENT = 115, 75

@@ -15,8 +15,8 @@ from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.profiler import Profiler
 from framescope.core.recorder.fallback.recorder import Scope
-from framescope.core.tracer import Tracer
-from framescope.core.watchdog import Watchdog
+from framescope.core.tracing.tracer import Tracer
+from framescope.core.tracing.watchdog import Watchdog
 from framescope.hosts.stage import Stage
 from framescope.options import Options
 

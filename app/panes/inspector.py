@@ -6,7 +6,7 @@ from framescope import desktop
 from framescope.core import sources, statistics, text
 from framescope.core.excerpt import Ints
 from framescope.core.model.sites import Kind, Site
-from framescope.core.tracer import State
+from framescope.core.tracing.tracer import State
 from framescope.core.triggers import Trigger
 from framescope.layout.area import Area
 from framescope.layout.details import Details

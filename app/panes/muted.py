@@ -1,7 +1,7 @@
 """The functions that have no spans, or always have them."""
 
 from framescope.core import text
-from framescope.core.tracer import State
+from framescope.core.tracing.tracer import State
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.panes.pane import Pane, say_why_empty

@@ -5,7 +5,7 @@ import pytest
 from framescope.core.model.records import MAX_DEPTH
 from framescope.core.model.sites import Kind
 from framescope.core.profiler import Profiler
-from framescope.core.tracer import Tracer
+from framescope.core.tracing.tracer import Tracer
 from harness.driver import framescope, run
 from harness.spans import assert_no_bar_hides_another, load_events, recorded, slices
 
@@ -149,7 +149,7 @@ def test_a_tiny_function_that_runs_once_a_frame_stays(trace, profiler):
 def test_pinning_and_muting_while_the_game_runs(trace, profiler):
     trace(
         BUSY
-        + """from framescope.core.tracer import State
+        + """from framescope.core.tracing.tracer import State
 number = {site.name: number for number, site in profiler.sites.items()}
 profiler.tracer.set_state(number["tiny"], State.PINNED)
 profiler.tracer.set_state(number["long"], State.MUTED_BY_USER)
@@ -234,7 +234,7 @@ if sys.version_info >= (3, 12):
     for tool in (3, 4): sys.monitoring.use_tool_id(tool, "other")
 else:
     from framescope.core.profiler import Profiler
-    from framescope.core.tracer import Tracer
+    from framescope.core.tracing.tracer import Tracer
     Tracer(Profiler())
 fs.attach(overlay="off", trace=True)
 print("goes on")

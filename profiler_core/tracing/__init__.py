@@ -1,0 +1,1 @@
+"""What the interpreter does unasked: calls, stack samples, collections and imports."""
