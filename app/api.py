@@ -101,9 +101,9 @@ def finish_gpu() -> GpuReport | None:
 def log_frame() -> None:
     """Log the tree of the newest whole frame, to the logger "framescope"."""
     with own_imports:
-        from framescope.core import frame_text
+        from framescope.core.analysis import frame_tree
 
-    frame_text.log(_profiler.finished_frames())
+    frame_tree.log(_profiler.finished_frames())
 
 
 def debug_groups() -> Callable[[], None]:

@@ -79,7 +79,7 @@ def _attach(parsed: argparse.Namespace) -> None:
 
 def _report(parsed: argparse.Namespace) -> int:
     from framescope import file_commands
-    from framescope.core.limits import FRAME_FIGURES, Limit
+    from framescope.core.analysis.thresholds import FRAME_FIGURES, Limit
 
     given = {figure: getattr(parsed, f"max_{figure}") for figure in (*FRAME_FIGURES, "hitches")}
     limits = [Limit(figure, most) for figure, most in given.items() if most is not None]

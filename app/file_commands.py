@@ -7,7 +7,10 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from framescope.core import compare, files, hitches, limits, report, report_text
+from framescope.core import files, report_text
+from framescope.core.analysis import report, thresholds
+from framescope.core.analysis.compare import compare
+from framescope.core.analysis.hitches import detect
 from framescope.core.formats import loading, saving
 from framescope.core.formats.stream import CaptureError, Stream
 from framescope.core.model.capture import Capture
@@ -66,14 +69,14 @@ def _print(lines: Iterable[str]) -> None:
 
 
 def show_report(
-    path: str, as_json: bool, wanted: list[limits.Limit], budget_ms: float | None
+    path: str, as_json: bool, wanted: list[thresholds.Limit], budget_ms: float | None
 ) -> int:
     capture = load(path)
     if budget_ms is not None:
-        capture = hitches.judged_again(capture, round(budget_ms * 1e6))
+        capture = detect.judged_again(capture, round(budget_ms * 1e6))
     found = report.report(capture)
     try:
-        breaches = list(limits.breaches(found, wanted))
+        breaches = list(thresholds.breaches(found, wanted))
     except ValueError as error:
         raise UsageError(error) from None
     if as_json:

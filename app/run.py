@@ -135,7 +135,8 @@ class Run:
         capture = self._capture or runtime.profiler.finished_frames()
         if len(capture) > 1:
             with Boundary("the summary"), own_imports:
-                from framescope.core import report, report_text
+                from framescope.core import report_text
+                from framescope.core.analysis import report
 
                 for line in report_text.brief(report.frames_report(capture, max_hitches=3)):
                     say(line)

@@ -7,9 +7,9 @@ import numpy as np
 
 from framescope import desktop
 from framescope.captures import Captures
-from framescope.core import frame_text
-from framescope.core.excerpt import Excerpt, FrameTable
-from framescope.core.hitches import Hitch
+from framescope.core.analysis import frame_tree
+from framescope.core.analysis.excerpt import Excerpt, FrameTable
+from framescope.core.analysis.hitches.detect import Hitch
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import GpuStatus, Track
 from framescope.core.model.sites import Site
@@ -191,7 +191,7 @@ class ViewState:
 
     def log_frame(self) -> None:
         capture = self.capture if self.paused else self.profiler.finished_frames()
-        frame_text.log(capture, self.selection[1] if self.selection else None)
+        frame_tree.log(capture, self.selection[1] if self.selection else None)
         self.tell("logged a frame's tree")
 
     def key_actions(self) -> dict[str, Callable[[], None]]:

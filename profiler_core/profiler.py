@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import FrameType, MappingProxyType
 from typing import TYPE_CHECKING
 
-from framescope.core import hitches
+from framescope.core.analysis.hitches import detect
 from framescope.core.game_code import GameCode
 from framescope.core.gpu.pending_frames import MAX_UNSETTLED, Settling
 from framescope.core.gpu.queues import GpuQueues
@@ -76,8 +76,8 @@ class Profiler:
         self.frame_listeners: list[Callable[[Frame], None]] = []
         self.annotations = Annotations(self.sites, self.drops)
         self._has_real_clock = clock is None
-        self._detector, self._idle_detector = hitches.Detector(), hitches.Detector()
-        self._keeper = hitches.Keeper(lambda frames: self._empty_capture()._of_frames(frames))
+        self._detector, self._idle_detector = detect.Detector(), detect.Detector()
+        self._keeper = detect.Keeper(lambda frames: self._empty_capture()._of_frames(frames))
         self.lock = threading.RLock()
         self._boundary = Boundary("closing frames")
         self._frame_start_ns = self.now_ns()
@@ -223,13 +223,13 @@ class Profiler:
 
     def _keep(self, frame: Frame, samples: "list[RawStack] | None") -> None:
         may_fire = (
-            self.triggers.armed and self.paused is None and frame.number >= hitches.START_UP_FRAMES
+            self.triggers.armed and self.paused is None and frame.number >= detect.START_UP_FRAMES
         )
         has_fired = may_fire and self.triggers.fire(frame)
         if samples and self.watchdog and (frame.is_hitch or has_fired):
             frame = frame._replace(stacks=self.watchdog.stacks(samples))
         if frame.is_hitch:
-            before = itertools.islice(reversed(self.history.frames), hitches.TYPICAL_FRAMES)
+            before = itertools.islice(reversed(self.history.frames), detect.TYPICAL_FRAMES)
             self._keeper.add((*reversed(list(before)), frame))
         self.history.append(frame)
         if has_fired:

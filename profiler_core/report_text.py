@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from framescope.core.report import Report
+from framescope.core.analysis.report import Report
 from framescope.core.text import counted, location, printable
 
 MAX_SCOPES, MAX_HITCHES, MAX_CAUSES = 20, 10, 3

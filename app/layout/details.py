@@ -7,14 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from framescope.core import text
-from framescope.core.excerpt import Excerpt, Row, Series, Span
+from framescope.core.analysis.excerpt import Excerpt, Row, Series, Span
+from framescope.core.analysis.verdict import (
+    Verdict,
+    is_blocked,
+    submit_delay_ns,
+    trusted_gpu_ns,
+    verdict,
+)
 from framescope.core.gpu.reports import idle_ns
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, GpuStatus
 from framescope.core.model.records import MAX_DEPTH, TagValue
 from framescope.core.model.sites import Kind, Site
-from framescope.core.verdict import Verdict, is_blocked, submit_delay_ns, trusted_gpu_ns, verdict
 from framescope.layout.headline import Headline
 from framescope.layout.plots import value_at
 

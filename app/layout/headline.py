@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.excerpt import FrameTable, Ints
+from framescope.core.analysis.excerpt import FrameTable, Ints
+from framescope.core.analysis.statistics import percentile
 from framescope.core.model.frames import GpuStatus
-from framescope.core.statistics import percentile
 
 RECENT_NS = 1_000_000_000
 

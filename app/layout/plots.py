@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.excerpt import Floats, Ints, Series
+from framescope.core.analysis.excerpt import Floats, Ints, Series
 from framescope.layout.axis import Axis
 
 MIN_SLOTS = 120

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from framescope.core.excerpt import Excerpt
+from framescope.core.analysis.excerpt import Excerpt
 from framescope.core.model.frames import Track
 from framescope.core.model.records import MAX_DEPTH
 from framescope.core.model.sites import Kind

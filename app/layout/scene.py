@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.excerpt import Excerpt, Ints, Row, Series
+from framescope.core.analysis.excerpt import Excerpt, Ints, Row, Series
 from framescope.core.model.frames import Track
 from framescope.core.model.records import MAX_DEPTH
 from framescope.layout.area import Area

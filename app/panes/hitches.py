@@ -1,8 +1,8 @@
 """The list of hitches, and why the selected frame was slow."""
 
 from framescope.core import text
-from framescope.core.explain import Cause, explain
-from framescope.core.hitches import Hitch, hitches_of
+from framescope.core.analysis.hitches.detect import Hitch, hitches_of
+from framescope.core.analysis.hitches.explain import Cause, explain
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Kind, Site
 from framescope.core.triggers import Trigger

@@ -3,8 +3,9 @@
 import numpy as np
 
 from framescope import desktop
-from framescope.core import sources, statistics, text
-from framescope.core.excerpt import Ints
+from framescope.core import sources, text
+from framescope.core.analysis import statistics
+from framescope.core.analysis.excerpt import Ints
 from framescope.core.model.sites import Kind, Site
 from framescope.core.tracing.tracer import State
 from framescope.core.triggers import Trigger

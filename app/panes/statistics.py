@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from framescope.core import statistics, text
+from framescope.core import text
+from framescope.core.analysis import statistics
+from framescope.core.analysis.report import steady_frames
+from framescope.core.analysis.statistics import Figures, Node
 from framescope.core.model.sites import Kind
-from framescope.core.report import steady_frames
-from framescope.core.statistics import Figures, Node
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty

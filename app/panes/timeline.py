@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from framescope.core import text
-from framescope.core.excerpt import Excerpt
+from framescope.core.analysis.excerpt import Excerpt
 from framescope.imgui_library import imgui
 from framescope.layout import details
 from framescope.layout.area import Area

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from framescope.core import text
-from framescope.core.excerpt import Ints
-from framescope.core.statistics import percentile
+from framescope.core.analysis.excerpt import Ints
+from framescope.core.analysis.statistics import percentile
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
 from framescope.layout.details import Details

@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core.excerpt import Floats
+from framescope.core.analysis.excerpt import Floats
 from framescope.core.recorder import backend
 from framescope.imgui_library import imgui, memory_at
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framescope.core import text
+from framescope.core.analysis.verdict import is_blocked
 from framescope.core.model.frames import GpuStatus
 from framescope.core.model.sites import MAX_SITES, Kind, Sites
-from framescope.core.verdict import is_blocked
 from framescope.layout.area import Area
 from framescope.layout.details import GPU_WORDS
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand

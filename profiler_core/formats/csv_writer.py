@@ -94,7 +94,7 @@ def encode_spans(stream: Stream) -> Iterator[bytes]:
 
 def encode_statistics(stream: Stream) -> Iterator[bytes]:
     with own_imports:
-        from framescope.core import report
+        from framescope.core.analysis import report
 
     frames = [frame for batch in stream.batches for frame in batch]
     tail = stream.tail()

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from framescope.core.excerpt import Ints
+from framescope.core.analysis.excerpt import Ints
 from framescope.core.formats import plain
 from framescope.core.formats.stream import MAX_TIME_NS
 from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from framescope.core.excerpt import Ints
+from framescope.core.analysis.excerpt import Ints
 from framescope.core.formats import plain
 from framescope.core.formats.json_events import Events, counts_in, own_tags
 from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track

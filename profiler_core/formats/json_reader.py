@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from framescope.core.analysis.hitches.detect import MAX_KEPT
 from framescope.core.formats import json_writer, plain
 from framescope.core.formats.json_assembly import assemble
 from framescope.core.formats.json_events import Events
 from framescope.core.formats.json_scanner import EVENTS, BrokenError, Scanner
 from framescope.core.formats.stream import CaptureError
-from framescope.core.hitches import MAX_KEPT
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Site, Sites
 

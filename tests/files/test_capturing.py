@@ -10,7 +10,7 @@ import pytest
 
 import framescope as fs
 from framescope.captures import Captures
-from framescope.core import report
+from framescope.core.analysis import report
 from framescope.core.formats import saving
 from framescope.core.model.sites import Kind
 from framescope.core.profiler import Profiler

@@ -7,8 +7,8 @@ from commands.in_process import in_process
 from files.runs import simulated_run
 
 from framescope import cli, file_commands
-from framescope.core.hitches import judged_again
-from framescope.core.limits import Limit, breaches
+from framescope.core.analysis.hitches.detect import judged_again
+from framescope.core.analysis.thresholds import Limit, breaches
 from framescope.core.model.sites import Kind
 from framescope.core.profiler import Profiler
 from harness.clock import Clock

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from files.runs import COSTS_MS, simulated_run
 
-from framescope.core.compare import compare
+from framescope.core.analysis.compare.compare import compare
 from framescope.core.profiler import Profiler
 from harness.clock import Clock
 

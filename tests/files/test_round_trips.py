@@ -10,7 +10,9 @@ import pytest
 import zstandard
 
 import framescope as fs
-from framescope.core import compare, report, report_text
+from framescope.core import report_text
+from framescope.core.analysis import report
+from framescope.core.analysis.compare import compare
 from framescope.core.formats import fscope
 from framescope.core.formats.loading import load
 from framescope.core.formats.stream import CaptureError

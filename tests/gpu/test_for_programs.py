@@ -1,8 +1,9 @@
 import numpy as np
 
-from framescope.core import frame_text, notices
+from framescope.core import notices
+from framescope.core.analysis import frame_tree
+from framescope.core.analysis.vblanks import refreshes
 from framescope.core.decorator import decorate
-from framescope.core.display import refreshes
 from framescope.core.gpu.alignment import Alignment
 from framescope.core.gpu.reports import MAX_REPORTS
 
@@ -48,7 +49,7 @@ def test_a_discarded_frame_leaves_no_trace_and_no_query(profiler, clock, gpu):
 
 def test_logging_a_frame(profiler, clock, gpu, warnings_said):
     draw(profiler, clock, gpu)
-    frame_text.log(profiler.finished_frames())
+    frame_tree.log(profiler.finished_frames())
     lines = [line.split()[:3] for line in warnings_said()[0].splitlines()]
     assert lines[-3:] == [
         ["scene", "4.000", "ms"],

@@ -5,7 +5,7 @@ import itertools
 import json
 from collections import defaultdict
 
-from framescope.core.excerpt import Excerpt, FrameTable
+from framescope.core.analysis.excerpt import Excerpt, FrameTable
 from framescope.core.formats.json_writer import encode
 from framescope.core.formats.stream import Stream
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from framescope.core.excerpt import FrameTable, Series
+from framescope.core.analysis.excerpt import FrameTable, Series
 from framescope.layout.axis import Axis
 from framescope.layout.headline import headline
 from framescope.layout.plots import HistoryAxis, counter_plot

@@ -7,7 +7,7 @@ import glfw
 import pytest
 
 import framescope as fs
-from framescope.core.compare import Change
+from framescope.core.analysis.compare.compare import Change
 from framescope.core.model.sites import Kind, Site
 from framescope.imgui_library import imgui
 from framescope.surface import Surface

@@ -5,14 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.core import hitches, statistics
-from framescope.core.explain import explain
+from framescope.core.analysis import statistics
+from framescope.core.analysis.hitches import detect
+from framescope.core.analysis.hitches.explain import explain
+from framescope.core.analysis.nesting import nestings
+from framescope.core.analysis.verdict import verdict
 from framescope.core.model.sites import Kind
-from framescope.core.nesting import nestings
 from framescope.core.profiler import Profiler
 from framescope.core.recorder import backend
 from framescope.core.triggers import Trigger
-from framescope.core.verdict import verdict
 from harness.clock import Clock
 from harness.driver import GAMES, framescope, run
 from harness.fake_gpu import FakeGpu
@@ -116,7 +117,7 @@ def frames_of(profiler, clock, *times_ms):
         with profiler.recorder.scope("update"):
             clock.advance(time_ms)
         profiler.end_frame()
-    return [hitch.frame.number for hitch in hitches.hitches_of(profiler.finished_frames())]
+    return [hitch.frame.number for hitch in detect.hitches_of(profiler.finished_frames())]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,7 @@ def test_the_worst_are_kept_whole_and_can_still_be_explained(profiler, clock):
     profiler.history.max_frames = 10
     times_ms = [time_ms for n in range(30) for time_ms in (*[10] * 9, 100 + n)] + [10] * 20
     assert frames_of(profiler, clock, *times_ms) == list(range(109, 300, 10))
-    (cause,) = explain(*hitches.hitches_of(profiler.finished_frames())[-1])
+    (cause,) = explain(*detect.hitches_of(profiler.finished_frames())[-1])
     assert str(cause).startswith("+119 ms: update (test_hitches.py:")
 
 

@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from framescope.core.excerpt import Floats
+from framescope.core.analysis.excerpt import Floats
+from framescope.core.analysis.nesting import NO_PARENT, nestings
+from framescope.core.analysis.report import steady_frames
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import MAX_SITES, Kind, Site
-from framescope.core.nesting import NO_PARENT, nestings
-from framescope.core.report import steady_frames
 
 MAX_FRAMES = 1200  # of each capture, evenly spread
 

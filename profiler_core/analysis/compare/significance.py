@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from framescope.core.excerpt import Floats
+from framescope.core.analysis.compare.site_times import Key, SiteTimes
+from framescope.core.analysis.excerpt import Floats
 from framescope.core.model.sites import Kind, Site
-from framescope.core.site_times import Key, SiteTimes
 
 STRETCHES = 10
 LEAST_CHANGE = 0.06  # two runs on a quiet machine differ by a few per cent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from framescope.core.excerpt import Ints, TrackSpans
+from framescope.core.analysis.excerpt import Ints, TrackSpans
 from framescope.core.model.frames import Block, Frame
 from framescope.core.model.records import MAX_DEPTH
 

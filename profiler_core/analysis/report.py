@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from framescope.core import statistics
-from framescope.core.explain import Cause, explain
-from framescope.core.hitches import Hitch, hitches_of
+from framescope.core.analysis import statistics
+from framescope.core.analysis.hitches.detect import Hitch, hitches_of
+from framescope.core.analysis.hitches.explain import Cause, explain
+from framescope.core.analysis.verdict import trusted_gpu_ns, verdict
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
-from framescope.core.verdict import trusted_gpu_ns, verdict
 
 MAX_HITCHES = 200  # the worst
 SCOPE_KEYS = (

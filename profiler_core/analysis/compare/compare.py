@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from framescope.core.analysis.compare.significance import Change, Judge
+from framescope.core.analysis.compare.site_times import SiteTimes, site_keys
+from framescope.core.analysis.report import distribution_ms, steady_frames
 from framescope.core.model.capture import Capture
-from framescope.core.report import distribution_ms, steady_frames
-from framescope.core.significance import Change, Judge
-from framescope.core.site_times import SiteTimes, site_keys
 
 LEAST_FRAMES = 20
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core.excerpt import SPAN_RECORD, Ints
+from framescope.core.analysis.excerpt import SPAN_RECORD, Ints
+from framescope.core.analysis.nesting import NO_PARENT, Nesting, nestings
 from framescope.core.model.frames import Frame, Track
 from framescope.core.model.sites import MAX_SITES, Kind, Sites
-from framescope.core.nesting import NO_PARENT, Nesting, nestings
 
 
 class Figures(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from framescope.core.report import Report
+from framescope.core.analysis.report import Report
 
 FRAME_FIGURES = ("p50", "p95", "p99", "max", "mean")
 SCOPE_FIGURES = ("p95", "max", "mean", "total")

@@ -7,12 +7,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from framescope.core.hitches import TYPICAL_FRAMES
+from framescope.core.analysis.hitches.detect import TYPICAL_FRAMES
+from framescope.core.analysis.nesting import NO_PARENT, Nesting, nestings
+from framescope.core.analysis.verdict import trusted_gpu_ns
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind, Site, Sites
-from framescope.core.nesting import NO_PARENT, Nesting, nestings
-from framescope.core.verdict import trusted_gpu_ns
 
 _Number = TypeVar("_Number", int, float)
 

@@ -1,0 +1,1 @@
+"""Finding the frames that stutter, and their causes."""
