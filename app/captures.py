@@ -8,7 +8,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from framescope.core import files, notices
+from framescope.core import notices
+from framescope.core.formats import atomic_write
 from framescope.core.formats.saving import encoder_for
 from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
@@ -56,7 +57,7 @@ class Captures:
         stem = os.path.join(
             folder, f"{program or 'capture'}-{time.strftime('%Y%m%d-%H%M%S')}{detail}"
         )
-        while os.path.abspath(path := files.unused(stem, ".fscope")) in self._paths:
+        while os.path.abspath(path := atomic_write.unused(stem, ".fscope")) in self._paths:
             stem += "+"
         return path
 

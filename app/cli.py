@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from framescope.arguments import make_parser, split_off_game
-from framescope.core import files
+from framescope.core.formats import atomic_write
 from framescope.core.formats.saving import suffix_of
 from framescope.core.own_imports import own_imports
 from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError, say
@@ -22,7 +22,7 @@ def _output_path(path: str | None, is_capture: bool = True) -> str | None:
         suffix_of(path)
     elif not path.lower().endswith(".png"):
         raise ValueError(f"cannot save {path!r}: the name must end in .png")
-    files.check_writable(path)
+    atomic_write.check_writable(path)
     return os.path.abspath(path)  # the game may change folder
 
 
@@ -33,7 +33,7 @@ def _hitch_folder(folder: str | None) -> str | None:
         os.makedirs(folder, exist_ok=True)
     except OSError as error:
         raise ValueError(f"cannot make the folder {folder!r}: {error.strerror}") from None
-    files.check_writable(os.path.join(folder, "hitch.fscope"))
+    atomic_write.check_writable(os.path.join(folder, "hitch.fscope"))
     return os.path.abspath(folder)
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import threading
 
-from framescope.core import sources
+from framescope.core.formats import sources
 
 _GOTO = ("--goto", "{file}:{line}")
 _JETBRAINS = ("--line", "{line}", "{file}")

@@ -7,15 +7,15 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from framescope.core import files, report_text
+from framescope.core import report_text
 from framescope.core.analysis import report, thresholds
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.hitches import detect
-from framescope.core.formats import loading, saving
+from framescope.core.formats import atomic_write, loading, saving
+from framescope.core.formats.sources import with_sources
 from framescope.core.formats.stream import CaptureError, Stream
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
-from framescope.core.sources import with_sources
 from framescope.core.text import printable
 from framescope.launcher import UsageError, say
 
@@ -97,7 +97,7 @@ def show_comparison(before_path: str, after_path: str, as_json: bool) -> None:
 def convert(source: str, target: str, sources: bool) -> None:
     try:
         saving.suffix_of(target)
-        files.check_writable(target)
+        atomic_write.check_writable(target)
     except ValueError as error:
         raise UsageError(error) from None
     if os.path.exists(source) and os.path.exists(target) and os.path.samefile(source, target):
@@ -115,4 +115,4 @@ def convert(source: str, target: str, sources: bool) -> None:
         with _progress(f"writing {os.path.basename(target)}") as show:
             saving.save(stream._replace(batches=batches(show)), target)
     except OSError as error:
-        raise UsageError(files.failure(target, error)) from None
+        raise UsageError(atomic_write.failure(target, error)) from None

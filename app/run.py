@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from framescope.core import files
+from framescope.core.formats import atomic_write
 from framescope.core.model.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
@@ -147,7 +147,7 @@ class Run:
             say(f"saved {writer(path)} to {path}")
         except Exception as error:
             self._lacks_a_file = True
-            say(files.failure(path, error))
+            say(atomic_write.failure(path, error))
 
     def _write_capture(self, path: str) -> str:
         capture = self._capture or runtime.profiler.snapshot()
@@ -157,6 +157,6 @@ class Run:
     def _write_screenshot(self, path: str) -> str:
         if not (self._shot and self._shot.picture):
             raise OSError("no frame could be read from a window")
-        with files.replacing(path) as file:
+        with atomic_write.replacing(path) as file:
             file.write(self._shot.picture.png())
         return f"a screenshot of frame {self._shot.frame}"

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from framescope.core import files
+from framescope.core.formats import atomic_write
 from framescope.core.notices import warn_once
 
 MAX_BYTES = 1 << 20
@@ -77,7 +77,7 @@ class SettingsFile:
             if self._is_damaged:
                 os.replace(self._path, f"{self._path}.damaged")
                 self._is_damaged = False
-            with files.replacing(self._path) as file:
+            with atomic_write.replacing(self._path) as file:
                 file.write(json.dumps(self._found | vars(self._settings), indent=2).encode())
         except OSError as error:
             warn_once("settings", f"cannot save the layout to {self._path}: {error.strerror}")

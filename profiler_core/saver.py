@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
-from framescope.core import files, notices
-from framescope.core.formats import saving
+from framescope.core import notices
+from framescope.core.formats import atomic_write, saving
+from framescope.core.formats.sources import with_sources
 from framescope.core.formats.stream import Stream, batched
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
 from framescope.core.profiler import Profiler
-from framescope.core.sources import with_sources
 from framescope.core.text import counted
 
 # Python code holds the GIL for up to 5 ms, each time that the game lets go of it. So we work in
@@ -43,7 +43,7 @@ class Saving:
     ) -> None:
         """Writes `frames`, or with None, those of `numbers` as they come."""
         saving.suffix_of(path)
-        files.check_writable(path)
+        atomic_write.check_writable(path)
         self.path = os.path.abspath(path)
         if own_imports.hides_modules:  # else our thread imports the writer, which is slow
             saving.encoder_for(path)
@@ -173,12 +173,12 @@ class Saving:
     def _file(self) -> Iterator[BinaryIO]:
         """A stream is written under a name that can be opened if the game is killed."""
         if not self._is_stream or (os.path.exists(self.path) and not os.path.isfile(self.path)):
-            with files.replacing(self.path) as file:
+            with atomic_write.replacing(self.path) as file:
                 yield file
             return
         target, suffix = os.path.realpath(self.path), saving.suffix_of(self.path)
         name = (
-            files.unused(f"{self.path[: -len(suffix)]}.partial", suffix)
+            atomic_write.unused(f"{self.path[: -len(suffix)]}.partial", suffix)
             if os.path.exists(target)
             else target
         )
@@ -203,7 +203,7 @@ class Saving:
             message = f"saved {counted(self._written, 'frame')} to {self.path}"
         except Exception as error:
             self._error = error
-            message = files.failure(self.path, error)
+            message = atomic_write.failure(self.path, error)
         with self._profiler.lock:
             self._leave()
         self._ready.clear()

@@ -3,9 +3,10 @@
 import numpy as np
 
 from framescope import desktop
-from framescope.core import sources, text
+from framescope.core import text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.excerpt import Ints
+from framescope.core.formats import sources
 from framescope.core.model.sites import Kind, Site
 from framescope.core.tracing.tracer import State
 from framescope.core.triggers import Trigger

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from framescope.core.formats import fscope, json_reader
+from framescope.core.formats.fscope import archive
 from framescope.core.formats.stream import CaptureError, check_growth
+from framescope.core.formats.trace_event import reader
 from framescope.core.model.capture import Capture
 
 _OTHER_KINDS = {
@@ -57,12 +58,12 @@ class _Source(io.RawIOBase):
 def _decode(source: _Source) -> Capture:
     file = io.BufferedReader(source, 1 << 16)
     start = file.peek(64)
-    if start.startswith(f"{fscope.HEAD}\0".encode()):
-        return fscope.decode(file)
+    if start.startswith(f"{archive.HEAD}\0".encode()):
+        return archive.decode(file)
     for magic, kind in _OTHER_KINDS.items():
         if start.startswith(magic):
             raise CaptureError(f"it is {kind}")
-    return json_reader.decode(file)
+    return reader.decode(file)
 
 
 def load(

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
-from framescope.core import files
+from framescope.core.formats import atomic_write
 from framescope.core.formats.stream import Stream
 from framescope.core.own_imports import own_imports
 
@@ -14,11 +14,11 @@ Encoder: TypeAlias = Callable[[Stream], Iterator[bytes]]
 
 # The first that fits holds. They are imported on use: one brings in numpy.
 _ENCODERS = {
-    ".fscope": "fscope.encode",
-    ".json": "json_writer.encode",
-    ".json.gz": "json_writer.encode",
-    ".stats.csv": "csv_writer.encode_statistics",
-    ".csv": "csv_writer.encode_spans",
+    ".fscope": "fscope.archive.encode",
+    ".json": "trace_event.writer.encode",
+    ".json.gz": "trace_event.writer.encode",
+    ".stats.csv": "csv.encode_statistics",
+    ".csv": "csv.encode_spans",
 }
 _GZIP_WINDOW = 31
 
@@ -32,7 +32,7 @@ def suffix_of(path: str | os.PathLike[str]) -> str:
 
 
 def encoder_for(path: str | os.PathLike[str]) -> Encoder:
-    module, _, function = _ENCODERS[suffix := suffix_of(path)].partition(".")
+    module, _, function = _ENCODERS[suffix := suffix_of(path)].rpartition(".")
     with own_imports:
         encode: Encoder = getattr(importlib.import_module(f"{__package__}.{module}"), function)
     return (lambda stream: _gzipped(encode(stream))) if suffix.endswith(".gz") else encode
@@ -47,5 +47,5 @@ def _gzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 def save(stream: Stream, path: str | os.PathLike[str]) -> None:
     encode = encoder_for(path)
-    with files.replacing(path) as file:
+    with atomic_write.replacing(path) as file:
         file.writelines(encode(stream))

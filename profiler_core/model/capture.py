@@ -46,8 +46,8 @@ class Capture:
         """
         with own_imports:
             from framescope.core.formats import saving
+            from framescope.core.formats.sources import with_sources
             from framescope.core.formats.stream import Stream
-            from framescope.core.sources import with_sources
 
         saving.save(Stream.of(with_sources(self) if sources else self), path)
 

@@ -12,9 +12,9 @@ import framescope as fs
 from framescope.captures import Captures
 from framescope.core.analysis import report
 from framescope.core.formats import saving
+from framescope.core.formats.sources import with_sources
 from framescope.core.model.sites import Kind
 from framescope.core.profiler import Profiler
-from framescope.core.sources import with_sources
 from harness.driver import FRAMESCOPE, run
 from harness.fake_gpu import FakeGpu
 from harness.spans import spans_of

@@ -13,7 +13,7 @@ import framescope as fs
 from framescope.core import report_text
 from framescope.core.analysis import report
 from framescope.core.analysis.compare import compare
-from framescope.core.formats import fscope
+from framescope.core.formats.fscope import archive as fscope
 from framescope.core.formats.loading import load
 from framescope.core.formats.stream import CaptureError
 from framescope.core.profiler import Profiler

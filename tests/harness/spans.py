@@ -6,8 +6,8 @@ import json
 from collections import defaultdict
 
 from framescope.core.analysis.excerpt import Excerpt, FrameTable
-from framescope.core.formats.json_writer import encode
 from framescope.core.formats.stream import Stream
+from framescope.core.formats.trace_event.writer import encode
 
 
 def here(offset=0):

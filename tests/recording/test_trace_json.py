@@ -88,7 +88,7 @@ def test_a_failed_save_leaves_the_old_file(profiler, tmp_path, monkeypatch):
         yield b"{"
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("framescope.core.formats.json_writer.encode", disk_full)
+    monkeypatch.setattr("framescope.core.formats.trace_event.writer.encode", disk_full)
     (tmp_path / "run.json").write_text("old")
     with pytest.raises(OSError, match=r"No space.*run\.json"):
         profiler.snapshot().save(tmp_path / "run.json")

@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from framescope.core.formats import plain
-from framescope.core.formats.json_writer import RESERVED_ARGS
+from framescope.core.formats import values as plain
 from framescope.core.formats.stream import MAX_TIME_NS, CaptureError, check_counts
+from framescope.core.formats.trace_event.writer import RESERVED_ARGS
 from framescope.core.model import render_counts
 from framescope.core.model.records import Tags
 from framescope.core.model.sites import MAX_SITES, TOO_MANY_NAMES, Kind, Site, Sites, shorten

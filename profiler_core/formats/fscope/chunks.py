@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from framescope.core.analysis.excerpt import Ints
-from framescope.core.formats import plain
+from framescope.core.formats import values as plain
 from framescope.core.formats.stream import MAX_TIME_NS
 from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track
 from framescope.core.model.records import SAMPLE, SPAN, SUBMISSION

@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import zstandard
 
-from framescope.core.formats import plain
-from framescope.core.formats.fscope_chunks import Packer, Unpacker
+from framescope.core.formats import values
+from framescope.core.formats.fscope.chunks import Packer, Unpacker
 from framescope.core.formats.stream import CaptureError, Stream, check_counts, check_growth
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -28,7 +28,7 @@ def _member(name: str, data: bytes) -> bytes:
 
 
 def encode(stream: Stream) -> Iterator[bytes]:
-    head = {"format": "framescope", "version": VERSION, **plain.head_of(stream.head)}
+    head = {"format": "framescope", "version": VERSION, **values.head_of(stream.head)}
     yield _member(HEAD, json.dumps(head, indent=1).encode())
     compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
     packer = Packer(stream.head.sites)
@@ -39,7 +39,7 @@ def encode(stream: Stream) -> Iterator[bytes]:
         yield _member("unfinished/0.zst", compress(packer.pack([tail.unfinished])))
     for number, kept in enumerate(tail.kept):
         yield _member(f"kept/{number}.zst", compress(packer.pack(kept.frames)))
-    end = {**plain.tail_of(tail), "muted": sorted(tail.muted), "sites": packer.new_sites()}
+    end = {**values.tail_of(tail), "muted": sorted(tail.muted), "sites": packer.new_sites()}
     yield _member("end/0.zst", compress(json.dumps(end).encode())) + bytes(2 * tarfile.BLOCKSIZE)
 
 
@@ -60,10 +60,10 @@ def _members(file: BinaryIO) -> Iterator[tuple[str, bytes]]:
 def _read_head(members: Iterator[tuple[str, bytes]]) -> dict[str, Any]:
     try:
         head = dict(json.loads(next(members)[1]))
-        version = plain.whole(head["version"], 1)
+        version = values.whole(head["version"], 1)
         if version <= VERSION:
-            plain.capture_fields(head)
-    except (StopIteration, RecursionError, *plain.MALFORMED):
+            values.capture_fields(head)
+    except (StopIteration, RecursionError, *values.MALFORMED):
         raise CaptureError("it is an .fscope file whose header is cut short or damaged") from None
     if version > VERSION:
         raise CaptureError(
@@ -100,7 +100,7 @@ class _Reader:
                 data, self.frames[-1] if self.frames else None
             )
         elif folder == "end":
-            plain.capture_fields(end := json.loads(data))
+            values.capture_fields(end := json.loads(data))
             self.unpacker.add_sites(end["sites"])
             self.muted = frozenset(map(self.unpacker.site, end["muted"]))
             self.head |= end
@@ -114,14 +114,14 @@ def decode(file: BinaryIO) -> Capture:
             reader.take(name.partition("/")[0], data)
     except CaptureError:
         raise
-    except (zstandard.ZstdError, RecursionError, *plain.MALFORMED) as error:
+    except (zstandard.ZstdError, RecursionError, *values.MALFORMED) as error:
         problem = f"is damaged ({error})"
     warnings: tuple[str, ...] = ()
     if reader.muted is None:
         if not reader.frames:
             raise CaptureError(f"it {problem} before its first frame")
         warnings = (f"the file {problem}, and opens as far as frame {reader.frames[-1].number}",)
-    fields = plain.capture_fields(reader.head)
+    fields = values.capture_fields(reader.head)
     empty = Capture(
         (), None, b"", reader.unpacker.sites, muted=reader.muted or frozenset(), **fields
     )

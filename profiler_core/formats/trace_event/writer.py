@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from framescope.core.formats import plain
-from framescope.core.formats.json_flows import flow_starts
+from framescope.core.formats import values
 from framescope.core.formats.stream import Stream
+from framescope.core.formats.trace_event.flows import flow_starts
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Block, Frame, GpuStatus, Track
@@ -33,14 +33,14 @@ def _dumps(value: object) -> str:
 
 
 def encode(stream: Stream) -> Iterator[bytes]:
-    other = {"generator": "framescope", "version": VERSION, **plain.head_of(stream.head)}
+    other = {"generator": "framescope", "version": VERSION, **values.head_of(stream.head)}
     yield f'{{"displayTimeUnit":"ms","otherData":{_dumps(other)},"traceEvents":[\n'.encode()
     encoder = _Encoder(stream.head)
     for frames in stream.batches:
         yield from _pieces(encoder.events(frames))
     tail = stream.tail()
     yield from _pieces(encoder.last_events(tail))
-    own = {**plain.tail_of(tail), "muted": [tail.sites[site] for site in sorted(tail.muted)]}
+    own = {**values.tail_of(tail), "muted": [tail.sites[site] for site in sorted(tail.muted)]}
     name = {"ph": "M", "name": "process_name", "pid": _PID, "args": {"name": "framescope"}}
     yield f'{_dumps(name)}\n],"framescope":{_dumps(own)},"keptHitches":['.encode()
     for number, kept in enumerate(tail.kept):

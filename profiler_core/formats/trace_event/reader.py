@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from framescope.core.analysis.hitches.detect import MAX_KEPT
-from framescope.core.formats import json_writer, plain
-from framescope.core.formats.json_assembly import assemble
-from framescope.core.formats.json_events import Events
-from framescope.core.formats.json_scanner import EVENTS, BrokenError, Scanner
+from framescope.core.formats import values
 from framescope.core.formats.stream import CaptureError
+from framescope.core.formats.trace_event import writer
+from framescope.core.formats.trace_event.assembly import assemble
+from framescope.core.formats.trace_event.events import Events
+from framescope.core.formats.trace_event.scanner import EVENTS, BrokenError, Scanner
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Site, Sites
 
@@ -44,7 +45,7 @@ class _Trace:
 
     def _read_head(self, head: dict[str, Any]) -> None:
         version = head.get("version")
-        self.events.is_ours = version == json_writer.VERSION  # else its standard fields serve
+        self.events.is_ours = version == writer.VERSION  # else its standard fields serve
         self.about |= head
 
     def _read_kept(self, value: dict[str, Any]) -> None:
@@ -57,10 +58,10 @@ class _Trace:
     def capture(self) -> Capture:
         events = self.events
         try:
-            fields = plain.capture_fields(self.about)
-            muted = [events.site(plain.site_from(*site)) for site in self.about.get("muted", ())]
-        except plain.MALFORMED:
-            fields, muted = plain.capture_fields({}), []
+            fields = values.capture_fields(self.about)
+            muted = [events.site(values.site_from(*site)) for site in self.about.get("muted", ())]
+        except values.MALFORMED:
+            fields, muted = values.capture_fields({}), []
             events.skipped["malformed events"] += 1
         events.finish()
         capture = assemble(events, Capture((), None, b"", events.sites, **fields))

@@ -3,8 +3,8 @@
 from typing import Any
 
 from framescope.core.analysis.excerpt import Ints
-from framescope.core.formats import plain
-from framescope.core.formats.json_events import Events, counts_in, own_tags
+from framescope.core.formats import values
+from framescope.core.formats.trace_event.events import Events, counts_in, own_tags
 from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track
 from framescope.core.model.records import SAMPLE
 
@@ -43,38 +43,38 @@ class FrameMaker:
                 continue
             if frames and start_ns < frames[-1].end_ns:  # as rounding leaves them
                 frames[-1] = frames[-1]._replace(end_ns=start_ns)
-            number = plain.integer(args.get("frame"))
+            number = values.integer(args.get("frame"))
             least = frames[-1].number + 1 if frames else 0
             is_usable = type(number) is int and least <= number < 1 << 60
             frame = bare(number if is_usable else least, start_ns, end_ns)
             try:
                 frames.append(self._own(frame, args, own) if own else frame)
-            except plain.MALFORMED:
+            except values.MALFORMED:
                 events.skipped["malformed events"] += 1
                 frames.append(frame)
         return frames
 
     def _site(self, fields: list[Any]) -> int:
-        return self._events.site(plain.site_from(*fields))
+        return self._events.site(values.site_from(*fields))
 
     def _sample(self, time_ns: Any, value: Any, site: list[Any]) -> bytes:
-        return SAMPLE.pack(plain.whole(time_ns), float(value), self._site(site))
+        return SAMPLE.pack(values.whole(time_ns), float(value), self._site(site))
 
     def _own(self, frame: Frame, args: dict[str, Any], own: dict[str, Any]) -> Frame:
         outcome, awaited, busy_ns = own["gpu"]
         made = frame._replace(
-            track=plain.whole(own["track"], 0),
+            track=values.whole(own["track"], 0),
             blocks=tuple([self._block(*fields) for fields in own["blocks"]]),
-            wait_ns=plain.whole(round(args["wait_ms"] * 1e6), 0),
-            overlay_ns=plain.whole(round(args["overlay_ms"] * 1e6), 0),
+            wait_ns=values.whole(round(args["wait_ms"] * 1e6), 0),
+            overlay_ns=values.whole(round(args["overlay_ms"] * 1e6), 0),
             gpu_outcome=GpuStatus(outcome),
-            gpu_awaited=tuple(map(plain.whole, awaited)),
-            gpu_busy_ns=plain.whole(busy_ns, 0),
-            cpu_ns=plain.whole(own["cpu_ns"], -1),
+            gpu_awaited=tuple(map(values.whole, awaited)),
+            gpu_busy_ns=values.whole(busy_ns, 0),
+            cpu_ns=values.whole(own["cpu_ns"], -1),
             is_hitch=bool(args.get("hitch")),
             stacks=tuple(
                 [
-                    Stack(plain.whole(time_ns), tuple(map(self._site, sites)))
+                    Stack(values.whole(time_ns), tuple(map(self._site, sites)))
                     for time_ns, sites in own.get("stacks", ())
                 ]
             ),
@@ -83,7 +83,7 @@ class FrameMaker:
         if "levels" in own:
             self.levels[frame.number] = b"".join([self._sample(*each) for each in own["levels"]])
         gaps = [
-            (plain.whole(index, 0), self._sample(*rest)) for index, *rest in own.get("gaps", ())
+            (values.whole(index, 0), self._sample(*rest)) for index, *rest in own.get("gaps", ())
         ]
         self.gaps[frame.number] = gaps
         self.has_unfinished = "unfinished" in own
@@ -92,14 +92,14 @@ class FrameMaker:
 
     def _block(self, track: Any, *fields: Any) -> Block:
         if isinstance(track, list):
-            self.tracks[track[0]] = plain.track_from(*track)
+            self.tracks[track[0]] = values.track_from(*track)
         known = self.tracks[track[0] if isinstance(track, list) else track]
         *numbers, opened = fields
         earliest_ns, latest_ns, dropped, follows_ns, cpu_ns = (
-            plain.whole(number, -(1 << 63), (1 << 63) - 1) for number in numbers
+            values.whole(number, -(1 << 63), (1 << 63) - 1) for number in numbers
         )
         spans = [
-            plain.open_span_from(start_ns, self._site(site), depth, tags and own_tags(*tags))
+            values.open_span_from(start_ns, self._site(site), depth, tags and own_tags(*tags))
             for start_ns, site, depth, tags in opened
         ]
         return Block(

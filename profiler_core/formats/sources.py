@@ -11,7 +11,7 @@ from framescope.core.model.sites import Kind, Site
 
 MAX_FILE_BYTES = 2 << 20
 MAX_FILES = 2000
-_OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_OUR_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 
 
 def is_source(path: str) -> bool:

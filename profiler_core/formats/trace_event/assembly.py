@@ -8,9 +8,9 @@ import numpy as np
 
 from framescope.core.analysis.excerpt import SPAN_RECORD, Ints
 from framescope.core.analysis.hitches.detect import Detector
-from framescope.core.formats.json_events import NO_HINT, Events, Row
-from framescope.core.formats.json_frames import FrameMaker, bare, slices
 from framescope.core.formats.stream import MAX_TIME_NS
+from framescope.core.formats.trace_event.events import NO_HINT, Events, Row
+from framescope.core.formats.trace_event.frames import FrameMaker, bare, slices
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Block, Frame, GpuStatus, Track

@@ -1,0 +1,1 @@
+"""Trace Event JSON, ours and other tools'."""
