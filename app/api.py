@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
-from framescope.core import decorator, notices
+from framescope.core import notices
 from framescope.core.gpu.reports import GpuReport
+from framescope.core.live import decorator
 from framescope.core.model.capture import Capture
 from framescope.core.own_imports import own_imports
 from framescope.options import Options

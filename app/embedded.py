@@ -2,10 +2,10 @@
 
 import time
 
-from framescope.captures import Captures
+from framescope.core.live.profiler import Profiler
+from framescope.core.live.saves import Captures
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
-from framescope.core.profiler import Profiler
 from framescope.imgui_library import imgui
 from framescope.input_router import STEP_KEYS
 from framescope.interface import REFRESH_S

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from framescope.core.formats import atomic_write
+from framescope.core.live.save_job import Saving
 from framescope.core.model.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
-from framescope.core.saver import Saving
 from framescope.core.text import counted
 from framescope.hosts.screenshot import Screenshot
 from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError, say, wind_down

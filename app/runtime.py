@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from framescope.captures import Captures
 from framescope.core.gpu.source import Wishes
+from framescope.core.live.profiler import Profiler
+from framescope.core.live.saves import Captures
+from framescope.core.live.triggers import Trigger
 from framescope.core.model.sites import Kind
 from framescope.core.own_imports import own_imports
-from framescope.core.profiler import Profiler
-from framescope.core.triggers import Trigger
 from framescope.options import Options
 
 if TYPE_CHECKING:

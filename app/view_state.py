@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from framescope import desktop
-from framescope.captures import Captures
 from framescope.core.analysis import frame_tree
 from framescope.core.analysis.excerpt import Excerpt, FrameTable
 from framescope.core.analysis.hitches.detect import Hitch
+from framescope.core.live.profiler import Profiler
+from framescope.core.live.saves import Captures
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import GpuStatus, Track
 from framescope.core.model.sites import Site
-from framescope.core.profiler import Profiler
 from framescope.layout.row_memory import RowMemory
 from framescope.options import MODES, Options
 from framescope.settings import Settings

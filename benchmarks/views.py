@@ -7,7 +7,7 @@ import numpy as np
 from timing import elapsed_ns, interleave, show, show_ratio
 from workloads import Simulation
 
-from framescope.captures import Captures
+from framescope.core.live.saves import Captures
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.imgui_library import imgui

@@ -3,8 +3,8 @@
 import random
 from collections.abc import Callable
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.capture import Capture
-from framescope.core.profiler import Profiler
 
 SYSTEMS = ("input", "physics", "ai", "animation", "particles", "sound", "culling", "draw")
 

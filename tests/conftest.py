@@ -10,7 +10,7 @@ import hypothesis
 import pytest
 
 from framescope.core import notices
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from framescope.core.recorder import backend
 from harness.clock import Clock
 from harness.driver import RunningGame, run, xvfb

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.render_counts import Count, Effect, Rule, mask
-from framescope.core.profiler import Profiler
 from framescope.hosts.patches import Patches
 
 ALL = mask(Count) & ~mask([Count.PRESENTS])

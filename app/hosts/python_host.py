@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.core.profiler import Profiler
 from framescope.core.recorder.fallback.recorder import Scope
 from framescope.core.tracing.tracer import Tracer
 from framescope.core.tracing.watchdog import Watchdog

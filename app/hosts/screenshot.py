@@ -1,8 +1,8 @@
 """The picture for --screenshot."""
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.core.profiler import Profiler
 from framescope.hosts.window import GameWindow
 from framescope.renderers.picture import Camera, Picture
 

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from types import ModuleType
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.notices import warn_once
-from framescope.core.profiler import Profiler
 
 # Libraries that open windows, and that we do not hook.
 UNHOOKED = (

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from wgpu.backends.wgpu_native.extras import write_timestamp
 
 from framescope.core.gpu.alignment import Alignment
+from framescope.core.live.profiler import Profiler
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.lanes import Rows
 from framescope.core.model.records import SPAN, SUBMISSION
-from framescope.core.profiler import Profiler
 from framescope.hosts.wgpu_stamps import PAGE, Reading, WgpuStamps
 
 INSIDE_ENCODERS = "timestamp-query-inside-encoders"

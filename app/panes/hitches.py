@@ -3,9 +3,9 @@
 from framescope.core import text
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.hitches.explain import Cause, explain
+from framescope.core.live.triggers import Trigger
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Kind, Site
-from framescope.core.triggers import Trigger
 from framescope.layout.area import Area
 from framescope.layout.details import Details, pace
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty

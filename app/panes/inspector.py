@@ -7,9 +7,9 @@ from framescope.core import text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.excerpt import Ints
 from framescope.core.formats import sources
+from framescope.core.live.triggers import Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.core.tracing.tracer import State
-from framescope.core.triggers import Trigger
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty

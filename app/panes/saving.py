@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from framescope.captures import FRAMES_BEFORE_A_HITCH, default_folder
 from framescope.core import text
+from framescope.core.live.saves import FRAMES_BEFORE_A_HITCH, default_folder
 from framescope.layout.area import Area
 from framescope.layout.details import Details
 from framescope.panes.pane import Pane, hint_of, say_why_empty

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from framescope.captures import default_folder
 from framescope.core import text
+from framescope.core.live.saves import default_folder
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
 from framescope.layout.details import Details

@@ -8,7 +8,7 @@ from typing import Any
 import glfw
 
 from framescope import file_commands
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from framescope.hosts.glfw_window import key_name
 from framescope.imgui_library import imgui
 from framescope.interface import Interface

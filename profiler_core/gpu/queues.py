@@ -13,7 +13,7 @@ from framescope.core.recorder.fallback.log import Queue
 from framescope.core.recorder.fallback.stamps import Stamps
 
 if TYPE_CHECKING:
-    from framescope.core.profiler import Profiler
+    from framescope.core.live.profiler import Profiler
 
 DEFAULT_LATENCY = 8  # frames in flight; drivers queue 1 to 3
 MAX_CONTEXTS = 32

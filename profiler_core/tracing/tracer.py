@@ -14,7 +14,7 @@ from framescope.core.model.sites import TOO_MANY_NAMES, Kind
 from framescope.core.notices import Boundary, UnsupportedError, warn_once
 
 if TYPE_CHECKING:
-    from framescope.core.profiler import Profiler
+    from framescope.core.live.profiler import Profiler
 
 _IGNORED, _GAME, _PART_OF_GAME, _LIBRARY = range(4)  # tracer.h mirrors these, and State
 _INLINE = {"<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}

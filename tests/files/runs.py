@@ -2,8 +2,8 @@
 
 import random
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from harness.clock import Clock
 
 COSTS_MS = {"physics": 3, "ai": 2, "draw": 4, "sound": 0.5, "input": 0.1}

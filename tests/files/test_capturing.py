@@ -9,12 +9,12 @@ from threading import get_ident
 import pytest
 
 import framescope as fs
-from framescope.captures import Captures
 from framescope.core.analysis import report
 from framescope.core.formats import saving
 from framescope.core.formats.sources import with_sources
+from framescope.core.live.profiler import Profiler
+from framescope.core.live.saves import Captures
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from harness.driver import FRAMESCOPE, run
 from harness.fake_gpu import FakeGpu
 from harness.spans import spans_of
@@ -48,7 +48,7 @@ def numbers(path):
 
 
 def test_a_save_waits_for_the_gpu_and_the_game_does_not(captures, play, gpu, tmp_path, monkeypatch):
-    monkeypatch.setattr("framescope.core.saver.GPU_PATIENCE_S", 60)
+    monkeypatch.setattr("framescope.core.live.save_job.GPU_PATIENCE_S", 60)
     play(5)
     gpu.stalled = True
     play(5, 5)
@@ -79,7 +79,7 @@ def test_streams_hold_their_frames_whatever_the_history(captures, play, tmp_path
 def test_a_stream_that_outruns_the_disk_is_bounded_and_says_so(
     captures, play, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("framescope.core.saver.MAX_BACKLOG_BYTES", 10_000)
+    monkeypatch.setattr("framescope.core.live.save_job.MAX_BACKLOG_BYTES", 10_000)
     os.mkfifo(slow := tmp_path / "slow.fscope")
     captures.start(slow)
     play(*[5] * 100)

@@ -9,8 +9,8 @@ from files.runs import simulated_run
 from framescope import cli, file_commands
 from framescope.core.analysis.hitches.detect import judged_again
 from framescope.core.analysis.thresholds import Limit, breaches
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from harness.clock import Clock
 from harness.driver import framescope
 

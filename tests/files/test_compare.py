@@ -5,7 +5,7 @@ import pytest
 from files.runs import COSTS_MS, simulated_run
 
 from framescope.core.analysis.compare.compare import compare
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from harness.clock import Clock
 
 

@@ -1,7 +1,7 @@
 """The arrows from CPU spans to GPU spans, in Trace Event JSON."""
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from harness.fake_gpu import FakeGpu
 from harness.spans import events_of, slices
 

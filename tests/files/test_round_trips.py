@@ -16,7 +16,7 @@ from framescope.core.analysis.compare import compare
 from framescope.core.formats.fscope import archive as fscope
 from framescope.core.formats.loading import load
 from framescope.core.formats.stream import CaptureError
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from harness.captures import contents, random_capture
 from harness.clock import Clock
 from harness.spans import assert_tids_nest, load_events, spans_of

@@ -1,6 +1,6 @@
 import pytest
 
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from harness.fake_gpu import FakeGpu
 
 

@@ -3,9 +3,9 @@ import numpy as np
 from framescope.core import notices
 from framescope.core.analysis import frame_tree
 from framescope.core.analysis.vblanks import refreshes
-from framescope.core.decorator import decorate
 from framescope.core.gpu.alignment import Alignment
 from framescope.core.gpu.reports import MAX_REPORTS
+from framescope.core.live.decorator import decorate
 
 
 def draw(profiler, clock, gpu):

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from framescope.core.gpu.gl.intel import IntelCounters
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from harness.fake_gpu import FakeGpu
 from harness.spans import recorded
 

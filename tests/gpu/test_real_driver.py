@@ -7,8 +7,8 @@ import glfw
 import pytest
 from OpenGL import GL
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.records import MAX_STAMPS
-from framescope.core.profiler import Profiler
 from harness.driver import run
 from harness.spans import recorded
 from harness.timing import measures_real_time

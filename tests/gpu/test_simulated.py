@@ -5,9 +5,9 @@ import itertools
 import pytest
 
 from framescope.core.gpu.timer import POOL_STEP
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.frames import GpuStatus
 from framescope.core.model.records import MAX_STAMPS, SPAN, SUBMISSION
-from framescope.core.profiler import Profiler
 from harness.fake_gpu import FakeGpu
 from harness.spans import (
     assert_no_bar_hides_another,

@@ -11,7 +11,7 @@ from framescope.core.gpu.gl.debug_groups import DebugGroups
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.gpu.source import Wishes
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from harness.spans import recorded
 
 TIMESTAMP, DISJOINT = 0x8E28, 0x8FBB

@@ -5,11 +5,11 @@ import random
 import threading
 from dataclasses import replace
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Stack
 from framescope.core.model.records import MARK, SAMPLE, SPAN
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from harness.clock import Clock
 from harness.fake_gpu import FakeGpu
 from harness.names import AWKWARD_NAMES

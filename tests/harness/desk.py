@@ -2,7 +2,7 @@
 
 from OpenGL import GL
 
-from framescope.captures import Captures
+from framescope.core.live.saves import Captures
 from framescope.interface import Interface
 from framescope.options import Options
 from framescope.renderers.gl import GlRenderer

@@ -1,7 +1,7 @@
 import pytest
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from harness.desk import Desk
 from harness.fake_gpu import FakeGpu
 

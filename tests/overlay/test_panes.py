@@ -7,10 +7,10 @@ import pytest
 
 import framescope as fs
 from framescope import desktop
+from framescope.core.live.triggers import Trigger
 from framescope.core.model.records import SPAN
 from framescope.core.model.sites import Kind, Sites
 from framescope.core.tracing.tracer import State, Tracer
-from framescope.core.triggers import Trigger
 from framescope.layout.details import pace
 from harness.waiting import wait_until
 

@@ -7,7 +7,7 @@ import weakref
 import pytest
 
 import framescope as fs
-from framescope.core.decorator import decorate
+from framescope.core.live.decorator import decorate
 from harness.spans import here, outline, recorded
 
 

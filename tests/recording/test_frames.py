@@ -3,9 +3,9 @@ import dataclasses
 import numpy as np
 import pytest
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model import sites
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from framescope.core.recorder import annotations, backend, threads
 from framescope.runtime import Runtime
 from harness.spans import events_of, excerpt_of, here, recorded

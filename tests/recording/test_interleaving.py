@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from framescope.core import notices
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from framescope.core.recorder import backend
 from harness.clock import Clock
 from harness.spans import assert_no_bar_hides_another, events_of, excerpt_of, recorded

@@ -7,8 +7,8 @@ import time
 import numpy as np
 import pytest
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.records import MAX_DEPTH, MAX_OPEN
-from framescope.core.profiler import Profiler
 from framescope.core.recorder import backend
 from harness.spans import events_of, excerpt_of, here, outline, recorded, slices
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from framescope.core.profiler import Profiler
+from framescope.core.live.profiler import Profiler
 from framescope.core.recorder.threads import MAX_THREADS
 from harness.spans import assert_no_bar_hides_another, recorded
 

@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.records import MAX_DEPTH
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from framescope.core.tracing.tracer import Tracer
 from harness.driver import framescope, run
 from harness.spans import assert_no_bar_hides_another, load_events, recorded, slices
@@ -169,7 +169,7 @@ def test_include_and_exclude(trace, profiler):
 
 def test_scopes_keep_their_place_and_their_tags(trace, profiler):
     names = trace("""import contextlib
-from framescope.core.decorator import decorate
+from framescope.core.live.decorator import decorate
 @contextlib.contextmanager
 def timed():
     with scope("block"):
@@ -233,7 +233,7 @@ import ctypes, sys, framescope as fs
 if sys.version_info >= (3, 12):
     for tool in (3, 4): sys.monitoring.use_tool_id(tool, "other")
 else:
-    from framescope.core.profiler import Profiler
+    from framescope.core.live.profiler import Profiler
     from framescope.core.tracing.tracer import Tracer
     Tracer(Profiler())
 fs.attach(overlay="off", trace=True)

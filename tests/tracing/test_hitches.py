@@ -10,10 +10,10 @@ from framescope.core.analysis.hitches import detect
 from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.nesting import nestings
 from framescope.core.analysis.verdict import verdict
+from framescope.core.live.profiler import Profiler
+from framescope.core.live.triggers import Trigger
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 from framescope.core.recorder import backend
-from framescope.core.triggers import Trigger
 from harness.clock import Clock
 from harness.driver import GAMES, framescope, run
 from harness.fake_gpu import FakeGpu

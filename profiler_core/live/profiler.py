@@ -16,7 +16,8 @@ from framescope.core.gpu.pending_frames import MAX_UNSETTLED, Settling
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
 from framescope.core.gpu.source import GpuApi
-from framescope.core.history import History
+from framescope.core.live.history import History
+from framescope.core.live.triggers import Triggers
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import Block, Frame
 from framescope.core.model.sites import NOT_WORK, Kind, Sites, place
@@ -26,7 +27,6 @@ from framescope.core.recorder import cpu_time
 from framescope.core.recorder.annotations import Annotations, add_tags
 from framescope.core.recorder.listeners import Listeners
 from framescope.core.recorder.threads import Threads
-from framescope.core.triggers import Triggers
 
 if TYPE_CHECKING:
     from framescope.core.tracing.tracer import Tracer

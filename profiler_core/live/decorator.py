@@ -6,8 +6,8 @@ import sys
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeAlias
 
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
-from framescope.core.profiler import Profiler
 
 Function: TypeAlias = Callable[..., Any]
 _Timer: TypeAlias = Callable[[Function], Function]

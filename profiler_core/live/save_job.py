@@ -14,10 +14,10 @@ from framescope.core import notices
 from framescope.core.formats import atomic_write, saving
 from framescope.core.formats.sources import with_sources
 from framescope.core.formats.stream import Stream, batched
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
-from framescope.core.profiler import Profiler
 from framescope.core.text import counted
 
 # Python code holds the GIL for up to 5 ms, each time that the game lets go of it. So we work in

@@ -11,10 +11,10 @@ from typing import TypeAlias
 from framescope.core import notices
 from framescope.core.formats import atomic_write
 from framescope.core.formats.saving import encoder_for
+from framescope.core.live.profiler import Profiler
+from framescope.core.live.save_job import Saving
 from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
-from framescope.core.profiler import Profiler
-from framescope.core.saver import Saving
 
 Path: TypeAlias = str | os.PathLike[str]
 
