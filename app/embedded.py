@@ -9,10 +9,10 @@ from framescope.core.notices import Boundary, UnsupportedError
 from framescope.imgui_library import imgui
 from framescope.input_router import STEP_KEYS
 from framescope.interface import REFRESH_S
+from framescope.layout.steps import finish
 from framescope.options import Options
 from framescope.panels import Panels
 from framescope.settings import SettingsFile
-from framescope.steps import finish
 from framescope.view_state import ViewState
 
 _KEY_NAMES = {

@@ -7,12 +7,12 @@ from framescope.imgui_context import ImGuiContext
 from framescope.imgui_library import imgui
 from framescope.input_router import InputRouter
 from framescope.layout.area import Area
+from framescope.layout.steps import Steps, finish
+from framescope.layout.surface import FONT_PX, Surface
 from framescope.panels import Panels
 from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
 from framescope.settings import SettingsFile
-from framescope.steps import Steps, finish
-from framescope.surface import FONT_PX, Surface
 from framescope.view_state import ViewState
 
 # With no input, the panels are refreshed this often, and the picture is repeated in between.

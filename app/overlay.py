@@ -3,9 +3,9 @@
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
+from framescope.layout.surface import Surface
 from framescope.options import MODES, Options
 from framescope.runtime import runtime
-from framescope.surface import Surface
 
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from framescope.core import notices
 from framescope.imgui_library import imgui
-from framescope.layout import details
+from framescope.layout import tooltips
 from framescope.layout.area import Area
-from framescope.layout.details import Details
 from framescope.layout.headline import Headline, headline
+from framescope.layout.steps import Steps
+from framescope.layout.tooltips import Details
 from framescope.panes.drawer import Drawer
 from framescope.panes.history import HistoryPane
 from framescope.panes.timeline import TimelinePane
-from framescope.steps import Steps
 from framescope.view_state import ViewState
 from framescope.widgets import hud, popups, theme, toolbar, tooltip
 from framescope.widgets.canvas import Canvas, Lettering, Pointer
@@ -237,7 +237,7 @@ class Panels:
             elif pointer.clicked:
                 view.toggle_popup(name)
         if figures.hovered and not figures.dragging and line:
-            self.tooltip = details.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
+            self.tooltip = tooltips.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
         return figures
 
     def _resize_handle(self, canvas: Canvas, edge: Area, screen: Area, top: float) -> None:

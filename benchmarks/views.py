@@ -12,9 +12,9 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.imgui_library import imgui
 from framescope.interface import Interface
+from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.renderer import Renderer
-from framescope.surface import Surface
 from framescope.view_state import ViewState
 
 SURFACE = Surface((1920, 1080), (1920, 1080))

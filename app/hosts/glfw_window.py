@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
-from framescope.surface import Surface
+from framescope.layout.surface import Surface
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter

@@ -12,7 +12,7 @@ from framescope.hosts.draw_calls import UNSEEN_DRAWING
 from framescope.hosts.panda_input import PandaInput
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
-from framescope.surface import Surface
+from framescope.layout.surface import Surface
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer

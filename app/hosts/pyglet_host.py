@@ -12,8 +12,8 @@ from framescope.hosts.idleness import IDLE_S
 from framescope.hosts.key_names import key_table
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
+from framescope.layout.surface import Surface
 from framescope.options import MODIFIERS
-from framescope.surface import Surface
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from framescope.core.own_imports import own_imports
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
+from framescope.layout.surface import Surface
 from framescope.renderers.picture import Camera
 from framescope.renderers.wgpu_camera import WgpuCamera
-from framescope.surface import Surface
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter

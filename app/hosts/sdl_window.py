@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
 from framescope.hosts.window import Cursor, GameWindow
+from framescope.layout.surface import Surface
 from framescope.renderers.sdl_library import Sdl
-from framescope.surface import Surface
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter

@@ -8,10 +8,10 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from framescope.core.own_imports import own_imports
+from framescope.layout.surface import Surface
 from framescope.renderers.gl_backdrop import GlBackdrop
 from framescope.renderers.gl_camera import GlCamera
 from framescope.renderers.picture import Backdrop, Camera
-from framescope.surface import Surface
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter

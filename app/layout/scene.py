@@ -13,7 +13,7 @@ from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.boxes import Boxes, Buckets, lay_out
 from framescope.layout.plots import CounterPlot, counter_plot
-from framescope.steps import Steps
+from framescope.layout.steps import Steps
 
 COUNTERS = "(counters)"  # in place of a track's name, for collapsing them all
 MIN_FRAME_PX = 12  # in narrower frames, gaps are not worth finding

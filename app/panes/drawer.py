@@ -3,8 +3,8 @@
 from framescope.core import text
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.layout.details import Details, pace
 from framescope.layout.headline import Headline
+from framescope.layout.tooltips import Details, pace
 from framescope.panes.gpu import GpuPane
 from framescope.panes.hitches import HitchesPane
 from framescope.panes.inspector import InspectorPane

@@ -8,9 +8,9 @@ from framescope.core.model import render_counts
 from framescope.core.model.frames import Frame, GpuStatus
 from framescope.core.model.records import TagValue
 from framescope.core.model.sites import Kind, Site
-from framescope.layout import details
+from framescope.layout import tooltips
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import table, theme
@@ -79,7 +79,7 @@ class GpuPane(Pane):
         if is_doubtful := any(block.track.warning for block in frame.blocks):
             row.say(f"Frame {frame.number}. This driver's times are wrong.", theme.WARN)
         else:
-            facts = ", ".join(f"{name} {value}" for name, value in details.gpu_facts(frame))
+            facts = ", ".join(f"{name} {value}" for name, value in tooltips.gpu_facts(frame))
             row.say(f"Frame {frame.number}: {facts}")
         sites, key = view.capture.sites, (view.capture, frame.number)
         self.shown = self._spans.get(
@@ -111,12 +111,12 @@ class GpuPane(Pane):
 
         did = table.paint(canvas, "passes", body, columns, len(self.shown) + 1, line)
         if not did.hovered:
-            return details.of_frame(frame, view.budget_ns) if did.hovered == 0 else did.tooltip
+            return tooltips.of_frame(frame, view.budget_ns) if did.hovered == 0 else did.tooltip
         span = self.shown[did.hovered - 1][0]
         if did.clicked:
             view.inspect(_site(span))
         found = [("Time", timed(1e6 * span.duration_ms))]
-        found += [*details.source_facts(_site(span)), *details.count_facts(span.statistics)]
+        found += [*tooltips.source_facts(_site(span)), *tooltips.count_facts(span.statistics)]
         return Details(text.printable(span.name), tuple(found), site=_site(span))
 
 

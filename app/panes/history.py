@@ -1,10 +1,10 @@
 """The frame-time history, and picking frames in it."""
 
 from framescope.core.model.frames import GpuStatus
-from framescope.layout import details
+from framescope.layout import tooltips
 from framescope.layout.area import Area
-from framescope.layout.details import Details
 from framescope.layout.plots import HistoryAxis
+from framescope.layout.tooltips import Details
 from framescope.panes.gpu import why_no_gpu
 from framescope.view_state import ViewState
 from framescope.widgets import history, theme
@@ -61,4 +61,4 @@ class HistoryPane:
         if not pointer.hovered or pointer.held or pointer.x < axis.x_px(0) - canvas.em:
             return None
         history.paint_range(canvas, plots, axis, under, under, theme.DIM)
-        return details.of_frame(view.capture.frames[under], view.budget_ns)
+        return tooltips.of_frame(view.capture.frames[under], view.budget_ns)

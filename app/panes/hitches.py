@@ -7,7 +7,7 @@ from framescope.core.live.triggers import Trigger
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
-from framescope.layout.details import Details, pace
+from framescope.layout.tooltips import Details, pace
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import table, theme

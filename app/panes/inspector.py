@@ -11,7 +11,7 @@ from framescope.core.live.triggers import Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.core.tracing.tracer import State
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import inspector, theme

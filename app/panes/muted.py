@@ -3,7 +3,7 @@
 from framescope.core import text
 from framescope.core.tracing.tracer import State
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane, say_why_empty
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas

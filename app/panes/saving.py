@@ -5,7 +5,7 @@ from functools import partial
 from framescope.core import text
 from framescope.core.live.saves import FRAMES_BEFORE_A_HITCH, default_folder
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane, hint_of, say_why_empty
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas

@@ -9,7 +9,7 @@ from framescope.core.analysis.report import steady_frames
 from framescope.core.analysis.statistics import Figures, Node
 from framescope.core.model.sites import Kind
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import table, theme

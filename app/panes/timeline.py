@@ -5,12 +5,12 @@ from typing import NamedTuple
 from framescope.core import text
 from framescope.core.analysis.excerpt import Excerpt
 from framescope.imgui_library import imgui
-from framescope.layout import details
+from framescope.layout import tooltips as details
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
-from framescope.layout.details import Details
 from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
-from framescope.steps import Steps
+from framescope.layout.steps import Steps
+from framescope.layout.tooltips import Details
 from framescope.view_state import ViewState
 from framescope.widgets import counters, display, ruler, theme, tracks
 from framescope.widgets.canvas import Canvas, Pointer

@@ -10,7 +10,7 @@ from framescope.core.analysis.report import distribution_ms, steady_frames
 from framescope.core.model.capture import Capture
 from framescope.core.report_text import FRAME_VERDICTS
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view_state import ViewState
 from framescope.widgets import table, theme

@@ -9,7 +9,7 @@ from framescope.core import text
 from framescope.core.live.saves import default_folder
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import hint_of, say_why_empty
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer

@@ -10,11 +10,11 @@ from framescope.core.model.capture import Capture
 from framescope.imgui_library import imgui
 from framescope.launcher import UsageError
 from framescope.layout.area import Area
-from framescope.layout.details import WORK_NOTE
 from framescope.layout.headline import Headline, headline
+from framescope.layout.steps import Steps
+from framescope.layout.tooltips import WORK_NOTE
 from framescope.panels import Panels
 from framescope.panes.pane import Pane
-from framescope.steps import Steps
 from framescope.view_state import ViewState
 from framescope.viewer.comparing import ComparePane
 from framescope.viewer.file_dialog import FileDialog

@@ -13,9 +13,9 @@ from framescope.hosts.glfw_window import key_name
 from framescope.imgui_library import imgui
 from framescope.interface import Interface
 from framescope.launcher import UsageError
+from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl import GlRenderer
-from framescope.surface import Surface
 from framescope.view_state import ViewState
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.panels import ViewerPanels

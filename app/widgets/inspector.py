@@ -12,8 +12,8 @@ from framescope.core.analysis.excerpt import Ints
 from framescope.core.analysis.statistics import percentile
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.layout.details import Details
 from framescope.layout.plots import MIN_SLOTS, HistoryAxis
+from framescope.layout.tooltips import Details
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from framescope.core import text
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.options import Options
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Lettering

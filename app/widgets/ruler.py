@@ -6,8 +6,8 @@ from framescope.core import text
 from framescope.core.model.frames import Frame
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
-from framescope.layout.details import pace
 from framescope.layout.scene import Scene
+from framescope.layout.tooltips import pace
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from framescope.imgui_library import imgui
 from framescope.layout.area import Area
-from framescope.layout.details import Details
+from framescope.layout.tooltips import Details
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.tracks import paint_triangle

@@ -8,9 +8,9 @@ from framescope.core.analysis.verdict import is_blocked
 from framescope.core.model.frames import GpuStatus
 from framescope.core.model.sites import MAX_SITES, Kind, Sites
 from framescope.layout.area import Area
-from framescope.layout.details import GPU_WORDS
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand
-from framescope.steps import Steps
+from framescope.layout.steps import Steps
+from framescope.layout.tooltips import GPU_WORDS
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 from framescope.widgets.quads import Colours

@@ -9,7 +9,7 @@ from OpenGL import GL
 from framescope import interface
 from framescope.core.text import printable
 from framescope.imgui_library import imgui
-from framescope.surface import Surface
+from framescope.layout.surface import Surface
 from harness.driver import run
 from harness.names import AWKWARD_NAMES
 from harness.windows import pixels

@@ -11,7 +11,7 @@ from framescope.core.live.triggers import Trigger
 from framescope.core.model.records import SPAN
 from framescope.core.model.sites import Kind, Sites
 from framescope.core.tracing.tracer import State, Tracer
-from framescope.layout.details import pace
+from framescope.layout.tooltips import pace
 from harness.waiting import wait_until
 
 

@@ -10,7 +10,7 @@ import framescope as fs
 from framescope.core.analysis.compare.compare import Change
 from framescope.core.model.sites import Kind, Site
 from framescope.imgui_library import imgui
-from framescope.surface import Surface
+from framescope.layout.surface import Surface
 from framescope.viewer import window
 from framescope.viewer.comparing import site_line
 from framescope.viewer.file_dialog import FileDialog
