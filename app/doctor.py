@@ -50,7 +50,7 @@ def _recorder() -> Finding:
 
 def _overlay() -> Finding:
     try:
-        from framescope.imgui_library import imgui
+        from framescope.dear_imgui.library import imgui
         from framescope.interface import Interface  # noqa: F401
     except ImportError as error:
         remedy = f"{_REINSTALL} On Linux it also needs libX11 and libXext."

@@ -6,7 +6,7 @@ from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Captures
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.input_router import STEP_KEYS
 from framescope.interface import REFRESH_S
 from framescope.layout.steps import finish

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 
-from framescope.imgui_context import ImGuiContext
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.context import ImGuiContext
+from framescope.dear_imgui.library import imgui
 from framescope.input_router import InputRouter
 from framescope.layout.area import Area
 from framescope.layout.steps import Steps, finish

@@ -7,8 +7,8 @@ from timing import elapsed_ns, interleave, show_ratio
 from workloads import record_frame
 
 import framescope as fs
-from framescope.imgui_context import ImGuiContext
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.context import ImGuiContext
+from framescope.dear_imgui.library import imgui
 from framescope.runtime import runtime
 
 RECTANGLES = "1,000 add_rect_filled"

@@ -10,7 +10,7 @@ from workloads import Simulation
 from framescope.core.live.saves import Captures
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.interface import Interface
 from framescope.layout.surface import Surface
 from framescope.options import Options

@@ -1,7 +1,7 @@
 """The tabs under the timeline, the line of status beside them, and the pane that is open."""
 
 from framescope.core import text
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline
 from framescope.layout.tooltips import Details, pace

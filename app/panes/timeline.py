@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from framescope.core import text
 from framescope.core.analysis.excerpt import Excerpt
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout import tooltips as details
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
@@ -12,7 +12,7 @@ from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.view_state import ViewState
-from framescope.widgets import counters, display, ruler, theme, tracks
+from framescope.widgets import counters, ruler, theme, tracks, vblanks
 from framescope.widgets.canvas import Canvas, Pointer
 
 ZOOM_PER_NOTCH = 0.7
@@ -91,7 +91,7 @@ class TimelinePane:
         for band in scene.tracks:
             if -band.height_px < band.top_px - scroll_px < body.height:
                 yield from tracks.paint(canvas, body.left, top, scene, band, self._palette)
-        display.paint(canvas, body.left, top, scene)
+        vblanks.paint(canvas, body.left, top, scene)
         yield
         counters.paint(canvas, body.left, top, scene)
         if view.measure:

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from framescope.imgui_library import imgui, memory_at
+from framescope.dear_imgui.library import imgui, memory_at
 
 Box: TypeAlias = tuple[int, int, int, int]  # left, top, width, height
 

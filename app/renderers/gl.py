@@ -7,7 +7,7 @@ from ctypes import POINTER, c_float, c_int, c_uint
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.notices import UnsupportedError, warn_once
 from framescope.core.recorder import backend
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.renderers.draw_copy import bounds
 from framescope.renderers.gl_indexed import SCISSOR_TEST
 from framescope.renderers.gl_layer import GlLayer

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 
 
 class Renderer(ABC):

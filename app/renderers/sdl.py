@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.renderers.draw_copy import bounds
 from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl_layer import SdlLayer

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.renderers.draw_copy import bounds
 from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl import SdlRenderer

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.renderers.renderer import Renderer
 
 _SHADER = """

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from framescope.core import text
 from framescope.core.live.saves import default_folder
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import hint_of, say_why_empty

@@ -7,7 +7,7 @@ from framescope import file_commands
 from framescope.core import text
 from framescope.core.formats.saving import suffix_of
 from framescope.core.model.capture import Capture
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.launcher import UsageError
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline, headline

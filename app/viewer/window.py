@@ -9,8 +9,8 @@ import glfw
 
 from framescope import file_commands
 from framescope.core.live.profiler import Profiler
+from framescope.dear_imgui.library import imgui
 from framescope.hosts.glfw_window import key_name
-from framescope.imgui_library import imgui
 from framescope.interface import Interface
 from framescope.launcher import UsageError
 from framescope.layout.surface import Surface

@@ -4,7 +4,7 @@ mean nothing."""
 from typing import NamedTuple
 
 from framescope.core.analysis.excerpt import Floats
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.widgets import quads, theme
 from framescope.widgets.quads import Colours

@@ -10,7 +10,7 @@ import numpy as np
 from framescope.core import text
 from framescope.core.analysis.excerpt import Ints
 from framescope.core.analysis.statistics import percentile
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.plots import MIN_SLOTS, HistoryAxis
 from framescope.layout.tooltips import Details

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from framescope.core import text
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.options import Options

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from framescope.core.analysis.excerpt import Floats
 from framescope.core.recorder import backend
-from framescope.imgui_library import imgui, memory_at
+from framescope.dear_imgui.library import imgui, memory_at
 
 Colours: TypeAlias = NDArray[np.uint32]
 # Left, top, right, bottom and colour. A number stands for all.

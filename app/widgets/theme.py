@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 
 from framescope.core.model.sites import Kind, Site
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 
 
 def rgb(code: int, alpha: float = 1.0) -> int:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from framescope.core import text
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline
 from framescope.widgets import theme

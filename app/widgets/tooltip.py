@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.widgets import theme

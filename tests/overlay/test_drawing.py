@@ -8,7 +8,7 @@ from OpenGL import GL
 
 from framescope import interface
 from framescope.core.text import printable
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
 from harness.driver import run
 from harness.names import AWKWARD_NAMES

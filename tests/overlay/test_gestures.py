@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 
 
 def time_at(desk, x):

@@ -9,7 +9,7 @@ import pytest
 import framescope as fs
 from framescope.core.analysis.compare.compare import Change
 from framescope.core.model.sites import Kind, Site
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
 from framescope.viewer import window
 from framescope.viewer.comparing import site_line

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from framescope import fonts
-from framescope.imgui_library import imgui
+from framescope.dear_imgui import fonts
+from framescope.dear_imgui.library import imgui
 
 _KEYS = {
     "left": imgui.Key.left_arrow,

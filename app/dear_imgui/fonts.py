@@ -5,7 +5,7 @@ import os
 import sys
 
 import framescope.assets
-from framescope.imgui_library import imgui
+from framescope.dear_imgui.library import imgui
 
 _OURS = os.path.join(os.path.dirname(framescope.assets.__file__), "fonts", "Roboto-Regular.ttf")
 

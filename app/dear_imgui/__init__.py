@@ -1,0 +1,1 @@
+"""Loading Dear ImGui, and our own context and fonts."""
