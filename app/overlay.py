@@ -29,7 +29,7 @@ class Overlay:
     ) -> None:
         with own_imports:  # here, so that importing framescope loads no ImGui
             from framescope.interface import Interface
-            from framescope.renderers.gl import GlRenderer
+            from framescope.renderers.gl.renderer import GlRenderer
             from framescope.view_state import ViewState
 
         self._make_renderer = GlRenderer

@@ -13,7 +13,7 @@ from framescope.hosts.sdl_plain_windows import Box, Pixels, PlainWindow, Surface
 from framescope.hosts.sdl_window import SdlWindow
 from framescope.hosts.sdl_windows import SdlWindows
 from framescope.hosts.stage import Stage
-from framescope.renderers.sdl_library import XRGB8888, Sdl
+from framescope.renderers.sdl.library import XRGB8888, Sdl
 
 MAX_WINDOW_GAP = 1000  # SDL 2 has no list of windows, but numbers them in turn
 

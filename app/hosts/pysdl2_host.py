@@ -10,7 +10,7 @@ from framescope.hosts.sdl_plain_windows import PlainWindow, SurfaceWindow
 from framescope.hosts.sdl_window import SdlWindow
 from framescope.hosts.sdl_windows import SdlWindows
 from framescope.hosts.stage import Stage
-from framescope.renderers.sdl_library import Rect, Sdl
+from framescope.renderers.sdl.library import Rect, Sdl
 
 
 class _Host:

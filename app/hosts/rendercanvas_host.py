@@ -13,7 +13,7 @@ from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
 from framescope.renderers.picture import Camera
-from framescope.renderers.wgpu_camera import WgpuCamera
+from framescope.renderers.wgpu.readback import WgpuCamera
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter
@@ -54,7 +54,7 @@ class _Window(GameWindow):
 
     def make_renderer(self) -> "Renderer":
         with own_imports:
-            from framescope.renderers.wgpu import WgpuRenderer
+            from framescope.renderers.wgpu.renderer import WgpuRenderer
 
         wait = partial(self._stage.wait, "submit")
         return WgpuRenderer(self._context.get_configuration, self.texture, wait)

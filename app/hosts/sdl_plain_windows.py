@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from framescope.core.own_imports import own_imports
 from framescope.hosts.sdl_window import SdlInput, SdlWindow
-from framescope.renderers import sdl_pictures
 from framescope.renderers.picture import Backdrop, Camera, Picture
-from framescope.renderers.sdl_cover import SurfaceCover
-from framescope.renderers.sdl_library import STREAMING, Rect, Sdl, SdlSurface, Texture
+from framescope.renderers.sdl import readback
+from framescope.renderers.sdl.cover import SurfaceCover
+from framescope.renderers.sdl.library import STREAMING, Rect, Sdl, SdlSurface, Texture
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer
@@ -54,8 +54,8 @@ class PlainWindow(SdlWindow):
 
     def make_renderer(self) -> "Renderer":
         with own_imports:
-            from framescope.renderers.sdl import SdlRenderer
-            from framescope.renderers.sdl_software import SdlSoftwareRenderer
+            from framescope.renderers.sdl.renderer import SdlRenderer
+            from framescope.renderers.sdl.software import SdlSoftwareRenderer
 
         if self.is_accelerated:
             return SdlRenderer(self.sdl, self.renderer)
@@ -75,16 +75,16 @@ class PlainWindow(SdlWindow):
 
     def _picture(self) -> Picture:
         if self.is_accelerated:
-            return sdl_pictures.of_renderer(self.sdl, self.renderer, self.pixel_size())
-        return sdl_pictures.of_surface(self.sdl, self._window_surface())
+            return readback.of_renderer(self.sdl, self.renderer, self.pixel_size())
+        return readback.of_surface(self.sdl, self._window_surface())
 
     def make_camera(self) -> Camera:
-        return sdl_pictures.SdlCamera(self._picture)
+        return readback.SdlCamera(self._picture)
 
     def make_backdrop(self) -> Backdrop:
         if self.is_accelerated:
-            return sdl_pictures.RendererBackdrop(self.sdl, self.renderer)
-        return sdl_pictures.StandingBackdrop()
+            return readback.RendererBackdrop(self.sdl, self.renderer)
+        return readback.StandingBackdrop()
 
     def swap(self) -> None:
         if self.renderer:
@@ -155,7 +155,7 @@ class SurfaceWindow(PlainWindow):
         super().finish()
 
     def make_backdrop(self) -> Backdrop:
-        return sdl_pictures.StandingBackdrop(self._copy)
+        return readback.StandingBackdrop(self._copy)
 
     def swap(self) -> None:
         if self._texture:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
-from framescope.renderers.sdl_library import Sdl
+from framescope.renderers.sdl.library import Sdl
 
 if TYPE_CHECKING:
     from framescope.input_router import InputRouter

@@ -9,7 +9,7 @@ from framescope.hosts.idleness import IDLE_S
 from framescope.hosts.sdl_plain_windows import Box, SurfaceWindow
 from framescope.hosts.sdl_window import SdlInput, SdlWindow
 from framescope.hosts.stage import Stage
-from framescope.renderers.sdl_library import Sdl
+from framescope.renderers.sdl.library import Sdl
 
 _T = TypeVar("_T")
 _W = TypeVar("_W", bound=SdlWindow)

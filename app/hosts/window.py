@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
-from framescope.renderers.gl_backdrop import GlBackdrop
-from framescope.renderers.gl_camera import GlCamera
+from framescope.renderers.gl.backdrop import GlBackdrop
+from framescope.renderers.gl.readback import GlCamera
 from framescope.renderers.picture import Backdrop, Camera
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class GameWindow(ABC):
 
     def make_renderer(self) -> "Renderer":
         with own_imports:
-            from framescope.renderers.gl import GlRenderer
+            from framescope.renderers.gl.renderer import GlRenderer
 
         return GlRenderer()
 

@@ -11,9 +11,9 @@ from OpenGL.GL import shaders
 
 from framescope import interface
 from framescope.core.gpu.gl.entry_points import Gl
-from framescope.renderers.gl import GlRenderer
-from framescope.renderers.gl_backdrop import GlBackdrop
-from framescope.renderers.gl_camera import GlCamera
+from framescope.renderers.gl.backdrop import GlBackdrop
+from framescope.renderers.gl.readback import GlCamera
+from framescope.renderers.gl.renderer import GlRenderer
 from harness.desk import Desk
 from harness.driver import run
 from harness.windows import pixels

@@ -10,7 +10,7 @@ from ctypes import c_int, c_ubyte, c_uint
 from functools import partial
 
 from framescope.core.gpu.gl.entry_points import Gl
-from framescope.renderers.gl_indexed import BLEND_EQUATIONS, COLOR_WRITEMASK, IndexedState
+from framescope.renderers.gl.indexed import BLEND_EQUATIONS, COLOR_WRITEMASK, IndexedState
 
 _FRAMEBUFFER_SRGB, _RASTERIZER_DISCARD, _COLOR_LOGIC_OP = 0x8DB9, 0x8C89, 0x0BF2
 _ALPHA_TEST, _POLYGON_STIPPLE, _POLYGON_SMOOTH = 0x0BC0, 0x0B42, 0x0B41

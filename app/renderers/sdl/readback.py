@@ -4,8 +4,8 @@ import ctypes
 from collections.abc import Callable
 
 from framescope.renderers.picture import Picture
-from framescope.renderers.sdl_library import RGBA32, STREAMING, Sdl, SdlSurface, Texture
-from framescope.renderers.sdl_state import whole_window
+from framescope.renderers.sdl.library import RGBA32, STREAMING, Sdl, SdlSurface, Texture
+from framescope.renderers.sdl.state import whole_window
 
 
 def of_renderer(sdl: Sdl, renderer: int, size: tuple[int, int]) -> Picture:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.renderers.draw_copy import Box
-from framescope.renderers.gl_indexed import (
+from framescope.renderers.gl.indexed import (
     BLEND,
     BLEND_EQUATIONS,
     BLEND_FACTORS,
@@ -17,7 +17,7 @@ from framescope.renderers.gl_indexed import (
     SCISSOR_TEST,
     VIEWPORT,
 )
-from framescope.renderers.gl_state import (
+from framescope.renderers.gl.state import (
     CLIP_CONTROL,
     DRAW_FRAMEBUFFER,
     FUNC_ADD,

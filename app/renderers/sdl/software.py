@@ -5,8 +5,8 @@ from collections.abc import Callable
 from framescope.dear_imgui.library import imgui
 from framescope.renderers.draw_copy import bounds
 from framescope.renderers.renderer import Renderer
-from framescope.renderers.sdl import SdlRenderer
-from framescope.renderers.sdl_library import ARGB8888, BLEND, Rect, Sdl
+from framescope.renderers.sdl.library import ARGB8888, BLEND, Rect, Sdl
+from framescope.renderers.sdl.renderer import SdlRenderer
 
 
 class SdlSoftwareRenderer(Renderer):

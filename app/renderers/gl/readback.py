@@ -6,7 +6,7 @@ from ctypes import POINTER, c_int, c_ssize_t, c_uint, c_void_p
 
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.notices import UnsupportedError
-from framescope.renderers.gl_state import PACK_BUFFER, PACKING, READ_FRAMEBUFFER, GlState
+from framescope.renderers.gl.state import PACK_BUFFER, PACKING, READ_FRAMEBUFFER, GlState
 from framescope.renderers.picture import Picture
 
 _RGBA, _UNSIGNED_BYTE, _STREAM_READ = 0x1908, 0x1401, 0x88E1

@@ -9,9 +9,9 @@ from framescope.core.notices import UnsupportedError, warn_once
 from framescope.core.recorder import backend
 from framescope.dear_imgui.library import imgui
 from framescope.renderers.draw_copy import bounds
-from framescope.renderers.gl_indexed import SCISSOR_TEST
-from framescope.renderers.gl_layer import GlLayer
-from framescope.renderers.gl_state import (
+from framescope.renderers.gl.indexed import SCISSOR_TEST
+from framescope.renderers.gl.layer import GlLayer
+from framescope.renderers.gl.state import (
     DRAW_FRAMEBUFFER,
     UNPACK_BUFFER,
     UNPACKING,

@@ -5,7 +5,7 @@ from ctypes import byref, c_uint8
 
 from framescope.core.notices import UnsupportedError
 from framescope.renderers.draw_copy import Box
-from framescope.renderers.sdl_library import ARGB8888, BLEND_MULTIPLIED, TARGET, Rect, Sdl, Texture
+from framescope.renderers.sdl.library import ARGB8888, BLEND_MULTIPLIED, TARGET, Rect, Sdl, Texture
 
 
 class SdlLayer:

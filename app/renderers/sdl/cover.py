@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from framescope.core.recorder import backend
-from framescope.renderers.sdl_library import ARGB8888, XRGB8888, Rect, Sdl, SdlSurface
+from framescope.renderers.sdl.library import ARGB8888, XRGB8888, Rect, Sdl, SdlSurface
 
 _native = backend.best().native
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from ctypes import c_float
 
-from framescope.renderers.sdl_library import Rect, Sdl
+from framescope.renderers.sdl.library import Rect, Sdl
 
 
 @contextlib.contextmanager

@@ -6,9 +6,9 @@ from typing import Any
 from framescope.dear_imgui.library import imgui
 from framescope.renderers.draw_copy import bounds
 from framescope.renderers.renderer import Renderer
-from framescope.renderers.sdl_layer import SdlLayer
-from framescope.renderers.sdl_library import BLEND, RGBA32, STATIC, Rect, Sdl, Texture
-from framescope.renderers.sdl_state import whole_window
+from framescope.renderers.sdl.layer import SdlLayer
+from framescope.renderers.sdl.library import BLEND, RGBA32, STATIC, Rect, Sdl, Texture
+from framescope.renderers.sdl.state import whole_window
 
 _UV_OFFSET, _COLOUR_OFFSET = 8, 16  # in a vertex
 

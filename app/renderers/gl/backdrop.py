@@ -5,8 +5,8 @@ from ctypes import POINTER, c_int, c_uint
 from functools import partial
 
 from framescope.core.gpu.gl.entry_points import Gl
-from framescope.renderers.gl_indexed import SCISSOR_TEST
-from framescope.renderers.gl_state import DRAW_FRAMEBUFFER, READ_FRAMEBUFFER, GlState
+from framescope.renderers.gl.indexed import SCISSOR_TEST
+from framescope.renderers.gl.state import DRAW_FRAMEBUFFER, READ_FRAMEBUFFER, GlState
 
 _RENDERBUFFER, _RENDERBUFFER_BINDING, _COLOR_ATTACHMENT0 = 0x8D41, 0x8CA7, 0x8CE0
 _RGBA8, _COLOR_BUFFER_BIT, _NEAREST = 0x8058, 0x4000, 0x2600

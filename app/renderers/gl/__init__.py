@@ -1,0 +1,1 @@
+"""Dear ImGui's output on OpenGL."""
