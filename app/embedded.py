@@ -7,13 +7,13 @@ from framescope.core.live.saves import Captures
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.dear_imgui.library import imgui
-from framescope.input_router import STEP_KEYS
 from framescope.interface import REFRESH_S
 from framescope.layout.steps import finish
 from framescope.options import Options
 from framescope.panels import Panels
-from framescope.settings import SettingsFile
-from framescope.view_state import ViewState
+from framescope.view.input_router import STEP_KEYS
+from framescope.view.settings import SettingsFile
+from framescope.view.state import ViewState
 
 _KEY_NAMES = {
     "grave": "grave_accent",

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 from framescope.dear_imgui.context import ImGuiContext
 from framescope.dear_imgui.library import imgui
-from framescope.input_router import InputRouter
 from framescope.layout.area import Area
 from framescope.layout.steps import Steps, finish
 from framescope.layout.surface import FONT_PX, Surface
 from framescope.panels import Panels
 from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
-from framescope.settings import SettingsFile
-from framescope.view_state import ViewState
+from framescope.view.input_router import InputRouter
+from framescope.view.settings import SettingsFile
+from framescope.view.state import ViewState
 
 # With no input, the panels are refreshed this often, and the picture is repeated in between.
 REFRESH_S, SLOWEST_REFRESH_S = 1 / 4, 1 / 2

@@ -30,7 +30,7 @@ class Overlay:
         with own_imports:  # here, so that importing framescope loads no ImGui
             from framescope.interface import Interface
             from framescope.renderers.gl.renderer import GlRenderer
-            from framescope.view_state import ViewState
+            from framescope.view.state import ViewState
 
         self._make_renderer = GlRenderer
         options = Options(_checked(mode), history, budget_ms, gpu_latency, mode_key, pause_key)

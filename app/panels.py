@@ -12,7 +12,7 @@ from framescope.layout.tooltips import Details
 from framescope.panes.drawer import Drawer
 from framescope.panes.history import HistoryPane
 from framescope.panes.timeline import TimelinePane
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import hud, popups, theme, toolbar, tooltip
 from framescope.widgets.canvas import Canvas, Lettering, Pointer
 

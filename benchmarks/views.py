@@ -15,7 +15,7 @@ from framescope.interface import Interface
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.renderer import Renderer
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 
 SURFACE = Surface((1920, 1080), (1920, 1080))
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from framescope.hosts.window import Cursor, GameWindow
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
+    from framescope.view.input_router import InputRouter
 
 # Grabbing warps the pointer, and the events of that arrive in the next frames.
 SETTLE_FRAMES = 2

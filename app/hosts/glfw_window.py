@@ -13,7 +13,7 @@ from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
+    from framescope.view.input_router import InputRouter
 
 CURSOR = 0x33001
 NORMAL, _HIDDEN, _DISABLED = 0x34001, 0x34002, 0x34003

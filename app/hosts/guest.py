@@ -45,7 +45,7 @@ class Guest:
         if options.overlay != "off":
             with self._boundary:
                 from framescope import interface  # now, or it would be a hitch
-                from framescope.view_state import ViewState
+                from framescope.view.state import ViewState
 
                 self.interface = interface.Interface(ViewState(profiler, options, runtime.captures))
                 runtime.captures.prepare()

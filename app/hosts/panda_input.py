@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from framescope.hosts.window import RECENTRING_S, Cursor, classify_cursor
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
+    from framescope.view.input_router import InputRouter
 
 _MOUSE = {"mouse1": 0, "mouse3": 1, "mouse2": 2, "mouse4": 3, "mouse5": 4}
 _WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}

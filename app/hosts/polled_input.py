@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
+    from framescope.view.input_router import InputRouter
 
 
 class PolledInput:

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.hosts.key_names import SDL_UNUSUAL, key_table
 from framescope.hosts.polled_input import PolledInput
 from framescope.hosts.sdl_window import SdlWindow
 from framescope.hosts.sdl_windows import SdlWindows
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import RECENTRING_S, Cursor, classify_cursor
+from framescope.view.key_names import SDL_UNUSUAL, key_table
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
+    from framescope.view.input_router import InputRouter
 
 # Events number the buttons left, middle, right, and 4 and 5 are the wheel.
 _BUTTONS = {1: 0, 3: 1, 2: 2, 6: 3, 7: 4}

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.core.recorder.fallback.recorder import Scope
 from framescope.hosts.idleness import IDLE_S
-from framescope.hosts.key_names import key_table
 from framescope.hosts.stage import Stage
 from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
 from framescope.options import MODIFIERS
+from framescope.view.key_names import key_table
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
+    from framescope.view.input_router import InputRouter
 
 _UNUSUAL_KEYS = {
     "ENTER": "enter",

@@ -16,8 +16,8 @@ from framescope.renderers.picture import Camera
 from framescope.renderers.wgpu.readback import WgpuCamera
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
     from framescope.renderers.renderer import Renderer
+    from framescope.view.input_router import InputRouter
 
 _KEYS = {" ": "space", "`": "grave", "control": "ctrl", "meta": "super"}
 _COPY_SRC = 1

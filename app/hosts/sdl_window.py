@@ -10,7 +10,7 @@ from framescope.layout.surface import Surface
 from framescope.renderers.sdl.library import Sdl
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
+    from framescope.view.input_router import InputRouter
 
 _QUIT = 0x100
 _EVENT_BYTES = 56

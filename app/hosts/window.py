@@ -14,8 +14,8 @@ from framescope.renderers.gl.readback import GlCamera
 from framescope.renderers.picture import Backdrop, Camera
 
 if TYPE_CHECKING:
-    from framescope.input_router import InputRouter
     from framescope.renderers.renderer import Renderer
+    from framescope.view.input_router import InputRouter
 
 
 class Cursor(Enum):

@@ -12,7 +12,7 @@ from framescope.panes.muted import MutedPane
 from framescope.panes.pane import Pane, hint_of
 from framescope.panes.saving import SavingPane
 from framescope.panes.statistics import StatisticsPane
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Buttons

@@ -12,7 +12,7 @@ from framescope.layout import tooltips
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Column, Holds, Line

@@ -6,7 +6,7 @@ from framescope.layout.area import Area
 from framescope.layout.plots import HistoryAxis
 from framescope.layout.tooltips import Details
 from framescope.panes.gpu import why_no_gpu
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
 

@@ -9,7 +9,7 @@ from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details, pace
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Column, Holds, Line

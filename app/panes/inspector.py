@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from framescope import desktop
 from framescope.core import text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.excerpt import Ints
@@ -13,7 +12,8 @@ from framescope.core.tracing.tracer import State
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
-from framescope.view_state import ViewState
+from framescope.view import desktop
+from framescope.view.state import ViewState
 from framescope.widgets import inspector, theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Buttons, fitted_place, paint_swatch

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Buttons

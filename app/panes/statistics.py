@@ -11,7 +11,7 @@ from framescope.core.model.sites import Kind
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Buttons, Column, Holds, Line

@@ -11,7 +11,7 @@ from framescope.layout.axis import Axis
 from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.widgets import counters, ruler, theme, tracks, vblanks
 from framescope.widgets.canvas import Canvas, Pointer
 

@@ -15,7 +15,7 @@ from framescope.layout.steps import Steps
 from framescope.layout.tooltips import WORK_NOTE
 from framescope.panels import Panels
 from framescope.panes.pane import Pane
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.viewer.comparing import ComparePane
 from framescope.viewer.file_dialog import FileDialog
 from framescope.widgets import theme

@@ -16,7 +16,7 @@ from framescope.launcher import UsageError
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.panels import ViewerPanels
 

@@ -7,7 +7,7 @@ from framescope.interface import Interface
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 from games.finder import bar_centre, history_point
 from harness.waiting import wait_until
 from harness.windows import pixels

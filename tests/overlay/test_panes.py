@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 import framescope as fs
-from framescope import desktop
 from framescope.core.live.triggers import Trigger
 from framescope.core.model.records import SPAN
 from framescope.core.model.sites import Kind, Sites
 from framescope.core.tracing.tracer import State, Tracer
 from framescope.layout.tooltips import pace
+from framescope.view import desktop
 from harness.waiting import wait_until
 
 

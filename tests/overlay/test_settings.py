@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from framescope.settings import Settings, SettingsFile
+from framescope.view.settings import Settings, SettingsFile
 
 
 def loaded():

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from framescope import desktop
 from framescope.core.analysis import frame_tree
 from framescope.core.analysis.excerpt import Excerpt, FrameTable
 from framescope.core.analysis.hitches.detect import Hitch
@@ -16,7 +15,8 @@ from framescope.core.model.frames import GpuStatus, Track
 from framescope.core.model.sites import Site
 from framescope.layout.row_memory import RowMemory
 from framescope.options import MODES, Options
-from framescope.settings import Settings
+from framescope.view import desktop
+from framescope.view.settings import Settings
 
 MIN_WIDTH_NS = 1000
 FIT_MARGIN = 0.04

@@ -10,7 +10,7 @@ from typing import Any
 
 from framescope.layout.area import Area
 from framescope.options import MODIFIERS
-from framescope.view_state import ViewState
+from framescope.view.state import ViewState
 
 STEP_KEYS = {"left": -1, "right": 1}
 REPEAT_DELAY_S, REPEAT_PERIOD_S = 0.35, 0.05

@@ -1,0 +1,1 @@
+"""What the user is looking at. Knows nothing of Dear ImGui."""
