@@ -51,7 +51,7 @@ def _recorder() -> Finding:
 def _overlay() -> Finding:
     try:
         from framescope.dear_imgui.library import imgui
-        from framescope.interface import Interface  # noqa: F401
+        from framescope.ui.refresher import Interface  # noqa: F401
     except ImportError as error:
         remedy = f"{_REINSTALL} On Linux it also needs libX11 and libXext."
         return Finding("overlay", f"cannot load: {error}", remedy)

@@ -28,8 +28,8 @@ class Overlay:
         pause_key: str = "F4",
     ) -> None:
         with own_imports:  # here, so that importing framescope loads no ImGui
-            from framescope.interface import Interface
             from framescope.renderers.gl.renderer import GlRenderer
+            from framescope.ui.refresher import Interface
             from framescope.view.state import ViewState
 
         self._make_renderer = GlRenderer

@@ -14,8 +14,8 @@ from framescope.core.own_imports import own_imports
 from framescope.options import Options
 
 if TYPE_CHECKING:
-    from framescope.embedded import Embedded
     from framescope.hosts.attachment import Attachment
+    from framescope.ui.embedded import Embedded
 
 
 class Runtime:
@@ -75,7 +75,7 @@ class Runtime:
     def draw_panels(self) -> None:
         if self.embedded is None:
             with own_imports:
-                from framescope.embedded import Embedded
+                from framescope.ui.embedded import Embedded
 
             self.embedded = Embedded(self.profiler, self._options, self.captures)
             self.own_overlays += 1

@@ -11,10 +11,10 @@ from framescope.core.live.saves import Captures
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.dear_imgui.library import imgui
-from framescope.interface import Interface
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.renderer import Renderer
+from framescope.ui.refresher import Interface
 from framescope.view.state import ViewState
 
 SURFACE = Surface((1920, 1080), (1920, 1080))

@@ -14,8 +14,8 @@ from framescope.options import Options
 from framescope.renderers.picture import Backdrop
 
 if TYPE_CHECKING:
-    from framescope.interface import Interface
     from framescope.runtime import Runtime
+    from framescope.ui.refresher import Interface
 
 _T = TypeVar("_T")
 
@@ -44,7 +44,7 @@ class Guest:
         self._redrawn_s = 0.0
         if options.overlay != "off":
             with self._boundary:
-                from framescope import interface  # now, or it would be a hitch
+                from framescope.ui import refresher as interface
                 from framescope.view.state import ViewState
 
                 self.interface = interface.Interface(ViewState(profiler, options, runtime.captures))

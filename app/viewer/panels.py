@@ -13,10 +13,10 @@ from framescope.layout.area import Area
 from framescope.layout.headline import Headline, headline
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import WORK_NOTE
-from framescope.panels import Panels
 from framescope.panes.pane import Pane
+from framescope.ui.overlay_panels import Panels
 from framescope.view.state import ViewState
-from framescope.viewer.comparing import ComparePane
+from framescope.viewer.compare_pane import ComparePane
 from framescope.viewer.file_dialog import FileDialog
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas

@@ -11,11 +11,11 @@ from framescope import file_commands
 from framescope.core.live.profiler import Profiler
 from framescope.dear_imgui.library import imgui
 from framescope.hosts.glfw_window import key_name
-from framescope.interface import Interface
 from framescope.launcher import UsageError
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
+from framescope.ui.refresher import Interface
 from framescope.view.state import ViewState
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.panels import ViewerPanels

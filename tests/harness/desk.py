@@ -3,10 +3,10 @@
 from OpenGL import GL
 
 from framescope.core.live.saves import Captures
-from framescope.interface import Interface
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
+from framescope.ui.refresher import Interface
 from framescope.view.state import ViewState
 from games.finder import bar_centre, history_point
 from harness.waiting import wait_until

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from OpenGL import GL
 
-from framescope import interface
 from framescope.core.text import printable
 from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
+from framescope.ui import refresher
 from harness.driver import run
 from harness.names import AWKWARD_NAMES
 from harness.windows import pixels
@@ -146,8 +146,8 @@ def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, 
 
     old = desk.picture()
     play(3)
-    monkeypatch.setattr(interface, "REFRESH_SHARE", 0)
-    monkeypatch.setattr(interface, "OVERDUE_S", math.inf)
+    monkeypatch.setattr(refresher, "REFRESH_SHARE", 0)
+    monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
     desk.interface.catch_up()
     steps = 1
     while desk.interface._building:

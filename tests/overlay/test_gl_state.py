@@ -9,11 +9,11 @@ import pytest
 from OpenGL import GL
 from OpenGL.GL import shaders
 
-from framescope import interface
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.renderers.gl.backdrop import GlBackdrop
 from framescope.renderers.gl.readback import GlCamera
 from framescope.renderers.gl.renderer import GlRenderer
+from framescope.ui import refresher
 from harness.desk import Desk
 from harness.driver import run
 from harness.windows import pixels
@@ -211,7 +211,7 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
 
     play(5)
     gl_window(*SIZE)
-    monkeypatch.setattr(interface, "OVERDUE_S", math.inf)
+    monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
     monkeypatch.setenv("FRAMESCOPE_RECORDER", recorder)
     desk = Desk(profiler, SIZE)
     usual = desk.picture()

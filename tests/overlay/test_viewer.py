@@ -12,7 +12,7 @@ from framescope.core.model.sites import Kind, Site
 from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
 from framescope.viewer import window
-from framescope.viewer.comparing import site_line
+from framescope.viewer.compare_pane import site_line
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.window import Viewer
 from harness.captures import random_capture

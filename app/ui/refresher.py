@@ -8,9 +8,9 @@ from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.steps import Steps, finish
 from framescope.layout.surface import FONT_PX, Surface
-from framescope.panels import Panels
 from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
+from framescope.ui.overlay_panels import Panels
 from framescope.view.input_router import InputRouter
 from framescope.view.settings import SettingsFile
 from framescope.view.state import ViewState

@@ -7,10 +7,10 @@ from framescope.core.live.saves import Captures
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.dear_imgui.library import imgui
-from framescope.interface import REFRESH_S
 from framescope.layout.steps import finish
 from framescope.options import Options
-from framescope.panels import Panels
+from framescope.ui.overlay_panels import Panels
+from framescope.ui.refresher import REFRESH_S
 from framescope.view.input_router import STEP_KEYS
 from framescope.view.settings import SettingsFile
 from framescope.view.state import ViewState

@@ -1,0 +1,1 @@
+"""Assembling and refreshing the panels."""
