@@ -6,7 +6,7 @@ from typing import Any
 
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.render_counts import Count, Effect, Rule, mask
-from framescope.hosts.patches import Patches
+from framescope.patching.patches import Patches
 
 ALL = mask(Count) & ~mask([Count.PRESENTS])
 # For a library that draws from C: the span lasts until the next wait, or the present.

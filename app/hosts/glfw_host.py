@@ -10,8 +10,8 @@ from typing import Any
 
 from framescope.hosts.glfw_window import CALLBACKS, CURSOR, Glfw, GlfwWindow, key_name
 from framescope.hosts.idleness import IDLE_S
-from framescope.hosts.pointers import address
 from framescope.hosts.stage import Stage
+from framescope.patching.pointers import address
 
 _MASKED = ("GetKey", "GetMouseButton", "GetCursorPos", "SetCursorPos")
 _RELEASE = 0

@@ -11,8 +11,8 @@ from framescope.core.notices import Boundary, UnsupportedError
 from framescope.core.recorder.fallback.recorder import Scope
 from framescope.hosts.draw_calls import ALL
 from framescope.hosts.glfw_window import Glfw, GlfwWindow
-from framescope.hosts.pointers import address
 from framescope.hosts.stage import Stage
+from framescope.patching.pointers import address
 
 
 class _Window(GlfwWindow):

@@ -8,10 +8,10 @@ from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.hosts.draw_calls import DrawCalls
 from framescope.hosts.guest import Guest
-from framescope.hosts.import_watch import ImportWatch
-from framescope.hosts.patches import Patches
 from framescope.hosts.window import GameWindow
 from framescope.options import Options
+from framescope.patching.import_watch import ImportWatch
+from framescope.patching.patches import Patches
 
 if TYPE_CHECKING:
     from framescope.runtime import Runtime

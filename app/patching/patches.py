@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from framescope.hosts.hook import Hook, MethodHook
+from framescope.patching.hook import Hook, MethodHook
 
 _MISSING = object()
 _IMMUTABLE_TYPE = 1 << 8

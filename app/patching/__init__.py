@@ -1,0 +1,1 @@
+"""Reversible hooks in other people's modules."""
