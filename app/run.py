@@ -14,10 +14,10 @@ from framescope.core.model.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.core.text import counted
-from framescope.hosts.screenshot import Screenshot
 from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError, say, wind_down
 from framescope.options import Options, Stream
 from framescope.runtime import runtime
+from framescope.stage.screenshot import Screenshot
 
 # After the last frame the game is asked to close, so that it can save and join its threads.
 GRACE_FRAMES = 2  # then it gets SystemExit

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from framescope.core.own_imports import own_imports
 from framescope.hosts import python_host
-from framescope.hosts.stage import Stage
 from framescope.hosts.unsupported import UNHOOKED, Unsupported
 from framescope.options import Options
+from framescope.stage.stage import Stage
 
 if TYPE_CHECKING:
     from framescope.runtime import Runtime

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from framescope.core.model.render_counts import Count, Effect, Rule, mask
-from framescope.hosts.draw_calls import ALL, read, size_of, written
+from framescope.stage.draw_calls import ALL, read, size_of, written
 
 _Items: TypeAlias = tuple[tuple[object, ...], ...]
 

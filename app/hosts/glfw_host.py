@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 
 from framescope.hosts.glfw_window import CALLBACKS, CURSOR, Glfw, GlfwWindow, key_name
-from framescope.hosts.idleness import IDLE_S
-from framescope.hosts.stage import Stage
 from framescope.patching.pointers import address
+from framescope.stage.idleness import IDLE_S
+from framescope.stage.stage import Stage
 
 _MASKED = ("GetKey", "GetMouseButton", "GetCursorPos", "SetCursorPos")
 _RELEASE = 0

@@ -8,9 +8,9 @@ from ctypes import CFUNCTYPE, POINTER, c_double, c_float, c_int, c_uint, c_void_
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.hosts.stage import Stage
-from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
+from framescope.stage.stage import Stage
+from framescope.stage.window import Cursor, GameWindow
 
 if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from framescope.core.model.render_counts import Count, Effect, Rule, mask
-from framescope.hosts.draw_calls import read, size_of, written
-from framescope.hosts.stage import Stage
+from framescope.stage.draw_calls import read, size_of, written
+from framescope.stage.stage import Stage
 
 _Items: TypeAlias = tuple[tuple[object, ...], ...]
 

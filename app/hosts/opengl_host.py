@@ -7,7 +7,7 @@ from typing import Any
 
 from framescope.core.model.render_counts import Count, Effect, Rule, mask
 from framescope.hosts.gl_rules import rule_for
-from framescope.hosts.stage import Stage
+from framescope.stage.stage import Stage
 
 
 def install(stage: Stage, module: ModuleType) -> None:

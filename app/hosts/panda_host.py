@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.core.recorder.fallback.recorder import Scope
-from framescope.hosts.draw_calls import UNSEEN_DRAWING
 from framescope.hosts.panda_input import PandaInput
-from framescope.hosts.stage import Stage
-from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
+from framescope.stage.draw_calls import UNSEEN_DRAWING
+from framescope.stage.stage import Stage
+from framescope.stage.window import Cursor, GameWindow
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from framescope.hosts.window import RECENTRING_S, Cursor, classify_cursor
+from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
 
 if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter

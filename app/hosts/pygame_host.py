@@ -12,8 +12,8 @@ from framescope.hosts.pygame_input import PygameInput
 from framescope.hosts.sdl_plain_windows import Box, Pixels, PlainWindow, SurfaceWindow
 from framescope.hosts.sdl_window import SdlWindow
 from framescope.hosts.sdl_windows import SdlWindows
-from framescope.hosts.stage import Stage
 from framescope.renderers.sdl.library import XRGB8888, Sdl
+from framescope.stage.stage import Stage
 
 MAX_WINDOW_GAP = 1000  # SDL 2 has no list of windows, but numbers them in turn
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.hosts.polled_input import PolledInput
 from framescope.hosts.sdl_window import SdlWindow
 from framescope.hosts.sdl_windows import SdlWindows
-from framescope.hosts.stage import Stage
-from framescope.hosts.window import RECENTRING_S, Cursor, classify_cursor
+from framescope.stage.polled_input import PolledInput
+from framescope.stage.stage import Stage
+from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
 from framescope.view.key_names import SDL_UNUSUAL, key_table
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from framescope.core.recorder.fallback.recorder import Scope
-from framescope.hosts.idleness import IDLE_S
-from framescope.hosts.stage import Stage
-from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
 from framescope.options import MODIFIERS
+from framescope.stage.idleness import IDLE_S
+from framescope.stage.stage import Stage
+from framescope.stage.window import Cursor, GameWindow
 from framescope.view.key_names import key_table
 
 if TYPE_CHECKING:

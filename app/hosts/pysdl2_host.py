@@ -8,9 +8,9 @@ from framescope.hosts.pysdl2_input import Pysdl2Input
 from framescope.hosts.sdl_plain_windows import PlainWindow, SurfaceWindow
 from framescope.hosts.sdl_window import SdlWindow
 from framescope.hosts.sdl_windows import SdlWindows
-from framescope.hosts.stage import Stage
 from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Rect, Sdl
+from framescope.stage.stage import Stage
 
 
 class _Host:

@@ -17,8 +17,8 @@ from framescope.core.notices import Boundary
 from framescope.core.recorder.fallback.recorder import Scope
 from framescope.core.tracing.tracer import Tracer
 from framescope.core.tracing.watchdog import Watchdog
-from framescope.hosts.stage import Stage
 from framescope.options import Options
+from framescope.stage.stage import Stage
 
 MEMORY_PERIOD_NS = 250_000_000
 MEMORY_COUNTER = "memory (MB)"

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from framescope.core.notices import UnsupportedError
-from framescope.hosts.draw_calls import UNSEEN_DRAWING
 from framescope.hosts.glfw_window import NORMAL, Glfw, GlfwWindow
-from framescope.hosts.stage import Stage
+from framescope.stage.draw_calls import UNSEEN_DRAWING
+from framescope.stage.stage import Stage
 
 # raylib gathers most drawing into a batch. These are the calls that reach the GPU.
 _DRAWING = (

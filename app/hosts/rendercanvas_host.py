@@ -9,11 +9,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from framescope.core.own_imports import own_imports
-from framescope.hosts.stage import Stage
-from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
 from framescope.renderers.picture import Camera
 from framescope.renderers.wgpu.readback import WgpuCamera
+from framescope.stage.stage import Stage
+from framescope.stage.window import Cursor, GameWindow
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer

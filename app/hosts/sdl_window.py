@@ -5,9 +5,9 @@ import ctypes
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
-from framescope.hosts.window import Cursor, GameWindow
 from framescope.layout.surface import Surface
 from framescope.renderers.sdl.library import Sdl
+from framescope.stage.window import Cursor, GameWindow
 
 if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from framescope.hosts.idleness import IDLE_S
 from framescope.hosts.sdl_plain_windows import Box, SurfaceWindow
 from framescope.hosts.sdl_window import SdlInput, SdlWindow
-from framescope.hosts.stage import Stage
 from framescope.renderers.sdl.library import Sdl
+from framescope.stage.idleness import IDLE_S
+from framescope.stage.stage import Stage
 
 _T = TypeVar("_T")
 _W = TypeVar("_W", bound=SdlWindow)

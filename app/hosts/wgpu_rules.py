@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from framescope.core.model.render_counts import Count, Rule, mask
-from framescope.hosts.draw_calls import ALL, read, size_of, written
+from framescope.stage.draw_calls import ALL, read, size_of, written
 
 
 def _vertices(count_name: str) -> Callable[..., Any]:

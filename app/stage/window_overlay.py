@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.hosts.cursor_loan import CursorLoan
-from framescope.hosts.idleness import Idleness
-from framescope.hosts.screenshot import Screenshot
-from framescope.hosts.window import GameWindow
 from framescope.options import Options
 from framescope.renderers.picture import Backdrop
+from framescope.stage.cursor_loan import CursorLoan
+from framescope.stage.idleness import Idleness
+from framescope.stage.screenshot import Screenshot
+from framescope.stage.window import GameWindow
 
 if TYPE_CHECKING:
     from framescope.runtime import Runtime

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.hosts.draw_calls import DrawCalls
-from framescope.hosts.guest import Guest
-from framescope.hosts.window import GameWindow
 from framescope.options import Options
 from framescope.patching.import_watch import ImportWatch
 from framescope.patching.patches import Patches
+from framescope.stage.draw_calls import DrawCalls
+from framescope.stage.window import GameWindow
+from framescope.stage.window_overlay import Guest
 
 if TYPE_CHECKING:
     from framescope.runtime import Runtime

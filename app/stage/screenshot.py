@@ -3,8 +3,8 @@
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.hosts.window import GameWindow
 from framescope.renderers.picture import Camera, Picture
+from framescope.stage.window import GameWindow
 
 # With a known last frame, earlier exposures only serve a game that ends before it.
 SPARE_EXPOSURE_NS = 1_000_000_000

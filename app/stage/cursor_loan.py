@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from framescope.hosts.window import Cursor, GameWindow
+from framescope.stage.window import Cursor, GameWindow
 
 if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter

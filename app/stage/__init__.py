@@ -1,0 +1,1 @@
+"""What happens around a present, whichever library makes it."""
