@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from framescope.core.own_imports import own_imports
-from framescope.hosts import python_host
+from framescope.hosts import python
 from framescope.hosts.unsupported import UNHOOKED, Unsupported
 from framescope.options import Options
 from framescope.stage.stage import Stage
@@ -16,23 +16,23 @@ if TYPE_CHECKING:
 
 # The module to wait for, and its host.
 HOSTS = {
-    "glfw": "glfw_host",
-    "imgui_bundle": "hello_imgui_host",
-    "panda3d.core": "panda_host",
-    "pygame": "pygame_host",
-    "pyglet.window": "pyglet_host",
-    "pyray": "raylib_host",
-    "raylib": "raylib_host",
-    "rendercanvas.base": "rendercanvas_host",
-    "sdl2": "pysdl2_host",
+    "glfw": "glfw.pyglfw",
+    "imgui_bundle": "glfw.hello_imgui",
+    "panda3d.core": "panda.host",
+    "pygame": "sdl.pygame",
+    "pyglet.window": "pyglet",
+    "pyray": "glfw.raylib",
+    "raylib": "glfw.raylib",
+    "rendercanvas.base": "rendercanvas",
+    "sdl2": "sdl.pysdl2",
 }
 # These draw, and leave the window to another.
 GRAPHICS_HOSTS = {
-    "moderngl": "moderngl_host",
-    "wgpu.backends.wgpu_native": "wgpu_host",
-    **dict.fromkeys(("OpenGL.GL", "OpenGL.GLU"), "opengl_host"),
-    **{f"OpenGL.GL.{vendor}.framebuffer_object": "opengl_host" for vendor in ("ARB", "EXT")},
-    **{f"pyglet.gl.{part}": "opengl_host" for part in ("gl", "gl_compat", "glext_arb")},
+    "moderngl": "moderngl",
+    "wgpu.backends.wgpu_native": "wgpu.host",
+    **dict.fromkeys(("OpenGL.GL", "OpenGL.GLU"), "opengl.host"),
+    **{f"OpenGL.GL.{vendor}.framebuffer_object": "opengl.host" for vendor in ("ARB", "EXT")},
+    **{f"pyglet.gl.{part}": "opengl.host" for part in ("gl", "gl_compat", "glext_arb")},
 }
 
 
@@ -45,7 +45,7 @@ class Attachment:
             stage.when_imported(library, partial(self._install, host))
         for library in UNHOOKED:
             stage.when_imported(library, self.unsupported.saw)
-        python_host.install(stage, options)
+        python.install(stage, options)
 
     def _install(self, host: str, library: ModuleType) -> None:
         self.has_host |= host in HOSTS.values()

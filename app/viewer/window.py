@@ -10,7 +10,7 @@ import glfw
 from framescope import file_commands
 from framescope.core.live.profiler import Profiler
 from framescope.dear_imgui.library import imgui
-from framescope.hosts.glfw_window import key_name
+from framescope.hosts.glfw.window import key_name
 from framescope.launcher import UsageError
 from framescope.layout.surface import Surface
 from framescope.options import Options

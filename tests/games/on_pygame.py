@@ -9,7 +9,7 @@ import probe
 import pygame
 from pygame.display import flip
 
-from framescope.hosts import sdl_windows
+from framescope.hosts.sdl import open_windows
 
 WAIT = "Clock.tick"
 DRAWING, EVENTS = (*sys.argv[1:], "get")[:2]
@@ -89,7 +89,7 @@ def open_window(size=probe.SIZE, more_flags=0):
 
 
 if DRAWING == "dirty":  # a busy machine may pause us between the two updates of a frame
-    sdl_windows.SAME_FRAME_GAP_S = sdl_windows.SAME_FRAME_LIMIT_S = 60
+    open_windows.SAME_FRAME_GAP_S = open_windows.SAME_FRAME_LIMIT_S = 60
 pygame.init()
 if DRAWING == "renderer":
     from pygame._sdl2 import video

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from framescope.core.model.render_counts import Count, Effect, Rule, mask
-from framescope.hosts.gl_rules import rule_for
+from framescope.hosts.opengl.rules import rule_for
 from framescope.stage.stage import Stage
 
 

@@ -11,8 +11,8 @@ from framescope.core.model.frames import Track
 from framescope.core.model.render_counts import Count, Rule
 from framescope.core.model.sites import Kind
 from framescope.core.recorder.fallback.log import Queue
-from framescope.hosts.wgpu_queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work
-from framescope.hosts.wgpu_rules import rules
+from framescope.hosts.wgpu.queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work
+from framescope.hosts.wgpu.rules import rules
 from framescope.stage.stage import Stage
 
 _TIMESTAMPS = "timestamp-query"

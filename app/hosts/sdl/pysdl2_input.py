@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.hosts.sdl_windows import SdlWindows
+from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.patching.pointers import address
 from framescope.stage.polled_input import PolledInput
 from framescope.stage.stage import Stage

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from framescope.hosts.pysdl2_input import Pysdl2Input
-from framescope.hosts.sdl_plain_windows import PlainWindow, SurfaceWindow
-from framescope.hosts.sdl_window import SdlWindow
-from framescope.hosts.sdl_windows import SdlWindows
+from framescope.hosts.sdl.non_gl_windows import PlainWindow, SurfaceWindow
+from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.pysdl2_input import Pysdl2Input
+from framescope.hosts.sdl.window import SdlWindow
 from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Rect, Sdl
 from framescope.stage.stage import Stage

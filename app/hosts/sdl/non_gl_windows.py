@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from framescope.core.own_imports import own_imports
-from framescope.hosts.sdl_window import SdlInput, SdlWindow
+from framescope.hosts.sdl.window import SdlInput, SdlWindow
 from framescope.renderers.picture import Backdrop, Camera, Picture
 from framescope.renderers.sdl import readback
 from framescope.renderers.sdl.cover import SurfaceCover

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from framescope.core.gpu.gl import entry_points
-from framescope.hosts.pygame_input import PygameInput
-from framescope.hosts.sdl_plain_windows import Box, Pixels, PlainWindow, SurfaceWindow
-from framescope.hosts.sdl_window import SdlWindow
-from framescope.hosts.sdl_windows import SdlWindows
+from framescope.hosts.sdl.non_gl_windows import Box, Pixels, PlainWindow, SurfaceWindow
+from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.pygame_input import PygameInput
+from framescope.hosts.sdl.window import SdlWindow
 from framescope.renderers.sdl.library import XRGB8888, Sdl
 from framescope.stage.stage import Stage
 

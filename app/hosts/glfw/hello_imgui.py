@@ -9,7 +9,7 @@ from typing import Any
 from framescope.core.model.render_counts import Rule
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.core.recorder.fallback.recorder import Scope
-from framescope.hosts.glfw_window import Glfw, GlfwWindow
+from framescope.hosts.glfw.window import Glfw, GlfwWindow
 from framescope.patching.pointers import address
 from framescope.stage.draw_calls import ALL
 from framescope.stage.stage import Stage

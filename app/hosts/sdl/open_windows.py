@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from framescope.hosts.sdl_plain_windows import Box, SurfaceWindow
-from framescope.hosts.sdl_window import SdlInput, SdlWindow
+from framescope.hosts.sdl.non_gl_windows import Box, SurfaceWindow
+from framescope.hosts.sdl.window import SdlInput, SdlWindow
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.idleness import IDLE_S
 from framescope.stage.stage import Stage

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from framescope.core.notices import UnsupportedError
-from framescope.hosts.glfw_window import NORMAL, Glfw, GlfwWindow
+from framescope.hosts.glfw.window import NORMAL, Glfw, GlfwWindow
 from framescope.stage.draw_calls import UNSEEN_DRAWING
 from framescope.stage.stage import Stage
 

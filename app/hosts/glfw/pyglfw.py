@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from framescope.hosts.glfw_window import CALLBACKS, CURSOR, Glfw, GlfwWindow, key_name
+from framescope.hosts.glfw.window import CALLBACKS, CURSOR, Glfw, GlfwWindow, key_name
 from framescope.patching.pointers import address
 from framescope.stage.idleness import IDLE_S
 from framescope.stage.stage import Stage

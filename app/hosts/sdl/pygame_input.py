@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.hosts.sdl_window import SdlWindow
-from framescope.hosts.sdl_windows import SdlWindows
+from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.window import SdlWindow
 from framescope.stage.polled_input import PolledInput
 from framescope.stage.stage import Stage
 from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor

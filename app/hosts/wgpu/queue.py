@@ -12,7 +12,7 @@ from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.lanes import Rows
 from framescope.core.model.records import SPAN, SUBMISSION
-from framescope.hosts.wgpu_stamps import PAGE, Reading, WgpuStamps
+from framescope.hosts.wgpu.stamps import PAGE, Reading, WgpuStamps
 
 INSIDE_ENCODERS = "timestamp-query-inside-encoders"
 FIRST_ROUND_TRIPS = 4

@@ -1,0 +1,1 @@
+"""The drawing functions of PyOpenGL and pyglet."""

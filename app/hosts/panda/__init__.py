@@ -1,0 +1,1 @@
+"""Panda3D, and so ursina."""

@@ -1,0 +1,1 @@
+"""The libraries whose windows are SDL's."""

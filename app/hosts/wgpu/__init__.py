@@ -1,0 +1,1 @@
+"""wgpu's devices, passes and queues."""
