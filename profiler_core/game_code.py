@@ -61,7 +61,7 @@ class GameCode:
             module = frame.f_globals.get("__name__")
             if self.is_game(frame.f_code, module):
                 return frame
-            frame = None if module == "framescope.launcher" else frame.f_back
+            frame = None if module == "framescope.cli.launcher" else frame.f_back
         return None
 
     def caller(self, innermost: FrameType) -> FrameType:

@@ -2,13 +2,13 @@
 
 import os
 
+from framescope.cli.report_text import FRAME_VERDICTS
 from framescope.core import text
 from framescope.core.analysis.compare.compare import Comparison, compare
 from framescope.core.analysis.compare.significance import Change
 from framescope.core.analysis.hitches.detect import hitches_of
 from framescope.core.analysis.report import distribution_ms, steady_frames
 from framescope.core.model.capture import Capture
-from framescope.core.report_text import FRAME_VERDICTS
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable
 
-from framescope import file_commands
+from framescope.cli import file_commands
+from framescope.cli.launcher import UsageError
 from framescope.core import text
 from framescope.core.formats.saving import suffix_of
 from framescope.core.model.capture import Capture
 from framescope.dear_imgui.library import imgui
-from framescope.launcher import UsageError
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline, headline
 from framescope.layout.steps import Steps

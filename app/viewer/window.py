@@ -7,11 +7,11 @@ from typing import Any
 
 import glfw
 
-from framescope import file_commands
+from framescope.cli import file_commands
+from framescope.cli.launcher import UsageError
 from framescope.core.live.profiler import Profiler
 from framescope.dear_imgui.library import imgui
 from framescope.hosts.glfw.window import key_name
-from framescope.launcher import UsageError
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer

@@ -38,7 +38,7 @@ class Watchdog:
         """The game's frames, after the library's that the innermost of them called."""
         found: list[tuple[CodeType, Kind, int]] = []
         for code, line, module in frames:
-            if module == "framescope.launcher":
+            if module == "framescope.cli.launcher":
                 break
             if self._game_code.is_game(code, module):
                 found.append((code, Kind.CALL, line))

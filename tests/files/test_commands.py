@@ -6,7 +6,8 @@ import pytest
 from commands.in_process import in_process
 from files.runs import simulated_run
 
-from framescope import cli, file_commands
+from framescope import cli
+from framescope.cli import file_commands
 from framescope.core.analysis.hitches.detect import judged_again
 from framescope.core.analysis.thresholds import Limit, breaches
 from framescope.core.live.profiler import Profiler

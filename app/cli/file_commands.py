@@ -7,7 +7,8 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from framescope.core import report_text
+from framescope.cli import report_text
+from framescope.cli.launcher import UsageError, say
 from framescope.core.analysis import report, thresholds
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.hitches import detect
@@ -17,7 +18,6 @@ from framescope.core.formats.stream import CaptureError, Stream
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.text import printable
-from framescope.launcher import UsageError, say
 
 PROGRESS_AFTER_S, PROGRESS_PERIOD_S = 0.5, 0.1
 

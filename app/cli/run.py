@@ -8,13 +8,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from framescope.cli.launcher import USAGE_EXIT_CODE, Game, UsageError, say, wind_down
 from framescope.core.formats import atomic_write
 from framescope.core.live.save_job import Saving
 from framescope.core.model.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.core.text import counted
-from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError, say, wind_down
 from framescope.options import Options, Stream
 from framescope.runtime import runtime
 from framescope.stage.screenshot import Screenshot
@@ -135,7 +135,7 @@ class Run:
         capture = self._capture or runtime.profiler.finished_frames()
         if len(capture) > 1:
             with Boundary("the summary"), own_imports:
-                from framescope.core import report_text
+                from framescope.cli import report_text
                 from framescope.core.analysis import report
 
                 for line in report_text.brief(report.frames_report(capture, max_hitches=3)):

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 
-from framescope.launcher import UsageError, say
+from framescope.cli.launcher import UsageError, say
 from framescope.options import Options, Stream
 
 PATIENCE_S = 20

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from framescope.arguments import make_parser, split_off_game
+from framescope.cli.arguments import make_parser, split_off_game
+from framescope.cli.launcher import USAGE_EXIT_CODE, Game, UsageError, say
 from framescope.core.formats import atomic_write
 from framescope.core.formats.saving import suffix_of
 from framescope.core.own_imports import own_imports
-from framescope.launcher import USAGE_EXIT_CODE, Game, UsageError, say
 from framescope.options import MAX_HISTORY, Options, Stream
 
 
@@ -49,7 +49,7 @@ def _settings(parsed: argparse.Namespace, history: int | None) -> tuple[Options,
 
 def _run(parsed: argparse.Namespace, game: Game) -> int:
     with own_imports:
-        from framescope.run import Run
+        from framescope.cli.run import Run
         from framescope.runtime import runtime
 
     history = parsed.history
@@ -68,17 +68,17 @@ def _run(parsed: argparse.Namespace, game: Game) -> int:
 
 
 def _attach(parsed: argparse.Namespace) -> None:
-    from framescope import remote
+    from framescope.cli import attach
 
     try:
         options, stream = _settings(parsed, parsed.history)
     except ValueError as error:
         raise UsageError(error) from None
-    remote.attach(parsed.pid, options, stream, parsed.stop_capture, parsed.sources)
+    attach.attach(parsed.pid, options, stream, parsed.stop_capture, parsed.sources)
 
 
 def _report(parsed: argparse.Namespace) -> int:
-    from framescope import file_commands
+    from framescope.cli import file_commands
     from framescope.core.analysis.thresholds import FRAME_FIGURES, Limit
 
     given = {figure: getattr(parsed, f"max_{figure}") for figure in (*FRAME_FIGURES, "hitches")}
@@ -99,7 +99,7 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
     if parsed.command == "attach":
         _attach(parsed)
     elif parsed.command == "doctor":
-        from framescope import doctor
+        from framescope.cli import doctor
 
         doctor.report()
     elif parsed.command == "view":
@@ -107,7 +107,7 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
 
         window.show(parsed.later or parsed.file, parsed.file if parsed.later else None)
     else:
-        from framescope import file_commands
+        from framescope.cli import file_commands
 
         if parsed.command == "compare":
             file_commands.show_comparison(parsed.before, parsed.after, parsed.json)

@@ -6,8 +6,8 @@ import math
 import re
 from typing import NoReturn
 
+from framescope.cli.launcher import Game, UsageError
 from framescope.core.gpu.source import COUNTERS, TIMERS
-from framescope.launcher import Game, UsageError
 from framescope.options import MODES
 
 
