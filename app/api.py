@@ -31,9 +31,9 @@ snapshot = _profiler.snapshot
 discard_frame = _profiler.discard_frame
 listen = _profiler.listeners.add
 gpu_reports = _profiler.gpu_reports.take
-save = runtime.captures.save
-start_capture = runtime.captures.start
-stop_capture = runtime.captures.stop
+save = runtime.saves.save
+start_capture = runtime.saves.start
+stop_capture = runtime.saves.stop
 latest_gpu_report = _profiler.gpu_reports.latest
 
 

@@ -29,14 +29,14 @@ class Overlay:
     ) -> None:
         with own_imports:  # here, so that importing framescope loads no ImGui
             from framescope.renderers.gl.renderer import GlRenderer
-            from framescope.ui.refresher import Interface
+            from framescope.ui.refresher import Refresher
             from framescope.view.state import ViewState
 
         self._make_renderer = GlRenderer
         options = Options(_checked(mode), history, budget_ms, gpu_latency, mode_key, pause_key)
         runtime.configure(options)
-        self._interface = Interface(ViewState(runtime.profiler, options, runtime.captures))
-        self._input = self._interface.input
+        self._refresher = Refresher(ViewState(runtime.profiler, options, runtime.saves))
+        self._input = self._refresher.input
         site = runtime.profiler.sites.intern("overlay", Kind.OVERLAY)
         self._own_time = runtime.profiler.recorder.own_scope_at(site)
         self._boundary = Boundary("the overlay")
@@ -45,11 +45,11 @@ class Overlay:
     @property
     def mode(self) -> str:
         """One of "full", "hud" and "hidden"."""
-        return self._interface.view.mode
+        return self._refresher.view.mode
 
     @mode.setter
     def mode(self, mode: str) -> None:
-        self._interface.view.set_mode(_checked(mode))
+        self._refresher.view.set_mode(_checked(mode))
         self._input.changed = True
 
     def draw(
@@ -65,10 +65,10 @@ class Overlay:
         if not self._is_open:
             self._is_open = True
             runtime.own_overlays += 1
-        if self._boundary.failed or self._interface.is_dormant:
+        if self._boundary.failed or self._refresher.is_dormant:
             return
         with self._boundary, self._own_time:
-            self._interface.draw(surface, self._make_renderer)
+            self._refresher.draw(surface, self._make_renderer)
 
     def mouse_move(self, x: float, y: float) -> bool:
         return self._input.mouse_move((x, y)) and not self._boundary.failed
@@ -98,7 +98,7 @@ class Overlay:
         runtime.own_overlays -= self._is_open
         self._is_open = False
         with self._boundary:
-            self._interface.release()
+            self._refresher.release()
         runtime.profiler.gpu.release_current()
 
 

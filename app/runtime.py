@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from framescope.core.gpu.source import Wishes
+from framescope.core.gpu.source import QueryOptions
 from framescope.core.live.profiler import Profiler
-from framescope.core.live.saves import Captures
+from framescope.core.live.saves import Saves
 from framescope.core.live.triggers import Trigger
 from framescope.core.model.sites import Kind
 from framescope.core.own_imports import own_imports
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Runtime:
     def __init__(self, profiler: Profiler) -> None:
         self.profiler = profiler
-        self.captures = Captures(profiler)
+        self.saves = Saves(profiler)
         self.attachment: Attachment | None = None
         self.after_frame: Callable[[], None] | None = None
         self.own_overlays = 0  # Overlay objects that the game draws itself
@@ -50,11 +50,13 @@ class Runtime:
             self.profiler.gpu.latency = options.gpu_latency
         if options.budget_ms:
             self.profiler.wanted_budget_ns = round(options.budget_ms * 1e6)
-        if (wishes := Wishes(options.gpu_timer, tuple(options.gpu_counters))) != Wishes():
-            self.profiler.gpu.wishes = wishes
+        if (
+            query_options := QueryOptions(options.gpu_timer, tuple(options.gpu_counters))
+        ) != QueryOptions():
+            self.profiler.gpu.query_options = query_options
         if options.save_hitches:
-            self.captures.hitch_folder = os.path.abspath(options.save_hitches)
-            self.captures.prepare()
+            self.saves.hitch_folder = os.path.abspath(options.save_hitches)
+            self.saves.prepare()
         if options.pause_on:
             self.profiler.triggers.armed = tuple(map(Trigger.parse, options.pause_on))
 
@@ -77,7 +79,7 @@ class Runtime:
             with own_imports:
                 from framescope.ui.embedded import Embedded
 
-            self.embedded = Embedded(self.profiler, self._options, self.captures)
+            self.embedded = Embedded(self.profiler, self._options, self.saves)
             self.own_overlays += 1
         self.embedded.draw()
 
@@ -94,7 +96,7 @@ class Runtime:
     def after_fork_in_child(self) -> None:
         """The child may record. The window, and the files to write at exit, are the parent's."""
         self.profiler.after_fork_in_child()
-        self.after_frame = self.captures.stream = None
+        self.after_frame = self.saves.stream = None
         if self.attachment:
             self.attachment.stage.disown()
 

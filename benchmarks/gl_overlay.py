@@ -55,10 +55,10 @@ def main() -> None:
     fs.set_enabled(True)
     fs.attach(trace=True, exclude=["*benchmarks*"])
     assert runtime.attachment
-    interface = runtime.attachment.stage.guest.interface
-    assert interface
+    refresher = runtime.attachment.stage.window_overlay.refresher
+    assert refresher
     for mode, mean_ms, p99_ms in (("full", 0.5, 1.5), ("hud", 0.2, None), ("hidden", None, None)):
-        interface.view.set_mode(mode)
+        refresher.view.set_mode(mode)
         play(window, FRAMES if mode == "full" else 30, FRAME_S)
         outside_ms = (np.array(play(window, FRAMES, FRAME_S)) - floor_ns) / 1e6
         shown_ms = statistics.mean(frame.overlay_ns for frame in fs.snapshot().frames) / 1e6
@@ -67,7 +67,7 @@ def main() -> None:
         show(f"{mode}, the overlay's own figure", shown_ms / outside_ms.mean(), "x that mean")
 
     glfw.set_window_size(window, 640, 480)  # quicker to present, and no fewer objects are made
-    interface.view.set_mode("full")
+    refresher.view.set_mode("full")
     gc.collect()
     before = gc.get_stats()[2]["collections"]
     play(window, 10_000, 0)

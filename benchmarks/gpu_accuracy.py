@@ -14,7 +14,7 @@ from OpenGL import GL
 from OpenGL.GL import shaders
 
 import framescope as fs
-from framescope.core.gpu.source import Wishes
+from framescope.core.gpu.source import QueryOptions
 from framescope.core.model.records import SPAN, SUBMISSION
 from framescope.runtime import runtime
 
@@ -106,7 +106,7 @@ def main() -> None:
     options = parser.parse_args()
 
     runtime.profiler.history.max_frames = options.frames
-    runtime.profiler.gpu.wishes = Wishes(options.timer)
+    runtime.profiler.gpu.query_options = QueryOptions(options.timer)
     window = open_scene(options.size, options.steps)
     until_s = time.monotonic() + options.seconds
     while time.monotonic() < until_s and runtime.profiler.frame_number < options.frames:

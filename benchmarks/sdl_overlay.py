@@ -56,9 +56,9 @@ def main() -> None:
     rounds = interleave({RECTANGLES: rectangles, "full overlay": overlay}, 15)
     show_ratio(rounds, "full overlay", RECTANGLES, 2)
     assert runtime.attachment
-    interface = runtime.attachment.stage.guest.interface
-    assert interface
-    print(f"  It drew {'in software' if interface.panels.is_square else 'on the renderer of SDL'}.")
+    refresher = runtime.attachment.stage.window_overlay.refresher
+    assert refresher
+    print(f"  It drew {'in software' if refresher.panels.is_square else 'on the renderer of SDL'}.")
 
 
 main()

@@ -48,8 +48,8 @@ def step(number: int) -> None:
 
 def sample() -> dict[str, float]:
     fs.resume()
-    if runtime.attachment and (interface := runtime.attachment.stage.guest.interface):
-        interface.panels._lettering._widths.clear()  # it fills and empties, and would hide a leak
+    if runtime.attachment and (refresher := runtime.attachment.stage.window_overlay.refresher):
+        refresher.panels._lettering._widths.clear()  # it fills and empties, and would hide a leak
     gc.collect()
     profiler = runtime.profiler
     assert profiler.backend.native
@@ -68,8 +68,8 @@ def draw(window: Any, number: int, pick: random.Random) -> None:
     from OpenGL import GL
 
     assert runtime.attachment
-    interface = runtime.attachment.stage.guest.interface
-    assert interface
+    refresher = runtime.attachment.stage.window_overlay.refresher
+    assert refresher
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
     with fs.gpu_scope("pass"):
         GL.glRectf(-1, -1, 0, 0)
@@ -77,9 +77,9 @@ def draw(window: Any, number: int, pick: random.Random) -> None:
         pick.seed(1)  # each pane holds its own amount, so all samples must see the same ones
     if number % 100 == 0:
         glfw.set_window_size(window, pick.randrange(320, 700), pick.randrange(240, 500))
-        interface.view.drawer = pick.choice(["", *interface.panels.drawer.panes])
+        refresher.view.drawer = pick.choice(["", *refresher.panels.drawer.panes])
     if number % 20 == 0:
-        interface.input.mouse_move((pick.uniform(0, 320), pick.uniform(0, 240)))
+        refresher.input.mouse_move((pick.uniform(0, 320), pick.uniform(0, 240)))
     glfw.swap_buffers(window)
     glfw.poll_events()
 

@@ -7,14 +7,14 @@ import numpy as np
 from timing import elapsed_ns, interleave, show, show_ratio
 from workloads import Simulation
 
-from framescope.core.live.saves import Captures
+from framescope.core.live.saves import Saves
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.renderer import Renderer
-from framescope.ui.refresher import Interface
+from framescope.ui.refresher import Refresher
 from framescope.view.state import ViewState
 
 SURFACE = Surface((1920, 1080), (1920, 1080))
@@ -36,20 +36,20 @@ class NoRenderer(Renderer):
         pass
 
 
-def interface_of(simulation: Simulation) -> Interface:
+def refresher_of(simulation: Simulation) -> Refresher:
     profiler = simulation.profiler
-    return Interface(ViewState(profiler, Options(), Captures(profiler)))
+    return Refresher(ViewState(profiler, Options(), Saves(profiler)))
 
 
 def live(spans: int) -> Callable[[], float]:
     simulation = Simulation()
     simulation.play(20, spans)
-    interface = interface_of(simulation)
+    refresher = refresher_of(simulation)
 
     def measure() -> float:
         simulation.play(1, spans)
-        interface.refresh()
-        return elapsed_ns(lambda: interface.draw(SURFACE, NoRenderer))
+        refresher.refresh()
+        return elapsed_ns(lambda: refresher.draw(SURFACE, NoRenderer))
 
     return measure
 
@@ -76,7 +76,7 @@ def repeated(capture: Capture, times: int) -> Capture:
         )
         return frame._replace(number=number, start_ns=start_ns, end_ns=end_ns, blocks=tuple(blocks))
 
-    return capture._of_frames(
+    return capture.of_frames(
         [moved(frame, turn) for turn in range(times) for frame in capture.frames]
     )
 
@@ -85,8 +85,8 @@ def paused(times: int) -> Callable[[], float]:
     """One step of a tour from the whole history down to microseconds, panning on the way."""
     simulation = Simulation()
     simulation.profiler.paused = repeated(simulation.play(50, 2000), times)
-    interface, pick = interface_of(simulation), random.Random(1)
-    view = interface.view
+    refresher, pick = refresher_of(simulation), random.Random(1)
+    view = refresher.view
 
     def tour() -> None:
         view.fit_all()
@@ -97,8 +97,8 @@ def paused(times: int) -> Callable[[], float]:
                 view.zoom(factor, anchor_ns)
             else:
                 view.pan(int(view.width_ns * pick.uniform(-0.1, 0.1)))
-            interface.input.changed = True
-            interface.draw(SURFACE, NoRenderer)
+            refresher.input.changed = True
+            refresher.draw(SURFACE, NoRenderer)
 
     return lambda: elapsed_ns(tour) / 40
 

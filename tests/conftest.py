@@ -78,7 +78,7 @@ def warnings_said(caplog):
 
 
 @pytest.fixture(params=["C", "Python"])
-def twin(request):
+def each_backend(request):
     return backend.load_c() if request.param == "C" else backend.PYTHON
 
 
@@ -88,8 +88,8 @@ def clock():
 
 
 @pytest.fixture
-def profiler(twin, clock):
-    return Profiler(twin, clock)
+def profiler(each_backend, clock):
+    return Profiler(each_backend, clock)
 
 
 @pytest.fixture(scope="session")

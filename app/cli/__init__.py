@@ -63,7 +63,7 @@ def _run(parsed: argparse.Namespace, game: Game) -> int:
         options, stream = _settings(parsed, history)
     except ValueError as error:
         raise UsageError(error) from None
-    runtime.captures.with_sources = parsed.sources
+    runtime.saves.with_sources = parsed.sources
     return Run(game, options, parsed.frames, save, screenshot, stream).start()
 
 

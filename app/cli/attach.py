@@ -24,7 +24,7 @@ try:
     framescope.attach(**{options!a})
     if not runtime.attachment.has_host:
         outcome = "no library"
-    runtime.captures.with_sources |= {sources!a}
+    runtime.saves.with_sources |= {sources!a}
     if {stop!a}:
         outcome = "stopped" if framescope.stop_capture() else "no capture"
     if stream := {stream!a}:
@@ -66,9 +66,11 @@ def attach(pid: int, options: Options, stream: Stream | None, stop: bool, source
     try:
         with open(script, "w") as file:
             settings = dataclasses.asdict(options)
-            wishes = {"stream": stream and tuple(stream), "stop": stop, "sources": sources}
+            query_options = {"stream": stream and tuple(stream), "stop": stop, "sources": sources}
             file.write(
-                _SCRIPT.format(folders=_our_folders(), options=settings, answer=answer, **wishes)
+                _SCRIPT.format(
+                    folders=_our_folders(), options=settings, answer=answer, **query_options
+                )
             )
         _hand_over(pid, folder, script)
         _send(pid, script)

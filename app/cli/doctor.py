@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from framescope.core.gpu.gl.api import GlApi
 from framescope.core.gpu.gl.entry_points import Gl
-from framescope.core.gpu.source import NoTimerError, Wishes
+from framescope.core.gpu.source import NoTimerError, QueryOptions
 from framescope.runtime import runtime
 
 _GAME_LIBRARIES = (
@@ -51,7 +51,7 @@ def _recorder() -> Finding:
 def _overlay() -> Finding:
     try:
         from framescope.dear_imgui.library import imgui
-        from framescope.ui.refresher import Interface  # noqa: F401
+        from framescope.ui.refresher import Refresher  # noqa: F401
     except ImportError as error:
         remedy = f"{_REINSTALL} On Linux it also needs libX11 and libXext."
         return Finding("overlay", f"cannot load: {error}", remedy)
@@ -85,7 +85,7 @@ def _graphics() -> Iterator[Finding]:
 def _context(gl: Gl) -> Iterator[Finding]:
     yield Finding("GL driver", f"{gl.renderer} ({gl.vendor}), OpenGL {gl.version_text}")
     try:
-        source = GlApi(runtime.profiler.backend).open_source(Wishes())
+        source = GlApi(runtime.profiler.backend).open_source(QueryOptions())
     except NoTimerError as error:
         remedy = "GPU scopes record CPU time only. A newer driver may have a timer."
         yield Finding("GPU timer", f"none: {error}", remedy)

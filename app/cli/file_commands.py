@@ -53,7 +53,7 @@ def load(path: str) -> Capture:
         raise UsageError(error) from None
     for warning in capture.warnings:
         say(printable(f"{path}: {warning}"))
-    if not any(block.records or block.open for f in capture._all_frames for block in f.blocks):
+    if not any(block.records or block.open for f in capture.all_frames for block in f.blocks):
         say(printable(f"{path}: it has no spans"))
     return capture
 

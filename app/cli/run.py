@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from framescope.cli.launcher import USAGE_EXIT_CODE, Game, UsageError, say, wind_down
 from framescope.core.formats import atomic_write
-from framescope.core.live.save_job import Saving
+from framescope.core.live.save_job import SaveJob
 from framescope.core.model.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
@@ -40,7 +40,7 @@ class Run:
         self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
         self._finishing = threading.Lock()
         self._has_failed = True
-        self._streaming: Saving | None = None
+        self._streaming: SaveJob | None = None
         self._lacks_a_file = False
 
     def start(self) -> int:
@@ -49,7 +49,7 @@ class Run:
         runtime.attach(self.options, self.game.target if self.game.is_module else "")
         assert runtime.attachment
         self._stage = runtime.attachment.stage
-        self._stage.guest.screenshot = self._shot
+        self._stage.window_overlay.screenshot = self._shot
         if self.frames:
             runtime.after_frame = self._after_frame
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
@@ -57,8 +57,8 @@ class Run:
         if stream := self.stream:
             most = self.frames and self.frames - stream.after
             frames = min(filter(None, (stream.frames, most)), default=None)
-            runtime.captures.prepare(stream.path)
-            self._streaming = runtime.captures.start(stream.path, frames=frames, after=stream.after)
+            runtime.saves.prepare(stream.path)
+            self._streaming = runtime.saves.start(stream.path, frames=frames, after=stream.after)
         has_files = bool(self.save or self.screenshot or self.stream)
         try:
             self._play(has_files)
@@ -100,7 +100,7 @@ class Run:
         window = self._stage.window
         if self._capture is None:
             self._collect()
-            self._stage.guest.screenshot = None
+            self._stage.window_overlay.screenshot = None
             self._capture = runtime.profiler.finished_frames()
             timer = threading.Timer(GRACE_S, self._give_up)
             timer.daemon = True
@@ -151,7 +151,7 @@ class Run:
 
     def _write_capture(self, path: str) -> str:
         capture = self._capture or runtime.profiler.snapshot()
-        capture.save(path, sources=runtime.captures.with_sources)
+        capture.save(path, sources=runtime.saves.with_sources)
         return counted(len(capture), "frame")
 
     def _write_screenshot(self, path: str) -> str:

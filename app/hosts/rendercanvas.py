@@ -127,7 +127,7 @@ class _Host:
         return self._stage.present(window, partial(real, context, **keywords))
 
     def _configure(self, real: Callable[..., None], context: Any, configuration: Any) -> None:
-        if self._stage.guest.screenshot:
+        if self._stage.window_overlay.screenshot:
             configuration = {**configuration, "usage": configuration["usage"] | _COPY_SRC}
         real(context, configuration)
 
@@ -135,7 +135,7 @@ class _Host:
         real(canvas)
         if window := self._windows.get(canvas):
             window.ticks += 1
-            if window is self._stage.window and self._stage.guest.is_unsettled:
+            if window is self._stage.window and self._stage.window_overlay.is_unsettled:
                 canvas.request_draw()
 
     def _submit_event(self, real: Callable[..., None], canvas: Any, event: dict[str, Any]) -> None:

@@ -42,7 +42,7 @@ class Drawer:
         for name, pane in self.panes.items():
             badge = pane.badge
             is_urgent = (name == "hitches" and badge) or (
-                name == "save" and view.captures and view.captures.stream
+                name == "save" and view.saves and view.saves.stream
             )
             face, colour = (
                 f"{pane.title} {badge}" if badge else pane.title,

@@ -18,7 +18,7 @@ class SavingPane(Pane):
     title, hint = "Save", "Save a capture, to open later with `framescope view`"
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
-        view, captures = self.view, self.view.captures
+        view, captures = self.view, self.view.saves
         assert captures
         first, rest = self.split(canvas, area)
         first.heading("Save", HEADING_EM)

@@ -56,7 +56,7 @@ class StatisticsPane(Pane):
         self._frames_ns = self._divisor = 1
         self._gpu_suffix = ""
 
-    def _all_frames(self) -> range:
+    def all_frames(self) -> range:
         """But for start-up, whose imports would swamp the rest."""
         capture = self.view.capture
         count = len(capture.frames)
@@ -64,7 +64,7 @@ class StatisticsPane(Pane):
 
     def _frames(self) -> range:
         view = self.view
-        return self._all_frames() if view.is_file and not view.selection else view.chosen()
+        return self.all_frames() if view.is_file and not view.selection else view.chosen()
 
     def _name(self, figures: Figures) -> str:
         capture = self.view.capture
@@ -147,7 +147,7 @@ class StatisticsPane(Pane):
             return
         hint = "Divide the count, total and self by the number of frames"
         self.is_per_frame ^= row.check("per frame", "Per frame", hint, self.is_per_frame)
-        every, hint = self._all_frames(), "All but start-up. Or drag in the history"
+        every, hint = self.all_frames(), "All but start-up. Or drag in the history"
         if chosen != every and row.add("all", "All frames", hint):
             if view.is_file:
                 view.selection = None

@@ -11,7 +11,7 @@ from framescope.patching.import_watch import ImportWatch
 from framescope.patching.patches import Patches
 from framescope.stage.draw_calls import DrawCalls
 from framescope.stage.window import GameWindow
-from framescope.stage.window_overlay import Guest
+from framescope.stage.window_overlay import WindowOverlay
 
 if TYPE_CHECKING:
     from framescope.runtime import Runtime
@@ -28,8 +28,8 @@ class Stage:
         self._recorder = self.profiler.recorder
         self.patches = Patches()
         self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
-        self.guest = Guest(runtime, options)
-        self.ask = self.guest.ask
+        self.window_overlay = WindowOverlay(runtime, options)
+        self.ask = self.window_overlay.ask
         self.is_closed = False
         self._runtime = runtime
         own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
@@ -42,7 +42,7 @@ class Stage:
     @property
     def window(self) -> GameWindow | None:
         """The one whose presents are frames."""
-        return self.guest.window
+        return self.window_overlay.window
 
     def when_imported(self, name: str, install: Callable[[ModuleType], object]) -> None:
         def guarded(module: ModuleType) -> None:
@@ -96,10 +96,10 @@ class Stage:
 
     def _draw(self, window: GameWindow) -> bool:
         self.draw_calls.presented()
-        if window is not self.guest.window and not self._becomes_main(window):
+        if window is not self.window_overlay.window and not self._becomes_main(window):
             return False
         self._presented_since.clear()
-        self.guest.draw(window)
+        self.window_overlay.draw(window)
         return True
 
     def _becomes_main(self, window: GameWindow) -> bool:
@@ -107,22 +107,22 @@ class Stage:
         if self.window and self.window.exists() and window not in self._presented_since:
             self._presented_since.add(window)
             return False
-        self.guest.move_to(window)
+        self.window_overlay.move_to(window)
         return True
 
     def end_frame(self, window: GameWindow) -> None:
         self._polls = 0
         self._runtime.end_frame(by_hand=False)
-        self.guest.catch_up(window)
+        self.window_overlay.catch_up(window)
 
     def idle(self, window: GameWindow | None, will_block: bool = False) -> None:
         """Call when the game has had all its events, or is about to wait long for more."""
-        if window and window is self.guest.window and not self._is_presenting:
+        if window and window is self.window_overlay.window and not self._is_presenting:
             self._polls += 1
             self.profiler.frame_is_idle |= will_block or self._polls > IDLE_POLLS
             self._is_presenting = True
             try:
-                self.guest.idle(window, will_block)
+                self.window_overlay.idle(window, will_block)
             finally:
                 self._is_presenting = False
 
@@ -130,7 +130,7 @@ class Stage:
         """Call before a window, or its GL context, is destroyed."""
         self._presented_since.discard(window)
         if window is self.window:
-            self.guest.move_to(None)
+            self.window_overlay.move_to(None)
         if self.profiler.gpu.timers and not window.why_no_gpu and not self.is_closed:
             with self.profiler.gpu.boundary, window.current():
                 self.profiler.gpu.release_current()
@@ -139,15 +139,15 @@ class Stage:
         """For a window that was destroyed behind our back."""
         self._presented_since.discard(window)
         if window is self.window:
-            self.guest.abandon()
+            self.window_overlay.abandon()
 
     def close(self) -> None:
         self._imports.stop()
-        self.guest.move_to(None)
+        self.window_overlay.move_to(None)
         self.disown()
         self.patches.undo()
 
     def disown(self) -> None:
         """From now on every hook only passes through."""
         self.is_closed = True
-        self.guest.window = None
+        self.window_overlay.window = None

@@ -15,7 +15,7 @@ from framescope.stage.window import GameWindow
 
 if TYPE_CHECKING:
     from framescope.runtime import Runtime
-    from framescope.ui.refresher import Interface
+    from framescope.ui.refresher import Refresher
 
 _T = TypeVar("_T")
 
@@ -23,11 +23,11 @@ REDRAW_PERIOD_S = 1 / 120  # an idle game may look at its events in a tight loop
 MAX_REDRAWS = 8
 
 
-class Guest:
+class WindowOverlay:
     def __init__(self, runtime: "Runtime", options: Options) -> None:
         self.window: GameWindow | None = None
         self.screenshot: Screenshot | None = None
-        self.interface: Interface | None = None
+        self.refresher: Refresher | None = None
         self._runtime = runtime
         profiler = runtime.profiler
         self._boundary = Boundary("the overlay")
@@ -44,70 +44,70 @@ class Guest:
         self._redrawn_s = 0.0
         if options.overlay != "off":
             with self._boundary:
-                from framescope.ui import refresher as interface
+                from framescope.ui import refresher as refresher
                 from framescope.view.state import ViewState
 
-                self.interface = interface.Interface(ViewState(profiler, options, runtime.captures))
-                runtime.captures.prepare()
+                self.refresher = refresher.Refresher(ViewState(profiler, options, runtime.saves))
+                runtime.saves.prepare()
 
-    def _active(self) -> "Interface | None":
-        return None if self._boundary.failed or self._runtime.own_overlays else self.interface
+    def _active(self) -> "Refresher | None":
+        return None if self._boundary.failed or self._runtime.own_overlays else self.refresher
 
     @property
     def is_unsettled(self) -> bool:
         """Whether the overlay has input to answer, and so needs another frame."""
-        interface = self._active()
-        return bool(interface and interface.is_unsettled)
+        refresher = self._active()
+        return bool(refresher and refresher.is_unsettled)
 
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """`question(router, *args)`, or None if the overlay is not in `window`, or just failed."""
-        interface = self._active()
-        if interface and window and window is self.window:
+        refresher = self._active()
+        if refresher and window and window is self.window:
             with self._boundary:
-                return question(interface.input, *args)
+                return question(refresher.input, *args)
             self.take_down()
         return None
 
     def move_to(self, window: GameWindow | None) -> None:
         self.take_down()
         self.window, self._idleness = window, Idleness()
-        if window and self.interface:
-            self.interface.view.why_no_gpu = window.why_no_gpu
-            self.interface.view.set_clipboard = window.set_clipboard
+        if window and self.refresher:
+            self.refresher.view.why_no_gpu = window.why_no_gpu
+            self.refresher.view.set_clipboard = window.set_clipboard
         with Boundary("reading the display's refresh rate"):
             if window and 20 <= (refresh_hz := window.refresh_hz()) <= 1000:
                 self._runtime.profiler.refresh_ns = round(1e9 / refresh_hz)
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""
-        if interface := self._active():
+        if refresher := self._active():
             with self._boundary:
-                self._draw(window, interface)
+                self._draw(window, refresher)
             if self._boundary.failed:
                 self.take_down()
         if self.screenshot:
             self.screenshot.expose(window)
 
-    def _draw(self, window: GameWindow, interface: "Interface") -> None:
-        router, keeps_picture = interface.input, self._idleness.presents()
-        is_dormant = interface.is_dormant
+    def _draw(self, window: GameWindow, refresher: "Refresher") -> None:
+        router, keeps_picture = refresher.input, self._idleness.presents()
+        is_dormant = refresher.is_dormant
         window.poll_input(router)
-        self._loan.update(window, router, not is_dormant and interface.view.paused)
+        self._loan.update(window, router, not is_dormant and refresher.view.paused)
         if self.screenshot and self.screenshot.is_last_frame:
-            interface.refresh()
+            refresher.refresh()
         self._kept_size = None
         if is_dormant and not keeps_picture:
             return
-        if window.owns_context and not keeps_picture and interface.may_repeat:
+        if window.owns_context and not keeps_picture and refresher.may_repeat:
             with self._own_time:
-                if interface.repeat(window.surface()):
+                if refresher.repeat(window.surface()):
                     return
         window.prepare()
         with window.current(), self._own_time:
             surface = window.surface()
             if keeps_picture and surface.is_drawable:
                 self._keep(window, surface.pixel_size)
-            interface.draw(surface, window.make_renderer)
+            refresher.draw(surface, window.make_renderer)
 
     def _keep(self, window: GameWindow, size: tuple[int, int]) -> None:
         if not self._idle_boundary.failed:
@@ -119,16 +119,16 @@ class Guest:
 
     def catch_up(self, window: GameWindow) -> None:
         """After each frame, but for one that has had the GPU's results to read."""
-        interface, profiler = self._active(), self._runtime.profiler
-        is_due = interface and interface.wants_catching_up
-        if interface and is_due and profiler.gpu.gathered_in != profiler.frame_number:
+        refresher, profiler = self._active(), self._runtime.profiler
+        is_due = refresher and refresher.wants_catching_up
+        if refresher and is_due and profiler.gpu.gathered_in != profiler.frame_number:
             with self._refresh_scope:
-                self.ask(window, lambda _: interface.catch_up())
+                self.ask(window, lambda _: refresher.catch_up())
 
     def idle(self, window: GameWindow, will_block: bool) -> None:
         """The game is looking at its events. If it has stopped presenting, present for it."""
-        interface = self._active()
-        if not interface or not self._idleness.polls(will_block) or self._idle_boundary.failed:
+        refresher = self._active()
+        if not refresher or not self._idleness.polls(will_block) or self._idle_boundary.failed:
             return
         if not window.exists():
             return
@@ -136,12 +136,12 @@ class Guest:
             return
         with self._idle_boundary:
             for _ in range(MAX_REDRAWS if will_block else 1):
-                if not (self._kept_size and self.ask(window, self._redraw, window, interface)):
+                if not (self._kept_size and self.ask(window, self._redraw, window, refresher)):
                     break
 
-    def _redraw(self, _: object, window: GameWindow, interface: "Interface") -> bool:
-        window.poll_input(interface.input)
-        if not interface.has_news or not self._backdrop:
+    def _redraw(self, _: object, window: GameWindow, refresher: "Refresher") -> bool:
+        window.poll_input(refresher.input)
+        if not refresher.has_news or not self._backdrop:
             return False
         with window.current(), self._refresh_scope:
             self._runtime.profiler.gpu.poll()
@@ -149,7 +149,7 @@ class Guest:
             if surface.pixel_size != self._kept_size or not self._backdrop.restore():
                 return False
             try:
-                interface.draw(surface, window.make_renderer)
+                refresher.draw(surface, window.make_renderer)
                 window.swap()
             finally:
                 window.finish()
@@ -162,8 +162,8 @@ class Guest:
         self._loan = CursorLoan()
         if self.screenshot:
             self.screenshot.abandon()
-        if self.interface:
-            self.interface.abandon()
+        if self.refresher:
+            self.refresher.abandon()
 
     def take_down(self) -> None:
         window = self.window
@@ -178,10 +178,10 @@ class Guest:
         if backdrop:
             with self._idle_boundary, window.current():
                 backdrop.close()
-        if self.interface:
+        if self.refresher:
             with Boundary("giving the cursor back"):
-                self._loan.end(window, self.interface.input)
+                self._loan.end(window, self.refresher.input)
             with self._boundary, window.current():
-                self.interface.release()
+                self.refresher.release()
         with Boundary("leaving the window"):
             window.leave()

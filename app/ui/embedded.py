@@ -3,7 +3,7 @@
 import time
 
 from framescope.core.live.profiler import Profiler
-from framescope.core.live.saves import Captures
+from framescope.core.live.saves import Saves
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.dear_imgui.library import imgui
@@ -32,7 +32,7 @@ def _is_pressed(name: str, repeat: bool = False) -> bool:
 
 
 class Embedded:
-    def __init__(self, profiler: Profiler, options: Options, captures: Captures) -> None:
+    def __init__(self, profiler: Profiler, options: Options, captures: Saves) -> None:
         self.view = ViewState(profiler, options, captures)
         if self.view.mode == "off":
             self.view.set_mode("full")

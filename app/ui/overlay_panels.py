@@ -106,7 +106,7 @@ class Panels:
             status = "paused" if view.paused else view.options.mode_key.upper()
             status = status if view.profiler.recorder.enabled else "off"
             status = "saved" if view.news.startswith("saved") else status
-            status = "rec" if view.captures and view.captures.stream else status
+            status = "rec" if view.saves and view.saves.stream else status
             hud.paint(canvas, inner, view.table, line, view.budget_ns, view.gpu_is_doubtful, status)
         else:
             canvas.label(inner, "No frames yet", theme.DIM)

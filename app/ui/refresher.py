@@ -25,7 +25,7 @@ OVERDUE_S = 1 / 2  # after a refresh began, or was due to, draw() completes it b
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 
 
-class Interface:
+class Refresher:
     def __init__(
         self, view: ViewState, make_panels: Callable[[ViewState], Panels] = Panels
     ) -> None:

@@ -9,7 +9,7 @@ from framescope.core.analysis import frame_tree
 from framescope.core.analysis.excerpt import Excerpt, FrameTable
 from framescope.core.analysis.hitches.detect import Hitch
 from framescope.core.live.profiler import Profiler
-from framescope.core.live.saves import Captures
+from framescope.core.live.saves import Saves
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import GpuStatus, Track
 from framescope.core.model.sites import Site
@@ -24,9 +24,9 @@ NEWS_S = 6
 
 
 class ViewState:
-    def __init__(self, profiler: Profiler, options: Options, captures: Captures | None) -> None:
+    def __init__(self, profiler: Profiler, options: Options, captures: Saves | None) -> None:
         """Without `captures`, the profiler records nothing and is paused on a file."""
-        self.profiler, self.captures = profiler, captures
+        self.profiler, self.saves = profiler, captures
         self.options = options
         self.mode = options.overlay
         self.why_no_gpu = ""
@@ -58,13 +58,13 @@ class ViewState:
 
     @property
     def is_file(self) -> bool:
-        return self.captures is None
+        return self.saves is None
 
     @property
     def news(self) -> str:
         """What has just happened, such as a file being saved."""
         message, at_s = max(
-            self._news, self.captures.news if self.captures else self._news, key=lambda n: n[1]
+            self._news, self.saves.news if self.saves else self._news, key=lambda n: n[1]
         )
         return message if time.monotonic() - at_s < NEWS_S else ""
 
@@ -182,7 +182,7 @@ class ViewState:
 
     def save(self, selected_only: bool = True) -> None:
         """What is on screen when paused, and else the history."""
-        if captures := self.captures:
+        if captures := self.saves:
             first, last = (selected_only and self.selection) or (0, len(self.capture.frames))
             frames = self.capture.frames[first : last + 1]
             captures.attempt(

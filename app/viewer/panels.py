@@ -84,7 +84,7 @@ class ViewerPanels(Panels):
         view = self._view
         first, last = view.selection or (0, 0)
         capture = (
-            view.capture._of_frames(view.capture.frames[first : last + 1])
+            view.capture.of_frames(view.capture.frames[first : last + 1])
             if view.selection
             else view.whole
         )

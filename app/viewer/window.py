@@ -15,7 +15,7 @@ from framescope.hosts.glfw.window import key_name
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
-from framescope.ui.refresher import Interface
+from framescope.ui.refresher import Refresher
 from framescope.view.state import ViewState
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.panels import ViewerPanels
@@ -53,10 +53,10 @@ class Viewer:
         self.window = window = _open_window(size)
         profiler = Profiler()
         profiler.pause()
-        self.interface = Interface(ViewState(profiler, Options(), None), ViewerPanels)
-        assert isinstance(self.interface.panels, ViewerPanels)
-        self.panels, router = self.interface.panels, self.interface.input
-        self.interface.view.set_clipboard = lambda text: not glfw.set_clipboard_string(window, text)
+        self.refresher = Refresher(ViewState(profiler, Options(), None), ViewerPanels)
+        assert isinstance(self.refresher.panels, ViewerPanels)
+        self.panels, router = self.refresher.panels, self.refresher.input
+        self.refresher.view.set_clipboard = lambda text: not glfw.set_clipboard_string(window, text)
         glfw.set_cursor_pos_callback(window, lambda _, x, y: router.mouse_move((x, y)))
         glfw.set_cursor_enter_callback(window, lambda _, is_in: is_in or router.mouse_move(None))
         glfw.set_mouse_button_callback(
@@ -78,8 +78,8 @@ class Viewer:
             paths, key=lambda path: os.path.getmtime(path) if os.path.exists(path) else 0
         )
         problem = self.panels.open(newest) or (self.panels.compare_with(older[-1]) if older else "")
-        self.interface.view.tell(problem)
-        self.panels.dialog, self.interface.input.changed = None, True
+        self.refresher.view.tell(problem)
+        self.panels.dialog, self.refresher.input.changed = None, True
 
     def draw(self) -> None:
         from OpenGL import GL  # it picks its platform on import, so after there is a context
@@ -88,19 +88,19 @@ class Viewer:
         sizes = glfw.get_framebuffer_size(window), glfw.get_window_size(window)
         GL.glClearColor(0.04, 0.05, 0.07, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        self.interface.draw(Surface(*sizes, glfw.get_window_content_scale(window)[0]), _renderer)
+        self.refresher.draw(Surface(*sizes, glfw.get_window_content_scale(window)[0]), _renderer)
         glfw.swap_buffers(window)
-        self.interface.input.changed |= was_raising or self.panels.is_raising
+        self.refresher.input.changed |= was_raising or self.panels.is_raising
         if self._title != self.panels.path:
             self._title = self.panels.path
             name = os.path.basename(self._title).encode(errors="replace").decode()
             glfw.set_window_title(window, f"{name} - framescope")
 
     def run(self) -> None:
-        interface, window = self.interface, self.window
+        refresher, window = self.refresher, self.window
         while not glfw.window_should_close(window):
             is_visible = Surface(*[glfw.get_framebuffer_size(window)] * 2).is_drawable
-            if is_visible and (interface.is_unsettled or interface.input.hidden_keys()):
+            if is_visible and (refresher.is_unsettled or refresher.input.hidden_keys()):
                 self.draw()
                 glfw.poll_events()
             else:

@@ -41,7 +41,7 @@ def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
 
 
 def scopes(capture: Capture, with_start_up: bool = True) -> list[dict[str, Any]]:
-    frames, found = capture._all_frames, []
+    frames, found = capture.all_frames, []
     if start_up(capture) and not with_start_up:
         frames = frames[1:]
     for site, calls, *times_ns in statistics.flat(frames, capture.sites):

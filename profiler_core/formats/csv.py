@@ -98,5 +98,5 @@ def encode_statistics(stream: Stream) -> Iterator[bytes]:
 
     frames = [frame for batch in stream.batches for frame in batch]
     tail = stream.tail()
-    scopes = report.scopes(tail._of_frames(frames, tail.unfinished))
+    scopes = report.scopes(tail.of_frames(frames, tail.unfinished))
     return _encode([report.SCOPE_KEYS, *(list(scope.values()) for scope in scopes)])

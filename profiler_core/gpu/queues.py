@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from framescope.core.gpu.source import GpuApi, NoTimerError, Wishes
+from framescope.core.gpu.source import GpuApi, NoTimerError, QueryOptions
 from framescope.core.gpu.timer import GpuTimer
 from framescope.core.model.frames import Block, GpuStatus, Track
 from framescope.core.notices import Boundary, warn_once
@@ -54,7 +54,7 @@ class GpuQueues:
         deliver: Callable[[int, int, Block | None], None],
     ) -> None:
         self.latency = DEFAULT_LATENCY
-        self.wishes = Wishes()
+        self.query_options = QueryOptions()
         self.problem = ""  # why the latest GPU scope was not timed
         self.boundary = Boundary("GPU timing")
         self.devices: Devices | None = None
@@ -150,15 +150,15 @@ class GpuQueues:
         if len(self._contexts) >= MAX_CONTEXTS:
             self._forget(min(list(self._contexts.values()), key=lambda old: old.polled_in))
         context = _Context(handle, None, self._profiler.frame_number)
-        self._open(context, self.wishes)
+        self._open(context, self.query_options)
         self._contexts[handle], self.rest_until_frame = context, 0
         return context
 
-    def _open(self, context: _Context, wishes: Wishes) -> None:
+    def _open(self, context: _Context, query_options: QueryOptions) -> None:
         assert self._api
         profiler = self._profiler
         try:
-            source = self._api.open_source(wishes)
+            source = self._api.open_source(query_options)
         except NoTimerError as error:
             self.report_no_timer(str(error))
             return
@@ -166,7 +166,7 @@ class GpuQueues:
         context.timer = GpuTimer(
             profiler.backend,
             source,
-            self._api.open_probes(wishes),
+            self._api.open_probes(query_options),
             self.new_track(source.warning, source.note),
             profiler.now_ns,
             lambda: self._handle() == context.handle,
@@ -246,8 +246,8 @@ class GpuQueues:
         except NoTimerError as error:
             timer.close()
             self._stop(context)
-            if self.wishes.timer == "auto" and timer.source.name == "GL_TIMESTAMP":
-                self._open(context, self.wishes._replace(timer="elapsed"))
+            if self.query_options.timer == "auto" and timer.source.name == "GL_TIMESTAMP":
+                self._open(context, self.query_options._replace(timer="elapsed"))
             else:
                 self.report_no_timer(str(error))
         finally:

@@ -10,7 +10,7 @@ TIMERS = ("auto", "timestamp", "elapsed")
 COUNTERS = ("samples", "pipeline", "intel")
 
 
-class Wishes(NamedTuple):
+class QueryOptions(NamedTuple):
     timer: str = "auto"
     counters: tuple[str, ...] = ()
 
@@ -88,7 +88,7 @@ class GpuApi(Protocol):
     def current_context(self) -> int:
         """0 if the calling thread has none."""
 
-    def open_source(self, wishes: Wishes, /) -> TimestampSource:
+    def open_source(self, query_options: QueryOptions, /) -> TimestampSource:
         """For the current context. Raises NoTimerError."""
 
-    def open_probes(self, wishes: Wishes, /) -> list[Probe]: ...
+    def open_probes(self, query_options: QueryOptions, /) -> list[Probe]: ...

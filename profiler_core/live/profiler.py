@@ -77,7 +77,7 @@ class Profiler:
         self.annotations = Annotations(self.sites, self.drops)
         self._has_real_clock = clock is None
         self._detector, self._idle_detector = detect.Detector(), detect.Detector()
-        self._keeper = detect.Keeper(lambda frames: self._empty_capture()._of_frames(frames))
+        self._keeper = detect.Keeper(lambda frames: self._empty_capture().of_frames(frames))
         self.lock = threading.RLock()
         self._boundary = Boundary("closing frames")
         self._frame_start_ns = self.now_ns()
@@ -140,7 +140,7 @@ class Profiler:
         with self.lock:
             for frame in capture.frames[-MAX_UNSETTLED:]:
                 if frame.gpu_awaited and (kept := self.history.position(frame.number)) is not None:
-                    capture = capture._replacing(self.history.frames[kept])
+                    capture = capture.replacing(self.history.frames[kept])
             self.paused = capture
 
     def resume(self) -> None:
@@ -252,11 +252,11 @@ class Profiler:
         if (position := self.history.position(frame.number)) is not None:
             self.history.replace(position, frame)
         if paused := self.paused:
-            completed = paused._replacing(frame)
+            completed = paused.replacing(frame)
             self.paused = completed if paused is self.paused else self.paused
         kept = self._keeper.kept
         if kept and kept[-1].frames[-1].number >= frame.number:
-            self._keeper.kept = [each._replacing(frame) for each in kept]
+            self._keeper.kept = [each.replacing(frame) for each in kept]
 
     def finished_frames(self) -> Capture:
         with self.lock:

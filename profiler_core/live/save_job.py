@@ -29,7 +29,7 @@ GPU_PATIENCE_S = 1.0
 MAX_BACKLOG_BYTES = 256 << 20
 
 
-class Saving:
+class SaveJob:
     """A capture that is being written."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Saving:
         frames: Sequence[Frame] | None,
         numbers: range,
         sources: bool,
-        on_end: Callable[["Saving", str], None],
+        on_end: Callable[["SaveJob", str], None],
     ) -> None:
         """Writes `frames`, or with None, those of `numbers` as they come."""
         saving.suffix_of(path)
@@ -207,7 +207,7 @@ class Saving:
         with self._profiler.lock:
             self._leave()
         self._ready.clear()
-        self._head = self._head._of_frames(())
+        self._head = self._head.of_frames(())
         atexit.unregister(self._finish_at_exit)
         if not self._is_abandoned:
             notices.say(message)

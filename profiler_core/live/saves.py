@@ -12,7 +12,7 @@ from framescope.core import notices
 from framescope.core.formats import atomic_write
 from framescope.core.formats.saving import encoder_for
 from framescope.core.live.profiler import Profiler
-from framescope.core.live.save_job import Saving
+from framescope.core.live.save_job import SaveJob
 from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
 
@@ -28,9 +28,9 @@ def default_folder() -> str:
     return os.environ.get("FRAMESCOPE_CAPTURES") or os.path.expanduser("~/framescope-captures")
 
 
-class Captures:
+class Saves:
     def __init__(self, profiler: Profiler) -> None:
-        self.stream: Saving | None = None
+        self.stream: SaveJob | None = None
         self.news = "", 0.0  # the latest message, and when it came
         self.with_sources = False
         self.hitch_folder: str | None = None
@@ -67,17 +67,17 @@ class Captures:
         frames: Sequence[Frame] | None,
         numbers: range,
         sources: bool | None,
-    ) -> Saving:
+    ) -> SaveJob:
         sources = self.with_sources if sources is None else sources
         path = self._new_path() if path is None else path
         self._paths.add(os.path.abspath(path))  # first, since it may end at once
         try:
-            return Saving(self._profiler, path, frames, numbers, sources, self._ended)
+            return SaveJob(self._profiler, path, frames, numbers, sources, self._ended)
         except BaseException:
             self._paths.discard(os.path.abspath(path))
             raise
 
-    def _ended(self, saving: Saving, message: str) -> None:
+    def _ended(self, saving: SaveJob, message: str) -> None:
         self._paths.discard(saving.path)
         self.news = message, time.monotonic()
         if saving is self.stream:
@@ -85,11 +85,11 @@ class Captures:
 
     def save_frames(
         self, frames: Sequence[Frame], path: Path | None = None, sources: bool | None = None
-    ) -> Saving:
+    ) -> SaveJob:
         numbers = range(frames[0].number, frames[-1].number + 1) if frames else range(0)
         return self._begin(path, frames, numbers, sources)
 
-    def save(self, path: Path | None = None, *, sources: bool | None = None) -> Saving:
+    def save(self, path: Path | None = None, *, sources: bool | None = None) -> SaveJob:
         """Write the history in the background, with the GPU results that are still to come."""
         with self._profiler.lock:
             saving = self.save_frames(tuple(self._profiler.history.frames), path, sources)
@@ -105,7 +105,7 @@ class Captures:
         frames: int | None = None,
         sources: bool | None = None,
         after: int = 0,
-    ) -> Saving:
+    ) -> SaveJob:
         """Write each frame to disk as it comes, until stop_capture(), `frames` frames or the exit.
 
         It begins with the frame that is being recorded, or `after` that many.
@@ -121,7 +121,7 @@ class Captures:
         self.stream = saving if saving.path in self._paths else None
         return saving
 
-    def stop(self) -> Saving | None:
+    def stop(self) -> SaveJob | None:
         """End the capture that is being recorded, if any. It is finished in the background."""
         stream, self.stream = self.stream, None
         if stream:

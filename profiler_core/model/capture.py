@@ -52,16 +52,16 @@ class Capture:
         saving.save(Stream.of(with_sources(self) if sources else self), path)
 
     @property
-    def _all_frames(self) -> tuple[Frame, ...]:
+    def all_frames(self) -> tuple[Frame, ...]:
         return (*self.frames, self.unfinished) if self.unfinished else self.frames
 
-    def _of_frames(self, frames: Sequence[Frame], unfinished: Frame | None = None) -> "Capture":
+    def of_frames(self, frames: Sequence[Frame], unfinished: Frame | None = None) -> "Capture":
         summaries = b"".join([frame.summary() for frame in frames])
         return replace(
             self, frames=tuple(frames), unfinished=unfinished, summaries=summaries, kept=()
         )
 
-    def _replacing(self, frame: Frame) -> "Capture":
+    def replacing(self, frame: Frame) -> "Capture":
         """With a more complete copy of one of its frames, or else itself."""
         position = bisect.bisect_left(self.frames, frame.number, key=lambda each: each.number)
         if position == len(self.frames) or self.frames[position].number != frame.number:

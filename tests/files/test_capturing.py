@@ -13,7 +13,7 @@ from framescope.core.analysis import report
 from framescope.core.formats import saving
 from framescope.core.formats.sources import with_sources
 from framescope.core.live.profiler import Profiler
-from framescope.core.live.saves import Captures
+from framescope.core.live.saves import Saves
 from framescope.core.model.sites import Kind
 from harness.driver import FRAMESCOPE, run
 from harness.fake_gpu import FakeGpu
@@ -28,7 +28,7 @@ def gpu(clock):
 
 @pytest.fixture
 def captures(clock, gpu):
-    return Captures(Profiler(clock=clock, gpu_api=gpu))
+    return Saves(Profiler(clock=clock, gpu_api=gpu))
 
 
 @pytest.fixture

@@ -70,7 +70,7 @@ def test_time_off_the_cpu_is_not_blamed_on_work_that_varies():
                     clock.advance(work_ms + 4 * (is_busy and work_ms > 2))
             profiler.end_frame()
             frames.append(profiler.history.frames[-1]._replace(cpu_ns=round(cpu_ms * 1e6)))
-        return profiler.finished_frames()._of_frames(frames)
+        return profiler.finished_frames().of_frames(frames)
 
     found = compare(run(1, is_busy=False), run(2, is_busy=True))
     assert found.was_busy

@@ -1,10 +1,10 @@
 """Where things are on the overlay, in framebuffer pixels."""
 
 
-def bar_centre(interface, name, gpu=False, line=None):
+def bar_centre(refresher, name, gpu=False, line=None):
     """Of the widest bar of that name, in the selected frames if there are any."""
-    timeline, sites = interface.panels.timeline, interface.view.capture.sites
-    view, found = interface.view, []
+    timeline, sites = refresher.panels.timeline, refresher.view.capture.sites
+    view, found = refresher.view, []
     if not len(view.capture):
         return None
     first_frame, last_frame = view.selection or (0, -1)
@@ -21,6 +21,6 @@ def bar_centre(interface, name, gpu=False, line=None):
     return max(found)[1:] if found else None
 
 
-def history_point(interface, position):
-    area, count = interface.panels.history.area, len(interface.view.capture)
+def history_point(refresher, position):
+    area, count = refresher.panels.history.area, len(refresher.view.capture)
     return area.right - (count - position - 0.5) * area.width / max(count, 120), area.top + 8

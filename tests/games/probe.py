@@ -38,19 +38,19 @@ def stop():
     running = False
 
 
-def interface():
-    found = runtime.attachment.stage.guest.interface
+def refresher():
+    found = runtime.attachment.stage.window_overlay.refresher
     if found:
         found._finish_building()  # or the panels may be half laid out
     return found
 
 
 def view():
-    return interface().view
+    return refresher().view
 
 
 def bar(name):
-    return finder.bar_centre(interface(), name)
+    return finder.bar_centre(refresher(), name)
 
 
 def has_spans(name):
@@ -60,11 +60,11 @@ def has_spans(name):
 
 
 def history_bar(position):
-    return finder.history_point(interface(), position)
+    return finder.history_point(refresher(), position)
 
 
 def tooltip():
-    details = interface().panels.tooltip
+    details = refresher().panels.tooltip
     return details and {"title": details.title, **dict(details.facts)}
 
 

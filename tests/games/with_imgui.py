@@ -22,5 +22,5 @@ def gui():
     hello_imgui.get_runner_params().app_shall_exit = not probe.running
 
 
-probe.interface = panels
+probe.refresher = panels
 immapp.run(gui, window_size=probe.SIZE, fps_idle=60)

@@ -10,6 +10,6 @@ def gpu(clock):
 
 
 @pytest.fixture
-def profiler(twin, clock, gpu):
+def profiler(each_backend, clock, gpu):
     """On a fake GPU. The tests of real drivers have their own."""
-    return Profiler(twin, clock, gpu)
+    return Profiler(each_backend, clock, gpu)

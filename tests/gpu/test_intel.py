@@ -83,10 +83,10 @@ def driver():
     assert not driver.faults
 
 
-def test_counters_become_attributes_of_spans(twin, clock, driver):
+def test_counters_become_attributes_of_spans(each_backend, clock, driver):
     gpu = FakeGpu(clock)
-    gpu.open_probes = lambda wishes: [IntelCounters(driver)]
-    profiler = Profiler(twin, clock, gpu)
+    gpu.open_probes = lambda query_options: [IntelCounters(driver)]
+    profiler = Profiler(each_backend, clock, gpu)
     for number in range(3):
         driver.is_stalled = number < 1
         with profiler.gpu_scope("outer"):

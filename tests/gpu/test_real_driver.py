@@ -17,8 +17,8 @@ ACCURACY = Path(__file__).parents[2] / "benchmarks" / "gpu_accuracy.py"
 
 
 @pytest.fixture
-def profiler(twin):
-    return Profiler(twin)
+def profiler(each_backend):
+    return Profiler(each_backend)
 
 
 def draw_frame(profiler, name="pass"):

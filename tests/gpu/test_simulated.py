@@ -76,18 +76,20 @@ def test_a_drifting_clock_for_an_hour(clock, ppm):
     assert gpu.resyncs == 3600
 
 
-def test_a_narrow_counter_wraps_inside_a_scope(twin, clock):
+def test_a_narrow_counter_wraps_inside_a_scope(each_backend, clock):
     gpu = FakeGpu(clock, bits=36, zero_at_ns=clock() - 2**36 + 1_000_000)
-    profiler = Profiler(twin, clock, gpu)
+    profiler = Profiler(each_backend, clock, gpu)
     draw_frame(profiler, clock, gpu)
     (span,) = recorded(profiler, gpu=True)
     assert (span.start_ns, span.duration_ns) == (clock.START_NS, 3_000_000)
 
 
-def test_a_counter_that_wraps_at_an_odd_value_loses_one_frame_and_invents_nothing(twin, clock):
+def test_a_counter_that_wraps_at_an_odd_value_loses_one_frame_and_invents_nothing(
+    each_backend, clock
+):
     gpu = FakeGpu(clock, zero_at_ns=clock() - 10**12 + 11_000_000)
     gpu.modulus = 10**12
-    profiler = Profiler(twin, clock, gpu)
+    profiler = Profiler(each_backend, clock, gpu)
     for _ in range(4):
         draw_frame(profiler, clock, gpu)
     assert statuses(profiler.snapshot()) == ["READY", "DROPPED", "READY", "READY"]

@@ -10,7 +10,7 @@ from framescope.core.gpu.gl import timers
 from framescope.core.gpu.gl.debug_groups import DebugGroups
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.gpu.gl.queries import GlQueryCalls
-from framescope.core.gpu.source import Wishes
+from framescope.core.gpu.source import QueryOptions
 from framescope.core.live.profiler import Profiler
 from harness.spans import recorded
 
@@ -18,8 +18,8 @@ TIMESTAMP, DISJOINT = 0x8E28, 0x8FBB
 
 
 @pytest.fixture
-def profiler(twin):
-    return Profiler(twin)
+def profiler(each_backend):
+    return Profiler(each_backend)
 
 
 def frames(profiler, count=1):
@@ -39,7 +39,7 @@ def timer_name(profiler):
 
 def test_the_chained_timer_nests_and_leaves_no_query_active(gl_window, profiler):
     gl_window()
-    profiler.gpu.wishes = Wishes("elapsed")
+    profiler.gpu.query_options = QueryOptions("elapsed")
     assert frames(profiler, 3) == ["READY"] * 3 and timer_name(profiler) == "GL_TIME_ELAPSED"
     outer, inner = recorded(profiler, gpu=True)[-2:]
     assert (outer.depth, inner.depth) == (0, 1)
@@ -70,7 +70,7 @@ def test_with_no_counter_at_all_it_says_why(gl_window, profiler, monkeypatch, wa
 
 def test_the_chained_timer_inside_the_games_own_query(gl_window, profiler):
     gl_window()
-    profiler.gpu.wishes = Wishes("elapsed")
+    profiler.gpu.query_options = QueryOptions("elapsed")
     frames(profiler)
     GL.glBeginQuery(GL.GL_TIME_ELAPSED, own := GL.glGenQueries(1)[0])
     frames(profiler)
@@ -91,7 +91,7 @@ def test_gles_and_its_disjoint_flag(gl_window, profiler, monkeypatch):
 
 def test_samples_and_pipeline_statistics_are_summed_over_nested_scopes(gl_window, profiler):
     gl_window(64, 64)
-    profiler.gpu.wishes = Wishes(counters=("samples", "pipeline"))
+    profiler.gpu.query_options = QueryOptions(counters=("samples", "pipeline"))
     for _ in range(2):
         with profiler.gpu_scope("outer"):
             GL.glRectf(-1, -1, 1, 1)

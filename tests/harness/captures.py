@@ -89,7 +89,7 @@ def random_capture(seed, steps=150):
         "sources": {"/games/größe.py": "x = '敵'\n"},
         "refresh_ns": 7,
     }
-    return replace(capture._of_frames(frames, capture.unfinished), kept=capture.kept, **extras)
+    return replace(capture.of_frames(frames, capture.unfinished), kept=capture.kept, **extras)
 
 
 def contents(capture):
@@ -130,7 +130,7 @@ def contents(capture):
     )
     return [
         repr((about, dict(capture.sources), {sites[n] for n in capture.muted}, capture.summaries)),
-        *(repr(of_frame(frame)) for frame in capture._all_frames),
+        *(repr(of_frame(frame)) for frame in capture.all_frames),
         *(
             line
             for kept in capture.kept

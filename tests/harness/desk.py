@@ -2,11 +2,11 @@
 
 from OpenGL import GL
 
-from framescope.core.live.saves import Captures
+from framescope.core.live.saves import Saves
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
-from framescope.ui.refresher import Interface
+from framescope.ui.refresher import Refresher
 from framescope.view.state import ViewState
 from games.finder import bar_centre, history_point
 from harness.waiting import wait_until
@@ -17,28 +17,28 @@ class Desk:
     def __init__(self, profiler, size, scale=1, **options):
         self.surface = Surface((round(size[0] * scale), round(size[1] * scale)), size)
         self.scale = scale
-        self.interface = Interface(ViewState(profiler, Options(**options), Captures(profiler)))
-        self.view, self.input = self.interface.view, self.interface.input
-        self.panels = self.interface.panels
+        self.refresher = Refresher(ViewState(profiler, Options(**options), Saves(profiler)))
+        self.view, self.input = self.refresher.view, self.refresher.input
+        self.panels = self.refresher.panels
 
     def settle(self):
-        self.interface.refresh()
+        self.refresher.refresh()
         for _ in range(5):
             GL.glClearColor(0.2, 0.4, 0.6, 1)
             GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-            self.interface.draw(self.surface, GlRenderer)
+            self.refresher.draw(self.surface, GlRenderer)
 
     def catch_up(self):
         """A whole refresh, as a host makes one after its presents."""
-        self.interface.catch_up()
-        wait_until(lambda: not self.interface._building, step=self.interface.catch_up)
+        self.refresher.catch_up()
+        wait_until(lambda: not self.refresher._building, step=self.refresher.catch_up)
 
     def draw_unseen(self):
         """Quick, since a software driver has no pixels to fill."""
         render, GlRenderer.render = GlRenderer.render, lambda *_: None
         try:
-            self.interface.refresh()
-            self.interface.draw(self.surface, GlRenderer)
+            self.refresher.refresh()
+            self.refresher.draw(self.surface, GlRenderer)
         finally:
             GlRenderer.render = render
 
@@ -47,10 +47,10 @@ class Desk:
         return pixels(*self.surface.pixel_size)
 
     def bar(self, name, **which):
-        return bar_centre(self.interface, name, **which)
+        return bar_centre(self.refresher, name, **which)
 
     def history_bar(self, position):
-        return history_point(self.interface, position)
+        return history_point(self.refresher, position)
 
     def move(self, point):
         """`point` is in framebuffer pixels."""

@@ -23,10 +23,10 @@ class FakeGpu(TimestampSource):
     def current_context(self):
         return self.context
 
-    def open_probes(self, wishes):
+    def open_probes(self, query_options):
         return []
 
-    def open_source(self, wishes):
+    def open_source(self, query_options):
         if self.refusal:
             raise NoTimerError(self.refusal)
         return self

@@ -27,14 +27,14 @@ def test_resize_minimise_fullscreen_and_a_second_set_mode(start, drawing):
     game.wait_for_window()
     assert game.picture().shape == (500, 800, 3)
     check_the_overlay_shows(game)
-    assert game.ask("interface().panels.history.area.right") > 760
+    assert game.ask("refresher().panels.history.area.right") > 760
 
     game.ask("open_window((700, 600))")
     game.wait_for_window()
     check_the_overlay_shows(game)
     hovers_a_bar(game)
     game.ask("open_window((0, 0), pygame.FULLSCREEN)")
-    game.until("interface().panels.history.area.right > 1800")
+    game.until("refresher().panels.history.area.right > 1800")
     game.quit()
     assert not complaints(game.stderr)
 
@@ -48,7 +48,7 @@ def test_a_letterboxed_game_has_a_sharp_overlay_and_both_pointers_right(start):
     assert picture[20, 20:170].max() > 200, "the overlay reaches into the letterbox"
     assert (picture[10:34, 14:96:2] != picture[10:34, 15:96:2]).any(), "pixels are doubled"
     game.move(501, 19)
-    assert game.ask("interface().input.pointer") == [501, 19]
+    assert game.ask("refresher().input.pointer") == [501, 19]
     game.move(500, 440)
     assert game.ask("pointer") == list(BESIDE)
     hovers_a_bar(game)
@@ -197,9 +197,9 @@ renderer.logical_size, renderer.draw_color = (320, 200), (1, 2, 3, 4)
 renderer.set_viewport((5, 6, 100, 90))
 def state():
     return renderer.logical_size, renderer.scale, renderer.get_viewport(), renderer.draw_color
-before, interface = state(), runtime.attachment.stage.guest.interface
+before, refresher = state(), runtime.attachment.stage.window_overlay.refresher
 deadline = time.monotonic() + 20
-while not (interface._target and interface._target[1]._is_in_layer):
+while not (refresher._target and refresher._target[1]._is_in_layer):
     renderer.present()
     assert state() == before and time.monotonic() < deadline
 renderer.present()

@@ -56,7 +56,7 @@ def open_desk(gl_window, profiler):
 
     yield open_one
     for desk in desks:
-        desk.interface.release()
+        desk.refresher.release()
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def test_names_are_shown_literally_and_can_be_told_apart(profiler, clock, open_d
         return ink[:, ink.any(axis=0).argmax() :][:, :26].tobytes()
 
     assert lettering("a##1") != lettering("a##2")
-    with desk.interface._target[0]:
+    with desk.refresher._target[0]:
         font = imgui.get_io().fonts.fonts[0]
         assert all(font.is_glyph_in_font(ord(c)) for c in "größe敵の更新µ×–…")
 
@@ -121,12 +121,12 @@ def test_drops_are_shown(desk, profiler, play):
 
 
 def test_without_input_the_last_picture_is_replayed(desk):
-    with desk.interface._target[0]:
+    with desk.refresher._target[0]:
         before = imgui.get_frame_count()
-    desk.interface._refreshed_s = math.inf
+    desk.refresher._refreshed_s = math.inf
     for _ in range(10):
-        desk.interface.draw(desk.surface, None)
-    with desk.interface._target[0]:
+        desk.refresher.draw(desk.surface, None)
+    with desk.refresher._target[0]:
         assert imgui.get_frame_count() == before
 
 
@@ -141,18 +141,18 @@ def test_our_imgui_context_is_never_left_current(desk):
 def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, monkeypatch):
     def drawn():
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        desk.interface.draw(desk.surface, None)
+        desk.refresher.draw(desk.surface, None)
         return pixels(*desk.surface.pixel_size)
 
     old = desk.picture()
     play(3)
     monkeypatch.setattr(refresher, "REFRESH_SHARE", 0)
     monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
-    desk.interface.catch_up()
+    desk.refresher.catch_up()
     steps = 1
-    while desk.interface._building:
+    while desk.refresher._building:
         assert np.array_equal(drawn(), old)
-        desk.interface.catch_up()
+        desk.refresher.catch_up()
         steps += 1
         assert steps < 1000, "the refresh never ends"
     new = drawn()
@@ -183,5 +183,5 @@ def test_a_tooltip_has_its_size_in_the_first_picture(desk):
     desk.move(desk.bar("update"))
     desk.input.mouse_move(desk.history_bar(3))
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-    desk.interface.draw(desk.surface, None)
+    desk.refresher.draw(desk.surface, None)
     assert np.array_equal(pixels(*desk.surface.pixel_size), desk.picture())

@@ -125,7 +125,7 @@ def test_dragging_pans_and_with_shift_measures(desk):
 
 
 def test_a_double_click_fits_a_bar(desk):
-    with desk.interface._target[0]:
+    with desk.refresher._target[0]:
         io = imgui.get_io()  # a busy machine draws slowly
         io.mouse_double_click_time, io.mouse_single_click_delay = 5, 6
     desk.click(desk.bar("physics"), times=2)

@@ -74,10 +74,10 @@ def test_the_usual_picture_and_the_state_and_error_as_before(
     clean = Desk(profiler, SIZE)
     if is_pasted:  # the second picture, which differs from the first
         clean.draw_unseen()
-    clean.interface.draw(clean.surface, GlRenderer)
+    clean.refresher.draw(clean.surface, GlRenderer)
     usual = pixels(*SIZE)
     assert usual[20, 200].max() < 60
-    clean.interface.release()
+    clean.refresher.release()
 
     gl_window(*SIZE, core=core)
     switches = constants(SWITCHES)
@@ -93,14 +93,14 @@ def test_the_usual_picture_and_the_state_and_error_as_before(
     if is_pasted:
         desk.draw_unseen()
         desk.catch_up()
-        assert state(switches) == before and desk.interface.repeat(desk.surface)
+        assert state(switches) == before and desk.refresher.repeat(desk.surface)
     else:
-        desk.interface.draw(desk.surface, GlRenderer)
+        desk.refresher.draw(desk.surface, GlRenderer)
     assert state(switches) == before
     camera = GlCamera()
     camera.expose(SIZE)
     photo = camera.close()
-    desk.interface.release()
+    desk.refresher.release()
     assert state(switches) == before
     assert [GL.glGetError(), GL.glGetError()] == [GL.GL_INVALID_VALUE, GL.GL_NO_ERROR]
     drawn = np.frombuffer(photo.rgba, np.uint8).reshape(SIZE[1], SIZE[0], 4)[::-1, :, :3]
@@ -147,16 +147,16 @@ def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
 
     def paste():
         desk.catch_up()
-        assert desk.interface.repeat(desk.surface) == (recorder == "c")
+        assert desk.refresher.repeat(desk.surface) == (recorder == "c")
 
     desk, backdrop = Desk(profiler, SIZE), GlBackdrop()
     for step in (
-        lambda: desk.interface.draw(desk.surface, GlRenderer),
+        lambda: desk.refresher.draw(desk.surface, GlRenderer),
         paste,
         lambda: backdrop.keep(SIZE),
         backdrop.restore,
         backdrop.close,
-        desk.interface.release,
+        desk.refresher.release,
     ):
         step()
         assert (state_by_index(), GL.glGetError()) == (before, GL.GL_NO_ERROR)
@@ -181,11 +181,11 @@ def test_an_advanced_blend_equation_is_kept(gl_window, profiler, play):
     for _ in range(2):
         GL.glClearColor(1, 1, 1, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        desk.interface.draw(desk.surface, GlRenderer)
+        desk.refresher.draw(desk.surface, GlRenderer)
         assert pixels(*SIZE)[20, 200].max() < 60
         desk.catch_up()
         assert (Gl().integer(GL.GL_BLEND_EQUATION_RGB), GL.glGetError()) == (multiply, 0)
-    desk.interface.release()
+    desk.refresher.release()
 
 
 def test_an_old_style_context_that_names_no_profile(gl_window, monkeypatch):
@@ -206,7 +206,7 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
     def drawn():
         GL.glClearColor(0.2, 0.4, 0.6, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        desk.interface.draw(desk.surface, GlRenderer)
+        desk.refresher.draw(desk.surface, GlRenderer)
         return pixels(*SIZE)
 
     play(5)
@@ -220,11 +220,11 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
     GL.glFrontFace(GL.GL_CW)
     GL.glViewport(1, 2, 3, 4)
     before = state([GL.GL_BLEND])
-    assert desk.interface.may_repeat
-    assert desk.interface.repeat(desk.surface) == (recorder == "c")
+    assert desk.refresher.may_repeat
+    assert desk.refresher.repeat(desk.surface) == (recorder == "c")
     assert np.abs(drawn() - usual).max() <= 3
     assert state([GL.GL_BLEND]) == before and not GL.glGetError()
-    desk.interface.release()
+    desk.refresher.release()
 
 
 def test_a_program_that_is_deleted_but_in_use_survives(gl_window, profiler, warnings_said):
@@ -235,6 +235,6 @@ def test_a_program_that_is_deleted_but_in_use_survives(gl_window, profiler, warn
     GL.glDeleteProgram(program)
     desk = Desk(profiler, SIZE)
     desk.settle()
-    desk.interface.release()
+    desk.refresher.release()
     assert GL.glGetIntegerv(GL.GL_CURRENT_PROGRAM) == program
     assert len(np.unique(pixels(*SIZE))) == 3 and len(warnings_said()) == 1

@@ -120,7 +120,7 @@ def test_the_overlays_time_on_the_gpu_is_not_added_to_its_time_on_the_cpu(desk):
     frame, records = view.capture.frames[5], SPAN.pack(0, 1000, number, 0)
     blocks = tuple(block._replace(records=records) for block in frame.blocks)
     assert {block.track.is_gpu for block in blocks} == {False, True}
-    view.capture = view.capture._of_frames([frame._replace(blocks=blocks)])
+    view.capture = view.capture.of_frames([frame._replace(blocks=blocks)])
     assert pane(desk, "inspector")._search(view.capture.sites[number])[1].tolist() == [1000]
 
 
@@ -170,7 +170,7 @@ def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
     desk.click_button("save history")
     desk.view.select(3, 5)
     desk.press("f8")
-    wait_until(lambda: not desk.view.captures._paths)
+    wait_until(lambda: not desk.view.saves._paths)
     assert sorted(len(fs.load(path)) for path in tmp_path.iterdir()) == [3, 40]
     assert desk.view.news.startswith("saved")
 
@@ -240,6 +240,6 @@ def test_random_input_never_trips_an_assert(
         desk.draw_unseen()
         opened.add(desk.view.drawer)
     router.release_all()
-    if saving := desk.view.captures.stop():
+    if saving := desk.view.saves.stop():
         saving.wait()
     assert len(opened) > 3 or min(size) <= 100  # too small for the tabs

@@ -25,18 +25,18 @@ def viewer(gl_window):
     glfw.default_window_hints()
     viewer = Viewer((800, 600))
     yield viewer
-    viewer.interface.release()
+    viewer.refresher.release()
     glfw.destroy_window(viewer.window)
 
 
 def settle(viewer):
     for _ in range(4):
-        viewer.interface.input.changed = True
+        viewer.refresher.input.changed = True
         viewer.draw()
 
 
 def click(viewer, name):
-    area, router = viewer.panels.buttons[name].area, viewer.interface.input
+    area, router = viewer.panels.buttons[name].area, viewer.refresher.input
     router.mouse_move((area.left + 4, area.top + 4))
     settle(viewer)
     for down in (True, False):
@@ -45,7 +45,7 @@ def click(viewer, name):
 
 
 def test_dropping_comparing_and_the_dialog(viewer, tmp_path):
-    view, panels = viewer.interface.view, viewer.panels
+    view, panels = viewer.refresher.view, viewer.panels
     for age, name in enumerate(["new.fscope", "old.json"]):
         random_capture(age, steps=300).save(tmp_path / name)
         os.utime(tmp_path / name, (0, 100 - age))
@@ -79,11 +79,11 @@ def test_a_file_opens_on_its_hitches_with_figures_of_all_its_frames(
     profiler.finished_frames().save(tmp_path / "run.fscope")
     viewer.drop([str(tmp_path / "run.fscope")])
     # As its loop does before it sleeps.
-    wait_until(lambda: not viewer.interface.is_unsettled, step=viewer.draw)
+    wait_until(lambda: not viewer.refresher.is_unsettled, step=viewer.draw)
     assert viewer.panels.drawer.hitches.shown
 
     area = viewer.panels.filter_area
-    viewer.interface.input.mouse_move((40, area.top + 4))
+    viewer.refresher.input.mouse_move((40, area.top + 4))
     settle(viewer)
     assert dict(viewer.panels.tooltip.facts)["Frame"] == "16.3 ms"  # its last second has no hitch
 
@@ -91,13 +91,13 @@ def test_a_file_opens_on_its_hitches_with_figures_of_all_its_frames(
 def test_the_timeline_keeps_its_share_of_a_window_that_shrinks(viewer):
     for size in ((1000, 900), (1000, 400)):
         for _ in range(3):
-            viewer.interface.draw(Surface(size, size), window._renderer)
-    with viewer.interface._target[0]:
+            viewer.refresher.draw(Surface(size, size), window._renderer)
+    with viewer.refresher._target[0]:
         assert imgui.internal.find_window_by_name("Timeline").size.y > 150
 
 
 def test_a_double_click_in_the_dialog_replaces_no_file(viewer, tmp_path):
-    picked, router = [], viewer.interface.input
+    picked, router = [], viewer.refresher.input
     (tmp_path / "run.fscope").touch()
     dialog = FileDialog("Save as", "Save", str(tmp_path / "new.fscope"), picked.append)
     viewer.panels.dialog = dialog
@@ -133,11 +133,11 @@ def test_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
     viewer.drop([str(tmp_path / "trace")])
     timeline = viewer.panels.timeline
     for width_ns in (9_000_000, 100_000, 1000):
-        viewer.interface.view.fit(4_000_000 - width_ns // 2, 4_000_000 + width_ns // 2)
+        viewer.refresher.view.fit(4_000_000 - width_ns // 2, 4_000_000 + width_ns // 2)
         settle(viewer)
         titles, scene = set(), timeline.scene
         for bars in scene.tracks[0].bars:
-            viewer.interface.input.mouse_move(
+            viewer.refresher.input.mouse_move(
                 (scene.axis.x_px(4_000_000), timeline.tracks_top_px + bars.top_px + 5)
             )
             settle(viewer)

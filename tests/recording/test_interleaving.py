@@ -74,9 +74,9 @@ STEPS = st.lists(
 )
 
 
-def play(twin, steps):
+def play(each_backend, steps):
     clock = Clock()
-    profiler = Profiler(twin, clock)
+    profiler = Profiler(each_backend, clock)
     recorder, entered, truth = profiler.recorder, [], []
     for step, number in steps:
         clock.advance(1)

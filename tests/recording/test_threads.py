@@ -62,8 +62,8 @@ def test_a_thread_that_ends_inside_a_begin_leaves_no_open_span(profiler):
     assert profiler.snapshot().drops == {"unclosed scopes": 1}
 
 
-def test_no_span_is_lost_or_doubled_while_frames_end(twin):
-    profiler = Profiler(twin)
+def test_no_span_is_lost_or_doubled_while_frames_end(each_backend):
+    profiler = Profiler(each_backend)
     profiler.history.max_frames = 10**6
 
     def work():

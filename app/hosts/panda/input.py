@@ -35,7 +35,9 @@ class PandaInput:
         self._fake: tuple[float, float] | None = None
         self._is_faking = False
         self._recentred_s = -RECENTRING_S
-        self._wishes: tuple[bool, int] | None = None  # hidden, and the mouse mode, while lent
+        self._query_options: tuple[bool, int] | None = (
+            None  # hidden, and the mouse mode, while lent
+        )
 
     def route(self, router: "InputRouter") -> None:
         self._route_pointer(router)
@@ -99,7 +101,7 @@ class PandaInput:
 
     def move_pointer(self, real: Callable[..., Any], device: int, x: int, y: int) -> Any:
         self._game_pointer, self._recentred_s = (x, y), time.monotonic()
-        if self._wishes:
+        if self._query_options:
             self._fake_pointer()
             return True
         if self._is_faking:  # the window ignores a move to where it thinks the pointer is
@@ -107,9 +109,9 @@ class PandaInput:
         return real(self._window, device, x, y)
 
     def request_properties(self, real: Callable[..., Any], properties: Any) -> Any:
-        if self._wishes:
-            hidden, mode = self._wishes
-            self._wishes = (
+        if self._query_options:
+            hidden, mode = self._query_options
+            self._query_options = (
                 properties.cursor_hidden if properties.has_cursor_hidden() else hidden,
                 properties.mouse_mode if properties.has_mouse_mode() else mode,
             )
@@ -120,7 +122,7 @@ class PandaInput:
 
     def _settings(self) -> tuple[bool, int]:
         properties = self._window.get_properties()
-        return self._wishes or (properties.get_cursor_hidden(), properties.get_mouse_mode())
+        return self._query_options or (properties.get_cursor_hidden(), properties.get_mouse_mode())
 
     def cursor(self) -> Cursor:
         (hidden, mode), modes = self._settings(), self._core.WindowProperties
@@ -129,13 +131,13 @@ class PandaInput:
         )
 
     def lend_cursor(self, lent: bool) -> None:
-        wishes, self._wishes = self._settings(), None
+        query_options, self._query_options = self._settings(), None
         properties = self._core.WindowProperties()
-        hidden, mode = (False, properties.M_absolute) if lent else wishes
+        hidden, mode = (False, properties.M_absolute) if lent else query_options
         properties.set_cursor_hidden(hidden)
         properties.set_mouse_mode(mode)
         self._window.request_properties(properties)
-        self._wishes = wishes if lent else None
+        self._query_options = query_options if lent else None
         if not lent:
             self.restore_pointer()
 

@@ -29,7 +29,9 @@ class PygameInput:
         self._polled = PolledInput()
         self._game_pointer: tuple[int, int] = (0, 0)
         self._recentred_s = -RECENTRING_S
-        self._wishes: dict[str, Any] | None = None  # the game's cursor settings, while it is lent
+        self._query_options: dict[str, Any] | None = (
+            None  # the game's cursor settings, while it is lent
+        )
         event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
         self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
         self._real_mouse |= {"get_grab": event.get_grab, "set_grab": event.set_grab}
@@ -180,18 +182,18 @@ class PygameInput:
         return (0, 0) if self._hides_pointer() else moved
 
     def _set_pos(self, real: Callable[..., Any], *args: Any) -> None:
-        if self._wishes is None:
+        if self._query_options is None:
             real(*args)
         x, y = args if len(args) == 2 else args[0]
         self._game_pointer, self._recentred_s = (int(x), int(y)), time.monotonic()
 
     def _get_setting(self, setting: str, real: Callable[..., Any]) -> Any:
-        return real() if self._wishes is None else self._wishes[setting]
+        return real() if self._query_options is None else self._query_options[setting]
 
     def _set_setting(self, setting: str, real: Callable[..., Any], value: Any) -> Any:
-        if self._wishes is None:
+        if self._query_options is None:
             return real(value)
-        before, self._wishes[setting] = self._wishes[setting], bool(value)
+        before, self._query_options[setting] = self._query_options[setting], bool(value)
         return before if setting == "visible" else None
 
     def _settings(self) -> dict[str, Any]:
@@ -199,7 +201,7 @@ class PygameInput:
             name: self._real_mouse.get(f"get_{name}")
             for name in ("grab", "visible", "relative_mode")
         }
-        return self._wishes or {name: get() for name, get in getters.items() if get}
+        return self._query_options or {name: get() for name, get in getters.items() if get}
 
     def cursor(self) -> Cursor:
         settings = self._settings()
@@ -209,11 +211,11 @@ class PygameInput:
         )
 
     def lend_cursor(self, lent: bool) -> None:
-        wishes = self._settings()
-        self._wishes = wishes if lent else None
-        for name, wish in wishes.items():
+        query_options = self._settings()
+        self._query_options = query_options if lent else None
+        for name, wish in query_options.items():
             self._real_mouse[f"set_{name}"](name == "visible" if lent else wish)
-        if not lent and not (wishes["grab"] or wishes.get("relative_mode")):
+        if not lent and not (query_options["grab"] or query_options.get("relative_mode")):
             self._real_mouse["set_pos"](self._game_pointer)
 
     def restore_pointer(self) -> None:

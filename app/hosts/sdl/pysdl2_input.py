@@ -36,7 +36,9 @@ class Pysdl2Input:
         self._seen_events = False
         self._game_pointer = (0, 0)
         self._recentred_s = -RECENTRING_S
-        self._wishes: dict[str, bool] | None = None  # the game's settings, while the cursor is lent
+        self._query_options: dict[str, bool] | None = (
+            None  # the game's settings, while the cursor is lent
+        )
         hooks: dict[str, Callable[..., Any]] = {
             "PumpEvents": self._pump,
             "PollEvent": self._poll,
@@ -177,24 +179,24 @@ class Pysdl2Input:
         return held & ~sum(1 << bit for bit, b in enumerate(_BUTTONS) if router.hides_button(b))
 
     def _warp(self, real: Callable[..., None], window: Any, x: int, y: int) -> None:
-        if self._wishes is None:
+        if self._query_options is None:
             real(window, x, y)
         self._game_pointer, self._recentred_s = (x, y), time.monotonic()
 
     def _show_cursor(self, real: Callable[[int], int], toggle: int) -> int:
-        if self._wishes is None:
+        if self._query_options is None:
             return real(toggle)
-        before = self._wishes["visible"]
-        self._wishes["visible"] = before if toggle < 0 else bool(toggle)
+        before = self._query_options["visible"]
+        self._query_options["visible"] = before if toggle < 0 else bool(toggle)
         return int(before)
 
     def _get_setting(self, name: str, real: Callable[..., int], *args: Any) -> int:
-        return real(*args) if self._wishes is None else int(self._wishes[name])
+        return real(*args) if self._query_options is None else int(self._query_options[name])
 
     def _set_setting(self, name: str, real: Callable[..., Any], *args: Any) -> Any:
-        if self._wishes is None:
+        if self._query_options is None:
             return real(*args)
-        self._wishes[name] = bool(args[-1])
+        self._query_options[name] = bool(args[-1])
         return 0
 
     def _main_window(self) -> Any:
@@ -202,7 +204,7 @@ class Pysdl2Input:
         return ctypes.cast(main.handle if main else 0, ctypes.POINTER(self._sdl2.SDL_Window))
 
     def _settings(self) -> dict[str, bool]:
-        return self._wishes or {
+        return self._query_options or {
             "visible": bool(self._real["ShowCursor"](-1)),
             "relative": bool(self._real["GetRelativeMouseMode"]()),
             "grab": bool(self._real["GetWindowGrab"](self._main_window())),
@@ -212,12 +214,12 @@ class Pysdl2Input:
         return classify_cursor(self._recentred_s, **self._settings())
 
     def lend_cursor(self, lent: bool) -> None:
-        wishes, real = self._settings(), self._real
-        self._wishes = wishes if lent else None
-        real["SetWindowGrab"](self._main_window(), wishes["grab"] and not lent)
-        real["ShowCursor"](wishes["visible"] or lent)
-        real["SetRelativeMouseMode"](wishes["relative"] and not lent)
-        if not lent and not wishes["relative"]:
+        query_options, real = self._settings(), self._real
+        self._query_options = query_options if lent else None
+        real["SetWindowGrab"](self._main_window(), query_options["grab"] and not lent)
+        real["ShowCursor"](query_options["visible"] or lent)
+        real["SetRelativeMouseMode"](query_options["relative"] and not lent)
+        if not lent and not query_options["relative"]:
             real["WarpMouseInWindow"](self._main_window(), *self._game_pointer)
 
     def restore_pointer(self) -> None:

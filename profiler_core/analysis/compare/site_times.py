@@ -48,7 +48,7 @@ class SiteTimes:
         """Without `by_frame`, the whole capture counts as one."""
         frames = steady_frames(capture) if by_frame else ()
         frames = frames[:: -(-len(frames) // MAX_FRAMES)] if frames else ()
-        groups = [[frame] for frame in frames] or [list(capture._all_frames)]
+        groups = [[frame] for frame in frames] or [list(capture.all_frames)]
         self.frame_ns = np.array([frame.duration_ns for frame in frames], float)
         self.work_ns = np.array([frame.work_ns for frame in frames], float)
         self.blocked_ns = np.array([frame.blocked_ns for frame in frames], float)

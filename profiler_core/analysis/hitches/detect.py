@@ -91,5 +91,5 @@ def judged_again(capture: Capture, budget_ns: int) -> Capture:
             games_ns -= frame.wait_ns
         frames.append(frame._replace(is_hitch=detector.is_hitch(games_ns, budget_ns)))
     kept = [each for each in capture.kept if each.frames[-1].duration_ns > OVER_BUDGET * budget_ns]
-    judged = capture._of_frames(frames or capture.frames, capture.unfinished)
+    judged = capture.of_frames(frames or capture.frames, capture.unfinished)
     return replace(judged, budget_ns=budget_ns, kept=tuple(kept))

@@ -125,5 +125,5 @@ def decode(file: BinaryIO) -> Capture:
     empty = Capture(
         (), None, b"", reader.unpacker.sites, muted=reader.muted or frozenset(), **fields
     )
-    kept = tuple([empty._of_frames(frames) for frames in reader.kept])
-    return replace(empty._of_frames(reader.frames, reader.unfinished), kept=kept, warnings=warnings)
+    kept = tuple([empty.of_frames(frames) for frames in reader.kept])
+    return replace(empty.of_frames(reader.frames, reader.unfinished), kept=kept, warnings=warnings)

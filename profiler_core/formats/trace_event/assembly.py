@@ -230,4 +230,4 @@ def assemble(events: Events, empty: Capture) -> Capture:
             assembly.add_spans(track, row)
     frames = assembly.finish(empty.budget_ns, has_frames)
     unfinished = frames.pop()._replace(is_hitch=False) if maker.has_unfinished else None
-    return replace(empty._of_frames(frames, unfinished), has_frames=has_frames)
+    return replace(empty.of_frames(frames, unfinished), has_frames=has_frames)

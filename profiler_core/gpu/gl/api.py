@@ -6,7 +6,7 @@ from framescope.core.gpu.gl import counters, entry_points
 from framescope.core.gpu.gl.intel import IntelCounters
 from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.gpu.gl.timers import GlElapsed, GlTimestamps
-from framescope.core.gpu.source import NoTimerError, Probe, TimestampSource, Wishes
+from framescope.core.gpu.source import NoTimerError, Probe, QueryOptions, TimestampSource
 from framescope.core.notices import warn_once
 from framescope.core.recorder.backend import Backend
 
@@ -18,7 +18,7 @@ class GlApi:
         self._backend = backend
         self.current_context = entry_points.current_context
 
-    def open_source(self, wishes: Wishes, /) -> TimestampSource:
+    def open_source(self, query_options: QueryOptions, /) -> TimestampSource:
         api = entry_points.Gl()
         if not api.has((3, 3), *_EXTENSIONS):
             raise NoTimerError(
@@ -26,17 +26,17 @@ class GlApi:
                 f"and this context is {api.version_text}"
             )
         calls = GlQueryCalls(api, self._backend)
-        if wishes.timer != "elapsed":
+        if query_options.timer != "elapsed":
             try:
                 return GlTimestamps(calls)
             except NoTimerError:
-                if wishes.timer == "timestamp":
+                if query_options.timer == "timestamp":
                     raise
         return GlElapsed(calls)
 
-    def open_probes(self, wishes: Wishes, /) -> list[Probe]:
+    def open_probes(self, query_options: QueryOptions, /) -> list[Probe]:
         probes: list[Probe] = []
-        for name in dict.fromkeys(wishes.counters):
+        for name in dict.fromkeys(query_options.counters):
             probes += (found := self._probes(name, api := entry_points.Gl()))
             if not found:
                 warn_once(("counters", name), f"{api.renderer} has no {name} counters")
