@@ -1,9 +1,9 @@
 import sys
 
 import pytest
-from commands.in_process import in_process
 
 from harness.driver import framescope, run
+from harness.in_process import in_process
 
 BAD = [
     ([], "COMMAND"),

@@ -3,8 +3,6 @@ import json
 import sys
 
 import pytest
-from commands.in_process import in_process
-from files.runs import simulated_run
 
 from framescope import cli
 from framescope.cli import file_commands
@@ -14,6 +12,8 @@ from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from harness.clock import Clock
 from harness.driver import framescope
+from harness.in_process import in_process
+from harness.runs import simulated_run
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@ import random
 from dataclasses import replace
 
 import pytest
-from files.runs import COSTS_MS, simulated_run
 
 from framescope.core.analysis.compare.compare import compare
 from framescope.core.live.profiler import Profiler
 from harness.clock import Clock
+from harness.runs import COSTS_MS, simulated_run
 
 
 def assert_only_noise(found):
