@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from framescope.core.gpu.source import COUNTERS, TIMERS
-from framescope.core.live.triggers import Trigger
+from framescope.core.model.conditions import Trigger
 
 MODES = ("full", "hud", "hidden")
 HOTKEYS = (

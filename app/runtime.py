@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from framescope.core.gpu.source import QueryOptions
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
-from framescope.core.live.triggers import Trigger
+from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind
 from framescope.core.own_imports import own_imports
 from framescope.options import Options

@@ -3,8 +3,8 @@
 from framescope.core import text
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.hitches.explain import Cause, explain
-from framescope.core.live.triggers import Trigger
 from framescope.core.model.capture import Capture
+from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details, pace

@@ -6,9 +6,8 @@ from framescope.core import text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.excerpt import Ints
 from framescope.core.formats import sources
-from framescope.core.live.triggers import Trigger
+from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site
-from framescope.core.tracing.tracer import State
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
@@ -139,13 +138,14 @@ class InspectorPane(Pane):
         tracer = view.profiler.tracer
         if tracer and numbers and site.kind in (Kind.CALL, Kind.LIBRARY):
             state = tracer.state(numbers[0])
-            if row.add("pin", "Pin", "Always record it, however tiny", state == State.PINNED):
+            if row.add("pin", "Pin", "Always record it, however tiny", state == TraceState.PINNED):
                 tracer.set_state(
-                    numbers[0], State.ON_TRIAL if state == State.PINNED else State.PINNED
+                    numbers[0],
+                    TraceState.ON_TRIAL if state == TraceState.PINNED else TraceState.PINNED,
                 )
             if row.add("mute", "Mute", "Record it no more", state.is_muted):
                 tracer.set_state(
-                    numbers[0], State.ON_TRIAL if state.is_muted else State.MUTED_BY_USER
+                    numbers[0], TraceState.ON_TRIAL if state.is_muted else TraceState.MUTED_BY_USER
                 )
         if not view.is_file and len(self.spans_ns):
             triggers = view.profiler.triggers

@@ -1,7 +1,7 @@
 """The functions that have no spans, or always have them."""
 
 from framescope.core import text
-from framescope.core.tracing.tracer import State
+from framescope.core.model.conditions import TraceState
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane, say_why_empty
@@ -15,10 +15,10 @@ _COLUMNS = (
     Column("Source", 12, Holds.PLACE),
 )
 _WORDS = {
-    State.TINY: "muted: tiny and frequent",
-    State.TANGLED: "muted: it crosses scopes",
-    State.MUTED_BY_USER: "muted by you",
-    State.PINNED: "pinned",
+    TraceState.TINY: "muted: tiny and frequent",
+    TraceState.TANGLED: "muted: it crosses scopes",
+    TraceState.MUTED_BY_USER: "muted by you",
+    TraceState.PINNED: "pinned",
 }
 
 
@@ -58,7 +58,9 @@ class MutedPane(Pane):
             return None
         number, state = states[did.hovered]
         if did.clicked is not None:
-            tracer.set_state(number, State.PINNED if state.is_muted else State.MUTED_BY_USER)
+            tracer.set_state(
+                number, TraceState.PINNED if state.is_muted else TraceState.MUTED_BY_USER
+            )
         if state.is_muted:
             return Details("Click to pin it", note="Pinned, it always has spans, at some cost.")
         return Details("Click to mute it")

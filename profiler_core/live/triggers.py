@@ -1,31 +1,10 @@
 """Conditions on a frame, on which the view pauses by itself."""
 
-import math
 from collections.abc import Callable
-from typing import NamedTuple
 
+from framescope.core.model.conditions import Trigger
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import MAX_SITES, Sites
-
-
-class Trigger(NamedTuple):
-    """With neither, any hitch. With no name, a frame over the limit."""
-
-    name: str = ""
-    limit_ns: int = 0
-
-    @classmethod
-    def parse(cls, text: str) -> "Trigger":
-        if text == "hitch":
-            return cls()
-        name, _, number = str(text).rpartition(":")
-        try:
-            limit_ms = float(number)
-        except ValueError:
-            limit_ms = math.nan
-        if not 0.001 <= limit_ms <= 1e9:
-            raise ValueError(f"cannot pause on {text!r}: use hitch, MS or NAME:MS, as in physics:5")
-        return cls(name, round(limit_ms * 1e6))
 
 
 class Triggers:

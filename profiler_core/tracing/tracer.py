@@ -3,12 +3,12 @@
 import sys
 import weakref
 from collections.abc import Callable, Sequence
-from enum import IntEnum
 from fnmatch import fnmatchcase
 from types import CodeType, FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from framescope.core.game_code import is_within
+from framescope.core.model.conditions import TraceState
 from framescope.core.model.records import AUTOMATIC
 from framescope.core.model.sites import TOO_MANY_NAMES, Kind
 from framescope.core.notices import Boundary, UnsupportedError, warn_once
@@ -16,7 +16,7 @@ from framescope.core.notices import Boundary, UnsupportedError, warn_once
 if TYPE_CHECKING:
     from framescope.core.live.profiler import Profiler
 
-_IGNORED, _GAME, _PART_OF_GAME, _LIBRARY = range(4)  # tracer.h mirrors these, and State
+_IGNORED, _GAME, _PART_OF_GAME, _LIBRARY = range(4)  # tracer.h mirrors these, and TraceState
 _INLINE = {"<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
 _CO_OPTIMIZED = 1  # only the bodies of modules and classes lack it
 _FREE_TOOL_IDS = (3, 4)  # the others belong to debuggers, coverage, cProfile and optimisers
@@ -25,18 +25,6 @@ _FREE_TOOL_IDS = (3, 4)  # the others belong to debuggers, coverage, cProfile an
 _PLAIN_MODULES = {"builtins", "math", "_operator", "time", "sys", "_random", "_collections", "gc"}
 _COSTLY_BUILTINS = {"sorted", "list.sort", "print", "input", "exec", "eval", "compile"}
 _PLUMBING = ("importlib", "_frozen_importlib", "_frozen_importlib_external", "typing", "contextlib")
-
-
-class State(IntEnum):
-    ON_TRIAL = 0
-    TINY = 1
-    PINNED = 2
-    MUTED_BY_USER = 3
-    TANGLED = 5  # it opens scopes that it does not close, or the reverse
-
-    @property
-    def is_muted(self) -> bool:
-        return bool(self & 1)
 
 
 class Tracer:
@@ -159,19 +147,19 @@ class Tracer:
             warn_once("frame hook", message)
             self.stop()
 
-    def state(self, site: int) -> State:
-        return State(self._native.states[site])
+    def state(self, site: int) -> TraceState:
+        return TraceState(self._native.states[site])
 
-    def set_state(self, site: int, state: State) -> None:
+    def set_state(self, site: int, state: TraceState) -> None:
         was_muted = self.state(site).is_muted
         self._native.states[site] = state
         if was_muted and not state.is_muted:
             self.wake()
 
-    def states(self) -> dict[int, State]:
+    def states(self) -> dict[int, TraceState]:
         """Of the sites that are muted or pinned."""
         found, states = {}, self._native.states
-        for state in list(State)[1:]:
+        for state in list(TraceState)[1:]:
             site = -1
             while (site := states.find(state, site + 1)) >= 0:
                 found[site] = state

@@ -149,10 +149,10 @@ def test_a_tiny_function_that_runs_once_a_frame_stays(trace, profiler):
 def test_pinning_and_muting_while_the_game_runs(trace, profiler):
     trace(
         BUSY
-        + """from framescope.core.tracing.tracer import State
+        + """from framescope.core.model.conditions import TraceState
 number = {site.name: number for number, site in profiler.sites.items()}
-profiler.tracer.set_state(number["tiny"], State.PINNED)
-profiler.tracer.set_state(number["long"], State.MUTED_BY_USER)
+profiler.tracer.set_state(number["tiny"], TraceState.PINNED)
+profiler.tracer.set_state(number["long"], TraceState.MUTED_BY_USER)
 frame(); frame()
 """
     )

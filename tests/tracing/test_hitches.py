@@ -11,7 +11,7 @@ from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.nesting import nestings
 from framescope.core.analysis.verdict import verdict
 from framescope.core.live.profiler import Profiler
-from framescope.core.live.triggers import Trigger
+from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind
 from framescope.core.recorder import backend
 from harness.clock import Clock

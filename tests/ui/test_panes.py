@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 import framescope as fs
-from framescope.core.live.triggers import Trigger
+from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.records import SPAN
 from framescope.core.model.sites import Kind, Sites
-from framescope.core.tracing.tracer import State, Tracer
+from framescope.core.tracing.tracer import Tracer
 from framescope.layout.tooltips import pace
 from framescope.view import desktop
 from harness.waiting import wait_until
@@ -156,10 +156,10 @@ def test_clicking_a_bar_inspects_it_and_the_gpu_pane_lists_the_passes(desk):
 def test_pinning_a_muted_function(desk, profiler):
     profiler.tracer = tracer = Tracer(profiler, exclude=["*"])
     try:
-        tracer.set_state(site := profiler.sites.intern("tiny", 6, "game.py", 3), State.TINY)
+        tracer.set_state(site := profiler.sites.intern("tiny", 6, "game.py", 3), TraceState.TINY)
         desk.click_button("muted")
         click_line(desk, 0)
-        assert tracer.state(site) == State.PINNED
+        assert tracer.state(site) == TraceState.PINNED
     finally:
         tracer.stop()
 
