@@ -36,8 +36,8 @@ with _own_imports:
         stop_capture,
         tag,
     )
-    from framescope.core.gpu.reports import GpuReport, GpuSpan
     from framescope.core.model.capture import Capture
+    from framescope.core.model.gpu_report import GpuReport, GpuSpan
     from framescope.overlay import Overlay
 
 # A module-level __getattr__ would keep Python from specialising `fs.scope`, and slow every use.

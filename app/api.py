@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, overload
 
 from framescope.core import notices
-from framescope.core.gpu.reports import GpuReport
 from framescope.core.live import decorator
 from framescope.core.model.capture import Capture
+from framescope.core.model.gpu_report import GpuReport
 from framescope.core.own_imports import own_imports
 from framescope.options import Options
 from framescope.runtime import runtime

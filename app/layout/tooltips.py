@@ -15,10 +15,10 @@ from framescope.core.analysis.verdict import (
     trusted_gpu_ns,
     verdict,
 )
-from framescope.core.gpu.reports import idle_ns
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, GpuStatus
+from framescope.core.model.gpu_report import idle_ns
 from framescope.core.model.records import MAX_DEPTH, TagValue
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.headline import Headline

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from framescope.core import text
-from framescope.core.gpu.reports import GpuSpan, report_of
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Frame, GpuStatus
+from framescope.core.model.gpu_report import GpuSpan, report_of
 from framescope.core.model.records import TagValue
 from framescope.core.model.sites import Kind, Site
 from framescope.layout import tooltips

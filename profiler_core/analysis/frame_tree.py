@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from framescope.core import notices, text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.verdict import verdict
-from framescope.core.gpu.reports import report_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import GpuStatus
+from framescope.core.model.gpu_report import report_of
 
 MAX_LINES = 200
 
