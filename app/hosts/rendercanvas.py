@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
-from framescope.renderers.picture import Camera
-from framescope.renderers.wgpu.readback import WgpuCamera
+from framescope.renderers.picture import FrameCopier
+from framescope.renderers.wgpu.readback import WgpuFrameCopier
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor, GameWindow
 
@@ -59,8 +59,8 @@ class _Window(GameWindow):
         wait = partial(self._stage.wait, "submit")
         return WgpuRenderer(self._context.get_configuration, self.texture, wait)
 
-    def make_camera(self) -> Camera:
-        return WgpuCamera(self._context.get_configuration()["device"], self.texture)
+    def make_frame_copier(self) -> FrameCopier:
+        return WgpuFrameCopier(self._context.get_configuration()["device"], self.texture)
 
     def make_backdrop(self) -> None:
         return None  # we ask for another frame instead

@@ -6,12 +6,15 @@ from typing import NamedTuple, Protocol
 
 
 class Picture(NamedTuple):
+    """A window's pixels, row after row."""
+
     width: int
     height: int
     rgba: bytes
     bottom_up: bool = False
 
     def png(self) -> bytes:
+        """Return the contents of a PNG file."""
         rgb = bytearray(self.rgba)
         del rgb[3::4]  # a window's alpha is whatever blending left there
         stride = self.width * 3
@@ -25,22 +28,26 @@ class Picture(NamedTuple):
         )
 
 
-class Camera(Protocol):
+class FrameCopier(Protocol):
     """Keeps a copy of the latest frame, since nobody knows which will be the last."""
 
-    def is_usable(self) -> bool: ...
+    def is_usable(self) -> bool:
+        """Return False once the window's context is gone, or is not current."""
 
-    def expose(self, pixel_size: tuple[int, int], /) -> None: ...
+    def copy(self, pixel_size: tuple[int, int], /) -> None:
+        """Copy the frame that is about to be presented, in place of the last."""
 
-    def close(self) -> Picture: ...
+    def fetch(self) -> Picture:
+        """Return the latest copy, and free what held it."""
 
 
 class Backdrop(Protocol):
     """The game's last picture without the overlay, for presenting it again."""
 
-    def keep(self, pixel_size: tuple[int, int], /) -> None: ...
+    def keep(self, pixel_size: tuple[int, int], /) -> None:
+        """Copy the frame that is about to be presented."""
 
     def restore(self) -> bool:
-        """False if it cannot."""
+        """Draw the kept picture on the window. Returns False if that cannot be done."""
 
     def close(self) -> None: ...

@@ -3,7 +3,7 @@
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.renderers.picture import Camera, Picture
+from framescope.renderers.picture import FrameCopier, Picture
 from framescope.stage.window import GameWindow
 
 # With a known last frame, earlier exposures only serve a game that ends before it.
@@ -19,7 +19,7 @@ class Screenshot:
         self._exposed_ns = 0
         self._scope = profiler.recorder.scope_at(profiler.sites.intern("screenshot", Kind.OVERLAY))
         self._boundary = Boundary("the screenshot")
-        self._camera: Camera | None = None
+        self._copier: FrameCopier | None = None
 
     @property
     def is_last_frame(self) -> bool:
@@ -35,18 +35,18 @@ class Screenshot:
             window.prepare()
             size = window.surface().pixel_size
             if min(size) > 0:
-                if not (self._camera and self._camera.is_usable()):
-                    self._camera = window.make_camera()
-                self._camera.expose(size)
+                if not (self._copier and self._copier.is_usable()):
+                    self._copier = window.make_frame_copier()
+                self._copier.copy(size)
                 self.frame, self._exposed_ns = self._profiler.frame_number, now_ns
 
     def develop(self, window: GameWindow) -> None:
         """Fetch the latest exposure, while the window still exists."""
-        camera, self._camera = self._camera, None
-        if camera:
+        copier, self._copier = self._copier, None
+        if copier:
             with self._boundary, window.current():
-                if camera.is_usable():
-                    self.picture = camera.close()
+                if copier.is_usable():
+                    self.picture = copier.fetch()
 
     def abandon(self) -> None:
-        self._camera = None
+        self._copier = None

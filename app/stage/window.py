@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
 from framescope.renderers.gl.backdrop import GlBackdrop
-from framescope.renderers.gl.readback import GlCamera
-from framescope.renderers.picture import Backdrop, Camera
+from framescope.renderers.gl.readback import GlFrameCopier
+from framescope.renderers.picture import Backdrop, FrameCopier
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer
@@ -60,8 +60,8 @@ class GameWindow(ABC):
 
         return GlRenderer()
 
-    def make_camera(self) -> Camera:
-        return GlCamera()
+    def make_frame_copier(self) -> FrameCopier:
+        return GlFrameCopier()
 
     def prepare(self) -> None:  # noqa: B027
         """Before we draw on a frame or copy it."""

@@ -11,7 +11,7 @@ from OpenGL.GL import shaders
 
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.renderers.gl.backdrop import GlBackdrop
-from framescope.renderers.gl.readback import GlCamera
+from framescope.renderers.gl.readback import GlFrameCopier
 from framescope.renderers.gl.renderer import GlRenderer
 from framescope.ui import refresher
 from harness.desk import Desk
@@ -97,9 +97,9 @@ def test_the_usual_picture_and_the_state_and_error_as_before(
     else:
         desk.refresher.draw(desk.surface, GlRenderer)
     assert state(switches) == before
-    camera = GlCamera()
-    camera.expose(SIZE)
-    photo = camera.close()
+    copier = GlFrameCopier()
+    copier.copy(SIZE)
+    photo = copier.fetch()
     desk.refresher.release()
     assert state(switches) == before
     assert [GL.glGetError(), GL.glGetError()] == [GL.GL_INVALID_VALUE, GL.GL_NO_ERROR]

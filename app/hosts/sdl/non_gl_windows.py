@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from framescope.core.own_imports import own_imports
 from framescope.hosts.sdl.window import SdlInput, SdlWindow
-from framescope.renderers.picture import Backdrop, Camera, Picture
+from framescope.renderers.picture import Backdrop, FrameCopier, Picture
 from framescope.renderers.sdl import readback
 from framescope.renderers.sdl.cover import SurfaceCover
 from framescope.renderers.sdl.library import STREAMING, Rect, Sdl, SdlSurface, Texture
@@ -78,8 +78,8 @@ class PlainWindow(SdlWindow):
             return readback.of_renderer(self.sdl, self.renderer, self.pixel_size())
         return readback.of_surface(self.sdl, self._window_surface())
 
-    def make_camera(self) -> Camera:
-        return readback.SdlCamera(self._picture)
+    def make_frame_copier(self) -> FrameCopier:
+        return readback.SdlFrameCopier(self._picture)
 
     def make_backdrop(self) -> Backdrop:
         if self.is_accelerated:

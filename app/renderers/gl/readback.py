@@ -12,7 +12,7 @@ from framescope.renderers.picture import Picture
 _RGBA, _UNSIGNED_BYTE, _STREAM_READ = 0x1908, 0x1401, 0x88E1
 
 
-class GlCamera:
+class GlFrameCopier:
     """The copy stays on the GPU until it is asked for, so taking it does not wait."""
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class GlCamera:
     def is_usable(self) -> bool:
         return self._gl.is_current()
 
-    def expose(self, pixel_size: tuple[int, int]) -> None:
+    def copy(self, pixel_size: tuple[int, int]) -> None:
         width, height = pixel_size
         with ExitStack() as undo:
             self._state.window_framebuffer(undo, READ_FRAMEBUFFER)
@@ -39,7 +39,7 @@ class GlCamera:
                 self._size = pixel_size
             self._read(0, 0, width, height, _RGBA, _UNSIGNED_BYTE, None)
 
-    def close(self) -> Picture:
+    def fetch(self) -> Picture:
         gl, (width, height) = self._gl, self._size
         pixels = ctypes.create_string_buffer(width * height * 4)
         with ExitStack() as undo:

@@ -24,7 +24,7 @@ def of_surface(sdl: Sdl, surface: int) -> Picture:
     return picture
 
 
-class SdlCamera:
+class SdlFrameCopier:
     def __init__(self, read: Callable[[], Picture]) -> None:
         self._read = read
         self._picture = Picture(0, 0, b"")
@@ -32,10 +32,10 @@ class SdlCamera:
     def is_usable(self) -> bool:
         return True
 
-    def expose(self, pixel_size: tuple[int, int], /) -> None:
+    def copy(self, pixel_size: tuple[int, int], /) -> None:
         self._picture = self._read()
 
-    def close(self) -> Picture:
+    def fetch(self) -> Picture:
         return self._picture
 
 
