@@ -33,7 +33,14 @@ class Overlay:
             from framescope.view.state import ViewState
 
         self._make_renderer = GlRenderer
-        options = Options(_checked(mode), history, budget_ms, gpu_latency, mode_key, pause_key)
+        options = Options(
+            overlay=_checked(mode),
+            history=history,
+            budget_ms=budget_ms,
+            gpu_latency=gpu_latency,
+            mode_key=mode_key,
+            pause_key=pause_key,
+        )
         runtime.configure(options)
         self._refresher = Refresher(ViewState(runtime.profiler, options, runtime.saves))
         self._input = self._refresher.input

@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from framescope.cli.arguments import make_parser, split_off_game
-from framescope.cli.launcher import USAGE_EXIT_CODE, Game, UsageError, say
+from framescope.cli.capture_request import CaptureRequest
+from framescope.cli.launcher import Game
+from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
 from framescope.core.formats import atomic_write
 from framescope.core.formats.saving import suffix_of
 from framescope.core.own_imports import own_imports
-from framescope.options import MAX_HISTORY, Options, Stream
+from framescope.options import MAX_HISTORY, OPTIONS, Options
 
 
 def _output_path(path: str | None, is_capture: bool = True) -> str | None:
@@ -37,14 +39,18 @@ def _hitch_folder(folder: str | None) -> str | None:
     return os.path.abspath(folder)
 
 
-def _settings(parsed: argparse.Namespace, history: int | None) -> tuple[Options, Stream | None]:
-    given: dict[str, Any] = vars(parsed) | {"history": history, "budget_ms": parsed.budget}
-    options = Options(**{field.name: given[field.name] for field in dataclasses.fields(Options)})
+def _settings(
+    parsed: argparse.Namespace, history: int | None
+) -> tuple[Options, CaptureRequest | None]:
+    given: dict[str, Any] = vars(parsed) | {"history": history}
+    options = Options(**{name: given[name] for name in OPTIONS})
     path = _output_path(parsed.capture)
     if not path and (parsed.capture_frames or parsed.capture_after):
         raise ValueError("--capture-frames and --capture-after need --capture FILE")
     options = dataclasses.replace(options, save_hitches=_hitch_folder(parsed.save_hitches))
-    return options, Stream(path, parsed.capture_frames, parsed.capture_after) if path else None
+    return options, CaptureRequest(
+        path, parsed.capture_frames, parsed.capture_after
+    ) if path else None
 
 
 def _run(parsed: argparse.Namespace, game: Game) -> int:

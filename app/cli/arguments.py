@@ -4,11 +4,12 @@ import argparse
 import functools
 import math
 import re
+from collections.abc import Callable
 from typing import NoReturn
 
-from framescope.cli.launcher import Game, UsageError
-from framescope.core.gpu.source import COUNTERS, TIMERS
-from framescope.options import MODES
+from framescope.cli.launcher import Game
+from framescope.cli.terminal import UsageError
+from framescope.options import OPTIONS, Option
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,6 +57,9 @@ def _size(text: str) -> str:
     return text
 
 
+_READERS: dict[str | None, Callable[[str], object]] = {"N": _count, "MS": _amount}
+
+
 def _add_run_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--frames", type=_count, metavar="N", help="quit cleanly after N frames")
@@ -68,37 +72,24 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     _add_attach_options(parser)
 
 
+def _add_option(parser: argparse.ArgumentParser, name: str, option: Option) -> None:
+    """Add the flag for one row of the table of options."""
+    flag = option.flag or f"--{name.replace('_', '-')}"
+    add = functools.partial(parser.add_argument, flag, dest=name, help=option.help)
+    default = option.default if option.flag_default is None else option.flag_default
+    if isinstance(default, bool):
+        add(action=argparse.BooleanOptionalAction, default=default)
+    elif isinstance(default, tuple):
+        add(action="append", default=[], metavar=option.metavar, choices=option.choices)
+    else:
+        read = _READERS.get(option.metavar, str)
+        add(type=read, default=default, metavar=option.metavar, choices=option.choices)
+
+
 def _add_attach_options(parser: argparse.ArgumentParser) -> None:
+    for name, option in OPTIONS.items():
+        _add_option(parser, name, option)
     add = parser.add_argument
-    add("--overlay", choices=(*MODES, "off"), default="full", help="off loads no UI code")
-    add(
-        "--history", type=_count, metavar="N", help="frames kept (600, or all --frames with --save)"
-    )
-    add("--budget", type=_amount, metavar="MS", help="frame budget (the display's, or 16.7)")
-    add("--gpu-latency", type=_count, metavar="N", help="frames that GPU results may lag (8)")
-    add("--mode-key", default="F3", metavar="KEY", help="cycles full, HUD and hidden (F3)")
-    add("--pause-key", default="F4", metavar="KEY", help="pauses and resumes the view (F4)")
-    add(
-        "--trace",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="a span for each of the game's functions (on)",
-    )
-    several = functools.partial(add, action="append", default=[])
-    several("--include", metavar="PATTERN", help="trace these modules, files or functions too")
-    several("--exclude", metavar="PATTERN", help="leave these untraced")
-    several("--pause-on", metavar="WHEN", help="hitch, a frame over MS, or a scope over NAME:MS")
-    add(
-        "--auto-gpu",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="automatic GPU spans and render statistics (on)",
-    )
-    add("--gpu-timer", choices=TIMERS, default="auto", help="the kind of OpenGL query")
-    several("--gpu-counters", choices=COUNTERS, help="queries that can clash with the game's")
-    add("--log-key", default="F7", metavar="KEY", help="logs one frame's tree (F7)")
-    add("--save-key", default="F8", metavar="KEY", help="saves the history or the selection (F8)")
-    add("--save-hitches", metavar="FOLDER", help="save a capture of each hitch there")
     add("--capture", metavar="FILE", help="write each frame to disk as it comes")
     add("--capture-frames", type=_count, metavar="N", help="end that capture after N frames")
     add("--capture-after", type=_count_or_zero, default=0, metavar="N", help="begin N frames on")
@@ -170,12 +161,15 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-# The options of `run` that take no value.
-_FLAGS = ("-h", "--help", "--trace", "--no-trace", "--auto-gpu", "--no-auto-gpu", "--sources")
+def _takes_a_value(flag: str, run: argparse.ArgumentParser) -> bool:
+    action = run._option_string_actions.get(flag)  # argparse has no public way to ask
+    return action is not None and action.nargs != 0
 
 
 def split_off_game(arguments: list[str]) -> tuple[list[str], Game | None]:
-    """By hand, because argparse would read or drop some of the game's own arguments."""
+    """Return our part of `run ...`, and the game. argparse would read or drop some of its part."""
+    run = _Parser()
+    _add_run_options(run)
     index = 1
     while index < len(arguments):
         word, rest = arguments[index], arguments[index + 1 :]
@@ -186,5 +180,5 @@ def split_off_game(arguments: list[str]) -> tuple[list[str], Game | None]:
             return arguments[:index], Game(word[2:], True, rest)
         if not word.startswith("-"):
             return arguments[:index], Game(word, False, rest)
-        index += 1 if word in _FLAGS or "=" in word else 2
+        index += 2 if _takes_a_value(word, run) else 1
     return arguments, None

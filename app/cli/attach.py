@@ -8,8 +8,9 @@ import sys
 import tempfile
 import time
 
-from framescope.cli.launcher import UsageError, say
-from framescope.options import Options, Stream
+from framescope.cli.capture_request import CaptureRequest
+from framescope.cli.terminal import UsageError, say
+from framescope.options import Options
 
 PATIENCE_S = 20
 
@@ -27,8 +28,8 @@ try:
     runtime.saves.with_sources |= {sources!a}
     if {stop!a}:
         outcome = "stopped" if framescope.stop_capture() else "no capture"
-    if stream := {stream!a}:
-        framescope.start_capture(stream[0], frames=stream[1], after=stream[2])
+    if request := {request!a}:
+        framescope.start_capture(request.pop("path"), **request)
         outcome = "capturing"
 except Exception as error:
     outcome = ascii(error)
@@ -54,7 +55,9 @@ _PERMISSION_REMEDIES = {
 }
 
 
-def attach(pid: int, options: Options, stream: Stream | None, stop: bool, sources: bool) -> None:
+def attach(
+    pid: int, options: Options, stream: CaptureRequest | None, stop: bool, sources: bool
+) -> None:
     if not hasattr(sys, "remote_exec"):
         raise UsageError(
             "attach needs Python 3.14 or later, for both framescope and the game, and this is "
@@ -66,10 +69,15 @@ def attach(pid: int, options: Options, stream: Stream | None, stop: bool, source
     try:
         with open(script, "w") as file:
             settings = dataclasses.asdict(options)
-            query_options = {"stream": stream and tuple(stream), "stop": stop, "sources": sources}
+            request = stream._asdict() if stream else None
             file.write(
                 _SCRIPT.format(
-                    folders=_our_folders(), options=settings, answer=answer, **query_options
+                    folders=_our_folders(),
+                    options=settings,
+                    answer=answer,
+                    request=request,
+                    stop=stop,
+                    sources=sources,
                 )
             )
         _hand_over(pid, folder, script)

@@ -1,14 +1,11 @@
 """`report`, `compare` and `convert`."""
 
-import contextlib
 import json
 import os
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from framescope.cli import report_text
-from framescope.cli.launcher import UsageError, say
+from framescope.cli.terminal import UsageError, print_lines, progress, say
 from framescope.core.analysis import report, thresholds
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.hitches import detect
@@ -19,31 +16,10 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.text import printable
 
-PROGRESS_AFTER_S, PROGRESS_PERIOD_S = 0.5, 0.1
-
-
-@contextlib.contextmanager
-def _progress(task: str) -> Iterator[Callable[[float], None]]:
-    """Only on a terminal, and only for work that takes a while."""
-    due_s, width = time.monotonic() + PROGRESS_AFTER_S, 0
-
-    def show(share: float) -> None:
-        nonlocal due_s, width
-        if time.monotonic() >= due_s and sys.stderr.isatty():
-            line = f"{printable(task)[:60]} {share:4.0%}"
-            due_s, width = time.monotonic() + PROGRESS_PERIOD_S, len(line)
-            print(f"\r{line}", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        if width:
-            print("\r" + " " * width + "\r", end="", file=sys.stderr, flush=True)
-
 
 def load(path: str) -> Capture:
     try:
-        with _progress(f"reading {os.path.basename(path)}") as show:
+        with progress(f"reading {os.path.basename(path)}") as show:
             capture = loading.load(path, show)
     except OSError as error:
         raise UsageError(f"cannot read {path!r}: {error.strerror}") from None
@@ -58,16 +34,6 @@ def load(path: str) -> Capture:
     return capture
 
 
-def _print(lines: Iterable[str]) -> None:
-    encoding = getattr(sys.stdout, "encoding", None) or "ascii"
-    try:
-        print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit fails too
-        if not isinstance(error, BrokenPipeError):  # as with `| head`
-            raise UsageError(f"cannot write the output: {error.strerror}") from None
-
-
 def show_report(
     path: str, as_json: bool, wanted: list[thresholds.Limit], budget_ms: float | None
 ) -> int:
@@ -80,9 +46,9 @@ def show_report(
     except ValueError as error:
         raise UsageError(error) from None
     if as_json:
-        _print([json.dumps(found | {"breaches": breaches}, indent=1)])
+        print_lines([json.dumps(found | {"breaches": breaches}, indent=1)])
     else:
-        _print(report_text.full(found, report.scopes(capture, with_start_up=False)))
+        print_lines(report_text.full(found, report.scopes(capture, with_start_up=False)))
     for breach in breaches:
         say(printable(breach))
     return int(bool(breaches))
@@ -91,7 +57,7 @@ def show_report(
 def show_comparison(before_path: str, after_path: str, as_json: bool) -> None:
     before, after = load(before_path), load(after_path)
     data = compare.as_data(before, after, compare.compare(before, after))
-    _print([json.dumps(data, indent=1)] if as_json else report_text.comparison(data))
+    print_lines([json.dumps(data, indent=1)] if as_json else report_text.comparison(data))
 
 
 def convert(source: str, target: str, sources: bool) -> None:
@@ -112,7 +78,7 @@ def convert(source: str, target: str, sources: bool) -> None:
             show((written := written + len(batch)) / len(capture.frames))
 
     try:
-        with _progress(f"writing {os.path.basename(target)}") as show:
+        with progress(f"writing {os.path.basename(target)}") as show:
             saving.save(stream._replace(batches=batches(show)), target)
     except OSError as error:
         raise UsageError(atomic_write.failure(target, error)) from None

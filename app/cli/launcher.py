@@ -14,20 +14,10 @@ from collections.abc import Sequence
 from types import ModuleType, TracebackType
 from typing import Any, NamedTuple
 
+from framescope.cli.terminal import UsageError
 from framescope.core.own_imports import own_imports
 
-USAGE_EXIT_CODE = 2
-
 _our_main = sys.modules.get("__main__")  # held, or its globals would be cleared when replaced
-
-
-class UsageError(Exception):
-    """Something that the user gave us is wrong. One line, and exit code 2."""
-
-
-def say(message: str) -> None:
-    with contextlib.suppress(OSError, ValueError):  # a closed stderr must not stop a save
-        print(f"framescope: {message}", file=sys.stderr, flush=True)
 
 
 class Game(NamedTuple):

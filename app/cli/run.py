@@ -8,14 +8,16 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from framescope.cli.launcher import USAGE_EXIT_CODE, Game, UsageError, say, wind_down
+from framescope.cli.capture_request import CaptureRequest
+from framescope.cli.launcher import Game, wind_down
+from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
 from framescope.core.formats import atomic_write
 from framescope.core.live.save_job import SaveJob
 from framescope.core.model.capture import Capture
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.core.text import counted
-from framescope.options import Options, Stream
+from framescope.options import Options
 from framescope.runtime import runtime
 from framescope.stage.screenshot import Screenshot
 
@@ -31,7 +33,7 @@ class Run:
     frames: int | None
     save: str | None
     screenshot: str | None
-    stream: Stream | None = None
+    stream: CaptureRequest | None = None
 
     def __post_init__(self) -> None:
         self._pid = os.getpid()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from framescope.cli import file_commands
-from framescope.cli.launcher import UsageError
+from framescope.cli.terminal import UsageError
 from framescope.core import text
 from framescope.core.formats.saving import suffix_of
 from framescope.core.model.capture import Capture

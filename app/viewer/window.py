@@ -8,7 +8,7 @@ from typing import Any
 import glfw
 
 from framescope.cli import file_commands
-from framescope.cli.launcher import UsageError
+from framescope.cli.terminal import UsageError
 from framescope.core.live.profiler import Profiler
 from framescope.dear_imgui.library import imgui
 from framescope.hosts.glfw.window import key_name

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from framescope import cli
-from framescope.cli import file_commands
+from framescope.cli import file_commands, terminal
 from framescope.core.analysis.hitches.detect import judged_again
 from framescope.core.analysis.thresholds import Limit, breaches
 from framescope.core.live.profiler import Profiler
@@ -88,7 +88,7 @@ def test_a_cut_file_opens_with_a_warning_and_a_failed_convert_harms_nothing(save
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_long_work_shows_progress_on_a_terminal(saved, monkeypatch, is_terminal):
-    monkeypatch.setattr(file_commands, "PROGRESS_AFTER_S", 0)
+    monkeypatch.setattr(terminal, "PROGRESS_AFTER_S", 0)
     monkeypatch.setattr(sys, "stderr", stderr := io.StringIO())
     stderr.isatty = lambda: is_terminal
     file_commands.convert(str(saved), str(saved.with_name("b.fscope")), sources=False)
