@@ -41,5 +41,14 @@ def location(file: str, line: int) -> str:
     return printable(f"{os.path.join(os.path.basename(folder), name)}:{line}")
 
 
+def read_failure(path: str, error: Exception) -> str:
+    """Return one line that says why the capture at `path` could not be opened."""
+    if isinstance(error, OSError):
+        return f"cannot read {path!r}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"cannot read {path!r}: it does not fit in memory"
+    return str(error)
+
+
 def value(given: object) -> str:
     return "?" if given is None else f"{given:,}" if type(given) is int else printable(str(given))

@@ -14,19 +14,15 @@ from framescope.core.formats.sources import with_sources
 from framescope.core.formats.stream import CaptureError, Stream
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
-from framescope.core.text import printable
+from framescope.core.text import printable, read_failure
 
 
 def load(path: str) -> Capture:
     try:
         with progress(f"reading {os.path.basename(path)}") as show:
             capture = loading.load(path, show)
-    except OSError as error:
-        raise UsageError(f"cannot read {path!r}: {error.strerror}") from None
-    except MemoryError:
-        raise UsageError(f"cannot read {path!r}: it does not fit in memory") from None
-    except CaptureError as error:
-        raise UsageError(error) from None
+    except (OSError, MemoryError, CaptureError) as error:
+        raise UsageError(read_failure(path, error)) from None
     for warning in capture.warnings:
         say(printable(f"{path}: {warning}"))
     if not any(block.records or block.open for f in capture.all_frames for block in f.blocks):
