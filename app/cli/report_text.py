@@ -83,7 +83,7 @@ def _top_sites(scopes: list[dict[str, Any]]) -> Iterator[str]:
     times = ("self", "total", "mean", "p95", "max")
     rows = [
         [
-            scope["name"] + " (muted)" * scope["muted"],
+            f"{scope['name']} (muted)" if scope["muted"] else scope["name"],
             scope["kind"],
             f"{scope['count']:,}",
             *(f"{scope[f'{name}_ms']:,.3f}" for name in times),
@@ -96,9 +96,8 @@ def _top_sites(scopes: list[dict[str, Any]]) -> Iterator[str]:
 
 def _hitches(report: Report) -> Iterator[str]:
     count = report["hitch_count"]
-    yield (
-        "\n" + counted(count, "hitch", "es") + f", the worst {MAX_HITCHES}" * (count > MAX_HITCHES)
-    )
+    listed = f", the worst {MAX_HITCHES}" if count > MAX_HITCHES else ""
+    yield f"\n{counted(count, 'hitch', 'es')}{listed}"
     for hitch in _worst(report, MAX_HITCHES):
         yield f"  frame {hitch['frame']}: {hitch['ms']:.1f} ms, {hitch['verdict']}"
         yield from (f"    {printable(cause['text'])}" for cause in hitch["causes"][:MAX_CAUSES])

@@ -15,7 +15,8 @@ MAX_LINES = 200
 def _tree(nodes: list[statistics.Node], capture: Capture, depth: int) -> Iterator[str]:
     for figures, children in sorted(nodes, key=lambda node: -node.figures.total_ns):
         site = capture.sites[figures.site]
-        name = "  " * depth + text.printable(site.name) + f" x{figures.calls}" * (figures.calls > 1)
+        times = f" x{figures.calls}" if figures.calls > 1 else ""
+        name = "  " * depth + text.printable(site.name) + times
         place = text.location(site.file, site.line) if site.file else ""
         yield f"{name:<32}{figures.total_ns / 1e6:9.3f} ms  {place}".rstrip()
         yield from _tree(children, capture, depth + 1)
@@ -34,12 +35,13 @@ def lines(capture: Capture, position: int) -> Iterator[str]:
 
 
 def log(capture: Capture, position: int | None = None) -> None:
-    """Without a position, the newest frame that is not waiting for the GPU."""
+    """Log the frame at `position`, or else the newest that is not waiting for the GPU."""
     if position is None:
         newest = reversed(range(len(capture.frames)))
         position = next(
             (n for n in newest if capture.frames[n].gpu_status != GpuStatus.PENDING), None
         )
     found = ["no frame has ended yet"] if position is None else list(lines(capture, position))
-    left_out = [f"and {len(found) - MAX_LINES} more lines"] * (len(found) > MAX_LINES)
-    notices.say("\n".join(found[:MAX_LINES] + left_out))
+    if len(found) > MAX_LINES:
+        found[MAX_LINES:] = [f"and {len(found) - MAX_LINES} more lines"]
+    notices.say("\n".join(found))

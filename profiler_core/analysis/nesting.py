@@ -1,9 +1,10 @@
 """One track's spans in some frames, each with its parent and its self time."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framescope.core.analysis.excerpt import Ints, TrackSpans
 from framescope.core.model.frames import Block, Frame
@@ -20,17 +21,17 @@ class Nesting:
         self.track = spans.track
         self.has_drops = spans.has_drops
         rows = [spans.rows[depth] for depth in sorted(spans.rows)]
-        self.start_ns, self.end_ns, self.site, self.origin = (
-            np.concatenate([np.empty(0, np.int64), *(row[n] for row in rows)], dtype=np.int64)
-            for n in range(4)
-        )
+        self.start_ns = _joined(row.start_ns for row in rows)
+        self.end_ns = _joined(row.end_ns for row in rows)
+        self.site = _joined(row.site for row in rows)
+        self.origin = _joined(row.origin for row in rows)
         still_open = sum(
             len(b.open) for b in frames[-1].blocks if b.track.number == self.track.number
         )
         self.has_ended = self.origin < len(self.origin) - still_open
         stops = np.cumsum([0, *(len(row.site) for row in rows)]).tolist()
         self.levels = [slice(*pair) for pair in itertools.pairwise(stops)]
-        stacked = sum(depth < MAX_DEPTH for depth in spans.rows)
+        stacked = len([depth for depth in spans.rows if depth < MAX_DEPTH])
         self.stacked_count = stops[stacked]  # the rest are in lanes: they have no parent or child
         self.parent = self._parents(self.levels[:stacked])
 
@@ -63,8 +64,12 @@ class Nesting:
         return int(np.flatnonzero(inside)[-1]) if inside.any() else NO_PARENT
 
 
+def _joined(columns: Iterable[NDArray[np.integer]]) -> Ints:
+    return np.concatenate([np.empty(0, np.int64), *columns], dtype=np.int64)
+
+
 def _within(times_ns: Ints, frames: Sequence[Frame]) -> Ints:
-    """Each time on a clock that runs only during the frames."""
+    """Return each time on a clock that runs only during the frames."""
     starts_ns, ends_ns = np.array([(frame.start_ns, frame.end_ns) for frame in frames]).T
     if (starts_ns[1:] == ends_ns[:-1]).all():
         clipped_ns: Ints = times_ns.clip(starts_ns[0], ends_ns[-1])
@@ -77,6 +82,7 @@ def _within(times_ns: Ints, frames: Sequence[Frame]) -> Ints:
 
 
 def nestings(frames: Sequence[Frame], only_track: int | None = None) -> dict[int, Nesting]:
+    """Return the spans of `frames` by track, with those that are still open in the last."""
     blocks: dict[int, list[tuple[int | None, Block]]] = {}
     for frame in frames:
         for block in [*frame.blocks, *(frame.open_blocks() if frame is frames[-1] else ())]:

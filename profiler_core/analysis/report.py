@@ -8,7 +8,8 @@ import numpy as np
 
 from framescope.core.analysis import statistics
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
-from framescope.core.analysis.hitches.explain import Cause, explain
+from framescope.core.analysis.hitches.explain import explain
+from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.verdict import trusted_gpu_ns, verdict
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -23,12 +24,15 @@ Report: TypeAlias = dict[str, Any]
 
 
 def start_up(capture: Capture) -> Frame | None:
-    """Frame 0, unless it is all there is. It says nothing about the game's frame rate."""
+    """Return frame 0, which says nothing about the frame rate, unless it is all there is."""
     return capture.frames[0] if len(capture) > 1 and capture.frames[0].number == 0 else None
 
 
 def steady_frames(capture: Capture) -> Sequence[Frame]:
-    return capture.frames[bool(start_up(capture)) :] if capture.has_frames else ()
+    """Return the frames after start-up."""
+    if not capture.has_frames:
+        return ()
+    return capture.frames[1:] if start_up(capture) else capture.frames
 
 
 def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
@@ -53,9 +57,15 @@ def scopes(capture: Capture, with_start_up: bool = True) -> list[dict[str, Any]]
 
 
 def _cause(cause: Cause) -> dict[str, Any]:
-    name, kind, file, line, extra_ns, function, _ = cause
-    place = {"name": name, "kind": kind, "file": file, "line": line}
-    return {**place, "extra_ms": extra_ns / 1e6, "function": function, "text": str(cause)}
+    return {
+        "name": cause.name,
+        "kind": cause.kind,
+        "file": cause.file,
+        "line": cause.line,
+        "extra_ms": cause.extra_ns / 1e6,
+        "function": cause.function,
+        "text": str(cause),
+    }
 
 
 def _hitch(hitch: Hitch, budget_ns: int) -> dict[str, Any]:
@@ -68,7 +78,7 @@ def _hitch(hitch: Hitch, budget_ns: int) -> dict[str, Any]:
 
 
 def frames_report(capture: Capture, max_hitches: int = MAX_HITCHES) -> Report:
-    """All but the scopes, which take the longest to add up."""
+    """Return the report without its scopes, which take the longest to add up."""
     frames, hitches = steady_frames(capture), hitches_of(capture)
     worst = sorted(hitches, key=lambda hitch: -hitch.frame.duration_ns)[:max_hitches]
     gpu_ns = [busy_ns for frame in frames if (busy_ns := trusted_gpu_ns(frame)) is not None]

@@ -28,14 +28,14 @@ class Node(NamedTuple):
 
 
 def percentile(ordered: Ints, percent: int) -> int:
-    """By nearest rank, so that it is a time that really happened."""
+    """Return the percentile by nearest rank, so that it is a time that really happened."""
     return int(ordered[-(-len(ordered) * percent // 100) - 1])
 
 
 def _by_key(
     keys: Ints, duration_ns: Ints, self_ns: Ints, has_ended: NDArray[np.bool_]
 ) -> list[Figures]:
-    """In the order of the keys, each of which takes the place of `site`."""
+    """Return the figures of each key in order, with the key in the place of `site`."""
     if not len(keys):
         return []
     # numpy radix-sorts 16-bit keys.
@@ -57,14 +57,14 @@ def _by_key(
 
 
 def _counted(nesting: Nesting, sites: Sites) -> slice | Ints:
-    """The overlay has one site for its time on the CPU and on the GPU."""
+    """Select all but the overlay's GPU spans, which share a site with its CPU spans."""
     if not nesting.track.is_gpu:
         return slice(None)
     return np.flatnonzero(np.frombuffer(sites.kinds, np.uint8)[nesting.site] != Kind.OVERLAY)
 
 
 def flat(frames: Sequence[Frame], sites: Sites) -> list[Figures]:
-    """Of every track, the largest total first."""
+    """Return each site's figures over all tracks, the largest total first."""
     parts = [
         [
             column[_counted(each, sites)]
@@ -82,7 +82,7 @@ def tree(frames: Sequence[Frame]) -> list[tuple[Track, list[Node]]]:
 
 
 def node_numbers(nesting: Nesting) -> tuple[Ints, list[tuple[int, int]]]:
-    """Each span's node, and each node's parent and site. Nodes count from 0, parents first."""
+    """Return each span's node, and each node's parent and site. Parents are numbered first."""
     nodes = np.full(len(nesting.site) + 1, NO_PARENT)  # the last is what NO_PARENT indexes
     numbers: dict[int, int] = {}
     for level in nesting.levels:
@@ -105,7 +105,7 @@ def _roots(nesting: Nesting) -> list[Node]:
 
 
 def site_history(frames: Sequence[Frame], wanted: Sequence[int]) -> tuple[Ints, Ints]:
-    """The time of these sites in each frame in which their spans ended, and each span's time."""
+    """Return the time of these sites in each frame, by their spans' ends, and each span's time."""
     positions = [at for at, frame in enumerate(frames) for _ in frame.blocks]
     blocks = [block for frame in frames for block in frame.blocks]
     records = np.frombuffer(b"".join([block.records for block in blocks]), SPAN_RECORD)

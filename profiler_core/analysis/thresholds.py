@@ -17,7 +17,7 @@ class Limit(NamedTuple):
 
     @classmethod
     def of_scope(cls, text: str) -> "Limit":
-        """NAME:MS limits the longest span of that name, and NAME:FIGURE:MS another figure."""
+        """Parse NAME:MS, which limits the longest span of that name, or NAME:FIGURE:MS."""
         name, _, most = text.replace("=", ":").rpartition(":")
         name = text[: len(name)]
         shorter, _, figure = name.rpartition(":")
@@ -28,7 +28,10 @@ class Limit(NamedTuple):
 
 
 def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
-    """Raises ValueError for a limit on what the capture lacks: passing would hide a mistake."""
+    """Yield a sentence for each broken limit.
+
+    Raises ValueError for a limit on what the capture lacks: passing would hide a mistake.
+    """
     for figure, most, scope in limits:
         if scope is None and not report["frames"]:
             raise ValueError("the capture has no frames to hold a limit against")
@@ -41,7 +44,7 @@ def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
         if scope is None:
             found = [report["frame_ms"][figure]]
         elif not found:
-            hint = f" (FIGURE is one of {', '.join(SCOPE_FIGURES)})" * (":" in scope)
+            hint = f" (FIGURE is one of {', '.join(SCOPE_FIGURES)})" if ":" in scope else ""
             raise ValueError(f"the capture has no scope or function named {scope!r}{hint}")
         elif figure == "total":  # a gpu_scope has a span on both sides, which must not be added
             on_gpu = sum(each["total_ms"] for each in named if each["kind"] == "gpu")

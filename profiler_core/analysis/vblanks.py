@@ -19,7 +19,7 @@ def missed_refreshes(duration_ns: Ints, refresh_ns: int) -> Ints:
 
 
 def refreshes(start_ns: Ints, end_ns: Ints, refresh_ns: int, most_vblanks: int) -> Refreshes:
-    """With vsync a present returns just after a vblank, so the presents give the phase."""
+    """Estimate the vblanks. With vsync a present returns just after one, which gives the phase."""
     angles = (end_ns - end_ns[0]) % refresh_ns * (2 * np.pi / refresh_ns)
     phase_ns = round(float(np.angle(np.exp(1j * angles).sum())) / (2 * np.pi) * refresh_ns)
     origin_ns = int(end_ns[0]) + phase_ns

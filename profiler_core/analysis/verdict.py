@@ -15,17 +15,18 @@ class Verdict(StrEnum):
 
 
 def trusted_gpu_ns(frame: Frame) -> int | None:
+    """Return the GPU's busy time, unless it is missing or the driver's times are wrong."""
     is_doubtful = any(block.track.warning for block in frame.blocks)
     return frame.gpu_busy_ns if frame.gpu_status == GpuStatus.READY and not is_doubtful else None
 
 
 def submit_delay_ns(frame: Frame) -> int | None:
-    """The longest that any of its GPU spans waited between being submitted and starting."""
+    """Return the longest that a GPU span of the frame waited from its submission to its start."""
     delays_ns = [
-        span[0] - submission[0]
+        start_ns - submit_ns
         for block in frame.blocks
         if block.submissions
-        for span, submission in zip(
+        for (start_ns, *_), (submit_ns, _) in zip(
             SPAN.iter_unpack(block.records), SUBMISSION.iter_unpack(block.submissions), strict=True
         )
     ]
@@ -44,5 +45,5 @@ def verdict(frame: Frame, budget_ns: int) -> Verdict:
 
 
 def is_blocked(frame: Frame) -> bool:
-    """By enough to be worth showing: any thread loses a little time to the system."""
+    """Return whether the frame was blocked enough to show: any thread loses a little time."""
     return frame.blocked_ns > max(1_000_000, 0.15 * frame.duration_ns)

@@ -40,7 +40,7 @@ def _ranked(changes: list[Change]) -> list[Change]:
 
 
 def as_data(before: Capture, after: Capture, found: Comparison) -> dict[str, Any]:
-    """What `compare --json` prints."""
+    """Return what `compare --json` prints."""
     sides = {
         name: {
             "frames": len(capture),

@@ -51,13 +51,13 @@ def _is_regular(*several: Floats) -> bool:
 
 
 def _estimate(values: Floats, middle: Callable[[Floats], Any]) -> tuple[float, float]:
-    """A typical value, and its standard error."""
+    """Return a typical value, and its standard error."""
     stretches = np.array([middle(part) for part in np.array_split(values, STRETCHES)])
     return float(middle(stretches)), float(stretches.std(ddof=1) / np.sqrt(STRETCHES))
 
 
 def _shift(before: Floats, after: Floats) -> tuple[float, bool]:
-    """The difference of two series of logarithms, and whether it is more than noise."""
+    """Return the difference of two series of logarithms, and whether it is more than noise."""
     (old, old_error), (new, new_error) = (_estimate(each, np.median) for each in (before, after))
     least = max(np.log1p(LEAST_CHANGE), STANDARD_ERRORS * np.hypot(old_error, new_error))
     return new - old, bool(abs(new - old) > least)
@@ -86,7 +86,9 @@ def _floor(times_ns: Floats) -> _Floor | None:
 
 
 def _disturbance(side: SiteTimes, yardsticks: list[Key]) -> float:
-    """By the time off the CPU, or by how far sites lie above their floors, which also shows a
+    """Return the logarithm of how far a busy machine held one side back.
+
+    It shows in the time off the CPU, and in how far sites lie above their floors, as with a
     neighbour on the same core. Where most sites have no floor, it is the game's work that varies.
     """
     off_cpu = np.percentile(_log(side.work_ns) - _log(side.work_ns - side.blocked_ns), 75)
@@ -105,7 +107,7 @@ def _direction(ratio: float | None) -> str:
 
 class Judge:
     def __init__(self, before: SiteTimes, after: SiteTimes) -> None:
-        self._sides = before, after
+        self._before, self._sides = before, (before, after)
         self._least_ns = max(LEAST_NS, LEAST_SHARE * float(np.median(before.work_ns)))
         shared = [
             key
@@ -136,7 +138,7 @@ class Judge:
 
     @functools.cached_property
     def _mean_ratio(self) -> float:
-        """By how much the large sites changed, with all that interrupted them."""
+        """The ratio by which the large sites changed, with all that interrupted them."""
         old, new = (side.series for side in self._sides)
         return float(np.median([new[k].mean() / old[k].mean() for k in self._yardsticks] or [1]))
 
@@ -149,14 +151,14 @@ class Judge:
         least = max(np.log1p(LEAST_CHANGE), SOFTNESSES * min(old.softness, new.softness))
         return shift, bool(is_own and abs(shift) > least)
 
-    def _slowness(self, without: Key | None = None) -> list[Floats] | None:
-        """The logarithm of the machine's slowness in each frame of each side, against `before`."""
+    def _slowness(self, without: Key | None = None) -> tuple[Floats, Floats] | None:
+        """Return the logarithm of the machine's slowness in each frame, before and after."""
         keys = [key for key in self._yardsticks if key != without]
         if not keys:
             return None
-        usual = np.array([[np.median(_log(self._sides[0].series[key]))] for key in keys])
-        logs = (np.array([_log(side.series[key]) for key in keys]) for side in self._sides)
-        return [np.median(each - usual, axis=0) for each in logs]
+        usual = np.array([[np.median(_log(self._before.series[key]))] for key in keys])
+        old, new = (np.array([_log(side.series[key]) for key in keys]) for side in self._sides)
+        return np.median(old - usual, axis=0), np.median(new - usual, axis=0)
 
     def change(self, key: Key, site: Site) -> Change:
         old, new = (side.series[key] for side in self._sides)
@@ -173,7 +175,7 @@ class Judge:
                 if floors := self._floors(key):
                     old_ns, new_ns = (float(np.exp(floor.level)) for floor in floors)
                     shift, is_real = self._shift_of_floor(key, *floors)
-                    least_ns = max(LEAST_NS, LEAST_SHARE * self._sides[0].work_ns.min())
+                    least_ns = max(LEAST_NS, LEAST_SHARE * self._before.work_ns.min())
             ratio, is_large = float(np.exp(shift)), abs(np.expm1(shift)) * old_ns > least_ns
         else:
             is_real = abs(new_ns - old_ns) > STANDARD_ERRORS * np.hypot(old_error, new_error)
@@ -184,7 +186,10 @@ class Judge:
         return Change(site, old_ns, new_ns, ratio, _direction(ratio) if counts else "noise")
 
     def _may_be_interruptions(self, shift: float, old: Floats, new: Floats) -> bool:
-        """A median leaps by a turn of the scheduler once half of the calls are interrupted."""
+        """Return whether a busy machine could have made the shift.
+
+        A median leaps by a turn of the scheduler once half of the calls are interrupted.
+        """
         if not self.disturbance:
             return False
         of_lows = np.sign(shift) * (_lows(_log(new)) - _lows(_log(old))).mean()
@@ -199,7 +204,8 @@ class Judge:
         is_steady = max(_spread(_log(old)), _spread(_log(new))) < 0.01
         if not slowness or (is_steady and abs(raw) < LEAST_CHANGE / 3):
             return raw, is_real
-        shift, is_real = _shift(_log(old) - slowness[0], _log(new) - slowness[1])
+        old_slowness, new_slowness = slowness
+        shift, is_real = _shift(_log(old) - old_slowness, _log(new) - new_slowness)
         # With few others, it may be one of those that changed.
         is_outvoted = len(self._yardsticks) < 4 and (
             shift * raw <= 0 or abs(raw) < max(LEAST_CHANGE / 2, abs(shift) / 3)
@@ -208,8 +214,11 @@ class Judge:
 
     @functools.cached_property
     def drift(self) -> float:
-        slowness = self._slowness()
-        return float(np.exp(np.median(slowness[1]) - np.median(slowness[0]))) if slowness else 1.0
+        """The ratio by which the large sites changed together."""
+        if not (slowness := self._slowness()):
+            return 1.0
+        old, new = slowness
+        return float(np.exp(np.median(new) - np.median(old)))
 
     def frame_verdict(self, changes: list[Change]) -> str:
         shift, is_real = _shift(*(_log(side.frame_ns) for side in self._sides))

@@ -20,7 +20,10 @@ Key: TypeAlias = tuple[str, str, str]
 
 
 def site_keys(*captures: Capture) -> Callable[[Site], Key]:
-    """Lines and folders move. A file's name counts only where two files share a site's name."""
+    """Return a function that gives a site its key.
+
+    Lines and folders move, so a file's name counts only where two files share a site's name.
+    """
     is_shared = set()
     for capture in captures:
         files = defaultdict(set)
@@ -83,7 +86,7 @@ class SiteTimes:
         return sum(work, np.zeros(len(self.frame_ns)))
 
     def fills_the_frame(self, key: Key) -> bool:
-        """A frame limiter, or a thread that is always there: it takes what time is left."""
+        """Return whether the site takes what time is left, as a limiter or a busy thread does."""
         own_ns = self.series[key]
         if np.median(np.abs(own_ns - self.frame_ns)) < 0.002 * np.median(self.frame_ns):
             return len(self.sites) > 1

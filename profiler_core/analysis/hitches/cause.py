@@ -1,0 +1,54 @@
+"""The cause of a hitch, as a record, and the one place that puts it into words."""
+
+import os
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Circumstance(Enum):
+    """How a cause held the frame up."""
+
+    RAN = auto()  # on the frames' thread
+    BLOCKED = auto()  # it kept that thread off the CPU
+    BLOCKED_BY_THREAD = auto()  # it waited until `related` had run
+    RAN_ON_GPU = auto()  # `related` waited for it
+    RAN_ON_THREAD = auto()  # `related`, if there is one, was held up meanwhile
+
+
+class Cause(NamedTuple):
+    name: str
+    kind: str
+    file: str  # with the line, the place in the game's code to look at
+    line: int
+    extra_ns: int
+    function: str = ""  # the game's function in which it happened, if that is not `name`
+    circumstance: Circumstance = Circumstance.RAN
+    thread: str = ""  # on which it ran, if that is not the frames' thread
+    related: "Cause | None" = None
+
+    @property
+    def what(self) -> str:
+        """The cause in words, without its time."""
+        words = f"{self.name}, in {self.function}" if self.function else self.name
+        if self.file:
+            words += f" ({os.path.basename(self.file)}:{self.line})"
+        return ", ".join([words, *self._notes()])
+
+    def _notes(self) -> list[str]:
+        related = self.related
+        match self.circumstance:
+            case Circumstance.BLOCKED:
+                return ["blocked: a lock, I/O or the system kept it off the CPU"]
+            case Circumstance.BLOCKED_BY_THREAD if related:
+                return [f"blocked while {related.what} ran"]
+            case Circumstance.RAN_ON_GPU if related:
+                return [f"on the GPU, for which {related.name} waited"]
+            case Circumstance.RAN_ON_THREAD:
+                where = "another thread" if self.kind == "thread" else f"on thread {self.thread}"
+                held_up = [f"while this one was blocked in {related.what}"] if related else []
+                return [where, *held_up]
+        return []
+
+    def __str__(self) -> str:
+        extra_ms = self.extra_ns / 1e6
+        return f"+{extra_ms:.{0 if extra_ms >= 9.95 else 1}f} ms: {self.what}"
