@@ -151,7 +151,7 @@ class Excerpt:
 
     def _counters(self, frames: list[Frame]) -> dict[int, Series]:
         # Frames in the excerpt need not be neighbours, so each brings its opening levels.
-        packed = b"".join([frame.levels + frame.samples for frame in frames])
+        packed = b"".join([frame.levels + frame.readings for frame in frames])
         samples = np.frombuffer(packed, SAMPLE_RECORD)
         samples = samples[np.lexsort((samples["time"], samples["site"]))]
         sites, times_ns, values = (samples[name].copy() for name in ("site", "time", "value"))

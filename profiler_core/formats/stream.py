@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
+from framescope.core.model.records import SPAN
 
 BATCH_SPANS, BATCH_FRAMES = 50_000, 500
 MAX_SPANS = 50_000_000
@@ -37,6 +38,7 @@ def batched(frames: Iterable[Frame], spans: int = BATCH_SPANS) -> Iterator[list[
     for frame in frames:
         batch.append(frame)
         size += sum(block.span_count for block in frame.blocks) + BATCH_SPANS // BATCH_FRAMES
+        size += sum(map(len, frame.attachments.values())) // SPAN.size
         if size >= spans:
             yield batch
             batch, size = [], 0

@@ -5,10 +5,9 @@ from typing import Any
 
 from framescope.core.formats.stream import MAX_TIME_NS
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
-from framescope.core.model.frames import Track
-from framescope.core.model.records import DETACHED, MAX_DEPTH, OpenSpan, Tags
+from framescope.core.model.frames import Track, TrackKind
+from framescope.core.model.records import DETACHED, MAX_DEPTH, MAX_TAGS, OpenSpan, Tags
 from framescope.core.model.sites import Kind, Site, shorten
-from framescope.core.recorder.annotations import MAX_TAGS
 
 # What a malformed value leads to, in code that expects a well-formed one.
 MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
@@ -28,12 +27,19 @@ def whole(value: Any, least: int = -MAX_TIME_NS, most: int = MAX_TIME_NS) -> int
     return value
 
 
+def int64(value: Any) -> int:
+    """Return `value` if it is a whole number that 64 bits hold, or else raise ValueError."""
+    return whole(value, -(1 << 63), (1 << 63) - 1)
+
+
 def site_from(name: Any, kind: Any, file: Any, line: Any) -> Site:
     return Site(shorten(str(name)), Kind(kind), str(file), whole(line, 0, 1 << 31))
 
 
-def track_from(number: Any, name: Any, is_gpu: Any, warning: Any, note: Any) -> Track:
-    return Track(whole(number, 0), shorten(str(name)), bool(is_gpu), str(warning), str(note))
+def track_from(number: Any, name: Any, kind: Any, warning: Any, note: Any) -> Track:
+    """Return a track. A kind that only a later release knows is shown as a thread."""
+    known = TrackKind(kind) if kind in list(TrackKind) else TrackKind.THREAD
+    return Track(whole(number, 0), shorten(str(name)), known, str(warning), str(note))
 
 
 def tags_from(values: dict[str, Any]) -> Tags:
@@ -60,7 +66,11 @@ def head_of(capture: Capture) -> dict[str, Any]:
 
 
 def tail_of(capture: Capture) -> dict[str, Any]:
-    return {**head_of(capture), "sources": dict(capture.sources)}
+    return {
+        **head_of(capture),
+        "sources": dict(capture.sources),
+        "attachments": dict(capture.attachments),
+    }
 
 
 def capture_fields(values: dict[str, Any]) -> dict[str, Any]:
@@ -71,6 +81,7 @@ def capture_fields(values: dict[str, Any]) -> dict[str, Any]:
     }
     return {
         **texts,
+        "attachments": dict(values.get("attachments", {}).items()),
         "budget_ns": whole(values.get("budget_ns", DEFAULT_BUDGET_NS), 1),
         "refresh_ns": whole(values.get("refresh_ns", 0), 0),
         "has_frames": bool(values.get("has_frames", True)),

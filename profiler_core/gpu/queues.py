@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from framescope.core.gpu.source import GpuApi, NoTimerError, QueryOptions
 from framescope.core.gpu.timer import GpuTimer
-from framescope.core.model.frames import Block, GpuStatus, Track
+from framescope.core.model.frames import Block, GpuStatus, Track, TrackKind
 from framescope.core.notices import Boundary, warn_once
 from framescope.core.own_imports import own_imports
 from framescope.core.recorder.fallback.log import Queue
@@ -144,7 +144,7 @@ class GpuQueues:
         name = next(name for name in names if all(name != track.name for track in tracks))
         if warning:
             warn_once(warning, warning)
-        return Track(next(self._track_numbers), name, True, warning, note)
+        return Track(next(self._track_numbers), name, TrackKind.GPU, warning, note)
 
     def _add(self, handle: int) -> _Context:
         if len(self._contexts) >= MAX_CONTEXTS:

@@ -4,9 +4,11 @@ import bisect
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from framescope.core.model.frames import SUMMARY, Frame
 from framescope.core.model.sites import Sites
+from framescope.core.model.tables import Tables
 from framescope.core.own_imports import own_imports
 
 DEFAULT_BUDGET_NS = 16_666_667
@@ -30,6 +32,9 @@ class Capture:
     machine: Mapping[str, str] = field(default_factory=dict, repr=False)
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the text of each file
     warnings: tuple[str, ...] = field(default=(), repr=False)  # from reading its file
+    tables: Tables = field(default_factory=Tables, repr=False)  # shared, as `sites` is
+    # Plain JSON data about the whole capture, by name. A value is replaced, and never changed.
+    attachments: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         """The number of frames."""

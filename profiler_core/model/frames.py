@@ -4,15 +4,29 @@ import itertools
 import struct
 from collections.abc import Mapping
 from enum import IntEnum
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from framescope.core.model.records import DETACHED, MAX_DEPTH, SPAN, OpenSpan, Tags
 
 SUMMARY = struct.Struct("=11q")
 
+NOTHING: Mapping[str, Any] = MappingProxyType(
+    {}
+)  # a frame's columns or attachments, if it has none
+
+_COLUMN_BYTES = 70
 _TAGS_BYTES = 400  # a small dict and its values, roughly
 _OPEN_SPAN_BYTES = 200
 _FRAME_BYTES = 1000
+
+
+class TrackKind(IntEnum):
+    """What a track's spans ran on. Saved files rely on these values."""
+
+    THREAD = 0
+    GPU = 1
+    ASYNC = 2  # work that belongs to no one thread
 
 
 class Track(NamedTuple):
@@ -20,9 +34,13 @@ class Track(NamedTuple):
 
     number: int
     name: str
-    is_gpu: bool = False
+    kind: TrackKind = TrackKind.THREAD
     warning: str = ""  # why its times cannot be trusted
     note: str = ""
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.kind == TrackKind.GPU
 
 
 class GpuStatus(IntEnum):
@@ -63,13 +81,19 @@ class Stack(NamedTuple):
 
 
 class Frame(NamedTuple):
+    """Everything recorded between two frame ends.
+
+    A new measurement goes into `columns` or `attachments`, under a name of its own. Every full
+    format keeps those, and the numbers of the sites and table rows that they refer to.
+    """
+
     number: int
     start_ns: int
     end_ns: int
     track: int  # the thread that ended it
     blocks: tuple[Block, ...]
-    levels: bytes  # a SAMPLE for each counter: its value as the frame began
-    samples: bytes
+    levels: bytes  # a READING for each counter: its value as the frame began
+    readings: bytes
     marks: bytes
     wait_ns: int
     overlay_ns: int
@@ -80,6 +104,8 @@ class Frame(NamedTuple):
     is_hitch: bool = False
     stacks: tuple[Stack, ...] = ()
     counts: bytes = b""  # render_counts.COUNTS of all threads, or nothing
+    columns: Mapping[str, int] = NOTHING  # int64. One that is absent is unknown, and not 0
+    attachments: Mapping[str, bytes] = NOTHING
 
     @property
     def duration_ns(self) -> int:
@@ -101,11 +127,23 @@ class Frame(NamedTuple):
 
     @property
     def size_bytes(self) -> int:
-        size = _FRAME_BYTES + len(self.levels) + len(self.samples) + len(self.marks)
+        size = _FRAME_BYTES + len(self.levels) + len(self.readings) + len(self.marks)
         for block in self.blocks:
             size += len(block.records) + len(block.submissions) + len(block.counts)
             size += len(block.tags or ()) * _TAGS_BYTES + len(block.open) * _OPEN_SPAN_BYTES
+        if self.columns:
+            size += len(self.columns) * _COLUMN_BYTES
+        if self.attachments:
+            size += sum(map(len, self.attachments.values()))
         return size
+
+    def with_columns(self, **columns: int) -> "Frame":
+        """Return a copy that has these columns too."""
+        return self._replace(columns={**self.columns, **columns})
+
+    def with_attachments(self, **attachments: bytes) -> "Frame":
+        """Return a copy that has these attachments too."""
+        return self._replace(attachments={**self.attachments, **attachments})
 
     def with_gpu(
         self, blocks: tuple[Block, ...], outcome: GpuStatus, awaited: tuple[int, ...], busy_ns: int

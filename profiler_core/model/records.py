@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 SPAN = struct.Struct("=qqII")  # start_ns, end_ns, site, depth
 SUBMISSION = struct.Struct("=qq")  # of a GPU span: submit_ns, the submitting thread's track
 EDGE = struct.Struct("=qiiii")  # issued_ns, site (NO_SITE at an end), depth, thread, is_counted
-SAMPLE = struct.Struct("=qdq")  # time_ns, value, site
+READING = struct.Struct("=qdq")  # of a counter: time_ns, value, site
 MARK = struct.Struct("=qqq")  # time_ns, site, track
 
 # Rows from MAX_DEPTH on are lanes, for spans that overlap others without nesting in them.
@@ -14,6 +14,7 @@ MAX_DEPTH = 256
 MAX_OPEN = 1024  # a thread
 MAX_SPANS = 1 << 20  # a thread and frame
 MAX_STAMPS = 4096  # a GL context and frame; each costs the GPU most of a microsecond
+MAX_TAGS = 32  # a span
 MAX_TAGGED = 16384  # spans, a thread and frame
 
 DETACHED = -1  # the depth of an open scope that outlived its parent, and will end in a lane

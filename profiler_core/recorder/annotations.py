@@ -6,14 +6,13 @@ import reprlib
 from collections import Counter
 from collections.abc import Mapping
 
-from framescope.core.model.records import MARK, SAMPLE, Tags, TagValue
+from framescope.core.model.records import MARK, MAX_TAGS, READING, Tags, TagValue
 from framescope.core.model.sites import Kind, Sites, shorten
 from framescope.core.notices import warn_once
 
 MAX_COUNTERS = 256
 MAX_SAMPLES = 65536  # a frame
 MAX_MARKS = 4096  # a frame
-MAX_TAGS = 32  # a span
 
 
 def tag_value(value: object) -> TagValue:
@@ -53,7 +52,7 @@ class Annotations:
 
     def sample(self, name: str, value: float, now_ns: int) -> None:
         site = self._counter_sites.get(name) or self._add_counter(name)
-        if not site or len(self._samples) >= MAX_SAMPLES * SAMPLE.size:
+        if not site or len(self._samples) >= MAX_SAMPLES * READING.size:
             self._drops["counter samples"] += 1
             return
         try:
@@ -62,7 +61,7 @@ class Annotations:
             shown = tag_value(value)
             warn_once(("counter", name), f"counter({name!r}) needs a number, and got {shown!r}")
             number = math.nan
-        self._latest[site] = record = SAMPLE.pack(now_ns, number, site)
+        self._latest[site] = record = READING.pack(now_ns, number, site)
         self._samples += record
 
     def _add_counter(self, name: str) -> int | None:

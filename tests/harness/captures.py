@@ -8,7 +8,7 @@ from dataclasses import replace
 from framescope.core.live.profiler import Profiler
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Stack
-from framescope.core.model.records import MARK, SAMPLE, SPAN
+from framescope.core.model.records import MARK, READING, SPAN
 from framescope.core.model.sites import Kind
 from harness.clock import Clock
 from harness.fake_gpu import FakeGpu
@@ -80,14 +80,20 @@ def random_capture(seed, steps=150):
             for block in frame.blocks
         ]
         stacks = (Stack(frame.start_ns, (site(), site())),) * frame.is_hitch
+        names = pick.sample(["gil_ns", "größe", ""], pick.randrange(4))
+        frame = frame.with_columns(**{name: pick.choice([0, -(2**63), 7]) for name in names})
+        row = tables["lines"].intern((site(), pick.choice(NAMES), pick.randrange(-9, 9)))
+        frame = frame.with_attachments(**dict.fromkeys(names[1:], b"\xff\x00" * row))
         return frame._replace(blocks=tuple(blocks), cpu_ns=5, stacks=stacks, counts=counts(1))
 
     capture = profiler.snapshot()
+    tables = capture.tables
     frames = [with_the_rest(frame) if pick.random() < 0.5 else frame for frame in capture.frames]
     extras = {
         "muted": frozenset([site()]),
         "sources": {"/games/größe.py": "x = '敵'\n"},
         "refresh_ns": 7,
+        "attachments": {"advice": [{"id": "größe", "ms": 0.5, "line": None}]},
     }
     return replace(capture.of_frames(frames, capture.unfinished), kept=capture.kept, **extras)
 
@@ -108,17 +114,19 @@ def contents(capture):
         return block._replace(records=spans, open=opened, tags=tags)
 
     def of_frame(frame):
-        levels, samples = (
-            [(t, v, sites[n]) for t, v, n in SAMPLE.iter_unpack(s)] for s in frame[5:7]
+        levels, readings = (
+            [(t, v, sites[n]) for t, v, n in READING.iter_unpack(s)] for s in frame[5:7]
         )
         return frame._replace(
             blocks=list(map(of_block, frame.blocks)),
             levels=levels,
-            samples=samples,
+            readings=readings,
             marks=[
                 (time_ns, sites[n], track) for time_ns, n, track in MARK.iter_unpack(frame.marks)
             ],
             stacks=[(time_ns, [sites[n] for n in numbers]) for time_ns, numbers in frame.stacks],
+            columns=sorted(frame.columns.items()),
+            attachments=dict(frame.attachments),
         )
 
     about = (
@@ -127,6 +135,9 @@ def contents(capture):
         capture.refresh_ns,
         dict(capture.drops),
         dict(capture.machine),
+        dict(capture.attachments),
+        {name: table.rows() for name, table in capture.tables.items() if table},
+        sorted(sites.items()),
     )
     return [
         repr((about, dict(capture.sources), {sites[n] for n in capture.muted}, capture.summaries)),

@@ -83,5 +83,5 @@ def test_no_span_is_lost_or_doubled_while_frames_end(each_backend):
         sys.setswitchinterval(interval)
     profiler.end_frame()
     assert [span.depth for span in recorded(profiler, "inner")] == [1] * 9000
-    assert sum(len(frame.samples) for frame in profiler.history.frames) == 9000 * 24
+    assert sum(len(frame.readings) for frame in profiler.history.frames) == 9000 * 24
     assert_no_bar_hides_another(profiler.finished_frames())

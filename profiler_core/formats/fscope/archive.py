@@ -3,7 +3,7 @@ cut short opens up to its last one."""
 
 import json
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -11,6 +11,7 @@ import zstandard
 
 from framescope.core.formats import values
 from framescope.core.formats.fscope.chunks import Packer, Unpacker
+from framescope.core.formats.shared_rows import SharedRows
 from framescope.core.formats.stream import CaptureError, Stream, check_counts, check_growth
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -31,15 +32,22 @@ def encode(stream: Stream) -> Iterator[bytes]:
     head = {"format": "framescope", "version": VERSION, **values.head_of(stream.head)}
     yield _member(HEAD, json.dumps(head, indent=1).encode())
     compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
-    packer = Packer(stream.head.sites)
+    shared_rows = SharedRows(stream.head)
+    packer = Packer(shared_rows)
+
+    def chunk(name: str, frames: Sequence[Frame]) -> bytes:
+        attached = b"".join([data for frame in frames for data in frame.attachments.values()])
+        before = _member(f"attachments/{name}", compress(attached)) if attached else b""
+        return before + _member(name, compress(packer.pack(frames)))
+
     for number, frames in enumerate(stream.batches):
-        yield _member(f"frames/{number:06}.zst", compress(packer.pack(frames)))
+        yield chunk(f"frames/{number:06}.zst", frames)
     tail = stream.tail()
     if tail.unfinished:
-        yield _member("unfinished/0.zst", compress(packer.pack([tail.unfinished])))
+        yield chunk("unfinished/0.zst", [tail.unfinished])
     for number, kept in enumerate(tail.kept):
-        yield _member(f"kept/{number}.zst", compress(packer.pack(kept.frames)))
-    end = {**values.tail_of(tail), "muted": sorted(tail.muted), "sites": packer.new_sites()}
+        yield chunk(f"kept/{number}.zst", kept.frames)
+    end = {**values.tail_of(tail), "muted": sorted(tail.muted), **shared_rows.take_new()}
     yield _member("end/0.zst", compress(json.dumps(end).encode())) + bytes(2 * tarfile.BLOCKSIZE)
 
 
@@ -81,6 +89,7 @@ class _Reader:
         self.unfinished: Frame | None = None
         self.muted: frozenset[int] | None = None
         self._packed_bytes = self._unpacked_bytes = 0
+        self._attached = b""  # the attachments of the chunk that comes next
 
     def take(self, folder: str, packed: bytes) -> None:
         size = zstandard.frame_content_size(packed)
@@ -90,18 +99,23 @@ class _Reader:
         self._unpacked_bytes += size
         check_growth(self._packed_bytes, self._unpacked_bytes, MAX_RATIO)
         data = zstandard.decompress(packed)
-        if folder == "frames":
-            self.frames += self.unpacker.unpack(data, self.frames[-1] if self.frames else None)
+        attached, self._attached = self._attached, b""
+        if folder == "attachments":
+            self._attached = data
+        elif folder == "frames":
+            self.frames += self.unpacker.unpack(
+                data, attached, self.frames[-1] if self.frames else None
+            )
             check_counts(len(self.frames), self.unpacker.span_count)
         elif folder == "kept":
-            self.kept += filter(None, [self.unpacker.unpack(data, None)])
+            self.kept += filter(None, [self.unpacker.unpack(data, attached, None)])
         elif folder == "unfinished":
             (self.unfinished,) = self.unpacker.unpack(
-                data, self.frames[-1] if self.frames else None
+                data, attached, self.frames[-1] if self.frames else None
             )
         elif folder == "end":
             values.capture_fields(end := json.loads(data))
-            self.unpacker.add_sites(end["sites"])
+            self.unpacker.add_shared_rows(end)
             self.muted = frozenset(map(self.unpacker.site, end["muted"]))
             self.head |= end
 
@@ -122,6 +136,7 @@ def decode(file: BinaryIO) -> Capture:
             raise CaptureError(f"it {problem} before its first frame")
         warnings = (f"the file {problem}, and opens as far as frame {reader.frames[-1].number}",)
     fields = values.capture_fields(reader.head)
+    fields["tables"] = reader.unpacker.tables
     empty = Capture(
         (), None, b"", reader.unpacker.sites, muted=reader.muted or frozenset(), **fields
     )

@@ -4,19 +4,21 @@ import io
 import itertools
 import json
 import struct
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from framescope.core.analysis.excerpt import Ints
-from framescope.core.formats import values as plain
+from framescope.core.formats import values
+from framescope.core.formats.shared_rows import SharedRows, add_rows, sites_in
 from framescope.core.formats.stream import MAX_TIME_NS
-from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track
-from framescope.core.model.records import SAMPLE, SPAN, SUBMISSION
+from framescope.core.model.frames import NOTHING, Block, Frame, GpuStatus, Stack, Track
+from framescope.core.model.records import READING, SPAN, SUBMISSION
 from framescope.core.model.render_counts import COUNTS
 from framescope.core.model.sites import MAX_SITES, Sites
+from framescope.core.model.tables import Tables
 
 _LENGTHS = struct.Struct("<4I")  # the bytes of the index, and the frames, blocks and spans
 _FRAME_COLUMNS, _BLOCK_COLUMNS = 15, 9
@@ -32,36 +34,39 @@ def _rows(data: memoryview, count: int, columns: int) -> Ints:
     return planes.T.copy().view(np.int64)
 
 
-class Packer:
-    def __init__(self, sites: Sites) -> None:
-        self._sites = sites
-        self._known_sites: set[int] = set()
-        self._tracks: dict[Track, int] = {}
+def _columns_of(frames: Sequence[Frame]) -> dict[str, list[int | None]]:
+    names = dict.fromkeys(name for frame in frames for name in frame.columns)
+    return {name: [frame.columns.get(name) for frame in frames] for name in names}
 
-    def new_sites(self) -> list[tuple[Any, ...]]:
-        if len(self._known_sites) == len(self._sites):
-            return []
-        new = [(n, *site) for n, site in self._sites.items() if n not in self._known_sites]
-        self._known_sites.update(site[0] for site in new)
-        return new
+
+class Packer:
+    def __init__(self, shared_rows: SharedRows) -> None:
+        self._shared_rows = shared_rows
+        self._tracks: dict[Track, int] = {}
 
     def pack(self, frames: Sequence[Frame]) -> bytes:
         blocks, tracks = [block for frame in frames for block in frame.blocks], self._tracks
         new_tracks = list(dict.fromkeys(b.track for b in blocks if b.track not in tracks))
         tracks.update(zip(new_tracks, itertools.count(len(tracks))))
         index = {
-            "sites": self.new_sites(),
+            **self._shared_rows.take_new(),
             "tracks": new_tracks,
             "tags": [(n, list(b.tags.items())) for n, b in enumerate(blocks) if b.tags],
             "open": [(n, [span[:4] for span in b.open]) for n, b in enumerate(blocks) if b.open],
             "stacks": [(n, frame.stacks) for n, frame in enumerate(frames) if frame.stacks],
             "awaited": [(n, f.gpu_awaited) for n, f in enumerate(frames) if f.gpu_awaited],
+            "columns": _columns_of(frames),
+            "attachments": [
+                (n, name, len(data))
+                for n, frame in enumerate(frames)
+                for name, data in frame.attachments.items()
+            ],
         }
         frame_rows = [
             (
                 *(f.number, f.start_ns, f.end_ns, f.track, f.wait_ns, f.overlay_ns, f.cpu_ns),
                 *(f.gpu_outcome, f.gpu_busy_ns, f.is_hitch, len(f.blocks)),
-                *(len(f.levels), len(f.samples), len(f.marks), len(f.counts)),
+                *(len(f.levels), len(f.readings), len(f.marks), len(f.counts)),
             )
             for f in frames
         ]
@@ -85,7 +90,7 @@ class Packer:
             _planes(np.array(block_rows, np.int64).reshape(-1, _BLOCK_COLUMNS)),
             _planes(spans),
             *(b.submissions + b.counts for b in blocks),
-            *(f.levels + f.samples + f.marks + f.counts for f in frames),
+            *(f.levels + f.readings + f.marks + f.counts for f in frames),
         ]
         return b"".join(parts)
 
@@ -99,28 +104,49 @@ def _is_within(values: Ints, least: int, most: int) -> bool:
     return not values.size or bool(least <= values.min() and values.max() <= most)
 
 
+def _columns_in(index: dict[str, Any]) -> dict[int, dict[str, int]]:
+    by_frame: defaultdict[int, dict[str, int]] = defaultdict(dict)
+    for name, cells in index.get("columns", {}).items():
+        for position, cell in enumerate(cells):
+            if cell is not None:
+                by_frame[position][name] = values.int64(cell)
+    return by_frame
+
+
+def _attachments_in(index: dict[str, Any], attached: bytes) -> dict[int, dict[str, bytes]]:
+    by_frame: defaultdict[int, dict[str, bytes]] = defaultdict(dict)
+    start = 0
+    for position, name, size in index.get("attachments", ()):
+        by_frame[position][str(name)] = attached[start : start + values.whole(size, 0)]
+        start += size
+    _require(start == len(attached), "attachments")
+    return by_frame
+
+
 class Unpacker:
     def __init__(self) -> None:
         self.sites = Sites(Counter())
+        self.tables = Tables()
         self.span_count = 0
         self._is_site = np.zeros(MAX_SITES, bool)
         self._tracks: list[Track] = []
 
-    def add_sites(self, rows: list[list[Any]]) -> None:
-        for number, *fields in rows:
-            self.sites.restore(plain.whole(number, 0, MAX_SITES - 1), plain.site_from(*fields))
+    def add_shared_rows(self, listed: dict[str, Any]) -> None:
+        for number, site in sites_in(listed).items():
+            self.sites.restore(number, site)
             self._is_site[number] = True
+        add_rows(self.tables, listed)
 
     def site(self, number: Any) -> int:
-        _require(self._is_site[plain.whole(number, 0)], "site")
+        _require(self._is_site[values.whole(number, 0)], "site")
         return int(number)
 
-    def unpack(self, data: bytes, previous: Frame | None) -> list[Frame]:
+    def unpack(self, data: bytes, attached: bytes, previous: Frame | None) -> list[Frame]:
         text_bytes, frame_count, block_count, span_count = _LENGTHS.unpack_from(data)
         rest = memoryview(data)[_LENGTHS.size :]
         index, rest = json.loads(bytes(rest[:text_bytes])), rest[text_bytes:]
-        self.add_sites(index["sites"])
-        self._tracks += itertools.starmap(plain.track_from, index["tracks"])
+        self.add_shared_rows(index)
+        self._tracks += itertools.starmap(values.track_from, index["tracks"])
         tables = []
         shapes = (frame_count, _FRAME_COLUMNS), (block_count, _BLOCK_COLUMNS), (span_count, 3)
         for count, columns in shapes:
@@ -135,7 +161,7 @@ class Unpacker:
         self.span_count += span_count
         others = io.BytesIO(rest)
         blocks = self._blocks(index, block_rows, io.BytesIO(self._records(spans)), others)
-        return self._frames(index, frame_rows, blocks, others, previous)
+        return self._frames(index, frame_rows, blocks, others, attached, previous)
 
     def _records(self, spans: Ints) -> bytes:
         _require(_is_within(spans[:, 0], 0, MAX_TIME_NS), "durations")
@@ -144,7 +170,7 @@ class Unpacker:
         _require(_is_within(spans[:, :2], -MAX_TIME_NS, MAX_TIME_NS), "times")
         halves = spans.view(np.uint32)
         _require(
-            self._is_site[halves[:, 4]].all() and (halves[:, 5] < plain.MAX_ROW).all(), "spans"
+            self._is_site[halves[:, 4]].all() and (halves[:, 5] < values.MAX_ROW).all(), "spans"
         )
         return spans.tobytes()
 
@@ -158,10 +184,10 @@ class Unpacker:
         for column, size in ((7, SUBMISSION.size), (8, COUNTS.size)):
             _require(((rows[:, column] == 0) | (rows[:, column] == counts * size)).all(), "blocks")
         tags = {
-            n: {int(at): plain.tags_from(own) for at, own in found} for n, found in index["tags"]
+            n: {int(at): values.tags_from(own) for at, own in found} for n, found in index["tags"]
         }
         opened = {
-            n: tuple([plain.open_span_from(s[0], self.site(s[1]), *s[2:]) for s in spans])
+            n: tuple([values.open_span_from(s[0], self.site(s[1]), *s[2:]) for s in spans])
             for n, spans in index["open"]
         }
         return [
@@ -195,6 +221,7 @@ class Unpacker:
         rows: Ints,
         blocks: list[Block],
         others: io.BytesIO,
+        attached: bytes,
         previous: Frame | None,
     ) -> list[Frame]:
         before = [[previous.number, previous.end_ns, previous.end_ns]] if previous else []
@@ -202,27 +229,29 @@ class Unpacker:
         _require(_is_within(rows, -MAX_TIME_NS, MAX_TIME_NS), "frames")
         _require((np.diff(timing[:, 0]) > 0).all(), "order of frames")
         _require((np.diff(timing[:, 1:].ravel()) >= 0).all(), "order of frames")
-        _require(not (rows[:, 11:14] % SAMPLE.size).any(), "lengths")
+        _require(not (rows[:, 11:14] % READING.size).any(), "lengths")
         _require(np.isin(rows[:, 14], (0, COUNTS.size)).all(), "lengths")
-        awaited = {n: tuple(map(plain.whole, tracks)) for n, tracks in index["awaited"]}
+        awaited = {n: tuple(map(values.whole, tracks)) for n, tracks in index["awaited"]}
         stacks = {
-            n: tuple([Stack(plain.whole(at), tuple(map(self.site, sites))) for at, sites in found])
+            n: tuple([Stack(values.whole(at), tuple(map(self.site, sites))) for at, sites in found])
             for n, found in index["stacks"]
         }
+        columns, attachments = _columns_in(index), _attachments_in(index, attached)
         frames, remaining, statuses = [], iter(blocks), list(GpuStatus)
         for n, row in enumerate(rows.tolist()):
             number, start_ns, end_ns, track, wait_ns, overlay_ns, cpu_ns, status, busy_ns = row[:9]
             own = tuple(itertools.islice(remaining, row[10]))
-            levels, samples, marks, counts = map(others.read, row[11:])
+            levels, readings, marks, counts = map(others.read, row[11:])
             frames.append(
                 Frame(
-                    *(number, start_ns, end_ns, track, own, levels, samples, marks),
+                    *(number, start_ns, end_ns, track, own, levels, readings, marks),
                     *(wait_ns, overlay_ns, statuses[status], awaited.get(n, ()), busy_ns, cpu_ns),
                     *(bool(row[9]), stacks.get(n, ()), counts),
+                    *(columns.get(n, NOTHING), attachments.get(n, NOTHING)),
                 )
             )
-        sampled = np.frombuffer(b"".join([f.levels + f.samples for f in frames]), np.int64)[2::3]
+        read = np.frombuffer(b"".join([f.levels + f.readings for f in frames]), np.int64)[2::3]
         marked = np.frombuffer(b"".join([f.marks for f in frames]), np.int64)[1::3]
-        sites = np.concatenate([sampled, marked])
+        sites = np.concatenate([read, marked])
         _require(_is_within(sites, 0, MAX_SITES - 1) and self._is_site[sites].all(), "site")
         return frames

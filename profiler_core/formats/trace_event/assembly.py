@@ -1,4 +1,4 @@
-"""Puts a trace's spans, samples and marks into its frames."""
+"""Puts a trace's spans, readings and marks into its frames."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,9 +13,9 @@ from framescope.core.formats.trace_event.events import NO_HINT, Events, Row
 from framescope.core.formats.trace_event.frames import FrameMaker, bare, slices
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
-from framescope.core.model.frames import Block, Frame, GpuStatus, Track
+from framescope.core.model.frames import Block, Frame, GpuStatus, Track, TrackKind
 from framescope.core.model.lanes import Rows
-from framescope.core.model.records import DETACHED, MARK, MAX_DEPTH, SAMPLE, SUBMISSION, OpenSpan
+from framescope.core.model.records import DETACHED, MARK, MAX_DEPTH, READING, SUBMISSION, OpenSpan
 from framescope.core.model.sites import NOT_WORK, Kind, shorten
 from framescope.core.recorder import backend
 
@@ -64,7 +64,8 @@ class _Assembly:
                 name = row.name or (tid if tid == "async" else f"thread {tid}")
                 name += "" if is_one_process else f" ({events.processes.get(pid, pid)})"
                 is_gpu = bool(row.spans) and Kind.GPU in self._kinds[_table(row)[:, _SITE]]
-                known[number] = Track(number, shorten(name), is_gpu)
+                kind = TrackKind.ASYNC if tid == "async" else TrackKind.THREAD
+                known[number] = Track(number, shorten(name), TrackKind.GPU if is_gpu else kind)
             yield known[row.track], row
 
     def add_spans(self, track: Track, row: Row) -> None:
@@ -148,7 +149,7 @@ class _Assembly:
 
     def finish(self, budget_ns: int, has_frames: bool) -> list[Frame]:
         events, maker = self._events, self._maker
-        samples = self._by_frame([(s[3], s[0], SAMPLE.pack(*s[:3])) for s in events.samples])
+        readings = self._by_frame([(s[3], s[0], READING.pack(*s[:3])) for s in events.readings])
         marks = self._by_frame(
             [
                 (frame, time_ns, MARK.pack(time_ns, site, on if isinstance(on, int) else on.track))
@@ -158,17 +159,17 @@ class _Assembly:
         frames, levels, detector, main = [], dict[bytes, bytes](), Detector(), self._main_track()
         for position, frame in enumerate(self.frames):
             if (given := maker.levels.get(frame.number)) is not None:
-                each = (given[at : at + SAMPLE.size] for at in range(0, len(given), SAMPLE.size))
-                levels = {sample[-8:]: sample for sample in each}
-            for index, sample in maker.gaps.get(frame.number, ()):
-                samples[position].insert(index, sample)
+                each = (given[at : at + READING.size] for at in range(0, len(given), READING.size))
+                levels = {reading[-8:]: reading for reading in each}
+            for index, reading in maker.gaps.get(frame.number, ()):
+                readings[position].insert(index, reading)
             frame = frame._replace(
                 blocks=tuple(self._blocks[position].values()),
                 levels=b"".join(levels.values()),
-                samples=b"".join(samples[position]),
+                readings=b"".join(readings[position]),
                 marks=b"".join(marks[position]),
             )
-            levels |= {sample[-8:]: sample for sample in samples[position]}  # by site
+            levels |= {reading[-8:]: reading for reading in readings[position]}  # by site
             if frame.number not in maker.own_numbers:
                 frame = (
                     self._with_figures(frame, main) if has_frames else frame._replace(track=main)
@@ -212,7 +213,7 @@ def assemble(events: Events, empty: Capture) -> Capture:
     frames, has_frames = maker.frames(), empty.has_frames
     times_ns = np.concatenate(
         [
-            np.array([each[0] for each in (*events.samples, *events.marks)], np.int64),
+            np.array([each[0] for each in (*events.readings, *events.marks)], np.int64),
             *(_table(row)[:, :2].ravel() for row in events.rows.values()),
         ]
     )

@@ -6,12 +6,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from framescope.core.formats import values as plain
+from framescope.core.formats import values
+from framescope.core.formats.shared_rows import add_rows, sites_in
 from framescope.core.formats.stream import MAX_TIME_NS, CaptureError, check_counts
-from framescope.core.formats.trace_event.writer import RESERVED_ARGS
+from framescope.core.formats.trace_event.site_numbers import SiteNumbers
+from framescope.core.formats.trace_event.writer import RESERVED_ARGS, SHARED_ROWS
 from framescope.core.model import render_counts
 from framescope.core.model.records import Tags
-from framescope.core.model.sites import MAX_SITES, TOO_MANY_NAMES, Kind, Site, Sites, shorten
+from framescope.core.model.sites import TOO_MANY_NAMES, Kind, Site, shorten
+from framescope.core.model.tables import Tables
 
 MAX_TRACKS = 10_000
 MAX_TAGGED = 2_000_000
@@ -62,21 +65,21 @@ def nanoseconds(microseconds: Any) -> int:
 
 
 def own_tags(args: dict[str, Any], unwritable: list[str]) -> Tags:
-    values = {key: float(value) if key in unwritable else value for key, value in args.items()}
-    tags = {k.removeprefix("tag."): v for k, v in values.items() if k not in RESERVED_ARGS}
-    return plain.tags_from(tags)
+    restored = {key: float(value) if key in unwritable else value for key, value in args.items()}
+    tags = {k.removeprefix("tag."): v for k, v in restored.items() if k not in RESERVED_ARGS}
+    return values.tags_from(tags)
 
 
 def counts_in(args: dict[str, Any]) -> bytes:
     if not args.keys() >= set(render_counts.NAMES):
         return b""
-    counts = (plain.integer(args[name]) for name in render_counts.NAMES)
+    counts = (values.integer(args[name]) for name in render_counts.NAMES)
     return render_counts.COUNTS.pack(*(render_counts.UNKNOWN if n is None else n for n in counts))
 
 
 class Events:
-    def __init__(self, sites: Sites, numbers: dict[Site, int]) -> None:
-        self.sites, self._numbers = sites, numbers
+    def __init__(self, numbers: SiteNumbers, tables: Tables) -> None:
+        self.numbers, self.sites, self.tables = numbers, numbers.sites, tables
         self.is_ours = False
         self.origin_ns = 0
         self.skipped: Counter[str] = Counter()
@@ -84,7 +87,7 @@ class Events:
         self.rows: dict[tuple[str, str], Row] = {}
         self.processes: dict[str, str] = {}
         self.frames: list[tuple[int, int, dict[str, Any], Any]] = []  # start, end, args, own
-        self.samples: list[tuple[int, float, int, int]] = []  # time, value, site, frame
+        self.readings: list[tuple[int, float, int, int]] = []  # time, value, site, frame
         self.marks: list[tuple[int, int, Row | int, int]] = []  # time, site, track, frame
         self._rows_seen: dict[tuple[Any, Any], Row] = {}
         self._own_rows: dict[int, Row] = {}
@@ -109,7 +112,7 @@ class Events:
                 reader(event)
             except CaptureError:
                 raise
-            except plain.MALFORMED:
+            except values.MALFORMED:
                 self.skipped["malformed events"] += 1
         elif not (self.is_ours and phase in ("s", "f")):  # our spans say the same
             self.skipped[_SKIPPED.get(phase, "events of other kinds")] += 1
@@ -148,19 +151,17 @@ class Events:
         edges.clear()
 
     def site(self, site: Site) -> int:
-        if site not in self._numbers:
-            if len(self._numbers) >= MAX_SITES - 1:
-                self.skipped["names"] += 1
-                return TOO_MANY_NAMES
-            self._numbers[site] = number = len(self._numbers) + 1
-            self.sites.restore(number, site)
-        return self._numbers[site]
+        number = self.numbers.number_of(site)
+        if number is None:
+            self.skipped["names"] += 1
+            return TOO_MANY_NAMES
+        return number
 
     def _site_of(
         self, event: dict[str, Any], args: dict[str, Any], kind: Kind | None = None
     ) -> int:
         name, category = event.get("name", ""), event.get("cat")
-        file, line = args.get("file", ""), plain.integer(args.get("line", 0))
+        file, line = args.get("file", ""), values.integer(args.get("line", 0))
         if type(file) is not str or type(line) is not int or not 0 <= line < 1 << 31:
             file, line = "", 0
         key = (name, category, file, line, kind, "library" in event)
@@ -172,7 +173,7 @@ class Events:
 
     def _row(self, pid: Any, tid: Any) -> Row:
         if not (row := self._rows_seen.get((pid, tid))):
-            key = str(plain.integer(pid)), str(plain.integer(tid))
+            key = str(values.integer(pid)), str(values.integer(tid))
             row = self._rows_seen[pid, tid] = self.rows.setdefault(key, Row())
             if len(self.rows) > MAX_TRACKS:
                 raise CaptureError(f"it has more than the limit of {MAX_TRACKS:,} threads")
@@ -182,14 +183,14 @@ class Events:
         return self._row(event.get("pid", 0), event.get("tid", 0))
 
     def _time(self, event: dict[str, Any]) -> int:
-        return plain.whole(self.origin_ns + nanoseconds(event["ts"]))
+        return values.whole(self.origin_ns + nanoseconds(event["ts"]))
 
     def _complete(self, event: dict[str, Any]) -> None:
         if "dur" not in event:
             self.skipped["events with no duration"] += 1
         else:
             start_ns, args = self._time(event), _args(event)
-            end_ns = plain.whole(start_ns + nanoseconds(event["dur"]), start_ns)
+            end_ns = values.whole(start_ns + nanoseconds(event["dur"]), start_ns)
             is_frame = event.get("cat") == "frame" or event["ph"] == "M"
             site = NO_HINT if is_frame else self._site_of(event, args)
             own = event.get("own") if self.is_ours else None
@@ -206,7 +207,7 @@ class Events:
         if own:
             if own[0] is None:  # it was still open, and its frames list it so
                 return
-            frame, depth = plain.whole(own[0], 0), plain.whole(own[1], 0, plain.MAX_ROW - 1)
+            frame, depth = values.whole(own[0], 0), values.whole(own[1], 0, values.MAX_ROW - 1)
             submission, unwritable = own[2:] or (None, [])
         index = len(row.spans) // 5
         if submission or not args.keys() <= _PLACE:
@@ -214,9 +215,9 @@ class Events:
             if own:
                 tags = own_tags(args, unwritable)
             else:  # to another tool, our reserved names are like any other
-                tags = plain.tags_from({k: v for k, v in args.items() if k not in _PLACE})
+                tags = values.tags_from({k: v for k, v in args.items() if k not in _PLACE})
             if submission:
-                row.submissions[index] = plain.whole(submission[0]), plain.whole(submission[1])
+                row.submissions[index] = values.whole(submission[0]), values.whole(submission[1])
             if counts:
                 row.counts[index] = counts
             if tags and self._tagged < MAX_TAGGED:
@@ -255,19 +256,19 @@ class Events:
         if self.is_ours and "own" in event:
             if event["own"] is None:  # a level from before the first frame, which lists it
                 return
-            frame = plain.whole(event["own"], 0)
+            frame = values.whole(event["own"], 0)
         name = str(event.get("name", "")) + (f" {event['id']}" if "id" in event else "")
         for key, value in args.items():
             site = Site(shorten(name if len(args) == 1 else f"{name} {key}"), Kind.COUNTER)
             number = float(value)
-            self.samples.append(
+            self.readings.append(
                 (time_ns, number if math.isfinite(number) else math.nan, self.site(site), frame)
             )
 
     def _instant(self, event: dict[str, Any]) -> None:
         time_ns, site = self._time(event), self._site_of(event, _args(event), Kind.MARK)
         if self.is_ours and "own" in event:
-            frame, track = (plain.whole(number, 0) for number in event["own"])
+            frame, track = (values.whole(number, 0) for number in event["own"])
             self.marks.append((time_ns, site, track, frame))
         else:
             self.marks.append((time_ns, site, self._thread(event), NO_HINT))
@@ -275,15 +276,18 @@ class Events:
     def _metadata(self, event: dict[str, Any]) -> None:
         name, args, own = event.get("name"), _args(event), self.is_ours and event.get("own")
         if name == "process_name":
-            self.processes[str(plain.integer(event.get("pid", 0)))] = str(args["name"])
+            self.processes[str(values.integer(event.get("pid", 0)))] = str(args["name"])
         elif name == "thread_sort_index":
             self._thread(event).order = int(args["sort_index"])
+        elif name == SHARED_ROWS and own:
+            self.numbers.keep(sites_in(own))
+            add_rows(self.tables, own)
         elif name == "interval" and own:
             self._complete(event)
         elif name == "thread_name" and own and "origin_ns" in own:
-            self.origin_ns = plain.whole(own["origin_ns"])
+            self.origin_ns = values.whole(own["origin_ns"])
         elif name == "thread_name" and own:  # the tids of our lanes are rows of one track
-            track = plain.whole(own["track"], 0)
+            track = values.whole(own["track"], 0)
             row = self._own_rows[track] = self._own_rows.get(track) or self._thread(event)
             self._rows_seen[event["pid"], event["tid"]], row.track = row, track
         elif name == "thread_name":

@@ -1,12 +1,13 @@
 """Makes the frames of a trace: from our own events, from another tool's, or as slices of time."""
 
+import base64
 from typing import Any
 
 from framescope.core.analysis.excerpt import Ints
 from framescope.core.formats import values
 from framescope.core.formats.trace_event.events import Events, counts_in, own_tags
-from framescope.core.model.frames import Block, Frame, GpuStatus, Stack, Track
-from framescope.core.model.records import SAMPLE
+from framescope.core.model.frames import NOTHING, Block, Frame, GpuStatus, Stack, Track
+from framescope.core.model.records import READING
 
 SLICE_SPANS, MOST_SLICES, LEAST_SLICES = 2000, 5000, 100
 
@@ -28,8 +29,8 @@ class FrameMaker:
         self._events = events
         self.tracks: dict[int, Track] = {}
         self.has_unfinished = False
-        self.levels: dict[int, bytes] = {}  # by frame, where they do not follow from the samples
-        self.gaps: dict[int, list[tuple[int, bytes]]] = {}  # by frame: index, sample
+        self.levels: dict[int, bytes] = {}  # by frame, where they do not follow from the readings
+        self.gaps: dict[int, list[tuple[int, bytes]]] = {}  # by frame: index, reading
         self.own_numbers: set[int] = set()
 
     def frames(self) -> list[Frame]:
@@ -57,11 +58,16 @@ class FrameMaker:
     def _site(self, fields: list[Any]) -> int:
         return self._events.site(values.site_from(*fields))
 
-    def _sample(self, time_ns: Any, value: Any, site: list[Any]) -> bytes:
-        return SAMPLE.pack(values.whole(time_ns), float(value), self._site(site))
+    def _reading(self, time_ns: Any, value: Any, site: list[Any]) -> bytes:
+        return READING.pack(values.whole(time_ns), float(value), self._site(site))
 
     def _own(self, frame: Frame, args: dict[str, Any], own: dict[str, Any]) -> Frame:
         outcome, awaited, busy_ns = own["gpu"]
+        columns = {name: values.int64(cell) for name, cell in own.get("columns", {}).items()}
+        attachments = {
+            name: base64.b64decode(text, validate=True)
+            for name, text in own.get("attachments", {}).items()
+        }
         made = frame._replace(
             track=values.whole(own["track"], 0),
             blocks=tuple([self._block(*fields) for fields in own["blocks"]]),
@@ -79,11 +85,13 @@ class FrameMaker:
                 ]
             ),
             counts=counts_in(args),
+            columns=columns or NOTHING,
+            attachments=attachments or NOTHING,
         )
         if "levels" in own:
-            self.levels[frame.number] = b"".join([self._sample(*each) for each in own["levels"]])
+            self.levels[frame.number] = b"".join([self._reading(*each) for each in own["levels"]])
         gaps = [
-            (values.whole(index, 0), self._sample(*rest)) for index, *rest in own.get("gaps", ())
+            (values.whole(index, 0), self._reading(*rest)) for index, *rest in own.get("gaps", ())
         ]
         self.gaps[frame.number] = gaps
         self.has_unfinished = "unfinished" in own

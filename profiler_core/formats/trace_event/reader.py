@@ -13,16 +13,16 @@ from framescope.core.formats.trace_event import writer
 from framescope.core.formats.trace_event.assembly import assemble
 from framescope.core.formats.trace_event.events import Events
 from framescope.core.formats.trace_event.scanner import EVENTS, BrokenError, Scanner
+from framescope.core.formats.trace_event.site_numbers import SiteNumbers
 from framescope.core.model.capture import Capture
-from framescope.core.model.sites import Site, Sites
+from framescope.core.model.tables import Tables
 
 _NO_TRACE = "it is JSON, but no trace: it has no Trace Event entries"
 
 
 class _Trace:
-    def __init__(self, sites: Sites, numbers: dict[Site, int]) -> None:
-        self._numbers = numbers
-        self.events = Events(sites, numbers)
+    def __init__(self, numbers: SiteNumbers, tables: Tables) -> None:
+        self.events = Events(numbers, tables)
         self.about: dict[str, Any] = {}
         self.kept: list[Capture] = []
         self.has_event_list = False
@@ -49,7 +49,7 @@ class _Trace:
         self.about |= head
 
     def _read_kept(self, value: dict[str, Any]) -> None:
-        trace, events = _Trace(self.events.sites, self._numbers), value.get(EVENTS)
+        trace, events = _Trace(self.events.numbers, self.events.tables), value.get(EVENTS)
         trace.read([("otherData", value.get("otherData"))])
         trace.read((EVENTS, event) for event in (events if isinstance(events, list) else ()))
         if len(capture := trace.capture()):
@@ -64,13 +64,15 @@ class _Trace:
             fields, muted = values.capture_fields({}), []
             events.skipped["malformed events"] += 1
         events.finish()
-        capture = assemble(events, Capture((), None, b"", events.sites, **fields))
+        capture = assemble(
+            events, Capture((), None, b"", events.sites, tables=events.tables, **fields)
+        )
         drops = Counter(capture.drops) + events.skipped
         return replace(capture, drops=dict(drops), muted=frozenset(muted), kept=tuple(self.kept))
 
 
 def decode(file: "io.BufferedReader[Any]") -> Capture:
-    trace, warnings = _Trace(Sites(Counter()), {}), []
+    trace, warnings = _Trace(SiteNumbers(), Tables()), []
     try:
         trace.read(Scanner(file).parts())
     except BrokenError as error:

@@ -4,23 +4,27 @@ What that format has no place for goes under the key "own" of an event, which th
 both could say a thing, the standard field does, so an edit to it holds when we read the file.
 """
 
+import base64
 import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from framescope.core.formats import values
+from framescope.core.formats.shared_rows import SharedRows
 from framescope.core.formats.stream import Stream
 from framescope.core.formats.trace_event.flows import flow_starts
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Block, Frame, GpuStatus, Track
-from framescope.core.model.records import MARK, MAX_DEPTH, SAMPLE, SPAN, SUBMISSION, Tags
+from framescope.core.model.records import MARK, MAX_DEPTH, READING, SPAN, SUBMISSION, Tags
 from framescope.core.model.sites import Kind
 
 VERSION = 1
 RESERVED_ARGS = {"file", "line", "frame", "open", *render_counts.NAMES}
+SHARED_ROWS = "shared_rows"
 _PID = 1
 _FRAMES_TID = 1
 _FINE_US = 1e-4  # a float64 with coarser steps would change the nanoseconds
@@ -33,19 +37,29 @@ def _dumps(value: object) -> str:
 
 
 def encode(stream: Stream) -> Iterator[bytes]:
+    return _encode(stream, SharedRows(stream.head))
+
+
+def _listing(shared_rows: SharedRows) -> Iterator[str]:
+    """Yield an event with the new sites and table rows, if there are any."""
+    if any((new := shared_rows.take_new()).values()):
+        yield _dumps({"ph": "M", "name": SHARED_ROWS, "pid": _PID, "args": {}, "own": new})
+
+
+def _encode(stream: Stream, shared_rows: SharedRows) -> Iterator[bytes]:
     other = {"generator": "framescope", "version": VERSION, **values.head_of(stream.head)}
     yield f'{{"displayTimeUnit":"ms","otherData":{_dumps(other)},"traceEvents":[\n'.encode()
     encoder = _Encoder(stream.head)
     for frames in stream.batches:
-        yield from _pieces(encoder.events(frames))
+        yield from _pieces(chain(_listing(shared_rows), encoder.events(frames)))
     tail = stream.tail()
-    yield from _pieces(encoder.last_events(tail))
+    yield from _pieces(chain(_listing(shared_rows), encoder.last_events(tail)))
     own = {**values.tail_of(tail), "muted": [tail.sites[site] for site in sorted(tail.muted)]}
     name = {"ph": "M", "name": "process_name", "pid": _PID, "args": {"name": "framescope"}}
     yield f'{_dumps(name)}\n],"framescope":{_dumps(own)},"keptHitches":['.encode()
     for number, kept in enumerate(tail.kept):
         yield b"," * bool(number)
-        yield from encode(Stream.of(kept))
+        yield from _encode(Stream.of(kept), shared_rows)
     yield b"]}\n"
 
 
@@ -95,14 +109,14 @@ class _Encoder:
             *(min([b.earliest_ns, *(s.start_ns for s in b.open)]) for b in frame.blocks),
             *(
                 record[0]
-                for record in (*SAMPLE.iter_unpack(frame.samples), *MARK.iter_unpack(frame.marks))
+                for record in (*READING.iter_unpack(frame.readings), *MARK.iter_unpack(frame.marks))
             ),
             frame.end_ns,
         )
         yield self._name(_FRAMES_TID, "Frames", {"origin_ns": self._origin_ns})
-        for _, value, site in SAMPLE.iter_unpack(frame.levels):
+        for _, value, site in READING.iter_unpack(frame.levels):
             if math.isfinite(value):
-                yield self._sample(self._origin_ns, value, site, "null")
+                yield self._reading(self._origin_ns, value, site, "null")
 
     def _name(self, tid: int, name: str, own: dict[str, Any]) -> str:
         event = {"ph": "M", "name": "thread_name", "pid": _PID, "tid": tid}
@@ -143,7 +157,7 @@ class _Encoder:
             self._site_texts[number] = head + ',"library":true' * (site.kind == Kind.LIBRARY), where
         return self._site_texts[number]
 
-    def _sample(self, time_ns: int, value: float, site: int, own: object) -> str:
+    def _reading(self, time_ns: int, value: float, site: int, own: object) -> str:
         at = self._at(_FRAMES_TID, time_ns)
         return f'{{"ph":"C",{self._site(site)[0]},{at},"args":{{"value":{value!r}}},"own":{own}}}'
 
@@ -159,9 +173,9 @@ class _Encoder:
             in_frame = f'"frame":{frame.number}' if is_finished and self._has_frames else ""
             for block in frame.blocks:
                 yield from self._block(block, in_frame, frame.number, frame.end_ns)
-            for time_ns, value, site in SAMPLE.iter_unpack(frame.samples):
+            for time_ns, value, site in READING.iter_unpack(frame.readings):
                 if math.isfinite(value):
-                    yield self._sample(time_ns, value, site, frame.number)
+                    yield self._reading(time_ns, value, site, frame.number)
             for time_ns, site, track in MARK.iter_unpack(frame.marks):
                 head, where = self._site(site)
                 at = self._at(self._tids.get((track, 0), _FRAMES_TID), time_ns)
@@ -207,14 +221,20 @@ class _Encoder:
             "gpu": [frame.gpu_outcome, frame.gpu_awaited, frame.gpu_busy_ns],
             "blocks": [self._rest_of_block(block) for block in frame.blocks],
         }
+        if frame.columns:
+            own["columns"] = dict(frame.columns)
+        if frame.attachments:
+            own["attachments"] = {
+                name: base64.b64encode(data).decode() for name, data in frame.attachments.items()
+            }
         if frame.stacks:
             own["stacks"] = [(at, [sites[n] for n in numbers]) for at, numbers in frame.stacks]
         if frame.levels != b"".join(self._levels.values()):
-            levels = list(SAMPLE.iter_unpack(frame.levels))
+            levels = list(READING.iter_unpack(frame.levels))
             own["levels"] = [(at, str(value), sites[site]) for at, value, site in levels]
-            self._levels = {sample[2]: SAMPLE.pack(*sample) for sample in levels}
-        for index, (time_ns, value, site) in enumerate(SAMPLE.iter_unpack(frame.samples)):
-            self._levels[site] = SAMPLE.pack(time_ns, value, site)
+            self._levels = {reading[2]: READING.pack(*reading) for reading in levels}
+        for index, (time_ns, value, site) in enumerate(READING.iter_unpack(frame.readings)):
+            self._levels[site] = READING.pack(time_ns, value, site)
             if not math.isfinite(value):
                 own.setdefault("gaps", []).append((index, time_ns, str(value), sites[site]))
         return own
