@@ -16,7 +16,7 @@ static PyMethodDef functions[] = {
 static PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "framescope.core._native",
-    .m_doc = "The C recorder. framescope.core.twin documents its interface.",
+    .m_doc = "The C recorder. _native.pyi has its interface.",
     .m_size = -1,
     .m_methods = functions,
 };

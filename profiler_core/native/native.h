@@ -1,4 +1,4 @@
-/* Shared by the files of the C recorder. twin.py is the same logic in Python.
+/* Shared by the files of the C recorder. recorder/fallback has the same logic in Python.
  *
  * The GIL is the only lock. Anything that can run Python code (a callback, or on 3.11 any
  * allocation of a container, which may collect garbage) can therefore change a log, so no
@@ -6,36 +6,18 @@
 #ifndef FRAMESCOPE_NATIVE_H
 #define FRAMESCOPE_NATIVE_H
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "cpython.h"
+#include "constants.h"
 
 #if defined(__GNUC__) && !defined(_WIN32)
 #pragma GCC visibility push(hidden)
 #endif
 
-#include "clock.h"
-
-/* These mirror records.py and sites.py. */
-#define MAX_DEPTH 256
-#define MAX_OPEN 1024
-#define MAX_TAGGED 16384
-#define DETACHED (-1)
-#define SILENT (-2)
-#define MAX_SITES 65536
-#define AUTOMATIC (UINT64_C(1) << 63) /* in the token of a span that the tracer opened */
-#define KIND_SCOPE 0
-#define KIND_GPU 1
-#define KIND_WAIT 2
-#define KIND_LIBRARY 7
-#define KIND_IMPORT 9
-#define KINDS 10
+#include "record/clock.h"
 
 #define SITE_CACHE_SIZE 4096 /* a power of two */
 #define CHAIN_CACHE_SIZE 1024 /* likewise */
-#define NO_SITE (-1)
-#define BESIDE_THE_GAME Py_Ellipsis /* in place of an encoder: see own_scope_at() in twin.py */
+#define BESIDE_THE_GAME Py_Ellipsis /* in place of an encoder: see the fallback's own_scope_at() */
 
 #define METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
@@ -46,12 +28,6 @@
 #endif
 #define GL_TIMESTAMP 0x8E28
 typedef void(GL_CALL *QueryCounter)(unsigned int query, unsigned int target);
-
-/* Render statistics, as in render_counts.py. */
-enum {
-    DRAW_CALLS, VERTICES, PRIMITIVES, TARGET_CHANGES = 6, PIPELINE_CHANGES, PARAMETER_BINDS,
-    VERTEX_BUFFER_BINDS, INDEX_BUFFER_BINDS, STATISTICS = 17
-};
 
 /* Running totals. `hidden` counts the calls that added an unknown amount. */
 typedef struct {
@@ -131,35 +107,35 @@ typedef struct {
 extern PyTypeObject LogType, RecorderType, ScopeType, MethodWrapperType, BuiltinWrapperType,
     GlQueriesType, TracerType, WatchdogType, StampsType, CountedType, GlPasteType;
 
-/* log.c */
+/* record/log.c */
 int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns);
 int log_find(const Log *log, uint64_t token);
 int log_close(Log *log, int index, int64_t now_ns);
 int log_discard(Log *log, uint64_t token);
 
-/* records.c, memory.c */
+/* record/records.c, record/memory.c */
 PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 
-/* columns.c, gl_indexed.c, pixels.c, quads.c */
+/* draw/ */
 PyObject *gl_indices_agree(PyObject *module, PyObject *args);
 PyObject *cover_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);
 PyObject *merge_boxes(PyObject *module, PyObject *args);
 PyObject *write_quads(PyObject *module, PyObject *args);
 
-/* recorder.c */
+/* record/recorder.c */
 int64_t recorder_injected_now(Recorder *recorder);
 Log *recorder_known_log(Recorder *recorder);
 Log *recorder_log(Recorder *recorder);
 int32_t recorder_site(Recorder *recorder, PyObject *name, int kind);
 void recorder_notify(Recorder *recorder, int32_t site, int is_begin);
 
-/* callers.c */
+/* record/callers.c */
 int32_t recorder_caller_site(Recorder *recorder, PyObject *name, int kind);
 
-/* stamps.c. Those that return int give -1 on error. */
+/* gpu/stamps.c. Those that return int give -1 on error. */
 int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder);
 int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token);
 void queue_abandon(PyObject *queue, uint64_t token);
@@ -168,10 +144,10 @@ int run_extend(Recorder *recorder, Log *log);
 int run_end(Recorder *recorder, Log *log);
 int run_leave_for(Recorder *recorder, Log *log, uint64_t target);
 
-/* counted.c. With no `end`, every count is unknown. */
+/* gpu/counted.c. With no `end`, every count is unknown. */
 void tally_subtract(int64_t *counts, const Tally *end, const Tally *start);
 
-/* scope.c, wrapper.c */
+/* record/scope.c, record/wrapper.c */
 int scope_bind_cheaply(void);
 PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name);
 PyObject *scope_on_gpu(PyObject *scope, int32_t gpu_site, PyObject *encoder);

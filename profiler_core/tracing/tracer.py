@@ -3,6 +3,7 @@
 import sys
 import weakref
 from collections.abc import Callable, Sequence
+from enum import IntEnum
 from fnmatch import fnmatchcase
 from types import CodeType, FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
@@ -16,19 +17,27 @@ from framescope.core.notices import Boundary, UnsupportedError, warn_once
 if TYPE_CHECKING:
     from framescope.core.live.profiler import Profiler
 
-_IGNORED, _GAME, _PART_OF_GAME, _LIBRARY = range(4)  # tracer.h mirrors these, and TraceState
 _INLINE = {"<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
 _CO_OPTIMIZED = 1  # only the bodies of modules and classes lack it
 _FREE_TOOL_IDS = (3, 4)  # the others belong to debuggers, coverage, cProfile and optimisers
 
-# Python's own small change, such as len() and math.sin(), would bury everything else.
+# Cheap built-ins, such as len() and math.sin(), get no span: they would bury everything else.
 _PLAIN_MODULES = {"builtins", "math", "_operator", "time", "sys", "_random", "_collections", "gc"}
 _COSTLY_BUILTINS = {"sorted", "list.sort", "print", "input", "exec", "eval", "compile"}
 _PLUMBING = ("importlib", "_frozen_importlib", "_frozen_importlib_external", "typing", "contextlib")
 
 
+class Role(IntEnum):
+    """What a function is to the tracer."""
+
+    IGNORED = 0
+    GAME = 1
+    PART_OF_GAME = 2  # no span of its own, but its calls are the game's
+    LIBRARY = 3  # a span where the game calls it
+
+
 class Tracer:
-    """Raises UnsupportedError if another tool has what it needs."""
+    """Gives calls their spans. Raises UnsupportedError if another tool has what it needs."""
 
     def __init__(
         self, profiler: "Profiler", include: Sequence[str] = (), exclude: Sequence[str] = ()
@@ -93,21 +102,25 @@ class Tracer:
     def _role(self, code: CodeType, names: dict[str, Any] | None) -> int:
         with self._boundary:
             role = self._choose_role(code, str((names or {}).get("__name__")))
-            if role in (_GAME, _PART_OF_GAME):
+            if role in (Role.GAME, Role.PART_OF_GAME):
                 self._listen(code, "CALL")
             return role
-        return _IGNORED
+        return Role.IGNORED
 
     def _choose_role(self, code: CodeType, module: str) -> int:
         game_code, name, file = self._profiler.game_code, code.co_qualname, code.co_filename
         if game_code.is_ours(module) or _matches(self._exclude, module, name, file):
-            return _IGNORED
+            return Role.IGNORED
         is_inline = code.co_name in _INLINE or not code.co_flags & _CO_OPTIMIZED
         if game_code.is_game(code, module) or _matches(self._include, module, name, file):
             has_own_span = (file, code.co_firstlineno) in self._profiler.decorated
-            return _PART_OF_GAME if has_own_span or (is_inline and name != "<module>") else _GAME
+            return (
+                Role.PART_OF_GAME
+                if has_own_span or (is_inline and name != "<module>")
+                else Role.GAME
+            )
         is_plumbing = any(is_within(module, package) for package in _PLUMBING)
-        return _IGNORED if is_inline or is_plumbing or file == "<string>" else _LIBRARY
+        return Role.IGNORED if is_inline or is_plumbing or file == "<string>" else Role.LIBRARY
 
     def _site(self, code: CodeType, is_game: bool) -> int:
         with self._boundary:
@@ -157,7 +170,7 @@ class Tracer:
             self.wake()
 
     def states(self) -> dict[int, TraceState]:
-        """Of the sites that are muted or pinned."""
+        """Return the state of each site that is muted or pinned."""
         found, states = {}, self._native.states
         for state in list(TraceState)[1:]:
             site = -1

@@ -54,7 +54,7 @@ static int remember(Recorder *recorder, PyFrameObject *innermost, PyObject *oute
     return PyErr_Occurred() ? -1 : 0;
 }
 
-/* NO_SITE with an exception set on error. */
+/* Returns the site of `name` at the game's line, or NO_SITE with an exception set. */
 int32_t recorder_caller_site(Recorder *recorder, PyObject *name, int kind)
 {
     Py_hash_t name_hash = PyObject_Hash(name);

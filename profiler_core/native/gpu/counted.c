@@ -1,11 +1,6 @@
 /* A graphics library's function, wrapped: it adds to the render statistics, and a draw begins or
- * extends an automatic GPU span. render_counts.py describes the fields of a Rule. */
+ * extends an automatic GPU span. Python's Rule describes its fields. */
 #include "native.h"
-
-enum {
-    DRAWS = 1, ENDS_RUN = 2, SUSPENDS = 4, RESUMES = 8, BINDS_TARGET = 16, BINDS_PIPELINE = 32,
-    BINDS_BUFFER = 64, HAS_OWN_TARGET = 128, HOLDS_RUN = 256, NEVER_ALONE = 512
-};
 
 #define GL_ARRAY_BUFFER 0x8892
 #define GL_ELEMENT_ARRAY_BUFFER 0x8893
@@ -20,7 +15,7 @@ typedef struct {
     unsigned long hides;
 } Counted;
 
-/* -1 if it is not a number that is plain to see. An object may hold it in `attribute`. */
+/* Returns an argument as a number, which an object may hold in `attribute`, or else -1. */
 static int64_t number_in(PyObject *const *args, Py_ssize_t count, Py_ssize_t index,
                          const char *attribute)
 {
@@ -38,7 +33,7 @@ static int64_t number(PyObject *const *args, Py_ssize_t count, Py_ssize_t index)
     return number_in(args, count, index, "value"); /* as in ctypes */
 }
 
-/* A GL name, which moderngl's objects hold in `glo`. Failing that, the object itself. */
+/* Returns a GL name, which moderngl's objects hold in `glo`. Failing that, the object itself. */
 static uint64_t identity(Counted *self, PyObject *const *args, Py_ssize_t count, Py_ssize_t index)
 {
     int64_t name = number_in(args, count, index, self->binds ? "glo" : "value");
@@ -80,7 +75,9 @@ static void add_geometry(Tally *tally, int64_t mode, int64_t vertices, int64_t i
 
 static void hide(Tally *tally, unsigned long slots)
 {
-    for (int slot = 0; slots; slot++, slots >>= 1) add(tally, slot, -(int64_t)(slots & 1));
+    for (int slot = 0; slots; slot++, slots >>= 1) {
+        if (slots & 1) add(tally, slot, -1);
+    }
 }
 
 /* measure() gives pairs of slot and amount, and (mode, vertices, instances) for each draw. */
@@ -118,13 +115,13 @@ static void count_call(Counted *self, Drawing *drawing, PyObject *const *args, P
     }
     if (self->flags & BINDS_PIPELINE) {
         uint64_t pipeline = identity(self, args, count, count - 1);
-        add(tally, PIPELINE_CHANGES, pipeline != drawing->pipeline);
+        if (pipeline != drawing->pipeline) add(tally, PIPELINE_CHANGES, 1);
         drawing->pipeline = pipeline;
     }
     if (self->flags & BINDS_BUFFER && number(args, count, 1)) {
         int64_t target = number(args, count, 0);
-        add(tally, VERTEX_BUFFER_BINDS, target == GL_ARRAY_BUFFER);
-        add(tally, INDEX_BUFFER_BINDS, target == GL_ELEMENT_ARRAY_BUFFER);
+        if (target == GL_ARRAY_BUFFER) add(tally, VERTEX_BUFFER_BINDS, 1);
+        if (target == GL_ELEMENT_ARRAY_BUFFER) add(tally, INDEX_BUFFER_BINDS, 1);
     }
 }
 
@@ -135,7 +132,7 @@ static int before_call(Counted *self, Log *log, PyObject *const *args, Py_ssize_
     if (self->flags & BINDS_TARGET && (count < 2 || number(args, count, 0) != GL_READ_FRAMEBUFFER)) {
         uint64_t target = identity(self, args, count, count - 1);
         if (run_leave_for(self->recorder, log, target) < 0) return -1;
-        add(&drawing->tally, TARGET_CHANGES, target != drawing->target);
+        if (target != drawing->target) add(&drawing->tally, TARGET_CHANGES, 1);
         drawing->target = target;
     }
     if (!(self->flags & DRAWS)) return 0;
@@ -149,7 +146,7 @@ static PyObject *call_in(Counted *self, Log *log, PyObject *const *args, size_t 
     Drawing *drawing = &log->drawing;
     int is_seen = !drawing->suspended && self->recorder->enabled &&
                   (drawing->is_counting || !(self->flags & NEVER_ALONE));
-    drawing->is_counting |= is_seen;
+    if (is_seen) drawing->is_counting = 1;
     if (is_seen && before_call(self, log, args, PyVectorcall_NARGS(count)) < 0) return NULL;
     PyObject *result = PyObject_Vectorcall(self->function, args, count, keywords);
     if (self->flags & RESUMES && drawing->suspended) drawing->suspended--;

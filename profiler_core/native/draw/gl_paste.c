@@ -1,4 +1,4 @@
-/* Draws one triangle in a given GL state, and leaves the game's as it was. gl_layer.py says which
+/* Draws one triangle in a given GL state, and leaves the game's as it was. gl/layer.py says which
  * state. This runs in every frame, where the same calls through ctypes cost five times as much. */
 #include "native.h"
 

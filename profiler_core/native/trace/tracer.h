@@ -11,10 +11,6 @@
 
 #define BUILTIN_CACHE_SIZE 4096 /* a power of two */
 
-/* These mirror tracer.py. A state with its lowest bit set is muted. */
-enum { IGNORED, GAME, PART_OF_GAME, LIBRARY };
-enum { ON_TRIAL = 0, TINY = 1, PINNED = 2, MUTED_BY_USER = 3, TANGLED = 5 };
-
 /* What we know of one code object, which owns it. */
 typedef struct {
     uint32_t generation; /* of the tracer that filled it in */
@@ -74,7 +70,7 @@ static inline int is_game(const Function *function)
 
 static inline int is_muted(const Tracer *tracer, int32_t site)
 {
-    return site != NO_SITE && tracer->states[site] & 1;
+    return site != NO_SITE && tracer->states[site] & 1; /* odd states are muted */
 }
 
 /* A frame's address is unique while it runs. With 1 added, it stands for the C call it is in. */

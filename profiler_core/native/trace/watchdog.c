@@ -4,7 +4,6 @@
  * and runs no Python code: that could collect garbage, and so run the game's finalisers on a
  * thread that has no GL context. */
 #include "native.h"
-#include <structmember.h>
 
 #define MAX_SAMPLES 200
 #define MAX_STACK 64

@@ -1,6 +1,5 @@
 /* Issues the timestamps of GPU scopes and of automatic spans. The GIL stays held. */
 #include "stamps.h"
-#include <structmember.h>
 
 /* After a pause this long the GPU may be idle, so the next draw begins another run. */
 #define PAUSE_NS 2000000
@@ -55,7 +54,8 @@ static int make_room(Stamps *self, int is_counted)
 static void describe(Stamps *self, Py_ssize_t index, Recorder *recorder, Log *log, int32_t site)
 {
     Drawing *drawing = &log->drawing;
-    int depth = self->depth - (site != NO_SITE), is_counted = drawing->is_counting && self->tallies;
+    int depth = site == NO_SITE ? self->depth : self->depth - 1;
+    int is_counted = drawing->is_counting && self->tallies;
     self->edges[index] = (Edge){recorder_now(recorder), site, depth, (int32_t)log->track, is_counted};
     /* The binds and uploads that lead up to a run belong to it. */
     int begins_run = self->is_in_run && site != NO_SITE;
@@ -117,7 +117,7 @@ static int finish_run(Stamps *self, Recorder *recorder, Log *log)
     if (!self->is_in_run) return 0;
     int status = self->run_is_ahead ? is_current(self) : 0;
     if (status > 0) status = stamp_run_end(self, recorder, log);
-    else self->dropped += self->run_is_ahead;
+    else if (self->run_is_ahead) self->dropped++;
     self->is_in_run = self->run_is_ahead = 0;
     self->depth = 0;
     return status < 0 ? -1 : 0;
@@ -251,8 +251,9 @@ int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token)
     }
     Stamps *self = (Stamps *)queue;
     int current = is_current(self), count = unwind(self, token);
-    self->dropped += count - (count && current > 0);
-    return count && current > 0 ? add_edge(self, recorder, log, NO_SITE) : Py_MIN(current, 0);
+    int gets_stamp = count && current > 0;
+    self->dropped += gets_stamp ? count - 1 : count;
+    return gets_stamp ? add_edge(self, recorder, log, NO_SITE) : Py_MIN(current, 0);
 }
 
 void queue_abandon(PyObject *queue, uint64_t token)
@@ -265,7 +266,7 @@ static PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
 {
     PyObject *fresh = PyList_New(0), *taken = fresh ? PyTuple_New(4) : NULL; /* these may collect */
     Py_ssize_t count = PyList_GET_SIZE(self->queries), dropped = self->dropped;
-    self->leased_frames -= self->is_armed && self->leased_frames > 0;
+    if (self->is_armed && self->leased_frames > 0) self->leased_frames--;
     self->is_armed = 0;
     self->runs = self->restamps = 0;
     if (!taken || !(count || dropped)) {

@@ -28,7 +28,7 @@ PyObject *Stamps_forget(Stamps *self, PyObject *Py_UNUSED(ignored))
     Py_RETURN_NONE;
 }
 
-/* (records, submissions, counts, earliest_ns, early_ns), or None if the times make no sense. */
+/* Returns (records, submissions, counts, earliest_ns, early_ns), or None for senseless times. */
 PyObject *Stamps_resolve(Stamps *self, PyObject *args)
 {
     const char *packed_edges, *packed_tallies;
@@ -79,14 +79,14 @@ PyObject *Stamps_resolve(Stamps *self, PyObject *args)
             if (tallies)
                 tally_subtract(counts + STATISTICS * ended, edge->is_counted ? &tallies[index] : NULL,
                                &begun->tally);
-            is_counted |= tallies && edge->is_counted;
+            if (tallies && edge->is_counted) is_counted = 1;
             ended++;
         }
         begun->is_known = edge->site != NO_SITE;
     }
     PyObject *result = Py_BuildValue(
         "y#y#y#LL", (char *)spans, ended * (Py_ssize_t)sizeof(Span), (char *)submissions, ended * 16,
-        (char *)counts, is_counted * ended * STATISTICS * 8,
+        (char *)counts, is_counted ? ended * STATISTICS * 8 : 0,
         (long long)Py_MIN(earliest_ns, self->latest_ns), (long long)early_ns);
     PyMem_Free(times_ns);
     return result;

@@ -1,4 +1,4 @@
-/* The quick check behind gl_indexed.py, which takes over a hundred GL calls. */
+/* The quick check behind renderers/gl/indexed.py, which takes over a hundred GL calls. */
 #include "native.h"
 
 typedef unsigned char(GL_CALL *IsEnabledAt)(int name, int index);

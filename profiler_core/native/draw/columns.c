@@ -89,7 +89,7 @@ typedef struct {
     Py_ssize_t boxes, group; /* the latest group of spans begins at `group` */
 } Merger;
 
-/* Where `value` would go among those from `low` up to `high`, before its equals. */
+/* Returns where `value` would go among those from `low` up to `high`, before its equals. */
 static Py_ssize_t search(const int64_t *values, Py_ssize_t low, Py_ssize_t high, int64_t value)
 {
     while (low < high) {
@@ -157,7 +157,7 @@ static PyObject *merge(Merger *self, Py_ssize_t count)
     return packed;
 }
 
-/* The four columns of Boxes, one after another. */
+/* Returns the four columns of Boxes, one after another. */
 PyObject *merge_boxes(PyObject *Py_UNUSED(module), PyObject *args)
 {
     Py_buffer starts, ends;

@@ -38,7 +38,7 @@ static long long resident(void)
 }
 #endif
 
-/* 0 where the system does not say. */
+/* Returns the size, or 0 where the system does not say. */
 PyObject *resident_bytes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
 {
     return PyLong_FromLongLong(resident());

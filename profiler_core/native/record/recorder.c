@@ -1,13 +1,5 @@
 /* The recorder: finds the calling thread's log and the caller's site. */
 #include "native.h"
-#include <structmember.h>
-
-#if PY_VERSION_HEX < 0x030C0000
-/* 3.11 has no accessor for the running frame that does not allocate a frame object. */
-#define Py_BUILD_CORE
-#include <internal/pycore_frame.h>
-#undef Py_BUILD_CORE
-#endif
 
 #define MAX_CACHED_NAME 256
 
@@ -23,20 +15,21 @@ int64_t recorder_injected_now(Recorder *recorder)
     return now_ns;
 }
 
-/* Borrowed, or NULL if this thread has recorded nothing yet. Runs no Python code, and leaves a
- * pending exception alone. Threads hold the GIL for milliseconds, so remembering one is enough. */
+/* Returns this thread's log, borrowed, or NULL if it has recorded nothing yet. Runs no Python code,
+ * and leaves a pending exception alone. Threads hold the GIL for milliseconds, so one is cached. */
 Log *recorder_known_log(Recorder *recorder)
 {
     PyThreadState *thread = PyThreadState_Get();
-    if (recorder->log && recorder->thread_id == thread->id) return recorder->log;
-    PyObject *log = thread->dict ? PyDict_GetItem(thread->dict, recorder->key) : NULL;
+    if (recorder->log && recorder->thread_id == thread_serial(thread)) return recorder->log;
+    PyObject *locals = thread_dict(thread);
+    PyObject *log = locals ? PyDict_GetItem(locals, recorder->key) : NULL;
     if (!log) return NULL;
-    recorder->thread_id = thread->id; /* unlike an ident, never reused */
+    recorder->thread_id = thread_serial(thread);
     Py_XSETREF(recorder->log, (Log *)Py_NewRef(log));
     return recorder->log;
 }
 
-/* A new reference. */
+/* Returns a new reference to this thread's log, which it makes if need be. */
 Log *recorder_log(Recorder *recorder)
 {
     Log *known = recorder_known_log(recorder);
@@ -52,45 +45,15 @@ Log *recorder_log(Recorder *recorder)
     return NULL;
 }
 
-/* The running code object (borrowed; NULL if there is none) and the position in it. */
-static PyObject *running_code(int *offset)
-{
-#if PY_VERSION_HEX < 0x030C0000
-    _PyInterpreterFrame *frame = PyThreadState_Get()->cframe->current_frame;
-    if (!frame) return NULL;
-    *offset = _PyInterpreterFrame_LASTI(frame);
-    return (PyObject *)frame->f_code;
-#elif PY_VERSION_HEX < 0x030F0000
-#if PY_VERSION_HEX < 0x030D0000
-    struct _PyInterpreterFrame *frame = PyThreadState_Get()->cframe->current_frame;
-#else
-    struct _PyInterpreterFrame *frame = PyThreadState_Get()->current_frame;
-#endif
-    if (!frame) return NULL;
-    PyObject *code = PyUnstable_InterpreterFrame_GetCode(frame);
-    Py_DECREF(code); /* the frame keeps it alive */
-    if (!PyCode_Check(code)) return NULL;
-    *offset = PyUnstable_InterpreterFrame_GetLasti(frame);
-    return code;
-#else
-    PyFrameObject *frame = PyEval_GetFrame();
-    if (!frame) return NULL;
-    PyObject *code = (PyObject *)PyFrame_GetCode(frame);
-    Py_DECREF(code);
-    *offset = PyFrame_GetLasti(frame);
-    return code;
-#endif
-}
-
-/* The site of `name` at the caller's line, or NO_SITE with an exception set. */
+/* Returns the site of `name` at the caller's line, or NO_SITE with an exception set. */
 int32_t recorder_site(Recorder *recorder, PyObject *name, int kind)
 {
     int offset = 0;
     PyObject *code = running_code(&offset);
     CachedSite *cached = NULL;
     if (code && PyUnicode_CheckExact(name)) {
-        Py_hash_t hash = ((PyASCIIObject *)name)->hash;
-        if (hash == -1 && (hash = PyObject_Hash(name)) == -1) return NO_SITE;
+        Py_hash_t hash = text_hash(name);
+        if (hash == -1) return NO_SITE;
         size_t slot = (size_t)hash ^ ((uintptr_t)code >> 4) ^ (size_t)offset * 0x9E37u ^ (size_t)kind;
         cached = &recorder->sites[slot & (SITE_CACHE_SIZE - 1)];
         if (cached->code == code && cached->offset == offset && cached->kind == kind &&
@@ -221,7 +184,7 @@ static PyObject *Recorder_record(Recorder *self, PyObject *args)
     Py_RETURN_NONE;
 }
 
-/* An exact str, whose release can run no Python code. */
+/* Returns `name` as an exact str, whose release can run no Python code. */
 static PyObject *exact_text(PyObject *name)
 {
     if (PyUnicode_Check(name)) return PyUnicode_FromObject(name);
@@ -248,7 +211,7 @@ static PyObject *Recorder_begin(Recorder *self, PyObject *const *args, Py_ssize_
     Py_RETURN_NONE;
 }
 
-/* The latest begin() of that name, or of any name for None. */
+/* Returns the index of the latest begin() of that name, or of any name for None. */
 static int find_begin(const Log *log, PyObject *name)
 {
     int index = log->open_count - 1;

@@ -4,19 +4,12 @@
  * never done while a span is open whose end might need the event. */
 #include "tracer.h"
 
-#if PY_VERSION_HEX >= 0x030C0000
+#if HAS_MONITORING
 
 /* A library's function that starts this often in a frame, and not from the game, is given up. */
 #define MAX_CHORES 64
 
-static uint64_t running_token(void)
-{
-#if PY_VERSION_HEX < 0x030D0000
-    return frame_token(PyThreadState_Get()->cframe->current_frame);
-#else
-    return frame_token(PyThreadState_Get()->current_frame);
-#endif
-}
+static uint64_t running_token(void) { return frame_token(running_frame(PyThreadState_Get())); }
 
 static Function *running_function(Tracer *self, PyObject *const *args, Py_ssize_t count,
                                   Py_ssize_t least)
@@ -59,7 +52,7 @@ static PyObject *Tracer_on_start(Tracer *self, PyObject *const *args, Py_ssize_t
     if (tracer_find_site(self, function, args[0]) < 0) return NULL;
     int opened = tracer_open(self, running_token(), function->site);
     if (opened < 0) return NULL;
-    function->open += opened;
+    if (opened) function->open++;
     Py_RETURN_NONE;
 }
 
@@ -68,7 +61,7 @@ static PyObject *Tracer_on_return(Tracer *self, PyObject *const *args, Py_ssize_
 {
     Function *function = running_function(self, args, count, 1);
     if (!function) return NULL;
-    if (function->open) function->open -= tracer_close(self, running_token());
+    if (function->open && tracer_close(self, running_token())) function->open--;
     int is_over = is_muted(self, function->site) || !self->recorder->enabled;
     return Py_NewRef(is_over && !function->open ? self->disable : Py_None);
 }
@@ -108,7 +101,7 @@ static PyObject *Tracer_on_call(Tracer *self, PyObject *const *args, Py_ssize_t 
     if (site == NO_SITE) return Py_NewRef(function->open_builtins ? Py_None : self->disable);
     int opened = tracer_open(self, running_token() + 1, site);
     if (opened < 0) return NULL;
-    function->open_builtins += opened;
+    if (opened) function->open_builtins++;
     Py_RETURN_NONE;
 }
 
@@ -117,7 +110,7 @@ static PyObject *Tracer_on_c_return(Tracer *self, PyObject *const *args, Py_ssiz
 {
     Function *function = running_function(self, args, count, 1);
     if (!function) return NULL;
-    if (function->open_builtins) function->open_builtins -= tracer_close(self, running_token() + 1);
+    if (function->open_builtins && tracer_close(self, running_token() + 1)) function->open_builtins--;
     Py_RETURN_NONE;
 }
 

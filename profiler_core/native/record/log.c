@@ -1,6 +1,5 @@
 /* One thread's open scopes and finished spans. */
 #include "native.h"
-#include <structmember.h>
 
 #define FIRST_CAPACITY 16
 
@@ -30,7 +29,7 @@ static int resize_spans(Log *log, Py_ssize_t capacity)
 int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns)
 {
     if (log->open_count == log->open_capacity && !grow_open(log)) {
-        log->dropped += site != NO_SITE;
+        if (site != NO_SITE) log->dropped++;
         return 0;
     }
     OpenSpan *entry = &log->open[log->open_count++];
@@ -43,7 +42,7 @@ int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now
         entry->depth = log->depth++;
     } else {
         entry->depth = SILENT;
-        log->dropped += site != NO_SITE;
+        if (site != NO_SITE) log->dropped++;
     }
     return 1;
 }
@@ -162,13 +161,13 @@ int log_discard(Log *log, uint64_t token)
     return index >= 0;
 }
 
-/* A tuple of `type`. It takes the references in `items`, any of which may be NULL for an error. */
+/* Returns a tuple of `type`. It takes the references in `items`; a NULL among them is an error. */
 static PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count)
 {
-    PyObject *tuple = type == &PyTuple_Type ? PyTuple_New(count) : PyType_GenericAlloc(type, count);
+    PyObject *tuple = new_tuple_of(type, count);
     int is_whole = tuple != NULL;
     for (int index = 0; index < count; index++) {
-        is_whole &= items[index] != NULL;
+        if (!items[index]) is_whole = 0;
         if (tuple) PyTuple_SET_ITEM(tuple, index, items[index]);
         else Py_XDECREF(items[index]);
     }
@@ -178,7 +177,7 @@ static PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count)
 
 static PyObject *copy_of_tags(PyObject *tags) { return tags ? PyDict_Copy(tags) : Py_NewRef(Py_None); }
 
-/* As LogContents. Runs with the collector off, so that nothing else can touch the log meanwhile. */
+/* Returns LogContents. The collector is off, so that nothing else can touch the log meanwhile. */
 static PyObject *read_log(Log *log)
 {
     PyObject *open = PyTuple_New(log->open_count);
@@ -195,7 +194,7 @@ static PyObject *read_log(Log *log)
         if (item) PyTuple_SET_ITEM(open, index, item);
         else Py_CLEAR(open);
         latest_ns = Py_MAX(latest_ns, entry->start_ns);
-        is_plain &= !entry->name && entry->depth != SILENT;
+        if (entry->name || entry->depth == SILENT) is_plain = 0;
     }
     if (!open) return NULL;
     PyObject *contents[] = {
@@ -291,14 +290,14 @@ static void Log_dealloc(Log *log)
     Py_TYPE(log)->tp_free(log);
 }
 
-/* The running totals, or None from a thread that has counted nothing. */
+/* Returns the running totals, or None from a thread that has counted nothing. */
 static PyObject *Log_tally(Log *log, PyObject *Py_UNUSED(ignored))
 {
     if (!log->drawing.is_counting) Py_RETURN_NONE;
     return PyBytes_FromStringAndSize((char *)&log->drawing.tally, sizeof(Tally));
 }
 
-/* The counts since the last call, or None likewise. */
+/* Returns the counts since the last call, or None from a thread that has counted nothing. */
 static PyObject *Log_take_counts(Log *log, PyObject *Py_UNUSED(ignored))
 {
     Drawing *drawing = &log->drawing;

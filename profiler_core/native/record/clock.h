@@ -2,19 +2,15 @@
 #ifndef FRAMESCOPE_CLOCK_H
 #define FRAMESCOPE_CLOCK_H
 
-/* It needs no GIL. */
+/* Returns the time. It needs no GIL. */
 static inline int64_t real_now(void)
 {
 #if defined(__linux__)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-#elif PY_VERSION_HEX >= 0x030D0000
-    PyTime_t now;
-    (void)PyTime_PerfCounterRaw(&now);
-    return now;
 #else
-    return _PyTime_GetPerfCounter();
+    return perf_counter_ns();
 #endif
 }
 
@@ -30,7 +26,7 @@ typedef struct {
 extern Anchor clock_anchor;
 int64_t clock_read_afresh(void);
 
-/* Half the cost of real_now(), where spans follow each other closely. It needs the GIL. */
+/* Returns the time at half the cost of real_now(), where spans follow each other closely. It needs the GIL. */
 static inline int64_t quick_now(void)
 {
     uint64_t passed = clock_anchor.reach ? __builtin_ia32_rdtsc() - clock_anchor.ticks : 0;

@@ -23,7 +23,7 @@ static int is_trusted(void)
     return answer;
 }
 
-/* 0 unless the last two periods agree, which they do not across a suspend. */
+/* Returns the rate, or 0 if the last two periods disagree, as they do across a suspend. */
 static uint64_t measured_rate(uint64_t ticks, int64_t now_ns)
 {
     static uint64_t since_ticks, rate;

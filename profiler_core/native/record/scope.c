@@ -63,7 +63,7 @@ static PyObject *Scope_enter(Scope *self, PyObject *Py_UNUSED(ignored))
         self->entered++;
         if (self->gpu_site != NO_SITE && enabled)
             status = queue_begin(recorder, log, self->token, self->gpu_site, self->encoder);
-        if (status < 0) self->entered -= log_discard(log, self->token);
+        if (status < 0 && log_discard(log, self->token)) self->entered--;
     } else {
         self->skipped++;
     }
@@ -215,10 +215,10 @@ static int replace_method(const char *name, vectorcallfunc call)
     return status;
 }
 
-/* Once ScopeType is ready. */
+/* Puts the bindings in ScopeType, which must be ready. Returns -1 on error. */
 int scope_bind_cheaply(void)
 {
-    if (PY_VERSION_HEX >= 0x030E0000) return 0;
+    if (!WITH_BINDS_METHODS) return 0;
     if (PyType_Ready(&BindingType) < 0 || PyType_Ready(&BinderType) < 0) return -1;
     return replace_method("__enter__", call_enter) < 0 ? -1 : replace_method("__exit__", call_exit);
 }

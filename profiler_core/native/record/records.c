@@ -57,7 +57,7 @@ PyObject *kind_times_ns(PyObject *Py_UNUSED(module), PyObject *args)
     return totals;
 }
 
-/* The longest span of a site whose byte in `wanted` is set. */
+/* Returns the duration of the longest span of a site whose byte in `wanted` is set. */
 PyObject *longest_ns(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *records, *wanted;

@@ -1,12 +1,5 @@
 /* Opens and closes automatic spans, and mutes the functions that are not worth their cost. */
 #include "tracer.h"
-#include <structmember.h>
-
-#if PY_VERSION_HEX < 0x030C0000
-#define PyUnstable_Code_GetExtra _PyCode_GetExtra
-#define PyUnstable_Code_SetExtra _PyCode_SetExtra
-#define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
-#endif
 
 /* A span costs about 0.15 us. A site is muted when this many calls come within both limits, */
 #define TRIAL_CALLS 200
@@ -19,7 +12,7 @@
 Tracer *active_tracer;
 Py_ssize_t code_slot = -1;
 
-/* Unseen by ourselves, debuggers and other profilers. Returns -1 on error. */
+/* Calls tracer.py, unseen by ourselves and by other tools. Returns its answer, or -1 on error. */
 static long ask(PyObject *question, PyObject *first, PyObject *second)
 {
     PyThreadState *thread = PyThreadState_Get();

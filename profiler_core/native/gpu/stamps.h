@@ -1,5 +1,5 @@
 /* One GL context's timestamps. stamps.c issues them, and stamp_results.c makes spans of their
- * values some frames later. twin_stamps.py is the same in Python, less the automatic spans. */
+ * values some frames later. fallback/stamps.py is the same, less the automatic spans. */
 #ifndef FRAMESCOPE_STAMPS_H
 #define FRAMESCOPE_STAMPS_H
 
@@ -8,8 +8,6 @@
 #if defined(__GNUC__) && !defined(_WIN32)
 #pragma GCC visibility push(hidden)
 #endif
-
-#define MAX_STAMPS 4096
 
 /* The begin or the end of a GPU span. */
 typedef struct {

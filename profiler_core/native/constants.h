@@ -1,0 +1,74 @@
+/* Written by scripts/write-constants. Python defines and explains each value. */
+#ifndef FRAMESCOPE_CONSTANTS_H
+#define FRAMESCOPE_CONSTANTS_H
+
+/* model/records.py */
+#define MAX_DEPTH 256
+#define MAX_OPEN 1024
+#define MAX_STAMPS 4096
+#define MAX_TAGGED 16384
+#define DETACHED (-1)
+#define SILENT (-2)
+#define NO_SITE (-1)
+#define AUTOMATIC UINT64_C(0x8000000000000000)
+
+/* model/sites.py */
+#define MAX_SITES 65536
+#define KIND_SCOPE 0
+#define KIND_GPU 1
+#define KIND_WAIT 2
+#define KIND_OVERLAY 3
+#define KIND_COUNTER 4
+#define KIND_MARK 5
+#define KIND_CALL 6
+#define KIND_LIBRARY 7
+#define KIND_GC 8
+#define KIND_IMPORT 9
+#define KINDS 10
+
+/* Count */
+#define DRAW_CALLS 0
+#define VERTICES 1
+#define PRIMITIVES 2
+#define DISPATCHES 3
+#define CLEARS 4
+#define PRESENTS 5
+#define TARGET_CHANGES 6
+#define PIPELINE_CHANGES 7
+#define PARAMETER_BINDS 8
+#define VERTEX_BUFFER_BINDS 9
+#define INDEX_BUFFER_BINDS 10
+#define READS 11
+#define READ_BYTES 12
+#define WRITES 13
+#define WRITE_BYTES 14
+#define OBJECTS_CREATED 15
+#define OBJECTS_DESTROYED 16
+#define STATISTICS 17
+
+/* Effect */
+#define DRAWS 1
+#define ENDS_RUN 2
+#define SUSPENDS 4
+#define RESUMES 8
+#define BINDS_TARGET 16
+#define BINDS_PIPELINE 32
+#define BINDS_BUFFER 64
+#define HAS_OWN_TARGET 128
+#define HOLDS_RUN 256
+#define NEVER_ALONE 512
+
+/* Role */
+#define IGNORED 0
+#define GAME 1
+#define PART_OF_GAME 2
+#define LIBRARY 3
+
+/* TraceState */
+#define ON_TRIAL 0
+#define TINY 1
+#define PINNED 2
+#define MUTED_BY_USER 3
+#define TANGLED 5
+
+#endif
