@@ -119,9 +119,9 @@ def debug_groups() -> Callable[[], None]:
 def load(path: str | os.PathLike[str]) -> Capture:
     """Open an .fscope file or Trace Event JSON. Raises OSError, or ValueError with the cause."""
     with own_imports:
-        from framescope.core.formats import loading
+        from framescope.core.formats import registry
 
-    capture = loading.load(path)
+    capture = registry.load(path)
     for warning in capture.warnings:
         notices.say(f"{os.fspath(path)}: {warning}")
     return capture

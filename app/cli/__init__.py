@@ -12,7 +12,7 @@ from framescope.cli.capture_request import CaptureRequest
 from framescope.cli.launcher import Game
 from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
 from framescope.core.formats import atomic_write
-from framescope.core.formats.saving import suffix_of
+from framescope.core.formats.registry import suffix_of
 from framescope.core.own_imports import own_imports
 from framescope.options import MAX_HISTORY, OPTIONS, Options
 

@@ -9,9 +9,10 @@ from framescope.cli.terminal import UsageError, print_lines, progress, say
 from framescope.core.analysis import report, thresholds
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.hitches import detect
-from framescope.core.formats import atomic_write, loading, saving
+from framescope.core.formats import atomic_write, registry
+from framescope.core.formats.feed import Feed
+from framescope.core.formats.limits import CaptureError
 from framescope.core.formats.sources import with_sources
-from framescope.core.formats.stream import CaptureError, Stream
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.text import printable, read_failure
@@ -20,7 +21,7 @@ from framescope.core.text import printable, read_failure
 def load(path: str) -> Capture:
     try:
         with progress(f"reading {os.path.basename(path)}") as show:
-            capture = loading.load(path, show)
+            capture = registry.load(path, show)
     except (OSError, MemoryError, CaptureError) as error:
         raise UsageError(read_failure(path, error)) from None
     for warning in capture.warnings:
@@ -58,23 +59,23 @@ def show_comparison(before_path: str, after_path: str, as_json: bool) -> None:
 
 def convert(source: str, target: str, sources: bool) -> None:
     try:
-        saving.suffix_of(target)
+        registry.suffix_of(target)
         atomic_write.check_writable(target)
     except ValueError as error:
         raise UsageError(error) from None
     if os.path.exists(source) and os.path.exists(target) and os.path.samefile(source, target):
         raise UsageError(f"cannot write {target!r}: it is the file that is being read")
     capture = load(source)
-    stream = Stream.of(with_sources(capture) if sources else capture)
+    feed = Feed.of(with_sources(capture) if sources else capture)
 
     def batches(show: Callable[[float], None]) -> Iterator[Sequence[Frame]]:
         written = 0
-        for batch in stream.batches:
+        for batch in feed.batches:
             yield batch
             show((written := written + len(batch)) / len(capture.frames))
 
     try:
         with progress(f"writing {os.path.basename(target)}") as show:
-            saving.save(stream._replace(batches=batches(show)), target)
+            registry.write(feed._replace(batches=batches(show)), target)
     except OSError as error:
         raise UsageError(atomic_write.failure(target, error)) from None

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
-from framescope.core.model.render_counts import Count, Effect, Rule, mask
+from framescope.core.model.render_counts import Count
+from framescope.core.recorder.call_rules import Effect, Rule, mask
 from framescope.stage.draw_calls import read, size_of, written
 from framescope.stage.stage import Stage
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from framescope.core.live.profiler import Profiler
-from framescope.core.model.render_counts import Count, Effect, Rule, mask
+from framescope.core.model.render_counts import Count
+from framescope.core.recorder.call_rules import Effect, Rule, mask
 from framescope.patching.patches import Patches
 
 ALL = mask(Count) & ~mask([Count.PRESENTS])

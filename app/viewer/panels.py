@@ -6,7 +6,7 @@ from collections.abc import Callable
 from framescope.cli import file_commands
 from framescope.cli.terminal import UsageError
 from framescope.core import text
-from framescope.core.formats.saving import suffix_of
+from framescope.core.formats.registry import suffix_of
 from framescope.core.model.capture import Capture
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from framescope.core.analysis import statistics
+from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.hitches.explain import explain
-from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.verdict import trusted_gpu_ns, verdict
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
-from framescope.core.formats.stream import Stream
+from framescope.core.formats.feed import Feed
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Frame
 from framescope.core.model.records import SPAN
@@ -58,15 +58,15 @@ def _counts(packed: bytes, index: int = 0) -> list[object]:
     return list(render_counts.named(packed, index).values()) or [None] * len(render_counts.NAMES)
 
 
-def _span_rows(stream: Stream) -> Iterator[Sequence[object]]:
+def _span_rows(feed: Feed) -> Iterator[Sequence[object]]:
     yield (*_SPAN_COLUMNS, "tags", *render_counts.NAMES)
-    sites, first = stream.head.sites, None
+    sites, first = feed.head.sites, None
     last: Frame | None = None
-    for frames in stream.batches:
+    for frames in feed.batches:
         for last in frames:
             first = first or last
-            number = last.number if stream.head.has_frames else ""
-            if stream.head.has_frames:
+            number = last.number if feed.head.has_frames else ""
+            if feed.head.has_frames:
                 times_ms = (last.start_ns - first.start_ns) / 1e6, last.duration_ns / 1e6
                 yield [
                     number,
@@ -82,21 +82,21 @@ def _span_rows(stream: Stream) -> Iterator[Sequence[object]]:
                 ]
             for block in last.blocks:
                 yield from _block_rows(block, number, first.start_ns, sites)
-    unfinished = stream.tail().unfinished
+    unfinished = feed.tail().unfinished
     if last := unfinished or last:
         for block in [*(unfinished.blocks if unfinished else ()), *last.open_blocks()]:
             yield from _block_rows(block, "", (first or last).start_ns, sites)
 
 
-def encode_spans(stream: Stream) -> Iterator[bytes]:
-    return _encode(_span_rows(stream))
+def encode_spans(feed: Feed) -> Iterator[bytes]:
+    return _encode(_span_rows(feed))
 
 
-def encode_statistics(stream: Stream) -> Iterator[bytes]:
+def encode_statistics(feed: Feed) -> Iterator[bytes]:
     with own_imports:
         from framescope.core.analysis import report
 
-    frames = [frame for batch in stream.batches for frame in batch]
-    tail = stream.tail()
+    frames = [frame for batch in feed.batches for frame in batch]
+    tail = feed.tail()
     scopes = report.scopes(tail.of_frames(frames, tail.unfinished))
     return _encode([report.SCOPE_KEYS, *(list(scope.values()) for scope in scopes)])

@@ -3,7 +3,7 @@
 import struct
 from typing import Any
 
-from framescope.core.formats.stream import MAX_TIME_NS
+from framescope.core.formats.limits import MAX_TIME_NS
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import Track, TrackKind
 from framescope.core.model.records import DETACHED, MAX_DEPTH, MAX_TAGS, OpenSpan, Tags

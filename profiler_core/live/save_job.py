@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from framescope.core import notices
-from framescope.core.formats import atomic_write, saving
+from framescope.core.formats import atomic_write, registry
+from framescope.core.formats.feed import Feed, batched
 from framescope.core.formats.sources import with_sources
-from framescope.core.formats.stream import Stream, batched
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -42,11 +42,11 @@ class SaveJob:
         on_end: Callable[["SaveJob", str], None],
     ) -> None:
         """Writes `frames`, or with None, those of `numbers` as they come."""
-        saving.suffix_of(path)
+        registry.suffix_of(path)
         atomic_write.check_writable(path)
         self.path = os.path.abspath(path)
         if own_imports.hides_modules:  # else our thread imports the writer, which is slow
-            saving.encoder_for(path)
+            registry.encoder_for(path)
         self._profiler, self._sources, self._on_end = profiler, sources, on_end
         self._is_stream, self._numbers = frames is None, numbers
         self._pid = os.getpid()
@@ -176,7 +176,7 @@ class SaveJob:
             with atomic_write.replacing(self.path) as file:
                 yield file
             return
-        target, suffix = os.path.realpath(self.path), saving.suffix_of(self.path)
+        target, suffix = os.path.realpath(self.path), registry.suffix_of(self.path)
         name = (
             atomic_write.unused(f"{self.path[: -len(suffix)]}.partial", suffix)
             if os.path.exists(target)
@@ -191,9 +191,9 @@ class SaveJob:
 
     def _run(self) -> None:
         try:
-            encode = saving.encoder_for(self.path)
+            encode = registry.encoder_for(self.path)
             with self._file() as file:
-                pieces = encode(Stream(self._head, self._batches(), self._tail))
+                pieces = encode(Feed(self._head, self._batches(), self._tail))
                 began_s = time.thread_time()
                 for piece in pieces:
                     file.write(piece)

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from framescope.core import notices
 from framescope.core.formats import atomic_write
-from framescope.core.formats.saving import encoder_for
+from framescope.core.formats.registry import encoder_for
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.save_job import SaveJob
 from framescope.core.model.frames import Frame

@@ -50,11 +50,9 @@ class Capture:
         written: in a running game, use fs.save().
         """
         with own_imports:
-            from framescope.core.formats import saving
-            from framescope.core.formats.sources import with_sources
-            from framescope.core.formats.stream import Stream
+            from framescope.core.formats import registry
 
-        saving.save(Stream.of(with_sources(self) if sources else self), path)
+        registry.save(self, path, sources)
 
     @property
     def all_frames(self) -> tuple[Frame, ...]:

@@ -7,7 +7,7 @@ from framescope.core.model.records import MAX_DEPTH
 MAX_LANES = MAX_DEPTH
 
 
-class Rows:
+class DepthFinder:
     """For one track. A span that overlaps another without nesting in it gets a lane."""
 
     def __init__(self) -> None:

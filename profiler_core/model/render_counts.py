@@ -1,9 +1,8 @@
-"""Render statistics: their names, their packed form, and the rules by which a call counts."""
+"""Render statistics: their names and their packed form."""
 
 import struct
-from collections.abc import Callable, Iterable, Sequence
-from enum import IntEnum, IntFlag
-from typing import NamedTuple
+from collections.abc import Sequence
+from enum import IntEnum
 
 UNKNOWN = -1  # a library hid it from us
 
@@ -34,36 +33,6 @@ NAMES = tuple(count.name.lower() for count in Count)
 COUNTS = struct.Struct(f"={len(Count)}q")
 TALLY = struct.Struct(f"={2 * len(Count)}q")  # running totals, then how often each was hidden
 NO_TALLY = bytes(TALLY.size)
-
-
-class Effect(IntFlag):
-    """counted.c mirrors these."""
-
-    NONE = 0
-    DRAWS = 1  # it is part of an automatic GPU span
-    ENDS_RUN = 2
-    SUSPENDS = 4  # until a call that RESUMES, GL allows no query, or would not run it
-    RESUMES = 8
-    BINDS_TARGET = 16  # its last argument
-    BINDS_PIPELINE = 32  # its last argument
-    BINDS_BUFFER = 64  # as glBindBuffer
-    HAS_OWN_TARGET = 128  # its first argument, and not the bound one
-    HOLDS_RUN = 256  # more drawing follows that we cannot see
-    NEVER_ALONE = 512  # or a game that draws through SDL would show a present and 0 draw calls
-
-
-class Rule(NamedTuple):
-    slot: int = -1  # the Count that each call adds 1 to
-    effects: int = Effect.NONE
-    vertices_at: int = -1  # the index of an argument, with the mode as the first
-    instances_at: int = -1
-    hides: int = 0  # a mask() of what the call adds an unknown amount to
-    # Gets the arguments. Returns (Count, amount) pairs, and (mode, vertices, instances) of draws.
-    measure: Callable[..., Sequence[tuple[object, ...]]] | None = None
-
-
-def mask(counts: Iterable[Count]) -> int:
-    return sum(1 << count for count in set(counts))
 
 
 def between(start: bytes, end: bytes) -> list[int]:

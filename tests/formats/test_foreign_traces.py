@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from framescope.core.analysis import report
-from framescope.core.formats.loading import load
+from framescope.core.formats.registry import load
 from harness.captures import contents
 from harness.spans import assert_no_bar_hides_another, excerpt_of, spans_of
 

@@ -14,8 +14,8 @@ from framescope.cli import report_text
 from framescope.core.analysis import report
 from framescope.core.analysis.compare import compare
 from framescope.core.formats.fscope import archive as fscope
-from framescope.core.formats.loading import load
-from framescope.core.formats.stream import CaptureError
+from framescope.core.formats.limits import CaptureError
+from framescope.core.formats.registry import load
 from framescope.core.live.profiler import Profiler
 from harness.captures import contents, random_capture
 from harness.clock import Clock
@@ -187,7 +187,7 @@ def test_json_with_any_value_in_any_place(tmp_path):
 
 
 def test_a_bomb_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("framescope.core.formats.stream.RATIO_GRACE_BYTES", 1 << 20)
+    monkeypatch.setattr("framescope.core.formats.limits.RATIO_GRACE_BYTES", 1 << 20)
     path = tmp_path / "run.json"
     path.write_bytes(gzip.compress(b'{"traceEvents":[') + gzip.compress(b" " * 10**6) * 2000)
     with pytest.raises(CaptureError, match="times its size"):

@@ -6,7 +6,7 @@ import json
 from collections import defaultdict
 
 from framescope.core.analysis.excerpt import Excerpt, FrameTable
-from framescope.core.formats.stream import Stream
+from framescope.core.formats.feed import Feed
 from framescope.core.formats.trace_event.writer import encode
 
 
@@ -47,7 +47,7 @@ def strict_json(text):
 
 
 def events_of(capture):
-    return strict_json(b"".join(encode(Stream.of(capture))))["traceEvents"]
+    return strict_json(b"".join(encode(Feed.of(capture))))["traceEvents"]
 
 
 def load_events(path):

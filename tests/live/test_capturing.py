@@ -10,7 +10,7 @@ import pytest
 
 import framescope as fs
 from framescope.core.analysis import report
-from framescope.core.formats import saving
+from framescope.core.formats import registry
 from framescope.core.formats.sources import with_sources
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
@@ -108,9 +108,9 @@ def test_each_hitch_is_saved(captures, play, tmp_path):
 
 
 def test_the_games_thread_does_not_import_the_writer(captures, play, tmp_path, monkeypatch):
-    threads, encoder_for = [], saving.encoder_for
+    threads, encoder_for = [], registry.encoder_for
     monkeypatch.setattr(
-        saving, "encoder_for", lambda path: threads.append(get_ident()) or encoder_for(path)
+        registry, "encoder_for", lambda path: threads.append(get_ident()) or encoder_for(path)
     )
     play(5)
     assert numbers(captures.save(tmp_path / "run.fscope").wait()) == [0]
@@ -177,6 +177,6 @@ def test_only_the_games_sources_are_kept_wherever_a_collection_or_import_began(t
     for path in (game, debians):
         path.write_text("pass")
     profiler = Profiler()
-    for file in (game, debians, saving.__file__, fs.__file__, os.__file__, pytest.__file__):
+    for file in (game, debians, registry.__file__, fs.__file__, os.__file__, pytest.__file__):
         profiler.sites.intern("began here", kind, str(file), 1)
     assert with_sources(profiler.snapshot()).sources == {str(game): "pass"}

@@ -25,7 +25,9 @@ def test_one_header_knows_the_python_version():
 
 def declared(body):
     """Return the public names of a stub's module or class, each with its node."""
-    named = {getattr(getattr(node, "target", 0), "id", getattr(node, "name", "_")): node for node in body}
+    named = {
+        getattr(getattr(node, "target", 0), "id", getattr(node, "name", "_")): node for node in body
+    }
     return {name: node for name, node in named.items() if not name.startswith("_")}
 
 

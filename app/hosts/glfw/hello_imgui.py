@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from framescope.core.model.render_counts import Rule
 from framescope.core.notices import Boundary, UnsupportedError
+from framescope.core.recorder.call_rules import Rule
 from framescope.core.recorder.fallback.recorder import Scope
 from framescope.hosts.glfw.window import Glfw, GlfwWindow
 from framescope.patching.pointers import address

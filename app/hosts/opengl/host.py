@@ -5,7 +5,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from framescope.core.model.render_counts import Count, Effect, Rule, mask
+from framescope.core.model.render_counts import Count
+from framescope.core.recorder.call_rules import Effect, Rule, mask
 from framescope.hosts.opengl.rules import rule_for
 from framescope.stage.stage import Stage
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from framescope.core.model.render_counts import Count, Effect, Rule, mask
+from framescope.core.model.render_counts import Count
+from framescope.core.recorder.call_rules import Effect, Rule, mask
 from framescope.stage.draw_calls import ALL, read, size_of, written
 
 _Items: TypeAlias = tuple[tuple[object, ...], ...]

@@ -8,8 +8,9 @@ from typing import Any
 
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Track
-from framescope.core.model.render_counts import Count, Rule
+from framescope.core.model.render_counts import Count
 from framescope.core.model.sites import Kind
+from framescope.core.recorder.call_rules import Rule
 from framescope.core.recorder.fallback.log import Queue
 from framescope.hosts.wgpu.queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work
 from framescope.hosts.wgpu.rules import rules

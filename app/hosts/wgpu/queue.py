@@ -10,7 +10,7 @@ from framescope.core.gpu.alignment import Alignment
 from framescope.core.live.profiler import Profiler
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
-from framescope.core.model.lanes import Rows
+from framescope.core.model.lanes import DepthFinder
 from framescope.core.model.records import SPAN, SUBMISSION
 from framescope.hosts.wgpu.stamps import PAGE, Reading, WgpuStamps
 
@@ -100,7 +100,7 @@ class WgpuQueue:
         self.stamps_in_encoders = INSIDE_ENCODERS in device.features
         self.in_flight: deque[_Batch] = deque()
         self._submitted: deque[tuple[Recording, tuple[Work, ...], int]] = deque()
-        self._alignment, self._rows = Alignment(), Rows()
+        self._alignment, self._rows = Alignment(), DepthFinder()
         self._latest_ns = 0
         self.has_times = False
         for _ in range(FIRST_ROUND_TRIPS):

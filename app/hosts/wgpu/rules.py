@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from framescope.core.model.render_counts import Count, Rule, mask
+from framescope.core.model.render_counts import Count
+from framescope.core.recorder.call_rules import Rule, mask
 from framescope.stage.draw_calls import ALL, read, size_of, written
 
 

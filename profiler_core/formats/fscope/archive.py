@@ -10,9 +10,10 @@ from typing import Any, BinaryIO
 import zstandard
 
 from framescope.core.formats import values
+from framescope.core.formats.feed import Feed
 from framescope.core.formats.fscope.chunks import Packer, Unpacker
+from framescope.core.formats.limits import CaptureError, check_counts, check_growth
 from framescope.core.formats.shared_rows import SharedRows
-from framescope.core.formats.stream import CaptureError, Stream, check_counts, check_growth
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 
@@ -28,11 +29,11 @@ def _member(name: str, data: bytes) -> bytes:
     return info.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
 
 
-def encode(stream: Stream) -> Iterator[bytes]:
-    head = {"format": "framescope", "version": VERSION, **values.head_of(stream.head)}
+def encode(feed: Feed) -> Iterator[bytes]:
+    head = {"format": "framescope", "version": VERSION, **values.head_of(feed.head)}
     yield _member(HEAD, json.dumps(head, indent=1).encode())
     compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
-    shared_rows = SharedRows(stream.head)
+    shared_rows = SharedRows(feed.head)
     packer = Packer(shared_rows)
 
     def chunk(name: str, frames: Sequence[Frame]) -> bytes:
@@ -40,9 +41,9 @@ def encode(stream: Stream) -> Iterator[bytes]:
         before = _member(f"attachments/{name}", compress(attached)) if attached else b""
         return before + _member(name, compress(packer.pack(frames)))
 
-    for number, frames in enumerate(stream.batches):
+    for number, frames in enumerate(feed.batches):
         yield chunk(f"frames/{number:06}.zst", frames)
-    tail = stream.tail()
+    tail = feed.tail()
     if tail.unfinished:
         yield chunk("unfinished/0.zst", [tail.unfinished])
     for number, kept in enumerate(tail.kept):

@@ -12,8 +12,8 @@ import numpy as np
 
 from framescope.core.analysis.excerpt import Ints
 from framescope.core.formats import values
+from framescope.core.formats.limits import MAX_TIME_NS
 from framescope.core.formats.shared_rows import SharedRows, add_rows, sites_in
-from framescope.core.formats.stream import MAX_TIME_NS
 from framescope.core.model.frames import NOTHING, Block, Frame, GpuStatus, Stack, Track
 from framescope.core.model.records import READING, SPAN, SUBMISSION
 from framescope.core.model.render_counts import COUNTS

@@ -8,13 +8,13 @@ import numpy as np
 
 from framescope.core.analysis.excerpt import SPAN_RECORD, Ints
 from framescope.core.analysis.hitches.detect import Detector
-from framescope.core.formats.stream import MAX_TIME_NS
-from framescope.core.formats.trace_event.events import NO_HINT, Events, Row
+from framescope.core.formats.limits import MAX_TIME_NS
+from framescope.core.formats.trace_event.events import NO_HINT, Events, ThreadEvents
 from framescope.core.formats.trace_event.frames import FrameMaker, bare, slices
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Block, Frame, GpuStatus, Track, TrackKind
-from framescope.core.model.lanes import Rows
+from framescope.core.model.lanes import DepthFinder
 from framescope.core.model.records import DETACHED, MARK, MAX_DEPTH, READING, SUBMISSION, OpenSpan
 from framescope.core.model.sites import NOT_WORK, Kind, shorten
 from framescope.core.recorder import backend
@@ -24,7 +24,7 @@ _START, _END, _SITE, _FRAME, _DEPTH = range(5)
 _UNKNOWN_COUNTS = render_counts.COUNTS.pack(*[render_counts.UNKNOWN] * len(render_counts.NAMES))
 
 
-def _table(row: Row) -> Ints:
+def _table(row: ThreadEvents) -> Ints:
     return np.frombuffer(row.spans, np.int64).reshape(-1, 5)
 
 
@@ -51,7 +51,7 @@ class _Assembly:
         by_time = self._ends_ns.searchsorted(times_ns).clip(0, last)
         return np.where(self._numbers[hinted] == hints, hinted, by_time)
 
-    def tracks(self) -> Iterator[tuple[Track, Row]]:
+    def tracks(self) -> Iterator[tuple[Track, ThreadEvents]]:
         events, known = self._events, self._maker.tracks
         is_one_process = len({pid for (pid, _), row in events.rows.items() if row.spans}) < 2
         rows = sorted(
@@ -68,11 +68,11 @@ class _Assembly:
                 known[number] = Track(number, shorten(name), TrackKind.GPU if is_gpu else kind)
             yield known[row.track], row
 
-    def add_spans(self, track: Track, row: Row) -> None:
+    def add_spans(self, track: Track, row: ThreadEvents) -> None:
         spans = _table(row)
         if not _has_sound_depths(spans):
             order = np.lexsort((-spans[:, _END], spans[:, _START]))
-            depths = Rows().depths(zip(*spans[order, :2].T.tolist(), strict=True))
+            depths = DepthFinder().depths(zip(*spans[order, :2].T.tolist(), strict=True))
             spans[order, _DEPTH] = [NO_HINT if depth is None else depth for depth in depths]
         kept = np.flatnonzero(spans[:, _DEPTH] != NO_HINT)
         self._events.skipped["spans that overlap too many others"] += len(spans) - len(kept)
@@ -99,7 +99,12 @@ class _Assembly:
         )
 
     def _fill(
-        self, position: int, track: Track, row: Row, records: np.ndarray, origins: list[int]
+        self,
+        position: int,
+        track: Track,
+        row: ThreadEvents,
+        records: np.ndarray,
+        origins: list[int],
     ) -> None:
         block = self._block(position, track)
         submissions = counts = b""
@@ -117,7 +122,7 @@ class _Assembly:
             counts=counts,
         )
 
-    def _list_open(self, track: Track, row: Row, unhinted: Ints, positions: Ints) -> None:
+    def _list_open(self, track: Track, row: ThreadEvents, unhinted: Ints, positions: Ints) -> None:
         """A frame lists the spans that go on past its end."""
         spans = _table(row)
         firsts = self._ends_ns.searchsorted(spans[unhinted, _START], "right")

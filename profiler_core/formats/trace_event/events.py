@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from framescope.core.formats import values
+from framescope.core.formats.limits import MAX_TIME_NS, CaptureError, check_counts
 from framescope.core.formats.shared_rows import add_rows, sites_in
-from framescope.core.formats.stream import MAX_TIME_NS, CaptureError, check_counts
 from framescope.core.formats.trace_event.site_numbers import SiteNumbers
 from framescope.core.formats.trace_event.writer import RESERVED_ARGS, SHARED_ROWS
 from framescope.core.model import render_counts
@@ -40,7 +40,7 @@ class _Edge(NamedTuple):
 
 
 @dataclass
-class Row:
+class ThreadEvents:
     """The spans of one pid and tid. Each is five numbers: start, end, site, frame and depth."""
 
     name: str = ""
@@ -84,13 +84,13 @@ class Events:
         self.origin_ns = 0
         self.skipped: Counter[str] = Counter()
         self.count = 0
-        self.rows: dict[tuple[str, str], Row] = {}
+        self.rows: dict[tuple[str, str], ThreadEvents] = {}
         self.processes: dict[str, str] = {}
         self.frames: list[tuple[int, int, dict[str, Any], Any]] = []  # start, end, args, own
         self.readings: list[tuple[int, float, int, int]] = []  # time, value, site, frame
-        self.marks: list[tuple[int, int, Row | int, int]] = []  # time, site, track, frame
-        self._rows_seen: dict[tuple[Any, Any], Row] = {}
-        self._own_rows: dict[int, Row] = {}
+        self.marks: list[tuple[int, int, ThreadEvents | int, int]] = []  # time, site, track, frame
+        self._rows_seen: dict[tuple[Any, Any], ThreadEvents] = {}
+        self._own_rows: dict[int, ThreadEvents] = {}
         self._sites_seen: dict[tuple[Any, ...], int] = {}
         self._asynchronous: dict[tuple[str, ...], list[_Edge]] = {}
         self._spans = self._tagged = 0
@@ -124,7 +124,7 @@ class Events:
         for key, edges in self._asynchronous.items():
             self._pair(edges, self._row(key[0], "async"))
 
-    def _pair(self, edges: list[_Edge], row: Row) -> None:
+    def _pair(self, edges: list[_Edge], row: ThreadEvents) -> None:
         stack: list[_Edge] = []
         open_names: Counter[int] = Counter()
         for edge in sorted(edges, key=lambda each: each.time_ns):
@@ -171,15 +171,15 @@ class Events:
                 self._sites_seen[key] = number
         return number
 
-    def _row(self, pid: Any, tid: Any) -> Row:
+    def _row(self, pid: Any, tid: Any) -> ThreadEvents:
         if not (row := self._rows_seen.get((pid, tid))):
             key = str(values.integer(pid)), str(values.integer(tid))
-            row = self._rows_seen[pid, tid] = self.rows.setdefault(key, Row())
+            row = self._rows_seen[pid, tid] = self.rows.setdefault(key, ThreadEvents())
             if len(self.rows) > MAX_TRACKS:
                 raise CaptureError(f"it has more than the limit of {MAX_TRACKS:,} threads")
         return row
 
-    def _thread(self, event: dict[str, Any]) -> Row:
+    def _thread(self, event: dict[str, Any]) -> ThreadEvents:
         return self._row(event.get("pid", 0), event.get("tid", 0))
 
     def _time(self, event: dict[str, Any]) -> int:
@@ -197,7 +197,13 @@ class Events:
             self._add_span(self._thread(event), start_ns, end_ns, site, args, own)
 
     def _add_span(
-        self, row: Row, start_ns: int, end_ns: int, site: int, args: dict[str, Any], own: Any
+        self,
+        row: ThreadEvents,
+        start_ns: int,
+        end_ns: int,
+        site: int,
+        args: dict[str, Any],
+        own: Any,
     ) -> None:
         """With NO_HINT for a site, it is a frame."""
         if site == NO_HINT:

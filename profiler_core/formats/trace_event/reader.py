@@ -8,7 +8,7 @@ from typing import Any
 
 from framescope.core.analysis.hitches.detect import MAX_KEPT
 from framescope.core.formats import values
-from framescope.core.formats.stream import CaptureError
+from framescope.core.formats.limits import CaptureError
 from framescope.core.formats.trace_event import writer
 from framescope.core.formats.trace_event.assembly import assemble
 from framescope.core.formats.trace_event.events import Events

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from framescope.core.formats.stream import CaptureError
+from framescope.core.formats.limits import CaptureError
 
 PIECE = 1 << 20
 MAX_VALUE = 256 << 20  # characters in one event, or in one other value of the outer object

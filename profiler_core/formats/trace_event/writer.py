@@ -13,8 +13,8 @@ from itertools import chain
 from typing import Any
 
 from framescope.core.formats import values
+from framescope.core.formats.feed import Feed
 from framescope.core.formats.shared_rows import SharedRows
-from framescope.core.formats.stream import Stream
 from framescope.core.formats.trace_event.flows import flow_starts
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
@@ -36,8 +36,8 @@ def _dumps(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
-def encode(stream: Stream) -> Iterator[bytes]:
-    return _encode(stream, SharedRows(stream.head))
+def encode(feed: Feed) -> Iterator[bytes]:
+    return _encode(feed, SharedRows(feed.head))
 
 
 def _listing(shared_rows: SharedRows) -> Iterator[str]:
@@ -46,20 +46,20 @@ def _listing(shared_rows: SharedRows) -> Iterator[str]:
         yield _dumps({"ph": "M", "name": SHARED_ROWS, "pid": _PID, "args": {}, "own": new})
 
 
-def _encode(stream: Stream, shared_rows: SharedRows) -> Iterator[bytes]:
-    other = {"generator": "framescope", "version": VERSION, **values.head_of(stream.head)}
+def _encode(feed: Feed, shared_rows: SharedRows) -> Iterator[bytes]:
+    other = {"generator": "framescope", "version": VERSION, **values.head_of(feed.head)}
     yield f'{{"displayTimeUnit":"ms","otherData":{_dumps(other)},"traceEvents":[\n'.encode()
-    encoder = _Encoder(stream.head)
-    for frames in stream.batches:
+    encoder = _Encoder(feed.head)
+    for frames in feed.batches:
         yield from _pieces(chain(_listing(shared_rows), encoder.events(frames)))
-    tail = stream.tail()
+    tail = feed.tail()
     yield from _pieces(chain(_listing(shared_rows), encoder.last_events(tail)))
     own = {**values.tail_of(tail), "muted": [tail.sites[site] for site in sorted(tail.muted)]}
     name = {"ph": "M", "name": "process_name", "pid": _PID, "args": {"name": "framescope"}}
     yield f'{_dumps(name)}\n],"framescope":{_dumps(own)},"keptHitches":['.encode()
     for number, kept in enumerate(tail.kept):
         yield b"," * bool(number)
-        yield from _encode(Stream.of(kept), shared_rows)
+        yield from _encode(Feed.of(kept), shared_rows)
     yield b"]}\n"
 
 
