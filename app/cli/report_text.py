@@ -3,17 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from framescope.core.analysis.compare.compare import FRAME_VERDICTS
 from framescope.core.analysis.report import Report
 from framescope.core.text import counted, location, printable
 
 MAX_SCOPES, MAX_HITCHES, MAX_CAUSES = 20, 10, 3
 MAX_NAME, MAX_NOISE = 60, 8
-FRAME_VERDICTS = {
-    "slower": "slower",
-    "faster": "faster",
-    "noise": "no change beyond noise",
-    "unknown": "too few frames to tell",
-}
 
 
 def place(scope: dict[str, Any]) -> str:

@@ -1,8 +1,9 @@
 """The list of hitches, and why the selected frame was slow."""
 
 from framescope.core import text
+from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
-from framescope.core.analysis.hitches.explain import Cause, explain
+from framescope.core.analysis.hitches.explain import explain
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind, Site

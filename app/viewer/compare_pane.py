@@ -2,9 +2,8 @@
 
 import os
 
-from framescope.cli.report_text import FRAME_VERDICTS
 from framescope.core import text
-from framescope.core.analysis.compare.compare import Comparison, compare
+from framescope.core.analysis.compare.compare import FRAME_VERDICTS, Comparison, compare
 from framescope.core.analysis.compare.significance import Change
 from framescope.core.analysis.hitches.detect import hitches_of
 from framescope.core.analysis.report import distribution_ms, steady_frames

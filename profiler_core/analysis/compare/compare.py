@@ -8,6 +8,12 @@ from framescope.core.analysis.report import distribution_ms, steady_frames
 from framescope.core.model.capture import Capture
 
 LEAST_FRAMES = 20
+FRAME_VERDICTS = {
+    "slower": "slower",
+    "faster": "faster",
+    "noise": "no change beyond noise",
+    "unknown": "too few frames to tell",
+}
 
 
 class Comparison(NamedTuple):

@@ -1,0 +1,84 @@
+import pytest
+
+from framescope.core.analysis.hitches import detect
+from framescope.core.analysis.hitches.explain import explain
+from framescope.core.analysis.verdict import verdict
+from framescope.core.live.profiler import Profiler
+from framescope.core.model.conditions import Trigger
+from framescope.core.model.sites import Kind
+from harness.fake_gpu import FakeGpu
+
+
+def frames_of(profiler, clock, *times_ms):
+    for time_ms in times_ms:
+        with profiler.recorder.scope("update"):
+            clock.advance(time_ms)
+        profiler.end_frame()
+    return [hitch.frame.number for hitch in detect.hitches_of(profiler.finished_frames())]
+
+
+@pytest.mark.parametrize(
+    ("times_ms", "expected"),
+    [
+        ([900, 80, 40, 16, 16, 16, 16], []),  # start-up
+        ([16] * 9 + [33.3, 16], [9]),
+        ([2] * 9 + [20, 2], []),  # within the budget
+        ([50] * 9 + [70, 50], []),  # like its neighbours
+        ([16] * 40 + [50] * 40, [40, 41, 42]),  # the game has become slow
+    ],
+)
+def test_what_is_a_hitch(profiler, clock, times_ms, expected):
+    assert frames_of(profiler, clock, *times_ms) == expected
+
+
+def test_the_worst_are_kept_whole_and_can_still_be_explained(profiler, clock):
+    profiler.history.max_frames = 10
+    times_ms = [time_ms for n in range(30) for time_ms in (*[10] * 9, 100 + n)] + [10] * 20
+    assert frames_of(profiler, clock, *times_ms) == list(range(109, 300, 10))
+    (cause,) = explain(*detect.hitches_of(profiler.finished_frames())[-1])
+    assert str(cause).startswith("+119 ms: update (test_hitch_causes.py:")
+
+
+@pytest.mark.parametrize(
+    ("when", "frame"), [("hitch", 9), ("20", 7), ("update:35", 11), ("x:1", None)]
+)
+def test_pausing_by_itself(profiler, clock, when, frame):
+    profiler.triggers.armed = (Trigger.parse(when),)
+    frames_of(profiler, clock, 500, *[10] * 6, 21, 10, 30, 10, 40, 10)
+    assert profiler.paused_on == frame
+    assert (profiler.paused and profiler.paused.frames[-1].number) == frame
+
+
+@pytest.mark.parametrize(
+    ("cpu_ms", "gpu_ms", "wait_ms", "expected"),
+    [
+        (15, 1, 1, "CPU-bound"),
+        (20, 1, 13, "CPU-bound"),
+        (3, 2, 13, "waiting"),
+        (3, 29, 27, "GPU-bound"),
+    ],
+)
+def test_verdicts(clock, cpu_ms, gpu_ms, wait_ms, expected):
+    gpu = FakeGpu(clock)
+    profiler = Profiler(clock=clock, gpu_api=gpu)
+    with profiler.gpu_scope("pass"):
+        gpu.work(gpu_ms)
+    clock.advance(cpu_ms)
+    with profiler.recorder.scope_at(profiler.sites.intern("present", Kind.WAIT)):
+        clock.advance(wait_ms)
+    profiler.end_frame()
+    assert verdict(profiler.history.frames[0], profiler.budget_ns) == expected
+
+
+def test_a_slow_pass_is_blamed_and_not_the_wait_for_it(clock):
+    gpu = FakeGpu(clock)
+    profiler = Profiler(clock=clock, gpu_api=gpu)
+    for shadows_ms in [5] * 9 + [60, 5]:
+        for name, time_ms in (("shadows", shadows_ms), ("scene", 6)):
+            with profiler.gpu_scope(name):
+                gpu.work(time_ms)
+        with profiler.recorder.scope_at(profiler.sites.intern("present", Kind.WAIT)):
+            clock.advance(shadows_ms + 6)
+        profiler.end_frame()
+    cause = explain(profiler.finished_frames(), 9)[0]
+    assert (cause.name, cause.kind, cause.extra_ns) == ("shadows", "gpu", 55_000_000)
