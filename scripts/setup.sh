@@ -2,6 +2,7 @@
 # PYTHON picks the interpreter (3.11 or later), and VENV the folder of the virtual environment.
 python=${PYTHON:-python3}
 venv=${VENV:-.venv}
+tools=${TOOLS:-$PWD/.venv-tools} # programs from conda-forge
 
 # The tests start hundreds of games. Without a cache, each would compile its libraries again.
 cache_bytecode() {
@@ -32,6 +33,20 @@ need_packages() {
   echo "Installing ${missing[*]}"
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Makes the environment in the first argument from conda-forge. The others go to micromamba.
+conda_create() {
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba, to fetch ${*: -1} from conda-forge." >&2
+    exit 1
+  fi
+  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null
+}
+
+# Afterwards the program is $tools/NAME/bin/NAME.
+need_tool() {
+  [[ -x $tools/$1/bin/$1 ]] || conda_create "$tools/$1" "$1"
 }
 
 # Other releases of the game libraries, which cannot share a folder with the newest.
