@@ -13,7 +13,9 @@ from framescope.core import notices
 from framescope.core.live.profiler import Profiler
 from framescope.core.recorder import backend
 from harness.clock import Clock
-from harness.driver import RunningGame, run, xvfb
+from harness.desktops import desktop
+from harness.driver import RunningGame, run
+from harness.systems import why_skipped
 
 pytest.register_assert_rewrite("harness.contract")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -46,6 +48,8 @@ def _names_in(code):
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
     for item in items:
+        if reason := why_skipped(item):
+            item.add_marker(pytest.mark.skip(reason))
         if "display" in item.fixturenames:
             item.add_marker("display")
         if "start" in item.fixturenames or _starts_processes(item.function, set()):
@@ -94,13 +98,12 @@ def profiler(each_backend, clock):
 
 @pytest.fixture(scope="session")
 def display():
-    """A private X server, so that tests never move the developer's pointer."""
-    with xvfb() as name:
-        os.environ.update(DISPLAY=name, SDL_AUDIODRIVER="dummy", SDL_VIDEODRIVER="x11")
-        os.environ.update(PYGAME_HIDE_SUPPORT_PROMPT="1", XDG_SESSION_TYPE="x11")
+    """The desktop on which windows open: on Linux, a private X server."""
+    with desktop.session() as variables:
+        os.environ.update(variables, SDL_AUDIODRIVER="dummy", PYGAME_HIDE_SUPPORT_PROMPT="1")
         os.environ["LP_NUM_THREADS"] = "1"  # the tests already run side by side
         os.environ.pop("WAYLAND_DISPLAY", None)
-        yield name
+        yield variables.get("DISPLAY")
         if "glfw" in sys.modules:
             sys.modules["glfw"].terminate()  # Xlib ends the process if its server goes first
 

@@ -1,6 +1,5 @@
 """Presents only after input of its own. The argument is the library and its way of waiting."""
 
-import select
 import sys
 import threading
 import time
@@ -14,8 +13,8 @@ probe.frames = 4
 def asked_from_outside(wake):
     """A blocking wait must not be woken while the test looks at the screen."""
     while True:
-        select.select([0], [], [])
-        wake()
+        if probe.is_asked():
+            wake()
         time.sleep(0.01)
 
 

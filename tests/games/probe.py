@@ -29,7 +29,8 @@ pointer = None  # as polling reports it
 
 if os.environ.get("ATTACH") == "early":
     fs.attach()
-if os.environ.get("ALLOW_TRACING"):  # PR_SET_PTRACER_ANY, where Yama allows only parents
+if os.environ.get("ALLOW_TRACING") and sys.platform == "linux":
+    # PR_SET_PTRACER_ANY, where Yama allows only parents
     ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)
 
 
@@ -118,8 +119,21 @@ def update():
     answer()
 
 
+def is_asked():
+    if sys.platform != "win32":
+        return bool(select.select([0], [], [], 0)[0])
+    import _winapi
+    import msvcrt
+
+    try:
+        waiting, _ = _winapi.PeekNamedPipe(msvcrt.get_osfhandle(0))
+    except BrokenPipeError:
+        return True
+    return waiting > 0
+
+
 def answer():
-    if select.select([0], [], [], 0)[0]:
+    if is_asked():
         question = os.read(0, 65536).decode()
         if not question:
             os._exit(3)  # the test is gone

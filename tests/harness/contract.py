@@ -1,5 +1,7 @@
 """The steps of the contract that every host keeps."""
 
+import os
+
 import numpy as np
 
 from harness.driver import GAMES
@@ -74,7 +76,7 @@ def check_pause_and_hover(game):
     source = (GAMES / "probe.py").read_text().splitlines()
     line = source.index('    with fs.scope("known"):') + 1
     tooltip = game.ask("tooltip()")
-    assert (tooltip["title"], tooltip["Source"]) == ("known", f"games/probe.py:{line}")
+    assert (tooltip["title"], tooltip["Source"]) == ("known", f"games{os.sep}probe.py:{line}")
     assert tooltip["Frame"] == str(picked - 1)
 
     width_ns = game.ask("view().width_ns")

@@ -1,43 +1,23 @@
-"""Runs games in processes of their own, and drives them with real X input."""
+"""Runs games in processes of their own, and drives them with real input."""
 
-import contextlib
 import json
 import os
+import queue
 import re
-import select
-import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import ImageGrab
 
-from harness.waiting import PATIENCE_S
+from harness.desktops import desktop
+from harness.waiting import PATIENCE_S, wait_until
 
 GAMES = Path(__file__).parent.parent / "games"
 FRAMESCOPE = [sys.executable, "-m", "framescope"]
-
-
-@contextlib.contextmanager
-def xvfb(depth=24):
-    for program in ("Xvfb", "xdotool"):
-        assert shutil.which(program), f"{program} is missing: scripts/test installs it"
-    read_end, write_end = os.pipe()
-    screen = ["-screen", "0", f"1920x1080x{depth}", "-cc", "4"]  # TrueColor at any depth
-    command = ["Xvfb", "-displayfd", str(write_end), "-noreset", *screen]
-    server = subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL)
-    os.close(write_end)
-    try:
-        with os.fdopen(read_end) as pipe:
-            number = pipe.readline().strip()
-        assert number, "Xvfb did not start"
-        yield f":{number}"
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def other_version(name):
@@ -64,22 +44,11 @@ def framescope(*arguments, cwd=None, **environment):
     return run([*FRAMESCOPE, *arguments], cwd, **environment)
 
 
-def xdotool(*arguments):
-    done = run(["xdotool", *arguments])
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def _geometry(window):
-    lines = xdotool("getwindowgeometry", "--shell", window).split()
-    return {key: int(value) for key, value in (line.split("=") for line in lines)}
-
-
 class RunningGame:
     """The game answers Python expressions once a frame: see games/probe.py."""
 
     def __init__(self, folder, script, *arguments, options=(), attach=None, **environment):
-        xdotool("mousemove", 1900, 1060)
+        desktop.park_pointer()
         for word in [word for word in arguments if "=" in word]:  # such as version=pyglet3
             environment.update([word.split("=")])
         arguments = [word for word in arguments if "=" not in word]
@@ -97,25 +66,35 @@ class RunningGame:
                 env=os.environ | {"ATTACH": attach or "", **environment},
                 bufsize=0,
             )
+        self._lines = queue.SimpleQueue()
+        threading.Thread(target=self._read_lines, daemon=True).start()
+
+    def _read_lines(self):
+        """On a thread, since Windows cannot wait for a pipe with a time limit."""
+        with self.process.stdout as output:
+            for line in output:
+                self._lines.put(line)
+        self._lines.put(b"")
 
     @property
     def stderr(self):
-        return self._log.read_text()
+        return self._log.read_text(errors="replace")
 
     def wait_for_window(self):
         self.until("frames > 3")
-        # Not by title: xdotool cannot read every library's. The root window is the large one.
-        shown = xdotool("search", "--onlyvisible", "--maxdepth", 1, "").split()
-        self.geometry = next(each for each in map(_geometry, shown) if each["WIDTH"] < 1920)
-        self.window = self.geometry["WINDOW"]
-        xdotool("windowfocus", self.window)
+        wait_until(lambda: desktop.find_window(self.process.pid))
+        self.placement = desktop.find_window(self.process.pid)
+        self.window = self.placement.window
+        desktop.do("windowfocus", self.window)
         self.frames(3)
 
     def ask(self, expression):
         self.process.stdin.write(f"{expression}\n".encode())
         while True:
-            ready = select.select([self.process.stdout], [], [], PATIENCE_S)[0]
-            line = self.process.stdout.readline() if ready else b""
+            try:
+                line = self._lines.get(timeout=PATIENCE_S)
+            except queue.Empty:
+                line = b""
             assert line, f"no answer to {expression}:\n{self.stderr}"
             if line.startswith(b"answer "):
                 return json.loads(line[7:])
@@ -130,11 +109,11 @@ class RunningGame:
         self.until(f"frames >= {self.ask('frames') + count}")
 
     def do(self, *arguments):
-        xdotool(*arguments)
+        desktop.do(*arguments)
         self.frames()
 
     def move(self, x, y):
-        self.do("mousemove", self.geometry["X"] + round(x), self.geometry["Y"] + round(y))
+        self.do("mousemove", self.placement.x + round(x), self.placement.y + round(y))
 
     def picture(self):
         self.frames(3)
@@ -147,9 +126,7 @@ class RunningGame:
             assert time.monotonic() < deadline_s, f"never shown\n{self.stderr}"
 
     def _grab(self):
-        x, y, width, height = (self.geometry[key] for key in ("X", "Y", "WIDTH", "HEIGHT"))
-        grabbed = ImageGrab.grab((x, y, x + width, y + height), xdisplay=os.environ["DISPLAY"])
-        return np.asarray(grabbed.convert("RGB")).astype(int)
+        return np.asarray(desktop.grab(self.placement).convert("RGB")).astype(int)
 
     def quit(self):
         self.ask("stop()")
@@ -158,8 +135,9 @@ class RunningGame:
 
     def kill(self):
         self.process.kill()
-        self.process.communicate()
-        xdotool("mouseup", 1, "keyup", "shift", "keyup", "space", "keyup", "w")
+        self.process.wait()
+        self.process.stdin.close()
+        desktop.release_all()
 
 
 def complaints(stderr):

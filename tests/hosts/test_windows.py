@@ -5,7 +5,9 @@ import pytest
 from PIL import Image
 
 from harness.contract import BESIDE, SOFTWARE, check_the_overlay_shows, covered
-from harness.driver import complaints, framescope, run, xdotool, xvfb
+from harness.desktops import desktop
+from harness.desktops.x11 import xvfb
+from harness.driver import complaints, framescope, run
 from harness.spans import load_events, slices
 
 pytestmark = pytest.mark.usefixtures("display")
@@ -74,7 +76,7 @@ def test_a_game_that_presents_only_on_change_has_a_live_overlay(start, library):
     game.do("type", "--delay", 30, "abc")
     game.until("len(fs.snapshot()) == 4")
     for least, most in ((0.01, 0.1), (0, 0), (0.2, 0.6)):
-        xdotool("key", "F3")
+        desktop.do("key", "F3")
         game.until_it_shows(lambda picture, a=least, b=most: a <= covered(picture) <= b)
     assert game.ask("len(fs.snapshot())") == 4
     game.quit()
@@ -174,6 +176,7 @@ assert screen.get_buffer().raw == before
 
 
 @pytest.mark.parametrize(("depth", "screen"), [(8, 24), (8, 16), (16, 16)])
+@pytest.mark.linux_only("a screen of 16 bits")
 def test_shallow_surfaces(tmp_path, depth, screen):
     """A window has the depth of its screen whatever is asked, and SDL opens none of 8 bits."""
     (tmp_path / "game.py").write_text(f"DEPTH, SCREEN = {depth}, {screen}{SHALLOW}")

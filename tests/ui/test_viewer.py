@@ -16,7 +16,8 @@ from framescope.viewer.compare_pane import site_line
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.window import Viewer
 from harness.captures import random_capture
-from harness.driver import FRAMESCOPE, xdotool
+from harness.desktops.x11 import xdotool
+from harness.driver import FRAMESCOPE
 from harness.waiting import wait_until
 
 
@@ -145,6 +146,7 @@ def test_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
         assert titles == {"instant", "second", "first"}
 
 
+@pytest.mark.linux_only("/proc")
 def test_it_uses_no_cpu_when_idle(display, tmp_path):
     random_capture(1).save(tmp_path / "run.fscope")
     xdotool("mousemove", 1900, 1060)
