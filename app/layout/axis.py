@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Floats, Ints
+from framescope.core.analysis.frame_table import Floats, Ints
 
 
 class Axis(NamedTuple):

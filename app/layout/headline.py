@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import FrameTable, Ints
+from framescope.core.analysis.frame_table import FrameTable, Ints
 from framescope.core.analysis.statistics import percentile
 from framescope.core.model.frames import GpuStatus
 

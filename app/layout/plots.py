@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Floats, Ints, Series
+from framescope.core.analysis.excerpt import Series
+from framescope.core.analysis.frame_table import Floats, Ints
 from framescope.layout.axis import Axis
 
 MIN_SLOTS = 120

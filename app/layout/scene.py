@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Excerpt, Ints, Row, Series
+from framescope.core.analysis.excerpt import Excerpt, Row, Series
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.model.frames import Track
 from framescope.core.model.records import MAX_DEPTH
 from framescope.layout.area import Area

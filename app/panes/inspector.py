@@ -4,7 +4,7 @@ import numpy as np
 
 from framescope.core import text
 from framescope.core.analysis import statistics
-from framescope.core.analysis.excerpt import Ints
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.formats import sources
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site

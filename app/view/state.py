@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from framescope.core.analysis import frame_tree
-from framescope.core.analysis.excerpt import Excerpt, FrameTable
+from framescope.core.analysis.excerpt import Excerpt
+from framescope.core.analysis.frame_table import FrameTable
 from framescope.core.analysis.hitches.detect import Hitch
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves

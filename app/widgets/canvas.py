@@ -3,7 +3,7 @@ mean nothing."""
 
 from typing import NamedTuple
 
-from framescope.core.analysis.excerpt import Floats
+from framescope.core.analysis.frame_table import Floats
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.widgets import quads, theme

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis.excerpt import FrameTable, Ints
+from framescope.core.analysis.frame_table import FrameTable, Ints
 from framescope.core.model.frames import GpuStatus
 from framescope.layout.area import Area
 from framescope.layout.plots import Columns, HistoryAxis

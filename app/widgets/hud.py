@@ -1,7 +1,7 @@
 """The small overlay: the frame rate and the latest frame times."""
 
 from framescope.core import text
-from framescope.core.analysis.excerpt import FrameTable
+from framescope.core.analysis.frame_table import FrameTable
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline
 from framescope.layout.plots import MIN_SLOTS, HistoryAxis

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis.excerpt import Ints
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.analysis.statistics import percentile
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area

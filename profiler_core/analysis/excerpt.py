@@ -4,55 +4,21 @@ import bisect
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from framescope.core import extension
+from framescope.core.analysis.frame_table import Floats, FrameTable, Ints
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Block, Frame, Track
 from framescope.core.model.records import MAX_DEPTH, SUBMISSION, Tags
 from framescope.core.model.sites import Site
-from framescope.core.recorder import backend
-
-Ints: TypeAlias = NDArray[np.int64]
-Floats: TypeAlias = NDArray[np.float64]
 
 SPAN_RECORD = np.dtype([("start", "i8"), ("end", "i8"), ("site", "u4"), ("depth", "u4")])
 SAMPLE_RECORD = np.dtype([("time", "i8"), ("value", "f8"), ("site", "i8")])
-
-_native = backend.best().native
-
-
-class FrameTable(NamedTuple):
-    """The columns of frames.SUMMARY."""
-
-    number: Ints
-    start_ns: Ints
-    end_ns: Ints
-    wait_ns: Ints
-    overlay_ns: Ints
-    gpu_status: Ints
-    gpu_busy_ns: Ints
-    earliest_ns: Ints
-    latest_ns: Ints
-    blocked_ns: Ints
-    is_hitch: Ints
-
-    @classmethod
-    def of(cls, capture: Capture) -> "FrameTable":
-        rows = np.frombuffer(capture.summaries, np.int64).reshape(-1, len(cls._fields))
-        return cls(*np.ascontiguousarray(rows.T))
-
-    @property
-    def duration_ns(self) -> Ints:
-        return self.end_ns - self.start_ns
-
-    @property
-    def after_start_up(self) -> int:
-        """The first position past frame 0, which would dwarf the others, unless that is all."""
-        return int(len(self.number) > 1 and self.number[0] == 0)
 
 
 class Row(NamedTuple):
@@ -101,11 +67,10 @@ def _rows(parts: tuple[bytes, ...]) -> dict[int, Row]:
 
 
 def _rows_in_c(parts: tuple[bytes, ...], count: int) -> dict[int, Row]:
-    assert _native
     columns, sites = np.empty((3, count), np.int64), np.empty(count, np.uint32)
     return {
         depth: Row(columns[0, a:b], columns[1, a:b], sites[a:b], columns[2, a:b])
-        for depth, a, b in _native.sort_rows(parts, columns, sites)
+        for depth, a, b in extension.native.sort_rows(parts, columns, sites)
     }
 
 
@@ -118,7 +83,7 @@ class TrackSpans:
         counts = [block.span_count for _, block in blocks]
         self._block_starts = [0, *itertools.accumulate(counts)]
         parts = tuple([block.records for _, block in blocks])
-        self.rows = _rows_in_c(parts, sum(counts)) if _native else _rows(parts)
+        self.rows = _rows_in_c(parts, sum(counts)) if extension.native else _rows(parts)
 
     def source(self, origin: int) -> tuple[int | None, Block, int]:
         position = bisect.bisect_right(self._block_starts, origin) - 1
@@ -190,7 +155,7 @@ class Excerpt:
         )
 
     def self_ns(self, span: Span) -> int | None:
-        """The span's time outside its children. None where they are not all known."""
+        """Return the span's time outside its children, or None if they are not all known."""
         if span.depth >= MAX_DEPTH or not self._is_recorded(span):
             return None
         spans = self._around(span.start_ns, span.end_ns).tracks[span.track.number]
@@ -211,11 +176,11 @@ class Excerpt:
         return span.duration_ns - int(np.maximum(covered_ns, 0).sum())
 
     def _is_recorded(self, span: Span) -> bool:
-        """Whether the frames that held its children are still in the history."""
+        """Return whether the frames that held its children are still in the history."""
         return self.table.number[0] == 0 or span.start_ns >= int(self.table.start_ns[0])
 
     def submitter(self, span: Span) -> Span | None:
-        """The CPU span during which a GPU span was submitted."""
+        """Return the CPU span during which a GPU span was submitted."""
         if not span.submission:
             return None
         submit_ns, track = span.submission

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core.analysis.excerpt import Ints, TrackSpans
+from framescope.core.analysis.excerpt import TrackSpans
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.model.frames import Block, Frame
 from framescope.core.model.records import MAX_DEPTH
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core.analysis.excerpt import SPAN_RECORD, Ints
+from framescope.core.analysis.excerpt import SPAN_RECORD
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.analysis.nesting import NO_PARENT, Nesting, nestings
 from framescope.core.model.frames import Frame, Track
 from framescope.core.model.sites import MAX_SITES, Kind, Sites

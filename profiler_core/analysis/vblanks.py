@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Ints
+from framescope.core.analysis.frame_table import Ints
 
 
 class Refreshes(NamedTuple):

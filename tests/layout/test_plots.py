@@ -3,7 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from framescope.core.analysis.excerpt import FrameTable, Series
+from framescope.core.analysis.excerpt import Series
+from framescope.core.analysis.frame_table import FrameTable
 from framescope.layout.axis import Axis
 from framescope.layout.headline import headline
 from framescope.layout.plots import HistoryAxis, counter_plot

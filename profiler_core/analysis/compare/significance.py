@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from framescope.core.analysis.compare.site_times import Key, SiteTimes
-from framescope.core.analysis.excerpt import Floats
+from framescope.core.analysis.frame_table import Floats
 from framescope.core.model.sites import Kind, Site
 
 STRETCHES = 10

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Floats
+from framescope.core.analysis.frame_table import Floats
 from framescope.core.analysis.nesting import NO_PARENT, nestings
 from framescope.core.analysis.report import steady_frames
 from framescope.core.model.capture import Capture

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Ints
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.formats import values
 from framescope.core.formats.limits import MAX_TIME_NS
 from framescope.core.formats.shared_rows import SharedRows, add_rows, sites_in

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import SPAN_RECORD, Ints
+from framescope.core.analysis.excerpt import SPAN_RECORD
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.analysis.hitches.detect import Detector
 from framescope.core.formats.limits import MAX_TIME_NS
 from framescope.core.formats.trace_event.events import NO_HINT, Events, ThreadEvents

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from framescope.core.analysis.excerpt import Ints
+from framescope.core.analysis.frame_table import Ints
 from framescope.core.formats import values
 from framescope.core.formats.trace_event.events import Events, counts_in, own_tags
 from framescope.core.model.frames import NOTHING, Block, Frame, GpuStatus, Stack, Track
