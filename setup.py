@@ -4,6 +4,8 @@ from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
 
+from build_backend.zig import BuildExtension
+
 # Games have their own `app` and `assets`, so everything installs under one name.
 FOLDERS = {"framescope": "app", "framescope.assets": "assets", "framescope.core": "profiler_core"}
 NATIVE = Path("profiler_core/native")
@@ -25,4 +27,10 @@ recorder = Extension(
     include_dirs=[NATIVE.as_posix()],
     optional=True,  # without it the Python recorder serves
 )
-setup(packages=packages(), package_dir=FOLDERS, ext_modules=[recorder])
+if __name__ == "__main__":
+    setup(
+        packages=packages(),
+        package_dir=FOLDERS,
+        ext_modules=[recorder],
+        cmdclass={"build_ext": BuildExtension},
+    )

@@ -49,6 +49,13 @@ need_tool() {
   [[ -x $tools/$1/bin/$1 ]] || conda_create "$tools/$1" "$1"
 }
 
+# What a build needs, into a new folder. A build in the checkout would disturb the editable install.
+copy_source() {
+  mkdir "$1"
+  cp -r app assets build_backend profiler_core LICENSE MANIFEST.in README.md pyproject.toml setup.py "$1"
+  find "$1" \( -name '*.so' -o -name '*.pyd' \) -delete
+}
+
 # Other releases of the game libraries, which cannot share a folder with the newest.
 need_other_versions() {
   local name requirement
@@ -73,7 +80,7 @@ need_venv() {
   state=$({
     pwd
     find app assets profiler_core -type f -not -name '*.pyc' -not -name '*.so' | sort
-    find pyproject.toml setup.py profiler_core/native -type f -exec cat {} +
+    find pyproject.toml setup.py build_backend/*.py profiler_core/native -type f -exec cat {} +
   } | cksum)
   if [[ ! -d build ]] || ! grep -qsF "$state $1" "$stamp"; then
     echo "Installing framescope$1 into $venv"

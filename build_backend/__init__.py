@@ -1,0 +1,1 @@
+"""Builds the C recorder with the platform's compiler, or with Zig's where there is none."""
