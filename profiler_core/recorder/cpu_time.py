@@ -1,41 +1,94 @@
 """How long a thread has been on a CPU."""
 
+import contextlib
+import ctypes
 import functools
 import sys
 import threading
 import time
+from collections.abc import Callable
+from typing import Any
+
+from framescope.core.recorder import thread_cycles
 
 UNKNOWN = -1
 _PROBE_NS = 200_000
 
+ReadNs = Callable[[], int]
+
+
+class SystemClocks:
+    """The threads' clocks of Linux and macOS."""
+
+    def is_precise(self) -> bool:
+        """Some sandboxes count a thread's time in steps of a scheduler's tick."""
+        readings, until_ns = set(), time.perf_counter_ns() + _PROBE_NS
+        for tries in range(10_000):
+            readings.add(time.thread_time_ns())
+            if len(readings) > 3 or (tries > 8 and time.perf_counter_ns() > until_ns):
+                break
+        return len(readings) > 3
+
+    def open(self, ident: int, native_id: int) -> ReadNs:
+        # Linux's number for a thread's clock. pthread_getcpuclockid() may crash on one that ended.
+        number = ~native_id << 3 | 6
+
+        def read_ns() -> int:
+            if threading.get_ident() == ident:
+                return time.thread_time_ns()
+            if sys.platform == "linux" and native_id:
+                return time.clock_gettime_ns(number)
+            return UNKNOWN
+
+        return read_ns
+
+
+class CycleClocks:
+    """The threads' clocks of Windows, whose own thread times move in steps of 15.6 ms."""
+
+    def __init__(self, kernel32: Any, now_ns: ReadNs) -> None:
+        self._kernel32 = kernel32
+        self._ns_per_cycle = 0.0
+        if thread_cycles.is_x86(kernel32):
+            with contextlib.suppress(OSError):
+                own = thread_cycles.ThreadCycles(kernel32, threading.get_ident())
+                self._ns_per_cycle = thread_cycles.measure_ns_per_cycle(own, now_ns) or 0.0
+
+    def is_precise(self) -> bool:
+        return self._ns_per_cycle > 0
+
+    def open(self, ident: int, native_id: int) -> ReadNs:
+        cycles = thread_cycles.ThreadCycles(self._kernel32, ident)  # the two are the same here
+        return lambda: round(cycles.read() * self._ns_per_cycle)
+
+
+@functools.cache
+def _clocks() -> SystemClocks | CycleClocks:
+    if sys.platform == "win32":
+        # PyDLL keeps the GIL, which a busy thread would not hand back for 5 ms.
+        return CycleClocks(ctypes.PyDLL("kernel32"), time.perf_counter_ns)
+    return SystemClocks()
+
 
 @functools.cache
 def is_precise() -> bool:
-    """Windows counts a thread's time in steps of 15.6 ms, and so do some sandboxes."""
-    readings, until_ns = set(), time.perf_counter_ns() + _PROBE_NS
-    for tries in range(10_000):
-        readings.add(time.thread_time_ns())
-        if len(readings) > 3 or (tries > 8 and time.perf_counter_ns() > until_ns):
-            break
-    return len(readings) > 3
+    """Whether a CpuClock is worth reading on this machine."""
+    return _clocks().is_precise()
 
 
 class CpuClock:
     def __init__(self, thread: threading.Thread, is_new: bool) -> None:
         """A thread that `is_new` began in the frame that is being recorded."""
-        self._ident = thread.ident
-        # Linux's number for a thread's clock. pthread_getcpuclockid() may crash on one that ended.
-        native_id = thread.native_id if sys.platform == "linux" else None
-        self._clock = native_id and (~native_id << 3 | 6)
+        self._ids = thread.ident or 0, thread.native_id or 0
+        self._read: ReadNs | None = None
         self._read_ns = 0 if is_new else UNKNOWN
 
     def since_last_ns(self) -> int:
         before_ns = self._read_ns
         try:
-            if self._ident == threading.get_ident():
-                self._read_ns = time.thread_time_ns()
-            else:
-                self._read_ns = time.clock_gettime_ns(self._clock) if self._clock else UNKNOWN
+            if self._read is None:
+                self._read = _clocks().open(*self._ids)
+            self._read_ns = self._read()
         except OSError:  # it has ended
             self._read_ns = UNKNOWN
         return self._read_ns - before_ns if UNKNOWN < before_ns <= self._read_ns else UNKNOWN
