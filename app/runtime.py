@@ -11,6 +11,7 @@ from framescope.core.live.saves import Saves
 from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind
 from framescope.core.own_imports import own_imports
+from framescope.hosts import registry
 from framescope.options import Options
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 class Runtime:
     def __init__(self, profiler: Profiler) -> None:
         self.profiler = profiler
+        profiler.game_code.add_libraries(registry.PACKAGES, registry.LOOPS)
         self.saves = Saves(profiler)
         self.attachment: Attachment | None = None
         self.after_frame: Callable[[], None] | None = None

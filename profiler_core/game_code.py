@@ -2,16 +2,10 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from types import CodeType, FrameType
 
 _STANDARD_FOLDER = os.path.join(os.path.dirname(os.__file__), "")
-# These are libraries wherever they lie: in a checkout, or copied into the game's folder.
-_LIBRARIES = {
-    *("framescope", "glfw", "OpenGL", "pygame", "pyglet", "arcade", "moderngl", "moderngl_window"),
-    *("sdl2", "raylib", "pyray", "direct", "ursina", "imgui_bundle", "wgpu", "rendercanvas"),
-    "pygfx",
-}
-_LOOPS = ("asyncio.", "pyglet.app.", "rendercanvas.", "direct.task.")
 
 
 def is_within(module: str, package: str) -> bool:
@@ -26,13 +20,22 @@ def is_installed_or_pythons(file: str) -> bool:
 class GameCode:
     def __init__(self) -> None:
         self.launcher_file = ""  # it is `__main__` too, until the game takes its place
+        self.launcher_module = ""  # no frame beyond its own is the game's
+        self._libraries = {"framescope"}
+        self._loops: tuple[str, ...] = ("asyncio.",)
         self._home = ""
         self._known: dict[tuple[str, str], bool] = {}
+
+    def add_libraries(self, packages: Iterable[str], loops: Iterable[str]) -> None:
+        """Name the packages that are never the game's, and those that hold a main loop."""
+        self._libraries.update(packages)
+        self._loops += tuple(f"{loop}." for loop in loops)
+        self._known.clear()
 
     def set_main_module(self, name: str) -> None:
         """A game run with -m may be installed, even inside a library, as examples are."""
         top = name.partition(".")[0]
-        is_foreign = top in _LIBRARIES or top in sys.stdlib_module_names
+        is_foreign = top in self._libraries or top in sys.stdlib_module_names
         self._home = name.removesuffix(".__main__").rpartition(".")[0] if is_foreign else top
         self._home = "" if is_foreign and self._home == top else self._home
         self._known.clear()
@@ -52,7 +55,7 @@ class GameCode:
             return False
         if module == "__main__" or (self._home and is_within(module, self._home)):
             return True
-        return not (is_installed_or_pythons(file) or module.partition(".")[0] in _LIBRARIES)
+        return not (is_installed_or_pythons(file) or module.partition(".")[0] in self._libraries)
 
     def find(self, innermost: FrameType) -> FrameType | None:
         """The game's frame that led to this one."""
@@ -61,7 +64,7 @@ class GameCode:
             module = frame.f_globals.get("__name__")
             if self.is_game(frame.f_code, module):
                 return frame
-            frame = None if module == "framescope.cli.launcher" else frame.f_back
+            frame = None if module == self.launcher_module else frame.f_back
         return None
 
     def caller(self, innermost: FrameType) -> FrameType:
@@ -74,7 +77,7 @@ class GameCode:
         frame: FrameType | None = innermost
         while frame and frame is not found:
             module = str(frame.f_globals.get("__name__"))
-            if between and module.startswith(_LOOPS):
+            if between and module.startswith(self._loops):
                 return between[0]
             between += [] if self.is_ours(module) else [frame]
             frame = frame.f_back

@@ -10,12 +10,9 @@ from typing import NamedTuple
 from framescope.core.gpu.gl.api import GlApi
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.gpu.source import NoTimerError, QueryOptions
+from framescope.hosts.registry import DISTRIBUTIONS
 from framescope.runtime import runtime
 
-_GAME_LIBRARIES = (
-    *("glfw", "pyglet", "arcade", "moderngl-window", "pygame", "pygame-ce"),
-    *("pysdl2", "raylib", "panda3d", "ursina", "moderngl", "wgpu", "pygfx"),
-)
 _REINSTALL = "Reinstall framescope, which brings what it needs."
 _NO_GL_REMEDY = (
     "Run it in a desktop session, or under `xvfb-run`, with a GL driver installed. "
@@ -95,7 +92,7 @@ def _context(gl: Gl) -> Iterator[Finding]:
 
 
 def report() -> None:
-    libraries = [f"{name} {found}" for name in _GAME_LIBRARIES if (found := _version(name))]
+    libraries = [f"{name} {found}" for name in DISTRIBUTIONS if (found := _version(name))]
     findings = [
         Finding(
             "framescope",

@@ -48,6 +48,7 @@ class Run:
     def start(self) -> int:
         """Returns the exit code, unless the game fails and so sets its own."""
         runtime.profiler.game_code.launcher_file = getattr(sys.modules["__main__"], "__file__", "")
+        runtime.profiler.game_code.launcher_module = Game.__module__
         runtime.attach(self.options, self.game.target if self.game.is_module else "")
         assert runtime.attachment
         self._stage = runtime.attachment.stage

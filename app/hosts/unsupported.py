@@ -7,11 +7,6 @@ from types import ModuleType
 from framescope.core.live.profiler import Profiler
 from framescope.core.notices import warn_once
 
-# Libraries that open windows, and that we do not hook.
-UNHOOKED = (
-    *("tkinter", "PyQt5", "PyQt6", "PySide2", "PySide6", "wx", "gi", "kivy", "dearpygui"),
-    *("OpenGL.GLUT", "mujoco", "pyxel", "sdl3", "sfml", "tcod"),
-)
 PATIENCE_S = 5
 
 _REMEDY = """

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
@@ -10,11 +10,9 @@ from framescope.options import Options
 from framescope.patching.import_watch import ImportWatch
 from framescope.patching.patches import Patches
 from framescope.stage.draw_calls import DrawCalls
+from framescope.stage.owner import StageOwner
 from framescope.stage.window import GameWindow
 from framescope.stage.window_overlay import WindowOverlay
-
-if TYPE_CHECKING:
-    from framescope.runtime import Runtime
 
 _T = TypeVar("_T")
 
@@ -23,15 +21,15 @@ IDLE_POLLS = 8
 
 
 class Stage:
-    def __init__(self, runtime: "Runtime", options: Options) -> None:
-        self.profiler = runtime.profiler
+    def __init__(self, owner: StageOwner, options: Options) -> None:
+        self.profiler = owner.profiler
         self._recorder = self.profiler.recorder
         self.patches = Patches()
         self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
-        self.window_overlay = WindowOverlay(runtime, options)
+        self.window_overlay = WindowOverlay(owner, options)
         self.ask = self.window_overlay.ask
         self.is_closed = False
-        self._runtime = runtime
+        self._owner = owner
         own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
         self._own_scope = self.profiler.recorder.scope_at(own_site)
         self._imports = ImportWatch()
@@ -112,7 +110,7 @@ class Stage:
 
     def end_frame(self, window: GameWindow) -> None:
         self._polls = 0
-        self._runtime.end_frame(by_hand=False)
+        self._owner.end_frame(by_hand=False)
         self.window_overlay.catch_up(window)
 
     def idle(self, window: GameWindow | None, will_block: bool = False) -> None:

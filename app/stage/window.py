@@ -31,7 +31,7 @@ def classify_cursor(recentred_s: float, visible: bool, grab: bool, relative: boo
     """Some games steer by hiding the cursor and putting it back in the middle every frame."""
     if visible and not relative:
         return Cursor.VISIBLE
-    recentres = time.monotonic() - recentred_s < RECENTRING_S
+    recentres = time.perf_counter() - recentred_s < RECENTRING_S
     return Cursor.GRABBED if grab or relative or recentres else Cursor.HIDDEN
 
 

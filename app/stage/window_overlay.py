@@ -10,11 +10,11 @@ from framescope.options import Options
 from framescope.renderers.picture import Backdrop
 from framescope.stage.cursor_loan import CursorLoan
 from framescope.stage.idleness import Idleness
+from framescope.stage.owner import StageOwner
 from framescope.stage.screenshot import Screenshot
 from framescope.stage.window import GameWindow
 
 if TYPE_CHECKING:
-    from framescope.runtime import Runtime
     from framescope.ui.refresher import Refresher
 
 _T = TypeVar("_T")
@@ -23,13 +23,21 @@ REDRAW_PERIOD_S = 1 / 120  # an idle game may look at its events in a tight loop
 MAX_REDRAWS = 8
 
 
+def _make_refresher(owner: StageOwner, options: Options) -> "Refresher":
+    """Load the UI, which `--overlay off` never does, and return its root."""
+    from framescope.ui.refresher import Refresher
+    from framescope.view.state import ViewState
+
+    return Refresher(ViewState(owner.profiler, options, owner.saves))
+
+
 class WindowOverlay:
-    def __init__(self, runtime: "Runtime", options: Options) -> None:
+    def __init__(self, owner: StageOwner, options: Options) -> None:
         self.window: GameWindow | None = None
         self.screenshot: Screenshot | None = None
         self.refresher: Refresher | None = None
-        self._runtime = runtime
-        profiler = runtime.profiler
+        self._owner = owner
+        profiler = owner.profiler
         self._boundary = Boundary("the overlay")
         self._own_time = profiler.recorder.own_scope_at(
             profiler.sites.intern("overlay", Kind.OVERLAY)
@@ -44,14 +52,11 @@ class WindowOverlay:
         self._redrawn_s = 0.0
         if options.overlay != "off":
             with self._boundary:
-                from framescope.ui import refresher as refresher
-                from framescope.view.state import ViewState
-
-                self.refresher = refresher.Refresher(ViewState(profiler, options, runtime.saves))
-                runtime.saves.prepare()
+                self.refresher = _make_refresher(owner, options)
+                owner.saves.prepare()
 
     def _active(self) -> "Refresher | None":
-        return None if self._boundary.failed or self._runtime.own_overlays else self.refresher
+        return None if self._boundary.failed or self._owner.own_overlays else self.refresher
 
     @property
     def is_unsettled(self) -> bool:
@@ -76,7 +81,7 @@ class WindowOverlay:
             self.refresher.view.set_clipboard = window.set_clipboard
         with Boundary("reading the display's refresh rate"):
             if window and 20 <= (refresh_hz := window.refresh_hz()) <= 1000:
-                self._runtime.profiler.refresh_ns = round(1e9 / refresh_hz)
+                self._owner.profiler.refresh_ns = round(1e9 / refresh_hz)
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""
@@ -119,7 +124,7 @@ class WindowOverlay:
 
     def catch_up(self, window: GameWindow) -> None:
         """After each frame, but for one that has had the GPU's results to read."""
-        refresher, profiler = self._active(), self._runtime.profiler
+        refresher, profiler = self._active(), self._owner.profiler
         is_due = refresher and refresher.wants_catching_up
         if refresher and is_due and profiler.gpu.gathered_in != profiler.frame_number:
             with self._refresh_scope:
@@ -132,7 +137,7 @@ class WindowOverlay:
             return
         if not window.exists():
             return
-        if not will_block and time.monotonic() - self._redrawn_s < REDRAW_PERIOD_S:
+        if not will_block and time.perf_counter() - self._redrawn_s < REDRAW_PERIOD_S:
             return
         with self._idle_boundary:
             for _ in range(MAX_REDRAWS if will_block else 1):
@@ -144,7 +149,7 @@ class WindowOverlay:
         if not refresher.has_news or not self._backdrop:
             return False
         with window.current(), self._refresh_scope:
-            self._runtime.profiler.gpu.poll()
+            self._owner.profiler.gpu.poll()
             surface = window.surface()
             if surface.pixel_size != self._kept_size or not self._backdrop.restore():
                 return False
@@ -153,7 +158,7 @@ class WindowOverlay:
                 window.swap()
             finally:
                 window.finish()
-        self._redrawn_s = time.monotonic()
+        self._redrawn_s = time.perf_counter()
         return True
 
     def abandon(self) -> None:

@@ -7,12 +7,12 @@ from harness.driver import complaints
 
 FAULTS = {
     "widget": "widgets.tracks.paint",
-    "renderer": "renderers.sdl.SdlRenderer.render",
-    "GL renderer": "renderers.gl.GlRenderer.render",
-    "input": "input_router.InputRouter.mouse_move",
-    "present hook": "hosts.sdl_windows.SdlWindows.get",
-    "hook, after its call": "hosts.stage.Stage.end_frame",
-    "event hook": "hosts.sdl_windows.SdlWindows.events_read",
+    "renderer": "renderers.sdl.renderer.SdlRenderer.render",
+    "GL renderer": "renderers.gl.renderer.GlRenderer.render",
+    "input": "view.input_router.InputRouter.mouse_move",
+    "present hook": "hosts.sdl.open_windows.SdlWindows.get",
+    "hook, after its call": "stage.stage.Stage.end_frame",
+    "event hook": "hosts.sdl.open_windows.SdlWindows.events_read",
 }
 
 

@@ -35,9 +35,7 @@ class PandaInput:
         self._fake: tuple[float, float] | None = None
         self._is_faking = False
         self._recentred_s = -RECENTRING_S
-        self._query_options: tuple[bool, int] | None = (
-            None  # hidden, and the mouse mode, while lent
-        )
+        self._lent_settings: tuple[bool, int] | None = None  # the game's, while we have the cursor
 
     def route(self, router: "InputRouter") -> None:
         self._route_pointer(router)
@@ -100,8 +98,8 @@ class PandaInput:
         return self._window.get_input_device(device).get_pointer()
 
     def move_pointer(self, real: Callable[..., Any], device: int, x: int, y: int) -> Any:
-        self._game_pointer, self._recentred_s = (x, y), time.monotonic()
-        if self._query_options:
+        self._game_pointer, self._recentred_s = (x, y), time.perf_counter()
+        if self._lent_settings:
             self._fake_pointer()
             return True
         if self._is_faking:  # the window ignores a move to where it thinks the pointer is
@@ -109,9 +107,9 @@ class PandaInput:
         return real(self._window, device, x, y)
 
     def request_properties(self, real: Callable[..., Any], properties: Any) -> Any:
-        if self._query_options:
-            hidden, mode = self._query_options
-            self._query_options = (
+        if self._lent_settings:
+            hidden, mode = self._lent_settings
+            self._lent_settings = (
                 properties.cursor_hidden if properties.has_cursor_hidden() else hidden,
                 properties.mouse_mode if properties.has_mouse_mode() else mode,
             )
@@ -122,7 +120,7 @@ class PandaInput:
 
     def _settings(self) -> tuple[bool, int]:
         properties = self._window.get_properties()
-        return self._query_options or (properties.get_cursor_hidden(), properties.get_mouse_mode())
+        return self._lent_settings or (properties.get_cursor_hidden(), properties.get_mouse_mode())
 
     def cursor(self) -> Cursor:
         (hidden, mode), modes = self._settings(), self._core.WindowProperties
@@ -131,13 +129,13 @@ class PandaInput:
         )
 
     def lend_cursor(self, lent: bool) -> None:
-        query_options, self._query_options = self._settings(), None
+        settings, self._lent_settings = self._settings(), None
         properties = self._core.WindowProperties()
-        hidden, mode = (False, properties.M_absolute) if lent else query_options
+        hidden, mode = (False, properties.M_absolute) if lent else settings
         properties.set_cursor_hidden(hidden)
         properties.set_mouse_mode(mode)
         self._window.request_properties(properties)
-        self._query_options = query_options if lent else None
+        self._lent_settings = settings if lent else None
         if not lent:
             self.restore_pointer()
 

@@ -24,7 +24,7 @@ class Pixels(NamedTuple):
     format: int
 
 
-class PlainWindow(SdlWindow):
+class NonGlWindow(SdlWindow):
     """The overlay goes on the window's renderer if that uses the GPU. Otherwise it is blitted on
     the window's surface, whose pixels are put back after the present."""
 
@@ -93,7 +93,7 @@ class PlainWindow(SdlWindow):
             self.sdl.UpdateWindowSurface(self.handle)
 
 
-class SurfaceWindow(PlainWindow):
+class SurfaceWindow(NonGlWindow):
     """The game draws on a surface. Where a renderer shows that, SDL or pygame copies it there and
     presents in one call. To draw in between, we do both ourselves, with a texture of our own."""
 

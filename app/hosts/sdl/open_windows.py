@@ -63,14 +63,14 @@ class SdlWindows:
         is_ours: Callable[[_T], object],
     ) -> _T:
         """Waits on through the events that the overlay takes."""
-        deadline_s = time.monotonic() + (timeout_ms or 0) / 1000
+        deadline_s = time.perf_counter() + (timeout_ms or 0) / 1000
         will_block = timeout_ms is None or timeout_ms >= 1000 * IDLE_S
         while True:
             self.events_read(will_block)
             if not is_ours(result := self._stage.wait("wait for events", wait, timeout_ms)):
                 return result
             if timeout_ms:
-                timeout_ms = max(1, round((deadline_s - time.monotonic()) * 1000))
+                timeout_ms = max(1, round((deadline_s - time.perf_counter()) * 1000))
 
     def present(
         self, window: SdlWindow, call: str, real: Callable[[], Any], dirty: list[Box] | None = None
@@ -81,7 +81,7 @@ class SdlWindows:
         ends_frame = not is_main or not self._is_same_frame(call, dirty is not None)
         result = self._stage.present(window, partial(window.present, real), ends_frame)
         if self._stage.window is window:
-            self._present_s = time.monotonic()
+            self._present_s = time.perf_counter()
             if ends_frame:
                 self._follows_events, self._has_read_events = self._has_read_events, False
                 self._frame_call, self._frame_s = call, self._present_s
@@ -89,7 +89,7 @@ class SdlWindows:
 
     def _is_same_frame(self, call: str, is_partial: bool) -> bool:
         """Games show a frame rectangle by rectangle, or call both flip() and update()."""
-        now_s = time.monotonic()
+        now_s = time.perf_counter()
         is_prompt = now_s - self._present_s < SAME_FRAME_GAP_S
         is_prompt = is_prompt and now_s - self._frame_s < SAME_FRAME_LIMIT_S
         is_one_turn = self._follows_events and not self._has_read_events

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from framescope.core.gpu.gl import entry_points
-from framescope.hosts.sdl.non_gl_windows import Box, Pixels, PlainWindow, SurfaceWindow
+from framescope.hosts.sdl.non_gl_windows import Box, NonGlWindow, Pixels, SurfaceWindow
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.pygame_input import PygameInput
 from framescope.hosts.sdl.window import SdlWindow
@@ -28,7 +28,7 @@ class _Host:
         self._display: SdlWindow | None = None
         self._asked_for_gl: bool | None = None
         self._highest_number = 0
-        self._renderers: dict[int, PlainWindow] = {}  # by the id of the Python object
+        self._renderers: dict[int, NonGlWindow] = {}  # by the id of the Python object
         display, hook = pygame.display, stage.patches.hook
         hook(display, "flip", self._flip)
         hook(display, "update", self._update)
@@ -70,7 +70,7 @@ class _Host:
             ),
         )
         uses_gl = self._asked_for_gl
-        if uses_gl is None:  # the flag is also set for a plain window where SDL itself uses GL
+        if uses_gl is None:  # the flag is also set for a window without GL where SDL itself uses GL
             has_flag = surface.get_flags() & self._pygame.OPENGL and entry_points.current_context()
             uses_gl = bool(has_flag and not sdl.GetRenderer(handle))
         window = self._display = self._windows.get(handle, SdlWindow if uses_gl else SurfaceWindow)
@@ -128,7 +128,7 @@ class _Host:
             if not handle:
                 return real(renderer)
             self._renderers = {key: old for key, old in self._renderers.items() if old.exists()}
-            window = self._renderers[id(renderer)] = self._windows.get(handle, PlainWindow)
+            window = self._renderers[id(renderer)] = self._windows.get(handle, NonGlWindow)
         return self._windows.present(window, "present", partial(real, renderer))
 
     def _set_mode(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:

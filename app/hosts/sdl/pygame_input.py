@@ -29,9 +29,7 @@ class PygameInput:
         self._polled = PolledInput()
         self._game_pointer: tuple[int, int] = (0, 0)
         self._recentred_s = -RECENTRING_S
-        self._query_options: dict[str, Any] | None = (
-            None  # the game's cursor settings, while it is lent
-        )
+        self._lent_settings: dict[str, Any] | None = None  # the game's, while we have the cursor
         event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
         self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
         self._real_mouse |= {"get_grab": event.get_grab, "set_grab": event.set_grab}
@@ -182,18 +180,18 @@ class PygameInput:
         return (0, 0) if self._hides_pointer() else moved
 
     def _set_pos(self, real: Callable[..., Any], *args: Any) -> None:
-        if self._query_options is None:
+        if self._lent_settings is None:
             real(*args)
         x, y = args if len(args) == 2 else args[0]
-        self._game_pointer, self._recentred_s = (int(x), int(y)), time.monotonic()
+        self._game_pointer, self._recentred_s = (int(x), int(y)), time.perf_counter()
 
     def _get_setting(self, setting: str, real: Callable[..., Any]) -> Any:
-        return real() if self._query_options is None else self._query_options[setting]
+        return real() if self._lent_settings is None else self._lent_settings[setting]
 
     def _set_setting(self, setting: str, real: Callable[..., Any], value: Any) -> Any:
-        if self._query_options is None:
+        if self._lent_settings is None:
             return real(value)
-        before, self._query_options[setting] = self._query_options[setting], bool(value)
+        before, self._lent_settings[setting] = self._lent_settings[setting], bool(value)
         return before if setting == "visible" else None
 
     def _settings(self) -> dict[str, Any]:
@@ -201,7 +199,7 @@ class PygameInput:
             name: self._real_mouse.get(f"get_{name}")
             for name in ("grab", "visible", "relative_mode")
         }
-        return self._query_options or {name: get() for name, get in getters.items() if get}
+        return self._lent_settings or {name: get() for name, get in getters.items() if get}
 
     def cursor(self) -> Cursor:
         settings = self._settings()
@@ -211,11 +209,11 @@ class PygameInput:
         )
 
     def lend_cursor(self, lent: bool) -> None:
-        query_options = self._settings()
-        self._query_options = query_options if lent else None
-        for name, wish in query_options.items():
-            self._real_mouse[f"set_{name}"](name == "visible" if lent else wish)
-        if not lent and not (query_options["grab"] or query_options.get("relative_mode")):
+        settings = self._settings()
+        self._lent_settings = settings if lent else None
+        for name, value in settings.items():
+            self._real_mouse[f"set_{name}"](name == "visible" if lent else value)
+        if not lent and not (settings["grab"] or settings.get("relative_mode")):
             self._real_mouse["set_pos"](self._game_pointer)
 
     def restore_pointer(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from framescope.hosts.sdl.non_gl_windows import PlainWindow, SurfaceWindow
+from framescope.hosts.sdl.non_gl_windows import NonGlWindow, SurfaceWindow
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.pysdl2_input import Pysdl2Input
 from framescope.hosts.sdl.window import SdlWindow
@@ -55,7 +55,7 @@ class _Host:
         # A renderer that draws on a surface of the game's has no window.
         if not (handle := self._sdl.RenderGetWindow(address(renderer))):
             return real(renderer)
-        ours = self._windows.get(handle, PlainWindow)
+        ours = self._windows.get(handle, NonGlWindow)
         return self._windows.present(ours, "present", partial(real, renderer))
 
     def _destroy_window(self, real: Callable[..., Any], window: Any) -> Any:

@@ -36,9 +36,7 @@ class Pysdl2Input:
         self._seen_events = False
         self._game_pointer = (0, 0)
         self._recentred_s = -RECENTRING_S
-        self._query_options: dict[str, bool] | None = (
-            None  # the game's settings, while the cursor is lent
-        )
+        self._lent_settings: dict[str, bool] | None = None  # the game's, while we have the cursor
         hooks: dict[str, Callable[..., Any]] = {
             "PumpEvents": self._pump,
             "PollEvent": self._poll,
@@ -179,24 +177,24 @@ class Pysdl2Input:
         return held & ~sum(1 << bit for bit, b in enumerate(_BUTTONS) if router.hides_button(b))
 
     def _warp(self, real: Callable[..., None], window: Any, x: int, y: int) -> None:
-        if self._query_options is None:
+        if self._lent_settings is None:
             real(window, x, y)
-        self._game_pointer, self._recentred_s = (x, y), time.monotonic()
+        self._game_pointer, self._recentred_s = (x, y), time.perf_counter()
 
     def _show_cursor(self, real: Callable[[int], int], toggle: int) -> int:
-        if self._query_options is None:
+        if self._lent_settings is None:
             return real(toggle)
-        before = self._query_options["visible"]
-        self._query_options["visible"] = before if toggle < 0 else bool(toggle)
+        before = self._lent_settings["visible"]
+        self._lent_settings["visible"] = before if toggle < 0 else bool(toggle)
         return int(before)
 
     def _get_setting(self, name: str, real: Callable[..., int], *args: Any) -> int:
-        return real(*args) if self._query_options is None else int(self._query_options[name])
+        return real(*args) if self._lent_settings is None else int(self._lent_settings[name])
 
     def _set_setting(self, name: str, real: Callable[..., Any], *args: Any) -> Any:
-        if self._query_options is None:
+        if self._lent_settings is None:
             return real(*args)
-        self._query_options[name] = bool(args[-1])
+        self._lent_settings[name] = bool(args[-1])
         return 0
 
     def _main_window(self) -> Any:
@@ -204,7 +202,7 @@ class Pysdl2Input:
         return ctypes.cast(main.handle if main else 0, ctypes.POINTER(self._sdl2.SDL_Window))
 
     def _settings(self) -> dict[str, bool]:
-        return self._query_options or {
+        return self._lent_settings or {
             "visible": bool(self._real["ShowCursor"](-1)),
             "relative": bool(self._real["GetRelativeMouseMode"]()),
             "grab": bool(self._real["GetWindowGrab"](self._main_window())),
@@ -214,12 +212,12 @@ class Pysdl2Input:
         return classify_cursor(self._recentred_s, **self._settings())
 
     def lend_cursor(self, lent: bool) -> None:
-        query_options, real = self._settings(), self._real
-        self._query_options = query_options if lent else None
-        real["SetWindowGrab"](self._main_window(), query_options["grab"] and not lent)
-        real["ShowCursor"](query_options["visible"] or lent)
-        real["SetRelativeMouseMode"](query_options["relative"] and not lent)
-        if not lent and not query_options["relative"]:
+        settings, real = self._settings(), self._real
+        self._lent_settings = settings if lent else None
+        real["SetWindowGrab"](self._main_window(), settings["grab"] and not lent)
+        real["ShowCursor"](settings["visible"] or lent)
+        real["SetRelativeMouseMode"](settings["relative"] and not lent)
+        if not lent and not settings["relative"]:
             real["WarpMouseInWindow"](self._main_window(), *self._game_pointer)
 
     def restore_pointer(self) -> None:

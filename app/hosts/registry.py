@@ -1,0 +1,62 @@
+"""The table of game libraries. A new host is one module with `install(stage, module)`, and a row.
+
+`import framescope` loads this table, so it imports no host.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Role(Enum):
+    WINDOW = auto()  # its host ends frames
+    GRAPHICS = auto()  # it draws, and leaves the window to another
+    LAYER = auto()  # built on another row's library, whose host serves it
+    UNSUPPORTED = auto()  # it opens windows whose frames we cannot see
+
+
+class Library(NamedTuple):
+    role: Role
+    modules: tuple[str, ...]  # the host is installed right after each is imported
+    host: str = ""  # within framescope.hosts
+    distributions: tuple[str, ...] = ()  # `doctor` lists their versions
+    loops: tuple[str, ...] = ()  # the packages that hold its main loop
+
+
+_FRAMEBUFFERS = ("OpenGL.GL.ARB.framebuffer_object", "OpenGL.GL.EXT.framebuffer_object")
+_PYGLET_GL = ("pyglet.gl.gl", "pyglet.gl.gl_compat", "pyglet.gl.glext_arb")
+
+LIBRARIES = (
+    Library(Role.WINDOW, ("glfw",), "glfw.pyglfw", ("glfw",)),
+    Library(Role.WINDOW, ("imgui_bundle",), "glfw.hello_imgui"),
+    Library(Role.WINDOW, ("panda3d.core",), "panda.host", ("panda3d",)),
+    Library(Role.WINDOW, ("pygame",), "sdl.pygame", ("pygame", "pygame-ce")),
+    Library(Role.WINDOW, ("pyglet.window",), "pyglet", ("pyglet",), ("pyglet.app",)),
+    Library(Role.WINDOW, ("pyray", "raylib"), "glfw.raylib", ("raylib",)),
+    Library(Role.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),
+    Library(Role.WINDOW, ("sdl2",), "sdl.pysdl2", ("pysdl2",)),
+    Library(Role.GRAPHICS, ("moderngl",), "moderngl", ("moderngl",)),
+    Library(Role.GRAPHICS, ("wgpu.backends.wgpu_native",), "wgpu.host", ("wgpu",)),
+    Library(Role.GRAPHICS, ("OpenGL.GL", "OpenGL.GLU", *_FRAMEBUFFERS), "opengl.host"),
+    Library(Role.GRAPHICS, _PYGLET_GL, "opengl.host"),
+    Library(Role.LAYER, ("arcade",), distributions=("arcade",)),
+    Library(Role.LAYER, ("direct",), loops=("direct.task",)),
+    Library(Role.LAYER, ("moderngl_window",), distributions=("moderngl-window",)),
+    Library(Role.LAYER, ("pygfx",), distributions=("pygfx",)),
+    Library(Role.LAYER, ("ursina",), distributions=("ursina",)),
+    Library(Role.UNSUPPORTED, ("PyQt5", "PyQt6", "PySide2", "PySide6")),
+    Library(Role.UNSUPPORTED, ("OpenGL.GLUT",)),
+    Library(Role.UNSUPPORTED, ("kivy",)),
+    Library(Role.UNSUPPORTED, ("pyxel",)),
+    Library(Role.UNSUPPORTED, ("tkinter", "wx", "gi", "dearpygui")),
+    Library(Role.UNSUPPORTED, ("mujoco", "sdl3", "sfml", "tcod")),
+)
+
+# These are libraries wherever they lie: in a checkout, or copied into the game's folder.
+PACKAGES = frozenset(
+    module.partition(".")[0]
+    for library in LIBRARIES
+    if library.role != Role.UNSUPPORTED
+    for module in library.modules
+)
+LOOPS = tuple(loop for library in LIBRARIES for loop in library.loops)
+DISTRIBUTIONS = tuple(name for library in LIBRARIES for name in library.distributions)

@@ -1,0 +1,14 @@
+"""What the stage needs from the object that sets it up."""
+
+from typing import Protocol
+
+from framescope.core.live.profiler import Profiler
+from framescope.core.live.saves import Saves
+
+
+class StageOwner(Protocol):
+    profiler: Profiler
+    saves: Saves
+    own_overlays: int  # those that the game draws itself, which ours gives way to
+
+    def end_frame(self, by_hand: bool) -> None: ...
