@@ -73,8 +73,8 @@ def test_multiprocessing(tmp_path, method):
 
 FORKING = """
 import os, sys, threading, warnings, glfw, framescope as fs
-from framescope.core import gl
-assert callable(gl._current)
+from framescope.core.gpu.gl import entry_points
+assert callable(entry_points._current)
 warnings.simplefilter("ignore")
 glfw.init()
 window = glfw.create_window(320, 240, "", None, None)
@@ -87,7 +87,7 @@ threading.Thread(target=work, daemon=True).start()
 for _ in range(5):
     with fs.scope("outer"), fs.gpu_scope("pass"):
         if not (child := os.fork()):
-            gl._current = lambda: os._exit(9)  # the door to every GL call
+            entry_points._current = lambda: os._exit(9)  # the door to every GL call
             with fs.scope("child"), fs.gpu_scope("child pass"):
                 pass
     if not child:
