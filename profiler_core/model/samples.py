@@ -78,7 +78,8 @@ class Function(NamedTuple):
 class StackNode(NamedTuple):
     """A row of STACKS: one call in progress, and the expression that it was evaluating.
 
-    The columns are those of code.co_positions(), or -1. They tell two calls on one line apart.
+    While it `is_calling`, the columns are the call's, as in code.co_positions(), and tell two calls
+    on one line apart. Otherwise they are -1. In an innermost node, the callee is native code.
     """
 
     parent: int  # its caller's row, which is an earlier one, or NO_PARENT
@@ -86,6 +87,7 @@ class StackNode(NamedTuple):
     line: int
     column: int
     end_column: int
+    is_calling: int  # 0 or 1
 
 
 class ThreadName(NamedTuple):
@@ -96,7 +98,7 @@ class ThreadName(NamedTuple):
 
 
 UNKNOWN_FUNCTION = Function("(unknown)", "", 0, "", int(Owner.LIBRARY))
-UNKNOWN_STACK = StackNode(NO_PARENT, UNKNOWN_ROW, 0, -1, -1)
+UNKNOWN_STACK = StackNode(NO_PARENT, UNKNOWN_ROW, 0, -1, -1, 0)
 
 
 def samples_of(frame: Frame) -> list[Sample]:

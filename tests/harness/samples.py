@@ -6,7 +6,10 @@ from framescope.core.model.tables import Tables
 
 
 def at(name, line, file="game.py", owner=Owner.GAME, first_line=1, columns=(-1, -1), module=""):
-    """Return one call of a stack: the function `name`, now at `line`."""
+    """Return one call of a stack: the function `name`, now at `line`.
+
+    With `columns`, an innermost one is in a native call.
+    """
     return Function(name, file, first_line, module, int(owner)), line, columns
 
 
@@ -26,9 +29,12 @@ class SampleBuilder:
     def stack(self, calls):
         """Return the row of a stack, given outermost first."""
         row = samples.NO_PARENT
-        for function, line, columns in calls:
+        for depth, (function, line, columns) in enumerate(calls, 1):
+            is_calling = int(depth < len(calls) or columns != (-1, -1))
             number = self.tables[samples.FUNCTIONS].intern(tuple(function))
-            row = self.tables[samples.STACKS].intern(tuple(StackNode(row, number, line, *columns)))
+            row = self.tables[samples.STACKS].intern(
+                tuple(StackNode(row, number, line, *columns, is_calling))
+            )
         return row
 
     def name_thread(self, track, name):
