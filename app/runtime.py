@@ -51,7 +51,7 @@ class Runtime:
         if options.gpu_latency:
             self.profiler.gpu.latency = options.gpu_latency
         if options.budget_ms:
-            self.profiler.wanted_budget_ns = round(options.budget_ms * 1e6)
+            self.profiler.closer.wanted_budget_ns = round(options.budget_ms * 1e6)
         if (
             query_options := QueryOptions(options.gpu_timer, tuple(options.gpu_counters))
         ) != QueryOptions():
@@ -92,8 +92,8 @@ class Runtime:
         self._ended_by_hand = None
 
     def before_fork(self) -> None:
-        if self.profiler.watchdog:
-            self.profiler.watchdog.stop()
+        for listener in self.profiler.before_fork:
+            listener()
 
     def after_fork_in_child(self) -> None:
         """The child may record. The window, and the files to write at exit, are the parent's."""

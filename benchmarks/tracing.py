@@ -41,7 +41,7 @@ WARM_FRAMES, TIMED_FRAMES = 5, 4
 
 @contextlib.contextmanager
 def framescope() -> Iterator[None]:
-    runtime.profiler.tracer = tracer = Tracer(runtime.profiler)
+    runtime.profiler.tracer = tracer = Tracer(runtime.profiler.state)
     yield
     tracer.stop()
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.core.recorder.fallback.recorder import Scope
+from framescope.core.recorder.protocols import Scope
 from framescope.layout.surface import Surface
 from framescope.options import MODIFIERS
 from framescope.stage.idleness import IDLE_S

@@ -14,7 +14,7 @@ from framescope.core.live.profiler import Profiler
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.core.recorder.fallback.recorder import Scope
+from framescope.core.recorder.protocols import Scope
 from framescope.core.tracing.tracer import Tracer
 from framescope.core.tracing.watchdog import Watchdog
 from framescope.options import Options
@@ -113,20 +113,24 @@ def install(stage: Stage, options: Options) -> None:
             "_find_and_load",
             lambda real: profiler.recorder.wrap_calls(real, "import", Kind.IMPORT, False),
         )
-        profiler.watchdog = Watchdog(native, profiler.sites, profiler.game_code)
+        watchdog = Watchdog(native, profiler.sites, profiler.game_code)
+        profiler.closer.add(watchdog, "sampling stacks")
+        profiler.before_fork.append(watchdog.stop)
     patches.cleanups.append(partial(_stop, profiler))
     atexit.unregister(_stop)
     atexit.register(_stop, profiler)  # our callbacks must not run once modules are torn down
     if options.trace:
         with Boundary("automatic tracing"):
-            profiler.tracer = Tracer(profiler, options.include, options.exclude)
+            profiler.tracer = Tracer(profiler.state, options.include, options.exclude)
 
 
 def _stop(profiler: Profiler) -> None:
     gc.callbacks[:] = [each for each in gc.callbacks if not isinstance(each, _Collections)]
     profiler.recorder.start_run = None
-    watchdog, profiler.watchdog = profiler.watchdog, None
-    if watchdog:
-        watchdog.stop()
+    for watchdog in profiler.closer.measurements:
+        if isinstance(watchdog, Watchdog):
+            profiler.closer.remove(watchdog)
+            profiler.before_fork.remove(watchdog.stop)
+            watchdog.stop()
     if profiler.tracer:
         profiler.tracer.stop()

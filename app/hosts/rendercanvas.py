@@ -122,7 +122,7 @@ class _Host:
         window = self._drawing
         if not window or not window.texture():
             return real(context, **keywords)
-        self._stage.profiler.frame_is_idle |= window.ticks > 1
+        self._stage.profiler.closer.is_idle |= window.ticks > 1
         window.ticks = 0
         return self._stage.present(window, partial(real, context, **keywords))
 

@@ -117,7 +117,7 @@ class Stage:
         """Call when the game has had all its events, or is about to wait long for more."""
         if window and window is self.window_overlay.window and not self._is_presenting:
             self._polls += 1
-            self.profiler.frame_is_idle |= will_block or self._polls > IDLE_POLLS
+            self.profiler.closer.is_idle |= will_block or self._polls > IDLE_POLLS
             self._is_presenting = True
             try:
                 self.window_overlay.idle(window, will_block)

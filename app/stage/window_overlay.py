@@ -81,7 +81,7 @@ class WindowOverlay:
             self.refresher.view.set_clipboard = window.set_clipboard
         with Boundary("reading the display's refresh rate"):
             if window and 20 <= (refresh_hz := window.refresh_hz()) <= 1000:
-                self._owner.profiler.refresh_ns = round(1e9 / refresh_hz)
+                self._owner.profiler.closer.refresh_ns = round(1e9 / refresh_hz)
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""

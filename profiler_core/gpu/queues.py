@@ -1,19 +1,16 @@
 """Finds the timer for the current GPU context, and carries its results back to their frames."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from framescope.core.gpu.source import GpuApi, NoTimerError, QueryOptions
 from framescope.core.gpu.timer import GpuTimer
 from framescope.core.model.frames import Block, GpuStatus, Track, TrackKind
 from framescope.core.notices import Boundary, warn_once
 from framescope.core.own_imports import own_imports
-from framescope.core.recorder.fallback.log import Queue
-from framescope.core.recorder.fallback.stamps import Stamps
-
-if TYPE_CHECKING:
-    from framescope.core.live.profiler import Profiler
+from framescope.core.recorder.protocols import Queue, Stamps
+from framescope.core.recorder.state import RecordingState
 
 DEFAULT_LATENCY = 8  # frames in flight; drivers queue 1 to 3
 MAX_CONTEXTS = 32
@@ -48,9 +45,8 @@ class GpuQueues:
 
     def __init__(
         self,
-        profiler: "Profiler",
+        state: RecordingState,
         api: GpuApi | None,
-        track_numbers: Iterator[int],
         deliver: Callable[[int, int, Block | None], None],
     ) -> None:
         self.latency = DEFAULT_LATENCY
@@ -61,9 +57,8 @@ class GpuQueues:
         self.deliver = deliver
         self.rest_until_ns = self.rest_until_frame = 0  # whichever comes first
         self.gathered_in = -1  # the frame that began by reading the results of several
-        self._profiler = profiler
+        self._state = state
         self._api = api
-        self._track_numbers = track_numbers
         self._contexts: dict[int, _Context] = {}
         self._outcome = GpuStatus.NONE  # of the frame being recorded
 
@@ -76,7 +71,7 @@ class GpuQueues:
             with own_imports:
                 from framescope.core.gpu.gl.api import GlApi  # brings in ctypes
 
-            self._api = GlApi(self._profiler.backend)
+            self._api = GlApi(self._state.backend)
         return self._api.current_context()
 
     def _current(self) -> _Context | None:
@@ -84,7 +79,7 @@ class GpuQueues:
             return None
         return self._contexts.get(self._handle())
 
-    def find_queue(self, site: int, encoder: object) -> Queue | None:
+    def find_queue(self, site: int, encoder: object) -> Queue | Stamps | None:
         """The recorder asks at a GPU scope, unless it has the stamps of this frame and context."""
         if not self.boundary.failed:
             with self.boundary:
@@ -104,7 +99,7 @@ class GpuQueues:
         return None
 
     def _warn_of_no_queue(self, site: int, encoder: object) -> None:
-        name, _, file, line = self._profiler.sites[site]
+        name, _, file, line = self._state.sites[site]
         lack = "has no current OpenGL context on this thread"
         self.problem = "no OpenGL context was current on the thread of a GPU scope"
         if encoder is not None:
@@ -114,7 +109,7 @@ class GpuQueues:
         warn_once(("no queue", encoder is None), message)
 
     def _stamps(self, handle: int) -> Stamps | None:
-        context, frame = self._contexts.get(handle), self._profiler.frame_number
+        context, frame = self._contexts.get(handle), self._state.frame_number
         # Once a frame, so that a skipped frame is skipped whole.
         if context and context.polled_in != frame:
             context.polled_in = frame
@@ -133,7 +128,7 @@ class GpuQueues:
 
     def _resync_if_due(self, timer: GpuTimer) -> None:
         if timer.resync_if_due() and (memory := timer.source.video_memory()):
-            self._profiler.counter(*memory)
+            self._state.counter(*memory)
 
     def new_track(self, warning: str = "", note: str = "") -> Track:
         tracks = [
@@ -144,31 +139,31 @@ class GpuQueues:
         name = next(name for name in names if all(name != track.name for track in tracks))
         if warning:
             warn_once(warning, warning)
-        return Track(next(self._track_numbers), name, TrackKind.GPU, warning, note)
+        return Track(next(self._state.track_numbers), name, TrackKind.GPU, warning, note)
 
     def _add(self, handle: int) -> _Context:
         if len(self._contexts) >= MAX_CONTEXTS:
             self._forget(min(list(self._contexts.values()), key=lambda old: old.polled_in))
-        context = _Context(handle, None, self._profiler.frame_number)
+        context = _Context(handle, None, self._state.frame_number)
         self._open(context, self.query_options)
         self._contexts[handle], self.rest_until_frame = context, 0
         return context
 
     def _open(self, context: _Context, query_options: QueryOptions) -> None:
         assert self._api
-        profiler = self._profiler
+        state = self._state
         try:
             source = self._api.open_source(query_options)
         except NoTimerError as error:
             self.report_no_timer(str(error))
             return
-        profiler.machine["gpu"] = source.device
+        state.machine["gpu"] = source.device
         context.timer = GpuTimer(
-            profiler.backend,
+            state.backend,
             source,
             self._api.open_probes(query_options),
             self.new_track(source.warning, source.note),
-            profiler.now_ns,
+            state.now_ns,
             lambda: self._handle() == context.handle,
             self.boundary,
         )
@@ -179,7 +174,7 @@ class GpuQueues:
 
     def drop(self, count: int) -> None:
         """Part of the frame being recorded will never be timed."""
-        self._profiler.drops["GPU spans"] += count
+        self._state.drops["GPU spans"] += count
         self._outcome = GpuStatus.DROPPED
 
     def close_frame(self, frame: int) -> tuple[GpuStatus, tuple[int, ...]]:
@@ -221,17 +216,17 @@ class GpuQueues:
             self._poll(context)
             if timer := context.timer:
                 if awaited - len(timer.in_flight) > 2:
-                    self.gathered_in = self._profiler.frame_number
+                    self.gathered_in = self._state.frame_number
                 frames = self.latency - len(timer.in_flight)
                 if timer.lease(frames, now_ns, 2 * POLL_PERIOD_NS):
                     self._resync_if_due(timer)
                     self.rest_until_ns = now_ns + POLL_PERIOD_NS
-                    self.rest_until_frame = self._profiler.frame_number + frames
+                    self.rest_until_frame = self._state.frame_number + frames
 
     def _poll(self, context: _Context) -> None:
         timer = context.timer
         # A signal handler may ask for a snapshot at any moment, even inside glBegin().
-        if not timer or context.is_polling or self._profiler.threads.current_log().suspended:
+        if not timer or context.is_polling or self._state.threads.current_log().suspended:
             return
         if not timer.source.exists():
             self._forget(context)
@@ -241,7 +236,7 @@ class GpuQueues:
             while result := timer.poll():
                 batch, block = result
                 if lost := block.dropped if block else batch.span_count:
-                    self._profiler.drops["GPU spans"] += lost
+                    self._state.drops["GPU spans"] += lost
                 self.deliver(batch.frame, timer.track.number, block)
         except NoTimerError as error:
             timer.close()
@@ -283,7 +278,7 @@ class GpuQueues:
             return
         timer.stamps.retire()
         for batch in timer.in_flight:
-            self._profiler.drops["GPU spans"] += batch.span_count
+            self._state.drops["GPU spans"] += batch.span_count
             self.deliver(batch.frame, timer.track.number, None)
-        if timer.close_frame(self._profiler.frame_number):
+        if timer.close_frame(self._state.frame_number):
             self.drop(timer.in_flight[-1].span_count)

@@ -26,7 +26,7 @@ def decorate(function: Any, name: str | None, profiler: Profiler) -> Any:
         name = getattr(function, "__qualname__", type(function).__qualname__)
     where = (code.co_filename, code.co_firstlineno) if code else ("", 0)
     recorder, site = profiler.recorder, profiler.sites.intern(name, Kind.SCOPE, *where)
-    profiler.decorated.add(where)
+    profiler.state.decorated.add(where)
 
     def timer(step: Function) -> Function:
         return recorder.wrap(step, site, False)

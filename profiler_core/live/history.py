@@ -1,23 +1,57 @@
-"""The latest frames, bounded in number and in bytes."""
+"""The latest frames, bounded in number and in bytes, and the worst hitches from before them."""
 
+import itertools
 from collections import deque
+from collections.abc import Callable
 
+from framescope.core.analysis.hitches.detect import MAX_KEPT, TYPICAL_FRAMES
+from framescope.core.gpu.pending_frames import MAX_UNSETTLED
+from framescope.core.model.capture import Capture
 from framescope.core.model.frames import SUMMARY, Frame
 from framescope.core.notices import warn_once
 
 DEFAULT_FRAMES = 600
 MAX_BYTES = 512 << 20
+MAX_KEPT_BYTES = 64 << 20
+
+
+class Keeper:
+    """Keeps the worst hitches, each as a small capture that ends with it."""
+
+    def __init__(self, capture_of: Callable[[tuple[Frame, ...]], Capture]) -> None:
+        self.kept: list[Capture] = []
+        self._capture_of = capture_of
+
+    def add(self, frames: tuple[Frame, ...]) -> None:
+        kept = [*self.kept, self._capture_of(frames)]
+        while len(kept) > MAX_KEPT or (len(kept) > 1 and _size_bytes(kept) > MAX_KEPT_BYTES):
+            kept.remove(min(kept, key=lambda each: each.frames[-1].duration_ns))
+        self.kept = kept
+
+    def replace(self, frame: Frame) -> None:
+        if self.kept and self.kept[-1].frames[-1].number >= frame.number:
+            self.kept = [each.replacing(frame) for each in self.kept]
+
+
+def _size_bytes(captures: list[Capture]) -> int:
+    return sum(frame.size_bytes for capture in captures for frame in capture.frames)
 
 
 class History:
-    def __init__(self) -> None:
+    """Changed only under the profiler's lock."""
+
+    def __init__(self, capture_of: Callable[[tuple[Frame, ...]], Capture]) -> None:
         self.max_frames = DEFAULT_FRAMES
         self.max_bytes = MAX_BYTES
         self.frames: deque[Frame] = deque()
         self.summaries = bytearray()
         self.size_bytes = 0
+        self.replace_listeners: list[Callable[[Frame], None]] = []  # they get each fuller copy
+        self._keeper = Keeper(capture_of)
 
     def append(self, frame: Frame) -> None:
+        if frame.is_hitch:
+            self._keeper.add((*self.newest(TYPICAL_FRAMES), frame))
         self.frames.append(frame)
         self.summaries += frame.summary()
         self.size_bytes += frame.size_bytes
@@ -35,14 +69,39 @@ class History:
         self.size_bytes -= self.frames.popleft().size_bytes
         del self.summaries[: SUMMARY.size]
 
-    def position(self, number: int) -> int | None:
-        """Searches from the newest: late GPU results are the only reason to look."""
+    def newest(self, count: int) -> list[Frame]:
+        """Return up to `count` frames, oldest first."""
+        return list(itertools.islice(reversed(self.frames), count))[::-1]
+
+    def older_hitches(self) -> tuple[Capture, ...]:
+        """Return the kept hitches that the history no longer holds with all their context."""
+        kept = self._keeper.kept
+        return tuple([each for each in kept if each.frames[0].number < self.frames[0].number])
+
+    def replace(self, frame: Frame) -> None:
+        """Put a copy with more GPU results in place of a frame, wherever that is held."""
+        if (position := self._position(frame.number)) is not None:
+            self.size_bytes += frame.size_bytes - self.frames[position].size_bytes
+            self.frames[position] = frame
+            start = position * SUMMARY.size
+            self.summaries[start : start + SUMMARY.size] = frame.summary()
+        self._keeper.replace(frame)
+        for listener in self.replace_listeners:
+            listener(frame)
+
+    def _position(self, number: int) -> int | None:
+        # From the newest: late GPU results are the only reason to look.
         for age, frame in enumerate(reversed(self.frames)):
             if frame.number <= number:
                 return len(self.frames) - 1 - age if frame.number == number else None
         return None
 
-    def replace(self, position: int, frame: Frame) -> None:
-        self.size_bytes += frame.size_bytes - self.frames[position].size_bytes
-        self.frames[position] = frame
-        self.summaries[position * SUMMARY.size : (position + 1) * SUMMARY.size] = frame.summary()
+    def up_to_date(self, capture: Capture) -> Capture:
+        """Return `capture` with the GPU results that have come since, or itself if none has."""
+        if awaiting := [frame for frame in capture.frames[-MAX_UNSETTLED:] if frame.gpu_awaited]:
+            # One call copies the deque, so this needs no lock.
+            current = {frame.number: frame for frame in tuple(self.frames)}
+            for frame in awaiting:
+                if (fuller := current.get(frame.number, frame)) is not frame:
+                    capture = capture.replacing(fuller)
+        return capture

@@ -1,6 +1,5 @@
 """Saving while the game runs: the history, a selection, a stream of frames, or each hitch."""
 
-import itertools
 import os
 import sys
 import threading
@@ -146,8 +145,6 @@ class Saves:
                 "hitch files", f"{MAX_HITCH_FILES} hitches were saved, and no more will be"
             )
             return
-        newest = itertools.islice(
-            reversed(self._profiler.history.frames), FRAMES_BEFORE_A_HITCH + 1
-        )
-        frames, detail = list(newest)[::-1], f"-hitch-{frame.number}"
+        frames = self._profiler.history.newest(FRAMES_BEFORE_A_HITCH + 1)
+        detail = f"-hitch-{frame.number}"
         self.attempt(lambda: self.save_frames(frames, self._new_path(self.hitch_folder, detail)))

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 
+from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import Trigger
-from framescope.core.model.frames import Frame
 from framescope.core.model.sites import MAX_SITES, Sites
+from framescope.core.recorder.measurement import FrameDraft
 
 
 class Triggers:
     def __init__(self, sites: Sites, longest_ns: Callable[[bytes, bytearray], int]) -> None:
         self.armed: tuple[Trigger, ...] = ()
+        # Gets the history, which ends with the frame that fired. Without it, none fires.
+        self.on_fire: Callable[[Capture], None] | None = None
         self._sites = sites
         self._longest_ns = longest_ns
         self._named: dict[str, bytearray] = {}
@@ -19,12 +22,14 @@ class Triggers:
         others = tuple([each for each in self.armed if each != trigger])
         self.armed = others if trigger in self.armed else (*others, trigger)
 
-    def fire(self, frame: Frame) -> bool:
-        return any(self._fires(trigger, frame) for trigger in self.armed)
+    def fire(self, frame: FrameDraft) -> bool:
+        """Return whether `frame` meets an armed condition."""
+        return bool(self.on_fire) and any(self._fires(trigger, frame) for trigger in self.armed)
 
-    def _fires(self, trigger: Trigger, frame: Frame) -> bool:
+    def _fires(self, trigger: Trigger, frame: FrameDraft) -> bool:
         if not trigger.name:
-            return frame.duration_ns > trigger.limit_ns if trigger.limit_ns else frame.is_hitch
+            duration_ns = frame.end_ns - frame.start_ns
+            return duration_ns > trigger.limit_ns if trigger.limit_ns else frame.is_hitch
         wanted = self._sites_named(trigger.name)
         return any(self._longest_ns(b.records, wanted) > trigger.limit_ns for b in frame.blocks)
 

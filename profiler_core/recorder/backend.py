@@ -1,44 +1,56 @@
-"""Picks the C recorder, or its Python twin where that was not built."""
+"""Picks the C recorder, or the Python fallback where that was not built."""
 
-import importlib
-import os
 from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple
 
-from framescope.core.recorder.fallback import recorder
+from framescope.core import extension
+from framescope.core.recorder import protocols
+from framescope.core.recorder.fallback import log, recorder, stamps
 
 
 class Backend(NamedTuple):
-    """The C types have the twin's interface, so the twin's annotations serve for both."""
+    """The types and functions that exist both in C and in Python."""
 
     name: str
-    Recorder: type[recorder.Recorder]
-    Log: type[recorder.Log]
-    GlQueries: type[recorder.GlQueries]
-    Stamps: type[recorder.Stamps]
+    Recorder: Callable[..., protocols.Recorder]
+    Log: Callable[..., protocols.Log]
+    GlQueries: Callable[[int], protocols.GlQueries]
+    Stamps: Callable[..., protocols.Stamps]
     kind_times_ns: Callable[[bytes, bytearray, int, int], tuple[int, ...]]
     longest_ns: Callable[[bytes, bytearray], int]
-    native: ModuleType | None = None  # for what has no twin, since Python would be too slow at it
+    native: ModuleType | None = None  # for what has no fallback
     why_not_c: str = ""
 
 
-def _of(name: str, module: ModuleType) -> Backend:
-    return Backend(name, *(getattr(module, part) for part in Backend._fields[1:-2]))
-
-
-PYTHON = _of("Python", recorder)
+PYTHON = Backend(
+    "Python",
+    recorder.Recorder,
+    log.Log,
+    stamps.GlQueries,
+    stamps.Stamps,
+    log.kind_times_ns,
+    log.longest_ns,
+)
 
 
 def load_c() -> Backend:
-    native = importlib.import_module("framescope.core._native")
-    return _of("C", native)._replace(native=native)
+    """Return the C recorder. Raises ImportError, with the reason, where it cannot be had."""
+    native = extension.native
+    if native is None:
+        raise ImportError(extension.why_not)
+    return Backend(
+        "C",
+        native.Recorder,
+        native.Log,
+        native.GlQueries,
+        native.Stamps,
+        native.kind_times_ns,
+        native.longest_ns,
+        native,
+    )
 
 
 def best() -> Backend:
-    if os.environ.get("FRAMESCOPE_RECORDER", "").lower() == "python":
-        return PYTHON._replace(why_not_c="FRAMESCOPE_RECORDER=python is set")
-    try:
-        return load_c()
-    except ImportError as error:
-        return PYTHON._replace(why_not_c=str(error))
+    """Return the C recorder, or else the fallback with the reason."""
+    return load_c() if extension.native else PYTHON._replace(why_not_c=extension.why_not)

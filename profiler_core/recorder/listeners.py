@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from framescope.core.model.sites import Kind, Sites
 from framescope.core.notices import Boundary
-from framescope.core.recorder.fallback.recorder import Recorder
+from framescope.core.recorder.protocols import Recorder
 
 Callback: TypeAlias = Callable[[str, str], object]
 

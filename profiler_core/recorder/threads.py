@@ -10,8 +10,9 @@ from framescope.core.model.frames import Block, Track
 from framescope.core.model.records import MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
 from framescope.core.model.sites import Sites, shorten
 from framescope.core.recorder.cpu_time import UNKNOWN, CpuClock
-from framescope.core.recorder.fallback.log import LATEST_NS, Log
+from framescope.core.recorder.fallback.log import LATEST_NS
 from framescope.core.recorder.leaks import LeakFinder
+from framescope.core.recorder.protocols import Log
 
 MAX_THREADS = 256
 NOTABLE_CPU_NS = 500_000  # in a frame, for a thread with no spans

@@ -6,16 +6,15 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from types import CodeType, FrameType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from framescope.core.game_code import is_within
 from framescope.core.model.conditions import TraceState
 from framescope.core.model.records import AUTOMATIC
 from framescope.core.model.sites import TOO_MANY_NAMES, Kind
 from framescope.core.notices import Boundary, UnsupportedError, warn_once
-
-if TYPE_CHECKING:
-    from framescope.core.live.profiler import Profiler
+from framescope.core.recorder.measurement import FrameDraft
+from framescope.core.recorder.state import RecordingState
 
 _INLINE = {"<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
 _CO_OPTIMIZED = 1  # only the bodies of modules and classes lack it
@@ -40,21 +39,22 @@ class Tracer:
     """Gives calls their spans. Raises UnsupportedError if another tool has what it needs."""
 
     def __init__(
-        self, profiler: "Profiler", include: Sequence[str] = (), exclude: Sequence[str] = ()
+        self, recording: RecordingState, include: Sequence[str] = (), exclude: Sequence[str] = ()
     ) -> None:
-        if not profiler.backend.native:
+        if not recording.backend.native:
             raise UnsupportedError("it needs the C recorder. See `framescope doctor`")
-        self._profiler = profiler
+        self.is_running = True
+        self._recording = recording
         self._include, self._exclude = include, exclude
         self._boundary = Boundary("automatic tracing")
         self._monitoring: Any = getattr(sys, "monitoring", None)
         self._tool: int | None = None
         self._instrumented: list[weakref.ref[CodeType]] = []
         disable = self._monitoring and self._monitoring.DISABLE
-        self._native = profiler.backend.native.Tracer(
-            profiler.recorder, self._role, self._site, self._builtin_name, disable
+        self._native = recording.backend.native.Tracer(
+            recording.recorder, self._role, self._site, self._builtin_name, disable
         )
-        self._native.frame_number = profiler.frame_number
+        self._native.frame_number = recording.frame_number
         if self._monitoring:
             self._monitor()
         elif not self._native.hook():
@@ -108,12 +108,12 @@ class Tracer:
         return Role.IGNORED
 
     def _choose_role(self, code: CodeType, module: str) -> int:
-        game_code, name, file = self._profiler.game_code, code.co_qualname, code.co_filename
+        game_code, name, file = self._recording.game_code, code.co_qualname, code.co_filename
         if game_code.is_ours(module) or _matches(self._exclude, module, name, file):
             return Role.IGNORED
         is_inline = code.co_name in _INLINE or not code.co_flags & _CO_OPTIMIZED
         if game_code.is_game(code, module) or _matches(self._include, module, name, file):
-            has_own_span = (file, code.co_firstlineno) in self._profiler.decorated
+            has_own_span = (file, code.co_firstlineno) in self._recording.decorated
             return (
                 Role.PART_OF_GAME
                 if has_own_span or (is_inline and name != "<module>")
@@ -126,7 +126,7 @@ class Tracer:
         with self._boundary:
             self._listen(code, "PY_RETURN", "PY_YIELD")
             kind, where = Kind.CALL if is_game else Kind.LIBRARY, code.co_filename
-            return self._profiler.sites.intern(code.co_qualname, kind, where, code.co_firstlineno)
+            return self._recording.sites.intern(code.co_qualname, kind, where, code.co_firstlineno)
         return TOO_MANY_NAMES
 
     def _builtin_name(self, function: Any) -> str | None:
@@ -147,11 +147,14 @@ class Tracer:
             return None if is_plain or is_unwanted else str(name)
         return None
 
-    def end_frame(self) -> None:
+    def add_to(self, draft: FrameDraft) -> None:
+        """Count the calls that were too deep, and check that the hook is still ours."""
+        if not self.is_running:
+            return
         native = self._native
-        native.frame_number = self._profiler.frame_number
+        native.frame_number = self._recording.frame_number
         if native.too_deep:
-            self._profiler.drops["deeply nested calls"] += native.too_deep
+            self._recording.drops["deeply nested calls"] += native.too_deep
             native.too_deep = 0
         if self._boundary.failed:
             self.stop()
@@ -194,9 +197,8 @@ class Tracer:
             monitoring.free_tool_id(tool)
         elif not monitoring:
             self._native.unhook()
-        self._profiler.threads.discard_open(lambda span: bool(span.token & AUTOMATIC))
-        if self._profiler.tracer is self:
-            self._profiler.tracer = None
+        self._recording.threads.discard_open(lambda span: bool(span.token & AUTOMATIC))
+        self.is_running = False
 
 
 def _matches(patterns: Sequence[str], module: str, name: str, file: str = "") -> bool:

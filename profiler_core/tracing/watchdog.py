@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from framescope.core.game_code import GameCode
 from framescope.core.model.frames import Stack
 from framescope.core.model.sites import Kind, Sites
+from framescope.core.recorder.measurement import FrameDraft
 
 MAX_STACK = 12
 _STOP_PATIENCE_S = 0.2
@@ -21,15 +22,16 @@ class Watchdog:
         self._native, self._sites, self._game_code = native, sites, game_code
         self._running: Any = None
 
-    def watch(self, start_ns: int, deadline_ns: int) -> list[RawStack] | None:
-        """Watch the frame that the calling thread begins. Returns the samples of the last."""
+    def add_to(self, draft: FrameDraft) -> None:
+        """Give a notable frame its stacks, and watch the one that the calling thread begins."""
         if not self._running:
             self._running = self._native.Watchdog(sys._current_frames)
             _thread.start_new_thread(self._running.run, ())  # unknown to threading.enumerate()
         samples: list[RawStack] | None = self._running.watch(
-            _thread.get_ident(), start_ns, deadline_ns
+            _thread.get_ident(), draft.end_ns, draft.overdue_ns
         )
-        return samples
+        if samples and (draft.is_hitch or draft.has_fired):
+            draft.stacks = self.stacks(samples)
 
     def stacks(self, samples: list[RawStack]) -> tuple[Stack, ...]:
         return tuple([Stack(time_ns, self._sites_of(frames)) for time_ns, frames in samples])
@@ -52,7 +54,7 @@ class Watchdog:
         )
 
     def stop(self) -> None:
-        """The next watch() starts it again. Python warns of a fork() beside any other thread."""
+        """The next frame starts it again. Python warns of a fork() beside any other thread."""
         running, self._running = self._running, None
         if running:
             running.stop()

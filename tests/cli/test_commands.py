@@ -135,7 +135,7 @@ def test_another_budget_still_excuses_an_idle_wait():
     profiler = Profiler(clock=clock)
     for frame in range(40):
         clock.advance(14 if frame == 30 else 2)
-        profiler.frame_is_idle = frame == 20
+        profiler.closer.is_idle = frame == 20
         with profiler.recorder.scope_at(profiler.sites.intern("event.wait", Kind.WAIT)):
             clock.advance(900 if frame == 20 else 3)
         profiler.end_frame()

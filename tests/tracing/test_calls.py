@@ -25,7 +25,7 @@ def trace(profiler):
         profiler.restart_frame()
         # The test's own frames are no part of the game.
         exclude = [*patterns.get("exclude", ()), "tests/*"]
-        profiler.tracer = Tracer(profiler, patterns.get("include", ()), exclude)
+        profiler.tracer = Tracer(profiler.state, patterns.get("include", ()), exclude)
         try:
             exec(code, names)
             profiler.end_frame()
@@ -235,7 +235,7 @@ if sys.version_info >= (3, 12):
 else:
     from framescope.core.live.profiler import Profiler
     from framescope.core.tracing.tracer import Tracer
-    Tracer(Profiler())
+    Tracer(Profiler().state)
 fs.attach(overlay="off", trace=True)
 print("goes on")
 """

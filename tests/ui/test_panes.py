@@ -154,7 +154,7 @@ def test_clicking_a_bar_inspects_it_and_the_gpu_pane_lists_the_passes(desk):
 
 
 def test_pinning_a_muted_function(desk, profiler):
-    profiler.tracer = tracer = Tracer(profiler, exclude=["*"])
+    profiler.tracer = tracer = Tracer(profiler.state, exclude=["*"])
     try:
         tracer.set_state(site := profiler.sites.intern("tiny", 6, "game.py", 3), TraceState.TINY)
         desk.click_button("muted")

@@ -8,7 +8,7 @@ from typing import Any
 
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.core.recorder.call_rules import Rule
-from framescope.core.recorder.fallback.recorder import Scope
+from framescope.core.recorder.protocols import Scope
 from framescope.hosts.glfw.window import Glfw, GlfwWindow
 from framescope.patching.pointers import address
 from framescope.stage.draw_calls import ALL

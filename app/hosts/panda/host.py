@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
-from framescope.core.recorder.fallback.recorder import Scope
+from framescope.core.recorder.protocols import Scope
 from framescope.hosts.panda.input import PandaInput
 from framescope.layout.surface import Surface
 from framescope.stage.draw_calls import UNSEEN_DRAWING

@@ -11,7 +11,7 @@ from framescope.core.model.frames import Track
 from framescope.core.model.render_counts import Count
 from framescope.core.model.sites import Kind
 from framescope.core.recorder.call_rules import Rule
-from framescope.core.recorder.fallback.log import Queue
+from framescope.core.recorder.protocols import Queue
 from framescope.hosts.wgpu.queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work
 from framescope.hosts.wgpu.rules import rules
 from framescope.stage.stage import Stage
@@ -85,7 +85,7 @@ class _Devices:
                 if queue.has_times:
                     setattr(device, _QUEUE, queue)
                     self._queues.add(queue)
-                    self._profiler.machine["gpu"] = str(device.adapter.summary)
+                    self._profiler.state.machine["gpu"] = str(device.adapter.summary)
                 else:
                     gpu.report_no_timer("the wgpu device's timestamps are all zero")
         found: WgpuQueue | None = getattr(device, _QUEUE)

@@ -1,7 +1,7 @@
-"""Decides which frames are hitches, and keeps the worst after the history has moved on."""
+"""Decides which frames are hitches."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,8 +14,7 @@ NEIGHBOURS = 31
 START_UP_FRAMES = 4  # shaders are compiled and caches filled
 
 TYPICAL_FRAMES = 7  # a hitch is explained against these, and so kept with them
-MAX_KEPT = 20
-MAX_KEPT_BYTES = 64 << 20
+MAX_KEPT = 20  # hitches, from before the history
 
 
 class Detector:
@@ -41,24 +40,6 @@ class Detector:
         if self._seen > 1:
             recent_ns.append(duration_ns)
         return is_hitch
-
-
-class Keeper:
-    """Each hitch is kept as a small capture that ends with it."""
-
-    def __init__(self, capture_of: Callable[[tuple[Frame, ...]], Capture]) -> None:
-        self.kept: list[Capture] = []
-        self._capture_of = capture_of
-
-    def add(self, frames: tuple[Frame, ...]) -> None:
-        kept = [*self.kept, self._capture_of(frames)]
-        while len(kept) > MAX_KEPT or (len(kept) > 1 and _size_bytes(kept) > MAX_KEPT_BYTES):
-            kept.remove(min(kept, key=lambda each: each.frames[-1].duration_ns))
-        self.kept = kept
-
-
-def _size_bytes(captures: list[Capture]) -> int:
-    return sum(frame.size_bytes for capture in captures for frame in capture.frames)
 
 
 class Hitch(NamedTuple):

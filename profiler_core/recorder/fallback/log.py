@@ -1,7 +1,6 @@
 """One thread's open scopes and finished spans: native/log.c in Python."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 from framescope.core.model.records import (
     DETACHED,
@@ -16,16 +15,9 @@ from framescope.core.model.records import (
     Tags,
 )
 from framescope.core.model.sites import Kind
+from framescope.core.recorder.protocols import Queue
 
 LATEST_NS = (1 << 63) - 1
-
-
-class Queue(Protocol):
-    """What times a scope on the GPU."""
-
-    def begin(self, token: int, site: int, thread: int, /) -> bool: ...
-
-    def end(self, token: int, /) -> None: ...
 
 
 @dataclass(slots=True, eq=False)

@@ -5,14 +5,14 @@ import sys
 import time
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, cast
 
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.sites import Kind
-from framescope.core.recorder.fallback.log import Entry, Log, Queue, kind_times_ns, longest_ns
-from framescope.core.recorder.fallback.stamps import GlQueries, Stamps
-
-__all__ = ["GlQueries", "Log", "Recorder", "Scope", "Stamps", "kind_times_ns", "longest_ns"]
+from framescope.core.recorder import protocols
+from framescope.core.recorder.fallback.log import Entry, Log
+from framescope.core.recorder.fallback.stamps import Stamps
+from framescope.core.recorder.protocols import Queue
 
 _tokens = itertools.count(1)
 _BESIDE_THE_GAME = object()  # in place of an encoder
@@ -65,7 +65,7 @@ class Scope:
         queue = self._recorder.find_queue(self._gpu_site, self._encoder)
         if isinstance(queue, Stamps):
             log.stamps, queue.clock = queue, self._recorder.clock
-        return queue
+        return cast("Queue | None", queue)  # this backend's stamps are a Queue
 
     def __exit__(self, *exception: object) -> None:
         if self._entered:
@@ -125,8 +125,8 @@ class Recorder:
         self.locate = locate
         self.thread_log = thread_log
         self.clock = clock or time.perf_counter_ns
-        self.find_queue: Callable[[int, Any], Queue | None] = lambda site, encoder: None
-        self.start_run: Callable[[], Stamps | None] | None = None  # only C calls it
+        self.find_queue: Callable[[int, Any], Queue | protocols.Stamps | None] = lambda *_: None
+        self.start_run: Callable[[], protocols.Stamps | None] | None = None  # only C calls it
         self.find_caller: Callable[[str, int, FrameType], tuple[int, FrameType | None]]
         self._bad_end = bad_end
         self._listener: Callable[[int, bool], None] | None = None

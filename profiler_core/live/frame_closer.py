@@ -1,0 +1,136 @@
+"""Closes a frame: gathers the logs, judges it, lets each measurement add to it, and keeps it."""
+
+from collections.abc import Callable
+
+from framescope.core.analysis.hitches import detect
+from framescope.core.gpu.queues import GpuQueues
+from framescope.core.live.history import History
+from framescope.core.live.triggers import Triggers
+from framescope.core.model.capture import DEFAULT_BUDGET_NS
+from framescope.core.model.frames import Frame
+from framescope.core.model.sites import NOT_WORK, Kind
+from framescope.core.notices import Boundary
+from framescope.core.recorder import cpu_time
+from framescope.core.recorder.measurement import FrameDraft, Measurement
+from framescope.core.recorder.state import RecordingState
+
+# A frame counts as late once it is this far over both.
+OVERDUE_TYPICAL_PERCENT, OVERDUE_BUDGET_PERCENT = 115, 75
+_NEVER_NS = 1 << 60
+_WAIT, _OVERLAY = int(Kind.WAIT), int(Kind.OVERLAY)  # an enum's member is slow to look up
+
+
+class FrameCloser:
+    """The caller of close() holds the profiler's lock."""
+
+    def __init__(
+        self, state: RecordingState, gpu: GpuQueues, history: History, triggers: Triggers
+    ) -> None:
+        self.start_ns = state.now_ns()  # of the frame being recorded
+        self.is_discarded = False
+        self.is_idle = False  # the game had nothing to show, so its waits are no hitch
+        self.was_enabled = True  # at some time in this frame
+        self.wanted_budget_ns = self.refresh_ns = 0
+        self.on_closed: Callable[[Frame, bool], None] = lambda frame, has_fired: None
+        self._state, self._gpu, self._history, self._triggers = state, gpu, history, triggers
+        self._measurements: dict[Measurement, Boundary] = {}  # replaced, never changed
+        self._detector, self._idle_detector = detect.Detector(), detect.Detector()
+
+    @property
+    def budget_ns(self) -> int:
+        return self.wanted_budget_ns or self.refresh_ns or DEFAULT_BUDGET_NS
+
+    @property
+    def typical_frame_ns(self) -> int:
+        return self._detector.typical_ns
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return list(self._measurements)
+
+    def add(self, measurement: Measurement, name: str) -> None:
+        """Have `measurement` add to each frame. If it fails, it alone is turned off, by `name`."""
+        self._measurements = {**self._measurements, measurement: Boundary(name)}
+
+    def remove(self, measurement: Measurement) -> None:
+        self._measurements = {
+            other: boundary
+            for other, boundary in self._measurements.items()
+            if other is not measurement
+        }
+
+    def close(self, now_ns: int) -> None:
+        """End the frame being recorded, and begin the next."""
+        state, budget_ns = self._state, self.budget_ns
+        number, start_ns = state.frame_number, self.start_ns
+        state.frame_number += 1
+        self.start_ns = now_ns
+        is_idle, self.is_idle = self.is_idle, False
+        is_discarded, self.is_discarded = self.is_discarded, False
+        was_enabled, self.was_enabled = self.was_enabled, state.recorder.enabled
+        if not number:
+            state.threads.reads_cpu_time = state.has_real_clock and cpu_time.is_precise()
+
+        blocks, own, counts = state.threads.take(number, now_ns)
+        gpu_outcome, gpu_awaited = self._gpu.close_frame(number)
+        is_wanted = not is_discarded and (
+            was_enabled or bool(gpu_awaited) or any(block.records for block in blocks)
+        )
+        overdue_ns = now_ns + self._patience_ns(budget_ns)
+        draft = FrameDraft(number, start_ns, now_ns, blocks, overdue_ns, is_wanted)
+        if not is_wanted:
+            self._measure(draft)
+            if is_discarded:
+                state.annotations.take()
+            return
+
+        wait_ns, overlay_ns, cpu_ns = 0, 0, cpu_time.UNKNOWN
+        if own:
+            kinds = state.sites.kinds
+            times_ns = state.backend.kind_times_ns(own.records, kinds, NOT_WORK, start_ns)
+            wait_ns, overlay_ns, cpu_ns = times_ns[_WAIT], times_ns[_OVERLAY], own.cpu_ns
+        games_ns = now_ns - start_ns - overlay_ns
+        if is_idle:
+            draft.is_hitch = self._idle_detector.is_hitch(games_ns - wait_ns, budget_ns)
+        else:
+            draft.is_hitch = self._detector.is_hitch(games_ns, budget_ns)
+        if self._triggers.armed and number >= detect.START_UP_FRAMES:
+            draft.has_fired = self._triggers.fire(draft)
+        self._measure(draft)
+
+        frame = Frame(
+            number,
+            start_ns,
+            now_ns,
+            (own or state.threads.current()).track.number,
+            tuple(blocks),
+            *state.annotations.take(),
+            wait_ns,
+            overlay_ns,
+            gpu_outcome,
+            gpu_awaited,
+            0,
+            cpu_ns,
+            draft.is_hitch,
+            draft.stacks,
+            counts,
+        )
+        self._history.append(frame)
+        self.on_closed(frame, draft.has_fired)
+
+    def _measure(self, draft: FrameDraft) -> None:
+        for measurement, boundary in self._measurements.items():
+            if not boundary.failed:
+                try:  # free, unlike `with`
+                    measurement.add_to(draft)
+                except Exception:
+                    with boundary:
+                        raise
+
+    def _patience_ns(self, budget_ns: int) -> int:
+        """Return how long the next frame may take before it counts as late."""
+        if not self._state.recorder.enabled:
+            return _NEVER_NS
+        usual_ns = self._detector.typical_ns * OVERDUE_TYPICAL_PERCENT // 100
+        least_ns = budget_ns * OVERDUE_BUDGET_PERCENT // 100
+        return usual_ns if usual_ns > least_ns else least_ns
