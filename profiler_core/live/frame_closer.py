@@ -7,7 +7,7 @@ from framescope.core.gpu.queues import GpuQueues
 from framescope.core.live.history import History
 from framescope.core.live.triggers import Triggers
 from framescope.core.model.capture import DEFAULT_BUDGET_NS
-from framescope.core.model.frames import Frame
+from framescope.core.model.frames import NOTHING, Frame
 from framescope.core.model.sites import NOT_WORK, Kind
 from framescope.core.notices import Boundary
 from framescope.core.recorder import cpu_time
@@ -114,6 +114,8 @@ class FrameCloser:
             draft.is_hitch,
             draft.stacks,
             counts,
+            draft.columns or NOTHING,
+            draft.attachments or NOTHING,
         )
         self._history.append(frame)
         self.on_closed(frame, draft.has_fired)

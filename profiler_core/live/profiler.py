@@ -207,10 +207,13 @@ class Profiler:
             self.history.older_hitches(),
             frozenset([site for site, state in states.items() if state.is_muted]),
             machine=MappingProxyType(dict(self.state.machine)),
+            tables=self.state.tables,
+            attachments=dict(self.state.attachments),
         )
 
     def _capture_of(self, frames: tuple[Frame, ...]) -> Capture:
-        empty = Capture((), None, b"", self.sites, {}, self.budget_ns, self.closer.refresh_ns)
+        budget_ns, refresh_ns, tables = self.budget_ns, self.closer.refresh_ns, self.state.tables
+        empty = Capture((), None, b"", self.sites, {}, budget_ns, refresh_ns, tables=tables)
         return empty.of_frames(frames)
 
     def after_fork_in_child(self) -> None:

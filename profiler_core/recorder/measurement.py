@@ -27,4 +27,7 @@ class FrameDraft:
 
 class Measurement(Protocol):
     def add_to(self, draft: FrameDraft, /) -> None:
-        """Add what was measured during a frame. Called for each, on the thread that ends it."""
+        """Add what was measured during a frame. Called for each, on the thread that ends it.
+
+        It runs on the game's time, so it should do little.
+        """

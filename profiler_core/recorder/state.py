@@ -10,6 +10,7 @@ from types import FrameType
 
 from framescope.core.game_code import GameCode
 from framescope.core.model.sites import Kind, Sites, place
+from framescope.core.model.tables import Tables
 from framescope.core.notices import warn_once
 from framescope.core.recorder.annotations import Annotations
 from framescope.core.recorder.backend import Backend
@@ -26,6 +27,8 @@ class RecordingState:
         self.frame_number = 0  # of the frame being recorded
         self.drops: Counter[str] = Counter()
         self.sites = Sites(self.drops)
+        self.tables = Tables()
+        self.attachments: dict[str, object] = {}  # the capture's. Replace a value, never change it
         self.track_numbers = itertools.count(1)
         self.threads = Threads(backend.Log, self.track_numbers, self.sites, self.drops)
         self.annotations = Annotations(self.sites, self.drops)
