@@ -6,9 +6,11 @@ on:
   pull_request:
     paths:
       - .github/workflows/wheels.yml
+      - build_backend/**
       - cibuildwheel.toml
       - profiler_core/native/**
       - pyproject.toml
+      - setup.py
   workflow_dispatch:
 
 permissions:
