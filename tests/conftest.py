@@ -52,8 +52,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason))
         if "display" in item.fixturenames:
             item.add_marker("display")
-        if "start" in item.fixturenames and sys.platform != "linux":
-            item.add_marker(pytest.mark.xdist_group("desktop"))  # there is one pointer for all
+            if sys.platform != "linux":  # where all workers share one pointer and one focus
+                item.add_marker(pytest.mark.xdist_group("desktop"))
         if "start" in item.fixturenames or _starts_processes(item.function, set()):
             item.add_marker("process")
         if not any(item.get_closest_marker(name) for name in ("display", "process", "slow")):

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
+from framescope.core import extension
 from framescope.core.gpu.gl.api import GlApi
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.gpu.source import NoTimerError, QueryOptions
+from framescope.core.recorder import cpu_time
 from framescope.hosts.registry import DISTRIBUTIONS
 from framescope.runtime import runtime
 
@@ -17,6 +19,8 @@ _REINSTALL = "Reinstall framescope, which brings what it needs."
 _NO_GL_REMEDY = (
     "Run it in a desktop session, or under `xvfb-run`, with a GL driver installed. "
     "On Debian and Ubuntu: apt install xvfb libgl1 libgl1-mesa-dri"
+    if sys.platform == "linux"
+    else "Run it in a desktop session, with the graphics card's own driver installed."
 )
 
 
@@ -34,15 +38,19 @@ def _version(package: str) -> str | None:
 
 
 def _recorder() -> Finding:
-    backend = runtime.profiler.backend
-    if not backend.why_not_c:
-        return Finding("recorder", backend.name)
+    if not extension.why_not:
+        return Finding("recorder", "C")
     return Finding(
         "recorder",
-        f"Python, whose scopes cost many times more, with no automatic spans ({backend.why_not_c})",
-        "For the C recorder, unset FRAMESCOPE_RECORDER, or install a C compiler and Python's "
-        "headers and then reinstall framescope.",
+        f"Python, whose scopes cost many times more, with no automatic spans ({extension.why_not})",
+        f"For the C recorder, {extension.remedy}.",
     )
+
+
+def _thread_clock() -> Finding:
+    if cpu_time.is_precise():
+        return Finding("CPU time", "known for each frame")
+    return Finding("CPU time", "unknown on this system, so a wait cannot be told from work")
 
 
 def _overlay() -> Finding:
@@ -99,6 +107,7 @@ def report() -> None:
             f"{_version('framescope')}, Python {platform.python_version()}, {sys.platform}",
         ),
         _recorder(),
+        _thread_clock(),
         *_graphics(),
         _overlay(),
         Finding("libraries", ", ".join(libraries) or "none of those that we hook"),

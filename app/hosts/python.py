@@ -10,10 +10,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from framescope.core import extension
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
-from framescope.core.notices import Boundary
+from framescope.core.notices import Boundary, warn_once
 from framescope.core.recorder.protocols import Scope
 from framescope.core.tracing.tracer import Tracer
 from framescope.core.tracing.watchdog import Watchdog
@@ -116,10 +117,13 @@ def install(stage: Stage, options: Options) -> None:
         watchdog = Watchdog(native, profiler.sites, profiler.game_code)
         profiler.closer.add(watchdog, "sampling stacks")
         profiler.before_fork.append(watchdog.stop)
+    else:
+        lack = "without the C recorder, your functions are not timed"
+        warn_once("no C recorder", f"{lack}. To get it, {extension.remedy}.")
     patches.cleanups.append(partial(_stop, profiler))
     atexit.unregister(_stop)
     atexit.register(_stop, profiler)  # our callbacks must not run once modules are torn down
-    if options.trace:
+    if options.trace and native:
         with Boundary("automatic tracing"):
             profiler.tracer = Tracer(profiler.state, options.include, options.exclude)
 

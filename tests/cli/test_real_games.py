@@ -84,8 +84,14 @@ def test_doctor():
         assert fact in report
 
 
+@pytest.mark.linux_only("a session without a display")
 def test_doctor_names_the_remedies():
     done = framescope("doctor", DISPLAY="", FRAMESCOPE_RECORDER="python")
     assert (done.returncode, done.stderr) == (0, "")
-    for fact in ("recorder    Python", "C compiler", "no window could be opened", "xvfb"):
+    for fact in (
+        "recorder    Python",
+        "unset FRAMESCOPE_RECORDER",
+        "no window could be opened",
+        "xvfb",
+    ):
         assert fact in done.stdout
