@@ -118,7 +118,7 @@ def install(stage: Stage, options: Options) -> None:
         profiler.closer.add(watchdog, "sampling stacks")
         profiler.before_fork.append(watchdog.stop)
     else:
-        lack = "without the C recorder, your functions are not timed"
+        lack = "without the C recorder, automatic tracing is off: your functions are not timed"
         warn_once("no C recorder", f"{lack}. To get it, {extension.remedy}.")
     patches.cleanups.append(partial(_stop, profiler))
     atexit.unregister(_stop)
