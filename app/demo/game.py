@@ -36,7 +36,7 @@ def open_window(width: int, height: int) -> Any:
 
 @fs.profile
 def load_level() -> None:
-    """The classic mistake: heavy work on the main thread."""
+    """Make the classic mistake: heavy work on the main thread."""
     fs.mark("level loaded")
     with fs.scope("parse"):
         props = [{"x": random.random(), "tags": [n]} for n in range(40_000)]
@@ -52,10 +52,12 @@ def main(size: str = "1280x720") -> None:
     from framescope.demo.renderer import Renderer  # PyOpenGL picks its platform on import
 
     pressed: list[int] = []
-    glfw.set_key_callback(
-        window,
-        lambda _, key, __, action, ___: pressed.append(key) if action == glfw.PRESS else None,
-    )
+
+    def on_key(window: Any, key: int, scancode: int, action: int, modifiers: int) -> None:
+        if action == glfw.PRESS:
+            pressed.append(key)
+
+    glfw.set_key_callback(window, on_key)
     renderer, world = Renderer(), World()
     try:
         began_s = due_s = time.perf_counter()

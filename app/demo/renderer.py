@@ -23,7 +23,7 @@ def _program(vertex: str, fragment: str) -> int:
 
 
 def _cube() -> Array:
-    """Corners and normals of the five faces that can be seen."""
+    """Return the corners and normals of the five faces that can be seen."""
     vertices = []
     for axis, sign in ((0, 1), (0, -1), (1, 1), (2, 1), (2, -1)):
         normal, across, along = np.roll(np.eye(3), -axis, axis=0) * [[sign], [sign], [1]]
@@ -38,7 +38,7 @@ class Target:
     def __init__(
         self, width: int, height: int, is_shadow: bool = False, has_depth: bool = False
     ) -> None:
-        self.size = width, height
+        self.width, self.height = self.size = width, height
         self.texture, self._framebuffer = GL.glGenTextures(1), GL.glGenFramebuffers(1)
         self._depth = GL.glGenRenderbuffers(1)
         stored, layout, slot = GL.GL_RGBA8, GL.GL_RGBA, GL.GL_COLOR_ATTACHMENT0
@@ -46,11 +46,8 @@ class Target:
         settings |= dict.fromkeys((GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T), GL.GL_CLAMP_TO_EDGE)
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer)
         if is_shadow:
-            stored, layout, slot = (
-                GL.GL_DEPTH_COMPONENT16,
-                GL.GL_DEPTH_COMPONENT,
-                GL.GL_DEPTH_ATTACHMENT,
-            )
+            stored, layout = GL.GL_DEPTH_COMPONENT16, GL.GL_DEPTH_COMPONENT
+            slot = GL.GL_DEPTH_ATTACHMENT
             settings[GL.GL_TEXTURE_COMPARE_MODE] = GL.GL_COMPARE_REF_TO_TEXTURE
             GL.glDrawBuffer(GL.GL_NONE)
             GL.glReadBuffer(GL.GL_NONE)
@@ -125,7 +122,8 @@ class Renderer:
 
     @fs.profile(name="render")
     def draw(self, boxes: Array, time_s: float, size: tuple[int, int]) -> None:
-        if min(size) <= 0:
+        width, height = size
+        if width <= 0 or height <= 0:
             return
         if not self._targets or self._targets[0].size != size:
             self._resize(*size)
@@ -139,16 +137,16 @@ class Renderer:
             self._draw_boxes(self._shadow, len(boxes))
         with fs.gpu_scope("scene"):
             fs.tag(boxes=len(boxes))
-            view = camera.eye_matrix(time_s, size[0] / size[1])
+            view = camera.eye_matrix(time_s, width / height)
             _use(self._lit, {"shadow": self._shadow}, view=view, sun_view=self._sun, sun=camera.SUN)
             self._draw_boxes(scene, len(boxes))
 
         GL.glDisable(GL.GL_DEPTH_TEST)
         with fs.gpu_scope("bloom"):
             with fs.gpu_scope("blur across"):
-                self._draw_blur(scene, across, (1 / across.size[0], 0, 0.55))
+                self._draw_blur(scene, across, (1 / across.width, 0, 0.55))
             with fs.gpu_scope("blur down"):
-                self._draw_blur(across, glow, (0, 1 / glow.size[1], 0))
+                self._draw_blur(across, glow, (0, 1 / glow.height, 0))
         with fs.gpu_scope("composite"):
             GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, 0)
             GL.glViewport(0, 0, *size)

@@ -10,6 +10,9 @@ import framescope as fs
 
 Array: TypeAlias = NDArray[np.float32]
 
+# The columns of a box.
+X, Y, Z, GLOW, HALF_WIDTH, HALF_HEIGHT, HALF_DEPTH, HUE = range(8)
+
 RADIUS = 13
 MAX_SPARKS = 160
 
@@ -19,7 +22,7 @@ def _worker(name: str) -> ThreadPoolExecutor:
 
 
 class World:
-    """Each thing is a box: centre, glow, half-sizes and hue, eight floats in all."""
+    """The pillars and sparks. Each is a box: a row of eight floats."""
 
     def __init__(self) -> None:
         cells = np.mgrid[-RADIUS : RADIUS + 1, -RADIUS : RADIUS + 1].reshape(2, -1).T
@@ -38,16 +41,16 @@ class World:
 
     @fs.profile(name="update")
     def update(self, time_s: float) -> Array:
-        """Collects what the workers made during the last frame, and sets them going again."""
+        """Return what the workers made during the last frame, and set them going again."""
         with fs.scope("join workers"):
             pillars, sparks = (job.result() for job in self._jobs)
         self._start(time_s)
         fs.counter("sparks", len(sparks))
-        fs.counter("wave height", float(pillars[:, 5].max()))
+        fs.counter("wave height", float(pillars[:, HALF_HEIGHT].max()))
         with fs.scope("sort by depth"):
             boxes = np.concatenate([pillars, sparks])
             fs.tag(boxes=len(boxes))
-            return boxes[np.argsort(-boxes[:, 2])]
+            return boxes[np.argsort(-boxes[:, Z])]
 
     @fs.profile(name="ripple")
     def ripple(self, time_s: float) -> Array:
@@ -62,10 +65,10 @@ class World:
         with fs.scope("build pillars"):
             half = 0.55 + 0.5 * np.maximum(height + 0.6, 0) ** 1.5 + 0.12 * self._grain
             boxes = np.full((len(half), 8), 0.43, np.float32)
-            boxes[:, [0, 2]] = self._cells
-            boxes[:, 1] = boxes[:, 5] = half
-            boxes[:, 3] = np.clip(height - 0.55, 0, 1) ** 2 * 2.5
-            boxes[:, 7] = np.clip(0.36 + 0.5 * height, 0, 1)
+            boxes[:, [X, Z]] = self._cells
+            boxes[:, Y] = boxes[:, HALF_HEIGHT] = half
+            boxes[:, GLOW] = np.clip(height - 0.55, 0, 1) ** 2 * 2.5
+            boxes[:, HUE] = np.clip(0.36 + 0.5 * height, 0, 1)
             return boxes
 
     @fs.profile(name="swirl")
@@ -77,9 +80,9 @@ class World:
             life = (phase + 0.07 * time_s * (1 + speed)) % 1
             angle, radius = 40 * phase + 0.4 * time_s * (1 + speed), 3 + 11 * reach
             boxes = np.empty((count, 8), np.float32)
-            boxes[:, 0], boxes[:, 2] = radius * np.cos(angle), radius * np.sin(angle)
-            boxes[:, 1], boxes[:, 3], boxes[:, 7] = 2 + 6 * life, 4.0, 0.6 + 0.4 * size
-            boxes[:, 4:7] = ((0.03 + 0.06 * size) * np.sin(np.pi * life))[:, None]
+            boxes[:, X], boxes[:, Z] = radius * np.cos(angle), radius * np.sin(angle)
+            boxes[:, Y], boxes[:, GLOW], boxes[:, HUE] = 2 + 6 * life, 4.0, 0.6 + 0.4 * size
+            boxes[:, HALF_WIDTH:HUE] = ((0.03 + 0.06 * size) * np.sin(np.pi * life))[:, None]
             return boxes
 
     def close(self) -> None:

@@ -28,7 +28,7 @@ class _Thread(threading.local):
 
 
 class _Devices:
-    """Our state lives on wgpu's objects, and so dies with them."""
+    """The queues of all wgpu devices. Our state lives on wgpu's objects, and so dies with them."""
 
     def __init__(self, stage: Stage, api: Any) -> None:
         self._stage, self._profiler = stage, stage.profiler
@@ -63,7 +63,7 @@ class _Devices:
         return [queue.track for queue in self._queues]
 
     def _request_device(self, real: Callable[..., Any], adapter: Any, **keywords: Any) -> Any:
-        """The features can be had only now."""
+        """Add timestamps to the features that the game asks for: they can be had only now."""
         ours = [name for name in (_TIMESTAMPS, INSIDE_ENCODERS) if name in adapter.features]
         features = dict.fromkeys((*keywords.get("required_features", ()), *ours))
         return real(adapter, **{**keywords, "required_features": list(features)})
@@ -94,7 +94,7 @@ class _Devices:
     def _recording(self, encoder: Any) -> Recording | None:
         if not hasattr(encoder, _RECORDING):
             queue = self._queue(encoder._device)
-            setattr(encoder, _RECORDING, queue and Recording(queue, weakref.ref(encoder)))
+            setattr(encoder, _RECORDING, Recording(queue, weakref.ref(encoder)) if queue else None)
         found: Recording | None = getattr(encoder, _RECORDING)
         return found
 
@@ -104,7 +104,7 @@ class _Devices:
         return self._recording(encoder) if isinstance(encoder, self._encoder_type) else None
 
     def begin(self, token: int, site: int, thread: int, /) -> bool:
-        """A scope with no encoder holds the passes that are recorded or submitted inside it."""
+        """Open a scope with no encoder. It holds the passes recorded or submitted inside it."""
         self._thread.scopes.append(Work(site, thread, self._profiler.now_ns(), token))
         return True
 
@@ -120,13 +120,12 @@ class _Devices:
         profiler, thread, log = self._profiler, self._thread, self._profiler.threads.current_log()
         caller = profiler.game_code.drawer(sys._getframe(1))
         name = keywords.get("label") or caller.f_code.co_qualname
-        site, around = (
-            profiler.sites.locate(name, Kind.GPU, caller),
-            (*thread.scopes, *recording.open),
-        )
+        site = profiler.sites.locate(name, Kind.GPU, caller)
+        around = (*thread.scopes, *recording.open)
         work = Work(site, log.track, profiler.now_ns(), 0, around, is_pass=True)
         if keywords.get("timestamp_writes"):  # a pass has room only for the game's own
-            recording.dropped += not any(scope.queries for scope in recording.open)
+            if not any(scope.queries for scope in recording.open):
+                recording.dropped += 1
         elif (query := recording.take_queries(2)) is not None:
             keywords["timestamp_writes"] = recording.queue.stamps.writes(query)
             work.queries = [query, query + 1]

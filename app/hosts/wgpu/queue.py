@@ -11,11 +11,12 @@ from framescope.core.live.profiler import Profiler
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.lanes import DepthFinder
-from framescope.core.model.records import SPAN, SUBMISSION
-from framescope.hosts.wgpu.stamps import PAGE, Reading, WgpuStamps
+from framescope.core.model.records import SPAN, SUBMISSION, Tags
+from framescope.hosts.wgpu.stamps import PAGE, Page, Readback, WgpuStamps
 
 INSIDE_ENCODERS = "timestamp-query-inside-encoders"
 FIRST_ROUND_TRIPS = 4
+MAX_SUBMISSIONS = 1024  # a frame: a program may end none
 
 
 @dataclass(eq=False)
@@ -30,6 +31,7 @@ class Work:
     queries: list[int] = field(default_factory=list)
     counts: list[int] | None = None
     is_pass: bool = False
+    tags: Tags | None = None
 
 
 class Recording:
@@ -39,31 +41,32 @@ class Recording:
         self.queue, self.encoder = queue, encoder  # a weak reference, and None once it is finished
         self.work: list[Work] = []
         self.open: list[Work] = []
-        self.pages: list[tuple[int, int]] = []
+        self.pages: list[Page] = []
         self.in_pass = False
         self.dropped = 0
 
     def take_queries(self, count: int) -> int | None:
-        """The first of `count` in a row, which the caller must then have written."""
-        if not self.pages or self.pages[-1][1] + count > PAGE:
+        """Return the first of `count` queries in a row, which the caller must then have written."""
+        if not self.pages or self.pages[-1].written + count > PAGE:
             try:
-                self.pages.append((self.queue.stamps.free_pages.pop(), 0))
+                self.pages.append(Page(self.queue.stamps.free_pages.pop(), 0))
             except IndexError:
                 self.dropped += 1
                 return None
         page, used = self.pages[-1]
-        self.pages[-1] = page, used + count
+        self.pages[-1] = Page(page, used + count)
         return page * PAGE + used
 
     def give_back(self, count: int) -> None:
+        """Undo the last take_queries(), whose queries were not written after all."""
         page, used = self.pages.pop()
         if used > count:
-            self.pages.append((page, used - count))
+            self.pages.append(Page(page, used - count))
         else:
             self.queue.stamps.free_pages.append(page)
 
     def _stamp(self, work: Work) -> None:
-        """Without these, a scope would miss the copies in it. An encoder in a pass is locked."""
+        """Stamp an end of a scope, or it would miss its copies. An encoder in a pass is locked."""
         is_possible = self.queue.stamps_in_encoders and self.encoder and not self.in_pass
         if is_possible and (query := self.take_queries(1)) is not None:
             with self.queue.profiler.gpu.boundary:
@@ -83,14 +86,38 @@ class Recording:
             self._stamp(work)
 
     def __del__(self) -> None:
-        self.queue.stamps.free_pages += [page for page, _ in self.pages]  # never submitted
+        self.queue.stamps.free_pages += [page.number for page in self.pages]  # never submitted
+
+
+class _Submission(NamedTuple):
+    recording: Recording
+    around: tuple[Work, ...]  # the scopes that were open on the submitting thread
+    submit_ns: int
+
+
+class _SubmittedWork(NamedTuple):
+    work: Work
+    around: tuple[Work, ...]
+    submit_ns: int
 
 
 class _Batch(NamedTuple):
     frame: int
-    reading: Reading
-    work: list[tuple[Work, tuple[Work, ...], int]]  # with the scopes around it, and its submit_ns
+    readback: Readback
+    work: list[_SubmittedWork]
     dropped: int
+
+
+class _Extent(NamedTuple):
+    start_ns: int
+    end_ns: int
+
+
+class _Placed(NamedTuple):
+    work: Work
+    start_ns: int
+    end_ns: int
+    depth: int
 
 
 class WgpuQueue:
@@ -99,44 +126,47 @@ class WgpuQueue:
         self.stamps = WgpuStamps(device)
         self.stamps_in_encoders = INSIDE_ENCODERS in device.features
         self.in_flight: deque[_Batch] = deque()
-        self._submitted: deque[tuple[Recording, tuple[Work, ...], int]] = deque()
+        self._submitted: deque[_Submission] = deque()
         self._alignment, self._rows = Alignment(), DepthFinder()
         self._latest_ns = 0
         self.has_times = False
         for _ in range(FIRST_ROUND_TRIPS):
             before_ns, gpu_ns, after_ns = self.stamps.round_trip()
             self._alignment.observe(before_ns - gpu_ns, after_ns - gpu_ns, after_ns)
-            self.has_times |= bool(gpu_ns)
+            self.has_times = self.has_times or gpu_ns != 0
 
     def submit(self, recording: Recording, around: tuple[Work, ...], submit_ns: int) -> None:
-        """From any thread. `around` are the scopes that are open there."""
+        """Note a submission, from any thread. `around` are the scopes that are open there."""
         if recording.pages or recording.dropped:
-            self._submitted.append((recording, around, submit_ns))
-            if len(self._submitted) > 1024:  # a program that ends no frames
-                self.profiler.gpu.drop(len(self._submitted.popleft()[0].work))
+            self._submitted.append(_Submission(recording, around, submit_ns))
+            if len(self._submitted) > MAX_SUBMISSIONS:
+                self.profiler.gpu.drop(len(self._submitted.popleft().recording.work))
 
     def close_frame(self, frame: int) -> bool:
+        """Ask for the times of what was submitted in `frame`. Returns whether any are to come."""
         submitted = [self._submitted.popleft() for _ in range(len(self._submitted))]
         work = [
-            (each, (*around, *each.around), submit_ns)
+            _SubmittedWork(each, (*around, *each.around), submit_ns)
             for recording, around, submit_ns in submitted
             for each in recording.work
         ]
-        dropped = sum(recording.dropped for recording, _, _ in submitted)
-        pages = [page for recording, _, _ in submitted for page in recording.pages]
+        dropped = sum(each.recording.dropped for each in submitted)
+        pages = [page for each in submitted for page in each.recording.pages]
         if not pages or len(self.in_flight) >= self.profiler.gpu.latency:
             if submitted:
                 self.profiler.gpu.drop(len(work) + dropped)
             return False
-        for recording, _, _ in submitted:
-            recording.pages = []
+        for submission in submitted:
+            submission.recording.pages = []
         self.in_flight.append(_Batch(frame, self.stamps.request(pages), work, dropped))
         return True
 
     def poll(self, wait: bool) -> None:
         if self.in_flight:
             self.stamps.poll(wait)
-        while self.in_flight and (times := self.stamps.read(self.in_flight[0].reading)) is not None:
+        while self.in_flight:
+            if (times := self.stamps.read(self.in_flight[0].readback)) is None:
+                return
             batch = self.in_flight.popleft()
             block = self._block(batch, times) if times and all(times.values()) else None
             if lost := block.dropped if block else len(batch.work):
@@ -144,7 +174,7 @@ class WgpuQueue:
             self.profiler.gpu.deliver(batch.frame, self.track.number, block)
 
     def _block(self, batch: _Batch, times_ns: dict[int, int]) -> Block:
-        extents: dict[Work, tuple[int, int]] = {}
+        extents: dict[Work, _Extent] = {}
         counts: dict[Work, list[list[int] | None]] = {}
         leads_ns = []
         for work, around, submit_ns in batch.work:
@@ -152,39 +182,38 @@ class WgpuQueue:
             leads_ns += [submit_ns - time_ns for time_ns in own_ns[:1]]
             for each in dict.fromkeys((*around, work)) if own_ns else ():
                 both_ns = (*own_ns, *extents.get(each, ()))
-                extents[each] = min(both_ns), max(both_ns)
-                counts.setdefault(each, []).extend([work.counts] * work.is_pass)
+                extents[each] = _Extent(min(both_ns), max(both_ns))
+                counts.setdefault(each, []).extend([work.counts] if work.is_pass else [])
         now_ns = self.profiler.now_ns()
         most_ns = now_ns - max(times_ns.values())
         self._alignment.observe(max(leads_ns, default=most_ns), most_ns, now_ns)
         offset_ns = self._alignment.offset_ns
 
-        by_start = sorted(extents, key=lambda work: (extents[work][0], -extents[work][1]))
-        spans = [(extents[w][0] + offset_ns, extents[w][1] + offset_ns) for w in by_start]
+        by_start = sorted(extents, key=lambda work: (extents[work].start_ns, -extents[work].end_ns))
+        spans = [
+            _Extent(extents[work].start_ns + offset_ns, extents[work].end_ns + offset_ns)
+            for work in by_start
+        ]
         placed = [
-            (end_ns, -depth, start_ns, work)
-            for (start_ns, end_ns), depth, work in zip(
-                spans, self._rows.depths(spans), by_start, strict=True
-            )
+            _Placed(work, *span, depth)
+            for work, span, depth in zip(by_start, spans, self._rows.depths(spans), strict=True)
             if depth is not None
         ]
-        placed.sort(key=lambda span: span[:3])
+        placed.sort(key=lambda span: (span.end_ns, -span.depth, span.start_ns))
         error = {"clock_error_us": round(self._alignment.error_ns / 1e3)}
-        follows_ns = min([self._latest_ns, *(span[0] for span in spans[:1])])
-        self._latest_ns = max([self._latest_ns, *(span[1] for span in spans)])
+        follows_ns = min([self._latest_ns, *(span.start_ns for span in spans)])
+        self._latest_ns = max([self._latest_ns, *(span.end_ns for span in spans)])
+        works = [span.work for span in placed]
         return Block(
             self.track,
-            b"".join(
-                [SPAN.pack(start, end, work.site, -depth) for end, depth, start, work in placed]
-            ),
-            spans[0][0] if spans else now_ns,
-            placed[-1][0] if placed else now_ns,
-            {index: dict(error) for index in range(len(placed))},
-            (),
-            b"".join([SUBMISSION.pack(work.recorded_ns, work.thread) for *_, work in placed]),
-            batch.dropped + len(spans) - len(placed),
-            follows_ns,
-            counts=b"".join([_total(counts[work]) for *_, work in placed]),
+            b"".join([SPAN.pack(s.start_ns, s.end_ns, s.work.site, s.depth) for s in placed]),
+            earliest_ns=spans[0].start_ns if spans else now_ns,
+            latest_ns=placed[-1].end_ns if placed else now_ns,
+            tags={index: {**error, **(work.tags or {})} for index, work in enumerate(works)},
+            submissions=b"".join([SUBMISSION.pack(w.recorded_ns, w.thread) for w in works]),
+            dropped=batch.dropped + len(spans) - len(placed),
+            follows_ns=follows_ns,
+            counts=b"".join([_total(counts[work]) for work in works]),
         )
 
 
