@@ -186,16 +186,16 @@ def cover_pixels(
     covered: WriteableBuffer,
     /,
 ) -> None: ...
-def gl_indices_agree(getter: int, is_switch: bool, name: int, count: int, /) -> bool: ...
 
 @final
 class GlPaste:
     def __new__(
         cls,
         entry_points: Sequence[int],
-        switches: tuple[int, ...],
-        indexed_count: int,
+        required: tuple[tuple[int, int], ...],
+        switches: tuple[tuple[int, bool, bool], ...],
         settings: tuple[object, ...],
+        vertex_count: int,
         /,
     ) -> Self: ...
     def draw(self) -> bool: ...

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
+from framescope.core.gpu.gl import noted_state
+from framescope.core.gpu.gl.noted_state import ConditionalRender
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Effect, Rule, mask
 from framescope.stage.draw_calls import read, size_of, written
@@ -122,6 +124,17 @@ def _rules() -> Iterator[tuple[str, str, Rule]]:
         yield owner, "release", Rule(Count.OBJECTS_DESTROYED)
 
 
+def _begin_conditional_render(real: Callable[[Any], Any], conditional: Any) -> Any:
+    result, query = real(conditional), conditional.mglo
+    noted_state.begin_conditional_render(ConditionalRender(query.end_render, query.begin_render))
+    return result
+
+
+def _end_conditional_render(real: Callable[..., Any], *args: Any) -> Any:
+    noted_state.end_conditional_render()
+    return real(*args)
+
+
 def install(stage: Stage, moderngl: Any) -> None:
     def begin_query(real: Callable[[Any], Any], query: Any) -> Any:
         for target in _QUERY_TARGETS:
@@ -129,6 +142,8 @@ def install(stage: Stage, moderngl: Any) -> None:
         return real(query)
 
     stage.patches.hook(moderngl.Query, "__enter__", begin_query)
+    stage.patches.hook(moderngl.ConditionalRender, "__enter__", _begin_conditional_render)
+    stage.patches.hook(moderngl.ConditionalRender, "__exit__", _end_conditional_render)
     stage.time_waits(moderngl.Context, "finish", "Context.finish")
     for owner, name, rule in _rules():
         if hasattr(moderngl, owner):

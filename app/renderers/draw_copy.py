@@ -1,16 +1,22 @@
 """A copy of ImGui's draw data, to draw from while its next frame is half built."""
 
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from framescope.dear_imgui.library import imgui, memory_at
 
-Box: TypeAlias = tuple[int, int, int, int]  # left, top, width, height
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
 
 
-def bounds(data: imgui.ImDrawData, width: int, height: int) -> Box:
-    """The part of the screen that it draws on."""
+def bounds(data: imgui.ImDrawData) -> Box:
+    """Return the part of the screen that `data` draws on."""
+    width, height = round(data.display_size.x), round(data.display_size.y)
     left, top, right, bottom = float(width), float(height), 0.0, 0.0
     for part in data.cmd_lists:
         if count := len(part.vtx_buffer):
@@ -23,10 +29,12 @@ def bounds(data: imgui.ImDrawData, width: int, height: int) -> Box:
                 right = max(right, min(clip.z, high_x + 1))
                 bottom = max(bottom, min(clip.w, high_y + 1))
     x, y = max(0, int(left)), max(0, int(top))
-    return x, y, max(0, min(width, int(right)) - x), max(0, min(height, int(bottom)) - y)
+    return Box(x, y, max(0, min(width, int(right)) - x), max(0, min(height, int(bottom)) - y))
 
 
 class DrawCopy:
+    """`data` is the draw data that take() last got."""
+
     def __init__(self) -> None:
         self.data = imgui.ImDrawData()
         # Not the context's: ImGui would keep track of our lists, and change them.

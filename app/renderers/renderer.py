@@ -12,19 +12,20 @@ class Renderer(ABC):
 
     @abstractmethod
     def is_usable(self) -> bool:
-        """False once what it draws on is gone, or out of reach."""
+        """Return False once what it draws on is gone, or out of reach."""
 
     @abstractmethod
     def render(self, data: imgui.ImDrawData, is_new: bool, /) -> None:
-        """Without `is_new`, `data` is as it was in the last call, of this or of prepare()."""
+        """Draw `data`. Without `is_new`, it is as in the last call, of this or of prepare()."""
 
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
-        """Take a new picture ahead of time, just after a present. False if it does not."""
+        """Take a new picture ahead of time, just after a present. Returns whether it did."""
         return False
 
     def repeat(self) -> bool:
-        """A quicker way to the last picture, with no ImGui context. False if there is none."""
+        """Draw the last picture quickly, with no ImGui context. Returns whether it did."""
         return False
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Free all that it made."""

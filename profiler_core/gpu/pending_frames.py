@@ -6,10 +6,12 @@ from collections.abc import Callable
 from framescope.core.model.frames import Block, Frame, GpuStatus
 from framescope.core.model.records import SPAN
 
-MAX_UNSETTLED = 128  # frames: a context that is never current again would hold them for ever
+MAX_PENDING = 128  # frames: a context that is never current again would hold them for ever
 
 
-class Settling:
+class PendingFrames:
+    """The frames from the oldest that awaits a result on."""
+
     def __init__(
         self, busy_ns: Callable[[bytes, int], int], replace: Callable[[Frame], None]
     ) -> None:
@@ -20,13 +22,14 @@ class Settling:
 
     def add(self, frame: Frame) -> None:
         self.frames.append(frame)
-        if len(self.frames) > MAX_UNSETTLED:
+        if len(self.frames) > MAX_PENDING:
             oldest = self.frames[0]
             for track in oldest.gpu_awaited:
                 self.deliver(oldest.number, track, None)
         self._pass_on()
 
     def deliver(self, number: int, track: int, block: Block | None) -> None:
+        """Give a frame one track's results. None is for results that will never come."""
         for position, frame in enumerate(self.frames):
             if frame.number == number:
                 self.frames[position] = frame = self._with(frame, track, block)
@@ -48,9 +51,12 @@ class Settling:
         return frame.with_gpu(blocks, max(frame.gpu_outcome, outcome), awaited, busy_ns)
 
     def _busy_in(self, queues: list[Block]) -> int:
-        """Of a scope that began frames ago, only the last stretch is this frame's."""
+        """Return how long any queue was busy. A scope from an earlier frame counts in part."""
         if len(queues) == 1:
             return self._busy_ns(queues[0].records, queues[0].follows_ns)
         spans = SPAN.iter_unpack(b"".join([each.records for each in queues]))
-        records = b"".join([SPAN.pack(*span) for span in sorted(spans, key=lambda span: span[1])])
+        by_end = sorted((end_ns, start_ns, *rest) for start_ns, end_ns, *rest in spans)
+        records = b"".join(
+            [SPAN.pack(start_ns, end_ns, *rest) for end_ns, start_ns, *rest in by_end]
+        )
         return self._busy_ns(records, min([each.follows_ns for each in queues], default=0))

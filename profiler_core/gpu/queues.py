@@ -35,13 +35,16 @@ class Devices(Protocol):
     def find_queue(self, encoder: object, /) -> Queue | None: ...
 
     def close_frame(self, frame: int, /) -> list[int]:
-        """Returns the tracks whose results are to come."""
+        """End `frame`. Returns the tracks whose results are to come."""
 
     def poll(self, wait: bool, /) -> None: ...
 
 
 class GpuQueues:
-    """`deliver(frame, track, block)` gets each result, with None for one that will never come."""
+    """All the GPU queues of the process.
+
+    `deliver(frame, track, block)` gets each result, with None for one that will never come.
+    """
 
     def __init__(
         self,
@@ -60,6 +63,7 @@ class GpuQueues:
         self._state = state
         self._api = api
         self._contexts: dict[int, _Context] = {}
+        self._track_numbers: dict[str, int] = {}
         self._outcome = GpuStatus.NONE  # of the frame being recorded
 
     @property
@@ -80,7 +84,7 @@ class GpuQueues:
         return self._contexts.get(self._handle())
 
     def find_queue(self, site: int, encoder: object) -> Queue | Stamps | None:
-        """The recorder asks at a GPU scope, unless it has the stamps of this frame and context."""
+        """Return what times a GPU scope. C asks unless it has this frame's stamps already."""
         if not self.boundary.failed:
             with self.boundary:
                 if encoder is None and (handle := self._handle()):
@@ -92,7 +96,7 @@ class GpuQueues:
         return None
 
     def find_stamps(self) -> Stamps | None:
-        """For an automatic span, which goes without a word where it cannot be had."""
+        """Return the stamps for an automatic span. Where there are none, it says nothing."""
         if not self.boundary.failed:
             with self.boundary:
                 return self._stamps(handle) if (handle := self._handle()) else None
@@ -131,6 +135,10 @@ class GpuQueues:
             self._state.counter(*memory)
 
     def new_track(self, warning: str = "", note: str = "") -> Track:
+        """Return the first track that no queue is using.
+
+        A context that replaces another, as after pygame's set_mode(), so goes on in its row.
+        """
         tracks = [
             *(timer.track for timer in self.timers),
             *(self.devices.tracks if self.devices else ()),
@@ -139,7 +147,9 @@ class GpuQueues:
         name = next(name for name in names if all(name != track.name for track in tracks))
         if warning:
             warn_once(warning, warning)
-        return Track(next(self._state.track_numbers), name, TrackKind.GPU, warning, note)
+        if name not in self._track_numbers:
+            self._track_numbers[name] = next(self._state.track_numbers)
+        return Track(self._track_numbers[name], name, TrackKind.GPU, warning, note)
 
     def _add(self, handle: int) -> _Context:
         if len(self._contexts) >= MAX_CONTEXTS:
@@ -173,12 +183,12 @@ class GpuQueues:
         warn_once(why, f"there are no GPU times: {why}")
 
     def drop(self, count: int) -> None:
-        """Part of the frame being recorded will never be timed."""
+        """Count spans of the frame being recorded that will never be timed."""
         self._state.drops["GPU spans"] += count
         self._outcome = GpuStatus.DROPPED
 
     def close_frame(self, frame: int) -> tuple[GpuStatus, tuple[int, ...]]:
-        """What is known of `frame` already, and the tracks whose results are still to come."""
+        """Return what is known of `frame` already, and the tracks whose results are to come."""
         awaited = []
         if self.boundary.failed:
             self.forget_all()
@@ -203,7 +213,7 @@ class GpuQueues:
                 self.devices.poll(wait)
 
     def poll_and_rest(self, now_ns: int) -> None:
-        """After a frame. It need not be called again before the rest is over."""
+        """Poll after a frame, and set `rest_until_*`: it need not be called again before then."""
         self.rest_until_frame = 0
         if not (self._contexts or self.devices):
             return
@@ -249,13 +259,13 @@ class GpuQueues:
             context.is_polling = False
 
     def yield_to_game(self, target: int) -> None:
-        """Before the game begins a query, which ours of that kind would make fail."""
+        """Give way to a query that the game is about to begin, which ours would make fail."""
         with self.boundary:
             if (context := self._current()) and context.timer:
                 context.timer.yield_to_game(target)
 
     def release_current(self) -> None:
-        """Call before the current context is destroyed, or may be."""
+        """Free our queries in the current context, which is about to be destroyed, or may be."""
         self.poll()
         with self.boundary:
             if context := self._current():
@@ -264,7 +274,7 @@ class GpuQueues:
                 self._forget(context)
 
     def forget_all(self) -> None:
-        """For contexts that are gone, or were another process's. Calls no API."""
+        """Drop contexts that are gone, or were another process's. Calls no API."""
         for context in list(self._contexts.values()):
             self._forget(context)
 

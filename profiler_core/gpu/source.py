@@ -11,6 +11,8 @@ COUNTERS = ("samples", "pipeline", "intel")
 
 
 class QueryOptions(NamedTuple):
+    """Which of TIMERS and COUNTERS the user asked for."""
+
     timer: str = "auto"
     counters: tuple[str, ...] = ()
 
@@ -23,50 +25,66 @@ class VoidError(Exception):
     """These results mean nothing, though later ones may."""
 
 
+class RawCalls(NamedTuple):
+    """Addresses with which C stamps, and checks the context, without Python. 0 is for none."""
+
+    query_counter: int = 0
+    current_context: int = 0
+    context: int = 0  # what that returns while ours is current
+
+
+class Sentinel(NamedTuple):
+    """A query of ours, which shows that the context has not been replaced by another."""
+
+    is_query: int = 0  # the address of glIsQuery, or 0 if C may not ask
+    query: int = 0
+
+
 class TimestampSource(ABC):
     """One queue's timestamps, in nanoseconds. Called only while its context is current."""
 
     name = device = ""
     bits = 64  # the counter wraps at this width
     warning = note = ""  # for its track
-    raw = (0, 0, 0)  # see Stamps
+    raw = RawCalls()
 
     @abstractmethod
-    def create(self, count: int, /) -> list[int]: ...
+    def create(self, count: int, /) -> list[int]:
+        """Return new queries: about `count`, or none if it cannot make any just now."""
 
     @abstractmethod
     def delete(self, queries: Sequence[int], /) -> None: ...
 
     @abstractmethod
     def stamp(self, query: int, depth: int, is_begin: bool, /) -> None:
-        """`depth` is how many scopes are open after it."""
+        """Have `query` note the GPU's time. `depth` is how many spans are open after it."""
 
     @abstractmethod
     def read(self, queries: Sequence[int], /) -> list[int] | None:
-        """Every result, or None if some are still to come. Never waits."""
+        """Return every result, or None if some are still to come. Never waits."""
 
     @abstractmethod
     def clock(self) -> int:
-        """The GPU's time now, without waiting for queued work."""
+        """Return the GPU's time now, without waiting for queued work."""
 
     @abstractmethod
     def exists(self) -> bool:
-        """False if the context was destroyed and another has its handle."""
+        """Return False if the context was destroyed and another has its handle."""
 
     @abstractmethod
     def finish(self) -> None:
         """Wait for the queue. Never in a game that did not ask for it."""
 
-    def raw_sentinel(self) -> tuple[int, int]:
-        """With which C can ask exists(): the address of glIsQuery, or 0, and a query."""
-        return 0, 0
+    def sentinel(self) -> Sentinel:
+        """Return the means by which C can tell what exists() does."""
+        return Sentinel()
 
     def video_memory(self) -> tuple[str, float] | None:
-        """A counter's name and value."""
+        """Return a counter's name and value, if the driver tells."""
         return None
 
     def yield_to_game(self, target: int, /) -> None:  # noqa: B027
-        """The game is about to begin a query of its own."""
+        """Give way to a query that the game is about to begin."""
 
 
 class Probe(Protocol):
@@ -77,7 +95,7 @@ class Probe(Protocol):
     def is_ready(self, queries: Sequence[int], /) -> bool: ...
 
     def read(self, queries: Sequence[int], /) -> list[Tags]:
-        """For each of these stamps that ended a span. Call it for every frame, in turn."""
+        """Return tags for each of these stamps that ended a span. Call it for every frame."""
 
     def yield_to_game(self, target: int, /) -> None: ...
 
@@ -85,10 +103,12 @@ class Probe(Protocol):
 
 
 class GpuApi(Protocol):
+    """An API whose commands go to the calling thread's current context."""
+
     def current_context(self) -> int:
-        """0 if the calling thread has none."""
+        """Return the handle of the calling thread's context, or 0."""
 
     def open_source(self, query_options: QueryOptions, /) -> TimestampSource:
-        """For the current context. Raises NoTimerError."""
+        """Return a timer for the current context, or raise NoTimerError."""
 
     def open_probes(self, query_options: QueryOptions, /) -> list[Probe]: ...

@@ -17,11 +17,15 @@ SYNC_TRIES = 3
 
 
 class Calibration(NamedTuple):
+    """One moment on both clocks."""
+
     cpu_ns: int
     gpu_ticks: int
 
 
 class Batch(NamedTuple):
+    """The stamps of one frame."""
+
     frame: int
     calibration: Calibration
     queries: list[int]  # in the order in which they were issued
@@ -55,7 +59,7 @@ class GpuTimer:
         self._is_calibrated = False
         # A narrow counter must not come near half a turn between a reading and a stamp.
         self._period_ns = min(RESYNC_NS, 1 << source.bits - 3)
-        raw = (0, *source.raw[1:]) if probes else source.raw
+        raw = source.raw._replace(query_counter=0) if probes else source.raw
         self.stamps = backend.Stamps(self._stamp, is_current, self.pool, self._grow_pool, raw)
 
     def _stamp(self, query: int, depth: int, is_begin: bool) -> None:
@@ -72,7 +76,10 @@ class GpuTimer:
             self.pool += queries
 
     def resync_if_due(self) -> bool:
-        """The CPU clock is read last, so any delay puts GPU spans late and never early."""
+        """Read both clocks, if the last reading is old. Returns whether it did.
+
+        The CPU clock is read last, so any delay puts GPU spans late and never early.
+        """
         if self._is_calibrated and self._clock() - self._calibration.cpu_ns < self._period_ns:
             return False
         readings = []
@@ -83,22 +90,23 @@ class GpuTimer:
             readings.append((after_ns - before_ns, Calibration(after_ns, ticks)))
             if after_ns - before_ns < SLOW_SYNC_NS:
                 break
-        self._calibration, self._is_calibrated = min(readings)[1], True
+        _quickest_ns, self._calibration = min(readings)
+        self._is_calibrated = True
         return True
 
     def lease(self, frames: int, now_ns: int, longest_ns: int) -> bool:
         """Let the stamps go on without us for a while. Returns whether they can."""
         until_ns = now_ns + min(longest_ns, self._period_ns)
-        return self.stamps.lease(frames, until_ns, self.source.raw_sentinel())
+        return self.stamps.lease(frames, until_ns, self.source.sentinel())
 
     def close_frame(self, frame: int) -> bool:
-        """On any thread. Returns whether results are to come."""
+        """Take the stamps of `frame`, on any thread. Returns whether results are to come."""
         if taken := self.stamps.take():
             self.in_flight.append(Batch(frame, self._calibration, *taken))
         return bool(taken)
 
     def poll(self) -> tuple[Batch, Block | None] | None:
-        """The oldest frame, if its results have come. They are None if they are of no use."""
+        """Return the oldest batch, if its results have come, and its block, if they make sense."""
         if not self.in_flight:
             return None
         batch, ticks = self.in_flight[0], None
@@ -131,9 +139,17 @@ class GpuTimer:
             for index, own in enumerate(found if len(found) * SPAN.size == len(records) else ()):
                 if own:
                     tags.setdefault(index, {}).update(own)
-        times_ns = (earliest_ns, stamps.latest_ns) if records else (batch.calibration.cpu_ns,) * 2
-        rest = (submissions, batch.dropped, follows_ns, -1, counts)
-        return Block(self.track, records, times_ns[0], times_ns[1], tags or None, (), *rest)
+        return Block(
+            self.track,
+            records,
+            earliest_ns if records else batch.calibration.cpu_ns,
+            stamps.latest_ns if records else batch.calibration.cpu_ns,
+            tags or None,
+            submissions=submissions,
+            dropped=batch.dropped,
+            follows_ns=follows_ns,
+            counts=counts,
+        )
 
     def yield_to_game(self, target: int) -> None:
         self.source.yield_to_game(target)
@@ -141,7 +157,7 @@ class GpuTimer:
             probe.yield_to_game(target)
 
     def close(self) -> None:
-        """While its context is current."""
+        """Delete its queries. Its context must be current."""
         for probe in self.probes:
             probe.close()
         self.source.delete(self.created)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from framescope.core.analysis.hitches.detect import MAX_KEPT, TYPICAL_FRAMES
-from framescope.core.gpu.pending_frames import MAX_UNSETTLED
+from framescope.core.gpu.pending_frames import MAX_PENDING
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import SUMMARY, Frame
 from framescope.core.notices import warn_once
@@ -98,7 +98,7 @@ class History:
 
     def up_to_date(self, capture: Capture) -> Capture:
         """Return `capture` with the GPU results that have come since, or itself if none has."""
-        if awaiting := [frame for frame in capture.frames[-MAX_UNSETTLED:] if frame.gpu_awaited]:
+        if awaiting := [frame for frame in capture.frames[-MAX_PENDING:] if frame.gpu_awaited]:
             # One call copies the deque, so this needs no lock.
             current = {frame.number: frame for frame in tuple(self.frames)}
             for frame in awaiting:

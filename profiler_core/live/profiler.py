@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
-from framescope.core.gpu.pending_frames import Settling
+from framescope.core.gpu.pending_frames import PendingFrames
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
 from framescope.core.gpu.source import GpuApi
@@ -50,8 +50,8 @@ class Profiler:
         self.gpu = GpuQueues(state, gpu_api, self._deliver)
         self.recorder.find_queue = self.gpu.find_queue
         self.gpu_reports = Reports(self.sites, self.gpu.poll)
-        self.settling = Settling(self._gpu_busy_ns, self.history.replace)
-        self.settling.listeners.append(self.gpu_reports.add)
+        self.pending_frames = PendingFrames(self._gpu_busy_ns, self.history.replace)
+        self.pending_frames.listeners.append(self.gpu_reports.add)
         self.closer = FrameCloser(state, self.gpu, self.history, self.triggers)
         self.closer.on_closed = self._announce
         self._tracer: Tracer | None = None
@@ -162,7 +162,7 @@ class Profiler:
     def _announce(self, frame: Frame, has_fired: bool) -> None:
         if has_fired and (on_fire := self.triggers.on_fire):
             on_fire(self._capture(None))
-        self.settling.add(frame)
+        self.pending_frames.add(frame)
         for listener in self.frame_listeners[:]:
             listener(frame)
 
@@ -172,7 +172,7 @@ class Profiler:
 
     def _deliver(self, number: int, track: int, block: Block | None) -> None:
         with self.lock:
-            self.settling.deliver(number, track, block)
+            self.pending_frames.deliver(number, track, block)
 
     def finished_frames(self) -> Capture:
         """Return a Capture of the history."""
@@ -222,7 +222,7 @@ class Profiler:
         for measurement in self.closer.measurements:
             if measurement is not self._tracer:
                 self.closer.remove(measurement)
-        self.settling.listeners[:] = [self.gpu_reports.add]
+        self.pending_frames.listeners[:] = [self.gpu_reports.add]
         self.frame_listeners.clear()
         self.before_fork.clear()
         self.gpu.boundary.failed = bool(self.gpu.timers or self.gpu.devices)

@@ -59,9 +59,9 @@ class SaveJob:
         self._head = profiler.finished_frames()
         self._closed_s = None if self._is_stream else time.monotonic()
         with profiler.lock:
-            unsettled = {frame.number for frame in profiler.settling.frames}
+            unsettled = {frame.number for frame in profiler.pending_frames.frames}
             self._ready += (f for f in frames or () if f.number not in unsettled)
-            profiler.settling.listeners.append(self._take)
+            profiler.pending_frames.listeners.append(self._take)
         self._thread = threading.Thread(target=self._run, name="framescope saver", daemon=True)
         try:
             self._thread.start()
@@ -123,7 +123,9 @@ class SaveJob:
             return False
         with self._profiler.lock:
             late = [
-                frame for frame in self._profiler.settling.frames if frame.number in self._numbers
+                frame
+                for frame in self._profiler.pending_frames.frames
+                if frame.number in self._numbers
             ]
             if (
                 late
@@ -137,7 +139,7 @@ class SaveJob:
 
     def _leave(self) -> None:
         with contextlib.suppress(ValueError):
-            self._profiler.settling.listeners.remove(self._take)
+            self._profiler.pending_frames.listeners.remove(self._take)
 
     def _batches(self) -> Iterator[list[Frame]]:
         has_all = False

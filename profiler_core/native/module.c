@@ -5,7 +5,6 @@ static PyMethodDef functions[] = {
     {"kind_times_ns", kind_times_ns, METH_VARARGS, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
     {"cover_pixels", cover_pixels, METH_VARARGS, NULL},
-    {"gl_indices_agree", gl_indices_agree, METH_VARARGS, NULL},
     {"merge_boxes", merge_boxes, METH_VARARGS, NULL},
     {"sort_rows", sort_rows, METH_VARARGS, NULL},
     {"write_quads", write_quads, METH_VARARGS, NULL},

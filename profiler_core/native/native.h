@@ -119,7 +119,6 @@ PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 
 /* draw/ */
-PyObject *gl_indices_agree(PyObject *module, PyObject *args);
 PyObject *cover_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);
 PyObject *merge_boxes(PyObject *module, PyObject *args);

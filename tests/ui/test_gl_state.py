@@ -9,6 +9,7 @@ import pytest
 from OpenGL import GL
 from OpenGL.GL import shaders
 
+from framescope.core import extension
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.renderers.gl.backdrop import GlBackdrop
 from framescope.renderers.gl.readback import GlFrameCopier
@@ -134,7 +135,8 @@ def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
     """As a game with order-independent transparency or layered shadows sets it, just once."""
     play(5)
     gl_window(*SIZE, core=core)
-    monkeypatch.setenv("FRAMESCOPE_RECORDER", recorder)
+    if recorder == "python":
+        monkeypatch.setattr(extension, "native", None)
     GL.glEnablei(GL.GL_BLEND, index)
     GL.glBlendFunci(index, GL.GL_ZERO, GL.GL_ONE_MINUS_SRC_COLOR)
     GL.glBlendEquationi(index, GL.GL_MAX)
@@ -201,7 +203,7 @@ def test_an_old_style_context_that_names_no_profile(gl_window, monkeypatch):
 def test_a_repeated_picture_is_the_same_and_leaves_the_state(
     gl_window, profiler, play, monkeypatch, recorder
 ):
-    """Without C there is no layer, and ImGui draws on the window itself."""
+    """Without C there is no layer, and we draw on the window itself."""
 
     def drawn():
         GL.glClearColor(0.2, 0.4, 0.6, 1)
@@ -212,7 +214,8 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
     play(5)
     gl_window(*SIZE)
     monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
-    monkeypatch.setenv("FRAMESCOPE_RECORDER", recorder)
+    if recorder == "python":
+        monkeypatch.setattr(extension, "native", None)
     desk = Desk(profiler, SIZE)
     usual = desk.picture()
     desk.catch_up()

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import Any
 
+from framescope.core.gpu.gl import noted_state
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Effect, Rule, mask
-from framescope.hosts.opengl.rules import rule_for
+from framescope.hosts.opengl.rules import number, rule_for
 from framescope.stage.stage import Stage
 
 
@@ -15,11 +17,16 @@ def install(stage: Stage, module: ModuleType) -> None:
     gpu, calls = stage.profiler.gpu, stage.draw_calls
 
     def begin_query(real: Callable[..., Any], target: Any, *args: Any) -> Any:
-        gpu.yield_to_game(int(getattr(target, "value", target)))
+        gpu.yield_to_game(number(target))
         return real(target, *args)
 
     for name in ("glBeginQuery", "glBeginQueryARB"):
         stage.patches.hook(module, name, begin_query)
+    for vendor in ("", "NV"):
+        begin = partial(_begin_conditional_render, vendor)
+        stage.patches.hook(module, f"glBeginConditionalRender{vendor}", begin)
+        stage.patches.hook(module, f"glEndConditionalRender{vendor}", _end_conditional_render)
+    stage.patches.hook(module, "glUniformSubroutinesuiv", _choose_subroutines)
     if not calls.is_on:
         return
     stage.time_waits(module, "glFinish", "glFinish")
@@ -29,6 +36,25 @@ def install(stage: Stage, module: ModuleType) -> None:
         # An extension's module may offer a function that we have wrapped in another.
         if type(function).__name__ != "Counted" and (rule := rule_for(name)):
             calls.count(module, name, _hiding_uniforms(rule) if is_late else rule)
+
+
+def _begin_conditional_render(vendor: str, real: Callable[..., Any], query: Any, mode: Any) -> Any:
+    result = real(query, mode)
+    noted_state.begin_conditional_render(
+        noted_state.conditional_on(number(query), number(mode), vendor)
+    )
+    return result
+
+
+def _end_conditional_render(real: Callable[[], Any]) -> Any:
+    noted_state.end_conditional_render()
+    return real()
+
+
+def _choose_subroutines(real: Callable[..., Any], stage: Any, *args: Any) -> Any:
+    result = real(stage, *args)
+    noted_state.subroutine_stages.add(number(stage))
+    return result
 
 
 def _hiding_uniforms(rule: Rule) -> Rule:

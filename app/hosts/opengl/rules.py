@@ -23,7 +23,8 @@ _PACKED_BYTES = dict.fromkeys((0x8033, 0x8034, 0x8363), 2)
 _PACKED_BYTES |= dict.fromkeys((0x8035, 0x8367, 0x8368, 0x84FA, 0x8C3B), 4)
 
 
-def _number(value: Any) -> int:
+def number(value: Any) -> int:
+    """Return the integer in an argument, which may be one of ctypes."""
     return int(getattr(value, "value", value))
 
 
@@ -34,9 +35,9 @@ def _is_number(value: Any) -> bool:
 
 
 def _pixel_bytes(extent: tuple[Any, ...], layout: Any, kind: Any) -> int:
-    layout, kind = _number(layout), _number(kind)
+    layout, kind = number(layout), number(kind)
     each = _PACKED_BYTES.get(kind) or _CHANNELS.get(layout, 0) * _CHANNEL_BYTES.get(kind, 0)
-    return each * math.prod(map(_number, extent)) if each else -1
+    return each * math.prod(map(number, extent)) if each else -1
 
 
 def _image(extent: slice, is_allocation: bool) -> Callable[..., _Items]:
@@ -53,11 +54,11 @@ def _buffer_data(target: Any, size: Any = None, data: Any = None, usage: Any = N
     if not _is_number(size):
         data = data if size is None else size
         return () if data is None else written(size_of(data))
-    return () if data is None or (isinstance(data, int) and not data) else written(_number(size))
+    return () if data is None or (isinstance(data, int) and not data) else written(number(size))
 
 
 def _buffer_part(target: Any, offset: Any, size: Any = None, data: Any = None) -> _Items:
-    return written(_number(size) if _is_number(size) else size_of(data if size is None else size))
+    return written(number(size) if _is_number(size) else size_of(data if size is None else size))
 
 
 def _several(count: Count) -> Callable[..., _Items]:
@@ -65,7 +66,7 @@ def _several(count: Count) -> Callable[..., _Items]:
         """PyOpenGL takes the names alone, or one name, in place of a count and the names."""
         if count == Count.OBJECTS_DESTROYED and len(args) == 1:
             return ((count, 1 if _is_number(args[0]) else len(args[0])),)
-        return ((count, _number(args[0])),)
+        return ((count, number(args[0])),)
 
     return measure
 
@@ -73,7 +74,7 @@ def _several(count: Count) -> Callable[..., _Items]:
 def _multi(counts_at: int, draws_at: int) -> Callable[..., _Items]:
     def measure(*args: Any) -> _Items:
         counts = args[counts_at]
-        return tuple([(args[0], counts[n], 1) for n in range(_number(args[draws_at]))])
+        return tuple([(args[0], counts[n], 1) for n in range(number(args[draws_at]))])
 
     return measure
 
@@ -123,7 +124,7 @@ _RULES = {
         Count.WRITES, hides=mask([Count.WRITE_BYTES])
     ),
     "ReadPixels": Rule(measure=lambda *args, **_: read(_pixel_bytes(args[2:4], *args[4:6]))),
-    "Get(?:Named)?BufferSubData": Rule(measure=lambda *args, **_: read(_number(args[2]))),
+    "Get(?:Named)?BufferSubData": Rule(measure=lambda *args, **_: read(number(args[2]))),
     "Get(?:Compressed)?Tex(?:ture)?(?:Sub)?Image.*|ReadPixels.+": Rule(
         Count.READS, hides=mask([Count.READ_BYTES])
     ),

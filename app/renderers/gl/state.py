@@ -1,103 +1,144 @@
-"""Sets aside the GL state that would spoil our drawing or reading, and puts it back.
+"""Sets aside the game's GL state for our drawing or reading, and puts it back."""
 
-ImGui's own renderer saves the common state. This is the rest. A wrong enum would leave an error
-for the game to trip over, so each is gated on the context's version and extensions.
-"""
-
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import ExitStack
-from ctypes import c_int, c_ubyte, c_uint
-from functools import partial
+from ctypes import c_float, c_int, c_uint
+from typing import NamedTuple
 
+from framescope.core.gpu.gl import noted_state
 from framescope.core.gpu.gl.entry_points import Gl
-from framescope.renderers.gl.indexed import BLEND_EQUATIONS, COLOR_WRITEMASK, IndexedState
+from framescope.renderers.gl import settings
+from framescope.renderers.gl.calls import GlCalls
+from framescope.renderers.gl.settings import Binding, ContextSettings, Setting, Switch
 
-_FRAMEBUFFER_SRGB, _RASTERIZER_DISCARD, _COLOR_LOGIC_OP = 0x8DB9, 0x8C89, 0x0BF2
-_ALPHA_TEST, _POLYGON_STIPPLE, _POLYGON_SMOOTH = 0x0BC0, 0x0B42, 0x0B41
-_ALPHA_TO_COVERAGE, _ALPHA_TO_ONE, _SAMPLE_COVERAGE = 0x809E, 0x809F, 0x80A0
-_CLIP_DISTANCE0, _MAX_CLIP_DISTANCES = 0x3000, 0x0D32
-LOWER_LEFT, FUNC_ADD, _FIRST_ADVANCED_EQUATION = 0x8CA1, 0x8006, 0x9294
-CLIP_CONTROL = _CLIP_ORIGIN, _CLIP_DEPTH_MODE = 0x935C, 0x935D
+_DOUBLEBUFFER, _DELETE_STATUS, _LINK_STATUS = 0x0C32, 0x8B80, 0x8B82
+_FEEDBACK_PAUSED, FEEDBACK_ACTIVE = 0x8E23, 0x8E24
+_LIST_INDEX, _RENDER_MODE, _RENDER = 0x0B33, 0x0C40, 0x1C00
+_FIRST_ADVANCED_EQUATION = 0x9294
+_ACTIVE_SUBROUTINE_UNIFORMS, _ACTIVE_SUBROUTINE_UNIFORM_LOCATIONS = 0x8DE6, 0x8E47
 
-# Each is a target and the name of its binding.
-DRAW_FRAMEBUFFER, READ_FRAMEBUFFER = (0x8CA9, 0x8CA6), (0x8CA8, 0x8CAA)
-_FRAMEBUFFER_EXT = (0x8D40, 0x8CA6)
-PACK_BUFFER, UNPACK_BUFFER = (0x88EB, 0x88ED), (0x88EC, 0x88EF)
 
-# Swap bytes, row length, skip rows, skip pixels and alignment, with their defaults.
-PACKING = {0x0D00: 0, 0x0D02: 0, 0x0D03: 0, 0x0D04: 0, 0x0D05: 4}
-UNPACKING = {0x0CF0: 0, 0x0CF2: 0, 0x0CF3: 0, 0x0CF4: 0, 0x0CF5: 4}
+class Requirement(NamedTuple):
+    """State that we cannot set aside, and so must find as it is needed."""
+
+    name: int
+    value: int
+    otherwise: str
 
 
 class GlState:
-    """Each method changes something, and leaves the way back in `undo`."""
+    """Each method that takes `undo` changes something, and leaves the way back there."""
 
     def __init__(self, gl: Gl) -> None:
-        self._gl = gl
-        self._enable = gl.function("glEnable", None, c_uint)
-        self._disable = gl.function("glDisable", None, c_uint)
-        self._pixel_store = gl.function("glPixelStorei", None, c_uint, c_int)
-        self._color_mask = gl.function("glColorMask", None, *[c_ubyte] * 4)
-        self._blend_equation = gl.function("glBlendEquation", None, c_uint)
-        self.indexed = IndexedState(gl)
-
-        self._bind_framebuffer: Callable[[int, int], None] | None = None
-        self._splits_framebuffers = gl.has((3, 0), "GL_ARB_framebuffer_object")
-        if self._splits_framebuffers:
-            self._bind_framebuffer = gl.function("glBindFramebuffer", None, c_uint, c_uint)
-        elif "GL_EXT_framebuffer_object" in gl.extensions:
-            self._bind_framebuffer = gl.function("glBindFramebufferEXT", None, c_uint, c_uint)
-        self._clip_control: Callable[[int, int], None] | None = None
-        self.has_clip_control = gl.has((4, 5), "GL_ARB_clip_control")
-        if self.has_clip_control:
-            self._clip_control = gl.function("glClipControl", None, c_uint, c_uint)
-
-        self.switches = [_COLOR_LOGIC_OP, _POLYGON_SMOOTH]  # all must be off
-        self.switches += [_ALPHA_TO_COVERAGE, _ALPHA_TO_ONE, _SAMPLE_COVERAGE]
-        self.switches += range(_CLIP_DISTANCE0, _CLIP_DISTANCE0 + gl.integer(_MAX_CLIP_DISTANCES))
-        if gl.has((3, 0), "GL_ARB_framebuffer_sRGB", "GL_EXT_framebuffer_sRGB"):
-            self.switches.append(_FRAMEBUFFER_SRGB)
-        if gl.has((3, 0), "GL_EXT_transform_feedback"):
-            self.switches.append(_RASTERIZER_DISCARD)
+        self.gl, self.calls, self.settings = gl, GlCalls(gl), ContextSettings(gl)
+        self.can_pause_feedback = gl.has((4, 0), "GL_ARB_transform_feedback2")
+        self.requirements: list[Requirement] = []
         if gl.has_fixed_function:
-            self.switches += [_ALPHA_TEST, _POLYGON_STIPPLE]
+            self.requirements = [
+                Requirement(_LIST_INDEX, 0, "is compiling a display list"),
+                Requirement(_RENDER_MODE, _RENDER, "is in GL_SELECT or GL_FEEDBACK mode"),
+            ]
+        self._shown_buffer = self._find_shown_buffer()
 
-    def plain_drawing(self, undo: ExitStack, *more_switches: int) -> None:
-        gl = self._gl
-        self.indexed.keep(undo)
-        # ImGui would put one of KHR_blend_equation_advanced back with a call that refuses it.
-        if gl.integer(BLEND_EQUATIONS[0]) >= _FIRST_ADVANCED_EQUATION:
-            self.set(undo, BLEND_EQUATIONS[0], self._blend_equation, FUNC_ADD)
-        for switch in filter(gl.is_enabled, (*self.switches, *more_switches)):
-            self._disable(switch)
-            undo.callback(self._enable, switch)
-        if not all(mask := gl.integers(COLOR_WRITEMASK)):
-            self._color_mask(1, 1, 1, 1)
-            undo.callback(self._color_mask, *mask)
-        if self._clip_control and (origin := gl.integer(_CLIP_ORIGIN)) != LOWER_LEFT:
-            depth_mode = gl.integer(_CLIP_DEPTH_MODE)
-            self._clip_control(LOWER_LEFT, depth_mode)
-            undo.callback(self._clip_control, origin, depth_mode)
+    def _find_shown_buffer(self) -> int:
+        with ExitStack() as undo:
+            self.impose(undo, self.settings.framebuffer(settings.DRAW_FRAMEBUFFER, 0))
+            # EGL calls the only buffer of an off-screen surface its back.
+            is_back = self.gl.integer(settings.DRAW_BUFFER) == settings.BACK
+            return settings.BACK if is_back or self.gl.integer(_DOUBLEBUFFER) else settings.FRONT
 
-    def window_framebuffer(self, undo: ExitStack, which: tuple[int, int]) -> None:
-        self.framebuffer(undo, which, 0)
+    def window(self, which: Binding, framebuffer: int = 0) -> list[Setting]:
+        """Return the settings that draw on, or read from, what the next present will show.
 
-    def framebuffer(self, undo: ExitStack, which: tuple[int, int], name: int) -> None:
-        if self._bind_framebuffer:
-            target, binding = which if self._splits_framebuffers else _FRAMEBUFFER_EXT
-            self.set(undo, binding, partial(self._bind_framebuffer, target), name)
+        A toolkit that has a framebuffer object stand for its window chooses the buffers of that.
+        """
+        bind = self.settings.framebuffer(which, framebuffer)
+        if framebuffer:
+            return bind
+        if which == settings.READ_FRAMEBUFFER:
+            choose = Setting("ReadBuffer", (), (settings.READ_BUFFER,), (self._shown_buffer,))
+        else:
+            choose = Setting("DrawBuffer", (), (settings.DRAW_BUFFER,), (self._shown_buffer,))
+        return [*bind, choose]
 
-    def pixel_transfer(
-        self, undo: ExitStack, which: tuple[int, int], buffer: int, defaults: dict[int, int]
-    ) -> None:
-        target, binding = which
-        self.set(undo, binding, partial(self._gl.bind_buffer, target), buffer)
-        for name, default in defaults.items():
-            # Put back even if it was the default: ImGui changes some of these itself.
-            undo.callback(self._pixel_store, name, self._gl.integer(name))
-            self._pixel_store(name, default)
+    def obstacle(self) -> str:
+        """Return what the game is doing that forbids us to draw just now, or nothing."""
+        for name, value, otherwise in self.requirements:
+            if self.gl.integer(name) != value:
+                return otherwise
+        # Such a program lives only as long as it stays in use, and we would replace it.
+        if program := self.gl.integer(settings.CURRENT_PROGRAM):
+            if self.calls.about_program(program, _DELETE_STATUS):
+                return "uses a shader program that it has deleted"
+            if not self.calls.about_program(program, _LINK_STATUS):
+                return "uses a shader program whose last link was unsuccessful"
+        return ""
 
-    def set(self, undo: ExitStack, name: int, setter: Callable[[int], None], value: int) -> None:
-        if (before := self._gl.integer(name)) != value:
-            setter(value)
-            undo.callback(setter, before)
+    def impose(self, undo: ExitStack, wanted: Iterable[Setting | Switch]) -> None:
+        for each in wanted:
+            if isinstance(each, Switch):
+                if bool(self.gl.is_enabled(each.name)) != each.is_on:
+                    self._flip(each, each.is_on)
+                    undo.callback(self._flip, each, not each.is_on)
+            elif (before := self._read(each)) != each.wanted:
+                self.set(each, each.wanted)
+                undo.callback(self.set, each, before)
+
+    def borrow(self, undo: ExitStack, setting: Setting) -> None:
+        """Keep a state that the caller will then change as it likes."""
+        undo.callback(self.set, setting, self._read(setting))
+
+    def set(self, setting: Setting, values: tuple[float, ...]) -> None:
+        getattr(self.calls, setting.call)(*setting.fixed, *values)
+
+    def _read(self, setting: Setting) -> tuple[float, ...]:
+        if len(setting.names) > 1:
+            return tuple([self.gl.integer(name) for name in setting.names])
+        (name,), stop = setting.names, setting.skip + len(setting.wanted)
+        if setting.has_floats:
+            self.calls.GetFloatv(name, floats := (c_float * 4)())
+            return tuple(floats[setting.skip : stop])
+        return tuple(self.gl.integers(name)[setting.skip : stop])
+
+    def _flip(self, switch: Switch, is_on: bool) -> None:
+        if switch.is_indexed:
+            (self.calls.Enablei if is_on else self.calls.Disablei)(switch.name, 0)
+        else:
+            (self.calls.Enable if is_on else self.calls.Disable)(switch.name)
+
+    def suspend_conditional_render(self, undo: ExitStack) -> None:
+        """It would skip our draws, clears and blits."""
+        if conditional := noted_state.conditional_renders.get(self.gl.context):
+            conditional.end()
+            undo.callback(conditional.begin)
+
+    def interrupt_drawing(self, undo: ExitStack) -> None:
+        """Set aside what is more than a value to read and write. Call it before impose()."""
+        gl = self.gl
+        self.suspend_conditional_render(undo)
+        is_feeding_back = self.can_pause_feedback and gl.integer(FEEDBACK_ACTIVE)
+        if is_feeding_back and not gl.integer(_FEEDBACK_PAUSED):
+            self.calls.PauseTransformFeedback()
+            undo.callback(self.calls.ResumeTransformFeedback)
+        if program := gl.integer(settings.CURRENT_PROGRAM):
+            self._keep_subroutines(undo, program)
+        # The call that sets both equations refuses those of KHR_blend_equation_advanced.
+        if gl.integer(settings.BLEND_EQUATION_RGB) >= _FIRST_ADVANCED_EQUATION:
+            names, wanted = (settings.BLEND_EQUATION_RGB,), (settings.FUNC_ADD,)
+            self.impose(undo, [self.settings.blend_call("BlendEquation", names, wanted)])
+
+    def _keep_subroutines(self, undo: ExitStack, program: int) -> None:
+        """GL forgets a program's choice of subroutines whenever it is put in use."""
+        count, chosen = (c_int * 1)(), (c_uint * 1)()
+        for stage in list(noted_state.subroutine_stages):
+            self.calls.GetProgramStageiv(program, stage, _ACTIVE_SUBROUTINE_UNIFORMS, count)
+            if not count[0]:
+                continue
+            self.calls.GetProgramStageiv(
+                program, stage, _ACTIVE_SUBROUTINE_UNIFORM_LOCATIONS, count
+            )
+            choices = (c_uint * count[0])()
+            for location in range(len(choices)):
+                self.calls.GetUniformSubroutineuiv(stage, location, chosen)
+                choices[location] = chosen[0]
+            undo.callback(self.calls.UniformSubroutinesuiv, stage, len(choices), choices)

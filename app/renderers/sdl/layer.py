@@ -16,7 +16,7 @@ class SdlLayer:
         self._is_possible = True
 
     def fill(self, size: tuple[int, int], box: Box, draw: Callable[[], None]) -> bool:
-        """`draw` stays inside `box`. False if this renderer cannot keep a picture, or not now."""
+        """Keep what `draw` draws, all inside `box`. Returns False if it cannot, or not now."""
         sdl, renderer = self._sdl, self._renderer
         # SDL keeps the window's viewport and scale while a target is set, but not another target's.
         if not self._is_possible or sdl.GetRenderTarget(renderer):

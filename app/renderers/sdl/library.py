@@ -28,6 +28,10 @@ class SdlSurface(ctypes.Structure):
     )
 
 
+class _RendererInfo(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("rest", c_uint32 * 30))
+
+
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ConvertSurfaceFormat": (_P, _P, c_uint32, c_uint32),
     "CreateRGBSurfaceWithFormat": (_P, c_uint32, _I, _I, _I, c_uint32),
@@ -109,24 +113,24 @@ class Sdl:
         return function
 
     def pair(self, function: Callable[..., Any], *args: Any, kind: Any = c_int) -> tuple[Any, Any]:
-        """For the functions that answer through their last two arguments."""
+        """Return the answer of a function that gives it through its last two arguments."""
         x, y = kind(), kind()
         function(*args, ctypes.byref(x), ctypes.byref(y))
         return x.value, y.value
 
     def checked(self, pointer: int | None) -> int:
+        """Return `pointer`, or raise SDL's error if it is null."""
         if not pointer:
             raise UnsupportedError(f"SDL says: {self.GetError().decode(errors='replace')}")
         return pointer
 
     def is_software(self, renderer: int) -> bool:
-        info = (c_char_p * 16)()  # SDL_RendererInfo, which starts with the name
-        self.GetRendererInfo(renderer, info)
-        return bool(info[0] == b"software")
+        self.GetRendererInfo(renderer, ctypes.byref(info := _RendererInfo()))
+        return bool(info.name == b"software")
 
 
 class Texture:
-    """Dies with its renderer, which pygame destroys without notice. SDL checks each handle."""
+    """A texture, which dies with its renderer. pygame destroys that without notice."""
 
     def __init__(
         self, sdl: Sdl, renderer: int, pixel_format: int, access: int, size: tuple[int, int]
@@ -136,6 +140,7 @@ class Texture:
         sdl.SetTextureUserData(self.handle, id(self))
 
     def exists(self) -> bool:
+        """Return whether it is still alive. SDL checks each handle, so a dead one is safe."""
         return bool(self._sdl.GetTextureUserData(self.handle) == id(self))
 
     def destroy(self) -> None:

@@ -9,10 +9,11 @@ from framescope.renderers.sdl.state import whole_window
 
 
 def of_renderer(sdl: Sdl, renderer: int, size: tuple[int, int]) -> Picture:
-    pixels = ctypes.create_string_buffer(4 * size[0] * size[1])
+    width, height = size
+    pixels = ctypes.create_string_buffer(4 * width * height)
     with whole_window(sdl, renderer):
-        sdl.RenderReadPixels(renderer, None, RGBA32, pixels, 4 * size[0])
-    return Picture(*size, pixels.raw)
+        sdl.RenderReadPixels(renderer, None, RGBA32, pixels, 4 * width)
+    return Picture(width, height, pixels.raw)
 
 
 def of_surface(sdl: Sdl, surface: int) -> Picture:
@@ -40,7 +41,7 @@ class SdlFrameCopier:
 
 
 class RendererBackdrop:
-    """A renderer's back buffer is undefined after a present."""
+    """Keeps a renderer's picture, since its back buffer is undefined after a present."""
 
     def __init__(self, sdl: Sdl, renderer: int) -> None:
         self._sdl, self._renderer = sdl, renderer
@@ -65,9 +66,9 @@ class RendererBackdrop:
 
 
 class StandingBackdrop:
-    """For a picture that stays where it is, and at most needs `redraw` to show again."""
+    """The backdrop of a picture that stays where it is, and at most needs `redraw` to show."""
 
-    def __init__(self, redraw: Callable[[], object] = bool) -> None:
+    def __init__(self, redraw: Callable[[], object] = lambda: None) -> None:
         self._redraw = redraw
 
     def keep(self, pixel_size: tuple[int, int], /) -> None:

@@ -1,7 +1,7 @@
 """Draws on an SDL renderer, at the window's resolution whatever the game's logical size."""
 
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 from framescope.dear_imgui.library import imgui
 from framescope.renderers.draw_copy import bounds
@@ -13,12 +13,17 @@ from framescope.renderers.sdl.state import whole_window
 _UV_OFFSET, _COLOUR_OFFSET = 8, 16  # in a vertex
 
 
+class _Command(NamedTuple):
+    clip: Any  # a Rect
+    geometry: tuple[int, ...]  # the arguments of SDL_RenderGeometryRaw, after the renderer
+
+
 class SdlRenderer(Renderer):
     def __init__(self, sdl: Sdl, renderer: int) -> None:
         self._sdl, self._renderer = sdl, renderer
         self._textures: dict[int, Texture] = {}  # ImGui's ids have 32 bits, too few for a pointer
         self._ids = itertools.count(1)
-        self._commands: list[tuple[Any, tuple[Any, ...]]] = []
+        self._commands: list[_Command] = []
         self._layer, self._is_in_layer = SdlLayer(sdl, renderer), False
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
@@ -34,7 +39,7 @@ class SdlRenderer(Renderer):
         if is_usable := self.is_usable():
             self._take(data)
             size = round(data.display_size.x), round(data.display_size.y)
-            self._is_in_layer = self._layer.fill(size, bounds(data, *size), self._draw)
+            self._is_in_layer = self._layer.fill(size, bounds(data), self._draw)
         return is_usable
 
     def repeat(self) -> bool:
@@ -50,7 +55,10 @@ class SdlRenderer(Renderer):
 
     def _show(self) -> None:
         with whole_window(self._sdl, self._renderer):
-            self._layer.paste() if self._is_in_layer else self._draw()
+            if self._is_in_layer:
+                self._layer.paste()
+            else:
+                self._draw()
 
     def _draw(self) -> None:
         for clip, geometry in self._commands:
@@ -73,8 +81,8 @@ class SdlRenderer(Renderer):
             wanted.set_tex_id(0)
             wanted.set_status(status.destroyed)
 
-    def _translate(self, part: imgui.ImDrawList) -> list[tuple[Any, tuple[Any, ...]]]:
-        commands: list[tuple[Any, tuple[Any, ...]]] = []
+    def _translate(self, part: imgui.ImDrawList) -> list[_Command]:
+        commands: list[_Command] = []
         vertices, stride = part.vtx_buffer.data_address(), imgui.VERTEX_SIZE
         for command in part.cmd_buffer:
             box = command.clip_rect
@@ -87,10 +95,12 @@ class SdlRenderer(Renderer):
                     part.idx_buffer.data_address() + command.idx_offset * imgui.INDEX_SIZE,
                     *(command.elem_count, imgui.INDEX_SIZE),
                 )
-                commands.append((Rect(left, top, int(right) - left, int(bottom) - top), geometry))
+                clip = Rect(left, top, int(right) - left, int(bottom) - top)
+                commands.append(_Command(clip, geometry))
         return commands
 
     def close(self) -> None:
         self._layer.close()
-        while self._textures:
-            self._textures.popitem()[1].destroy()
+        for texture in self._textures.values():
+            texture.destroy()
+        self._textures.clear()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from framescope.dear_imgui.library import imgui
-from framescope.renderers.draw_copy import bounds
+from framescope.renderers.draw_copy import Box, bounds
 from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl.library import ARGB8888, BLEND, Rect, Sdl
 from framescope.renderers.sdl.renderer import SdlRenderer
@@ -14,14 +14,14 @@ class SdlSoftwareRenderer(Renderer):
 
     is_software = True
 
-    def __init__(self, sdl: Sdl, blit: Callable[[int, tuple[int, int, int, int]], None]) -> None:
+    def __init__(self, sdl: Sdl, blit: Callable[[int, Box], None]) -> None:
         self._sdl, self._blit = sdl, blit
-        self._size = int(imgui.get_io().display_size.x), int(imgui.get_io().display_size.y)
-        self._surface = sdl.checked(sdl.CreateRGBSurfaceWithFormat(0, *self._size, 32, ARGB8888))
+        size = int(imgui.get_io().display_size.x), int(imgui.get_io().display_size.y)
+        self._surface = sdl.checked(sdl.CreateRGBSurfaceWithFormat(0, *size, 32, ARGB8888))
         sdl.SetSurfaceBlendMode(self._surface, BLEND)
         self._handle = sdl.checked(sdl.CreateSoftwareRenderer(self._surface))
         self._renderer = SdlRenderer(sdl, self._handle)
-        self._drawn = (0, 0, 0, 0)
+        self._drawn = Box(0, 0, 0, 0)
 
     def is_usable(self) -> bool:
         return True
@@ -32,7 +32,7 @@ class SdlSoftwareRenderer(Renderer):
         self.repeat()
 
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
-        self._drawn = bounds(data, *self._size)
+        self._drawn = bounds(data)
         self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
         self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
         self._renderer.render(data, True)
@@ -40,7 +40,7 @@ class SdlSoftwareRenderer(Renderer):
         return True
 
     def repeat(self) -> bool:
-        if min(self._drawn[2:]):
+        if self._drawn.width and self._drawn.height:
             self._blit(self._surface, self._drawn)
         return True
 

@@ -4,7 +4,7 @@ import ctypes
 import itertools
 import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from framescope.dear_imgui.library import imgui
 from framescope.renderers.renderer import Renderer
@@ -37,7 +37,22 @@ _BLEND = {
 }
 
 
+class _Texture(NamedTuple):
+    texture: Any
+    bind_group: Any
+
+
+class _Command(NamedTuple):
+    texture_id: int
+    clip: tuple[float, float, float, float]  # left, top, right, bottom
+    index_count: int
+    first_index: int
+    base_vertex: int
+
+
 class WgpuRenderer(Renderer):
+    """`configuration` and `texture` give the canvas's. `wait(function, *args)` times a wait."""
+
     def __init__(
         self,
         configuration: Callable[[], Any],
@@ -49,9 +64,9 @@ class WgpuRenderer(Renderer):
         self._screen = device.create_buffer(size=16, usage="UNIFORM|COPY_DST")
         self._sampler = device.create_sampler(min_filter="linear", mag_filter="linear")
         self._buffers: dict[str, Any] = {}
-        self._textures: dict[int, tuple[Any, Any]] = {}  # each with its bind group
+        self._textures: dict[int, _Texture] = {}
         self._ids = itertools.count(1)
-        self._commands: list[tuple[int, tuple[float, ...], tuple[int, ...]]] = []
+        self._commands: list[_Command] = []
         module = device.create_shader_module(code=_SHADER)
         attributes = [
             {"format": name, "offset": offset, "shader_location": location}
@@ -90,11 +105,11 @@ class WgpuRenderer(Renderer):
         drawing.set_pipeline(self._pipeline)
         drawing.set_vertex_buffer(0, self._buffers["VERTEX"])
         drawing.set_index_buffer(self._buffers["INDEX"], "uint32")
-        for texture_id, (left, top, right, bottom), (count, first, base) in self._commands:
+        for texture_id, (left, top, right, bottom), count, first, base in self._commands:
             x, y = max(0, int(left)), max(0, int(top))
             width, height = min(int(right), target.width) - x, min(int(bottom), target.height) - y
             if width > 0 and height > 0:
-                drawing.set_bind_group(0, self._textures[texture_id][1])
+                drawing.set_bind_group(0, self._textures[texture_id].bind_group)
                 drawing.set_scissor_rect(x, y, width, height)
                 drawing.draw_indexed(count, 1, first, base)
         drawing.end()
@@ -106,15 +121,17 @@ class WgpuRenderer(Renderer):
             first, base = len(indices) // imgui.INDEX_SIZE, len(vertices) // imgui.VERTEX_SIZE
             for command in part.cmd_buffer:
                 if count := command.elem_count:
-                    clip, counts = command.clip_rect, (count, first + command.idx_offset, base)
+                    clip, start = command.clip_rect, first + command.idx_offset
                     box = clip.x, clip.y, clip.z, clip.w
-                    self._commands.append((command.get_tex_id(), box, counts))
+                    self._commands.append(_Command(command.get_tex_id(), box, count, start, base))
             vertices += _contents(part.vtx_buffer, imgui.VERTEX_SIZE)
             indices += _contents(part.idx_buffer, imgui.INDEX_SIZE)
         queue, (width, height) = self._device.queue, data.display_size
         gamma = 2.2 if self._format.endswith("srgb") else 1.0
         queue.write_buffer(self._screen, 0, struct.pack("4f", 2 / width, -2 / height, gamma, 0))
-        for usage, contents in (("VERTEX", vertices), ("INDEX", indices)) if indices else ():
+        if not indices:
+            return
+        for usage, contents in (("VERTEX", vertices), ("INDEX", indices)):
             if usage not in self._buffers or self._buffers[usage].size < len(contents):
                 made = self._device.create_buffer(size=2 * len(contents), usage=f"{usage}|COPY_DST")
                 self._buffers[usage] = made
@@ -131,9 +148,12 @@ class WgpuRenderer(Renderer):
                 entries=[{"binding": n, "resource": each} for n, each in enumerate(resources)],
             )
             wanted.set_tex_id(number := next(self._ids))
-            self._textures[number] = texture, group
+            self._textures[number] = _Texture(texture, group)
         if wanted.status in (status.want_create, status.want_updates):
-            target, layout = self._textures[wanted.tex_id][0], {"bytes_per_row": 4 * wanted.width}
+            target, layout = (
+                self._textures[wanted.tex_id].texture,
+                {"bytes_per_row": 4 * wanted.width},
+            )
             pixels = wanted.get_pixels_array()
             self._device.queue.write_texture({"texture": target}, pixels, layout, size)
             wanted.set_status(status.ok)

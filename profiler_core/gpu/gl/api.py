@@ -14,6 +14,8 @@ _EXTENSIONS = ("GL_ARB_timer_query", "GL_EXT_timer_query", "GL_EXT_disjoint_time
 
 
 class GlApi:
+    """OpenGL as a GpuApi."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self.current_context = entry_points.current_context
@@ -37,14 +39,18 @@ class GlApi:
     def open_probes(self, query_options: QueryOptions, /) -> list[Probe]:
         probes: list[Probe] = []
         for name in dict.fromkeys(query_options.counters):
-            probes += (found := self._probes(name, api := entry_points.Gl()))
+            api = entry_points.Gl()
+            found = self._probes(name, api)
+            probes += found
             if not found:
                 warn_once(("counters", name), f"{api.renderer} has no {name} counters")
         return probes
 
     def _probes(self, name: str, api: entry_points.Gl) -> Sequence[Probe]:
         if name == "intel":
-            intel = "GL_INTEL_performance_query" in api.extensions and IntelCounters(api)
-            return [intel] if intel and intel.counters else []
+            if "GL_INTEL_performance_query" not in api.extensions:
+                return []
+            intel = IntelCounters(api)
+            return [intel] if intel.counters else []
         make = counters.samples_passed if name == "samples" else counters.pipeline_statistics
         return make(GlQueryCalls(api, self._backend))

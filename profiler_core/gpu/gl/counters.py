@@ -78,8 +78,9 @@ class GlCounter:
 
 def samples_passed(calls: GlQueryCalls) -> list[GlCounter]:
     gl = calls.gl
-    rivals = [_ANY_SAMPLES] * gl.has((3, 3), "GL_ARB_occlusion_query2")
-    rivals += [_ANY_SAMPLES_CONSERVATIVE] * gl.has((4, 3), "GL_ARB_ES3_compatibility")
+    rivals = [_ANY_SAMPLES] if gl.has((3, 3), "GL_ARB_occlusion_query2") else []
+    if gl.has((4, 3), "GL_ARB_ES3_compatibility"):
+        rivals.append(_ANY_SAMPLES_CONSERVATIVE)
     is_there = not gl.is_es and calls.bits(_SAMPLES_PASSED)
     return [GlCounter(calls, "samples_passed", _SAMPLES_PASSED, *rivals)] if is_there else []
 

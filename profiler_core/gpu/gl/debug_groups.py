@@ -18,6 +18,8 @@ class _Groups(NamedTuple):
 
 
 class DebugGroups:
+    """begin() and end() are a pair of scope listeners."""
+
     def __init__(self) -> None:
         self._contexts: dict[int, _Groups | None] = {}
 

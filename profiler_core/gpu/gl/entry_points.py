@@ -37,7 +37,7 @@ def _exported_address(library: ctypes.CDLL, name: bytes) -> int | None:
 
 
 def _bind_loaded(name: str) -> _Binding | None:
-    """Never loads a library: if the game has not, it has no context from that one."""
+    """Return the binding of a library that the game has loaded: no other has a context of its."""
     if sys.platform == "win32":
         kernel = ctypes.WinDLL("kernel32")
         if not _export(kernel, "GetModuleHandleA", c_char_p)(name.encode()):
@@ -71,22 +71,27 @@ _LIBRARIES = {
 _bindings: dict[str, _Binding] = {}
 
 
-def _current() -> tuple[_Binding, int] | None:
+class _Current(NamedTuple):
+    binding: _Binding
+    context: int
+
+
+def _current() -> _Current | None:
     for known in list(_bindings.values()):
         if context := known.current_context():
-            return known, context
+            return _Current(known, context)
     for name in _LIBRARIES:
         if name not in _bindings and (binding := _bind_loaded(name)):
             _bindings[name] = binding
             if context := binding.current_context():
-                return binding, context
+                return _Current(binding, context)
     return None
 
 
 def current_context() -> int:
-    """The handle of the calling thread's context, or 0. Drivers reuse handles."""
+    """Return the handle of the calling thread's context, or 0. Drivers reuse handles."""
     current = _current()
-    return current[1] if current else 0
+    return current.context if current else 0
 
 
 class Gl:
@@ -130,7 +135,7 @@ class Gl:
         return self.version == (3, 0) or "GL_ARB_compatibility" in self.extensions
 
     def has(self, version: tuple[int, int], *extensions: str) -> bool:
-        """Whether a feature is there, by desktop version or by extension."""
+        """Return whether a feature is there, by desktop version or by extension."""
         in_core = not self.is_es and self.version >= version
         return in_core or not self.extensions.isdisjoint(extensions)
 
@@ -138,7 +143,7 @@ class Gl:
         return bool(self._binding.current_context() == self.context)
 
     def address(self, name: str) -> int:
-        """GLX returns an address for any name at all, so ask has() first."""
+        """Return a function's address. GLX has one for any name at all, so ask has() first."""
         address = self._binding.address(name.encode())
         if not address:
             raise LookupError(f"the OpenGL driver has no {name}")
@@ -149,8 +154,9 @@ class Gl:
 
     def integer(self, name: int) -> int:
         self._get_integer(name, self._integers)
-        return self._integers[0]
+        return int(self._integers[0])
 
     def integers(self, name: int) -> list[int]:
+        """Return four values, of which those past the state's own mean nothing."""
         self._get_integer(name, self._integers)
         return self._integers[:]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from ctypes import POINTER, c_int, c_ubyte, c_uint
 
+from framescope.core.gpu.gl import names
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.recorder.backend import Backend
 
@@ -11,7 +12,7 @@ _QUERY_BUFFER, _QUERY_BUFFER_BINDING = 0x9192, 0x9193
 
 
 class GlQueryCalls:
-    """Needs one of the timer extensions, which bring the 64-bit getter."""
+    """The query functions of a context with a timer extension, which brings the 64-bit getter."""
 
     def __init__(self, gl: Gl, backend: Backend) -> None:
         self.gl = gl
@@ -34,21 +35,24 @@ class GlQueryCalls:
         return value.value
 
     def bits(self, target: int) -> int:
+        """Return the width of that kind of query's counter. 0 means that it does not count."""
         return self._about(target, _QUERY_COUNTER_BITS)
 
     def active(self, target: int) -> int:
+        """Return the running query of that kind, or 0."""
         return self._about(target, _CURRENT_QUERY)
 
     def create(self, count: int) -> list[int]:
-        queries = (c_uint * count)()
-        self._generate(count, queries)
-        return queries[:]
+        return names.generate(self._generate, self._delete, count)
 
     def delete(self, queries: Sequence[int]) -> None:
         self._delete(len(queries), (c_uint * len(queries))(*queries))
 
     def read(self, queries: Sequence[int]) -> list[int] | None:
-        """They must be of one kind, and in the order in which they ended."""
+        """Return every result, or None if some are still to come. Never waits.
+
+        The queries must be of one kind, and in the order in which they ended.
+        """
         # With a query buffer bound, the driver would take our pointer for an offset into it.
         buffer = self.gl.integer(_QUERY_BUFFER_BINDING) if self._has_query_buffers else 0
         if not buffer:

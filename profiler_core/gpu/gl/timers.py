@@ -2,11 +2,13 @@
 none, as on every Mac, a chain of GL_TIME_ELAPSED queries stands in."""
 
 import time
+from abc import abstractmethod
 from collections.abc import Sequence
 from ctypes import POINTER, c_int64, c_uint
+from typing import NamedTuple
 
 from framescope.core.gpu.gl.queries import GlQueryCalls
-from framescope.core.gpu.source import NoTimerError, TimestampSource, VoidError
+from framescope.core.gpu.source import NoTimerError, RawCalls, Sentinel, TimestampSource, VoidError
 from framescope.core.model.records import MAX_STAMPS
 
 TIME_ELAPSED, _TIMESTAMP, _GPU_DISJOINT = 0x88BF, 0x8E28, 0x8FBB
@@ -38,8 +40,9 @@ class _GlTimer(TimestampSource):
             self._sentinel = sentinel  # a name is not a query until it is first used
         return queries
 
+    @abstractmethod
     def _use(self, query: int) -> bool:
-        raise NotImplementedError
+        """Use `query` for nothing. Returns False if that cannot be done just now."""
 
     def delete(self, queries: Sequence[int], /) -> None:
         self._calls.delete(queries)
@@ -60,9 +63,10 @@ class _GlTimer(TimestampSource):
     def exists(self) -> bool:
         return not self._sentinel or bool(self._calls.is_query(self._sentinel))
 
-    def raw_sentinel(self) -> tuple[int, int]:
-        is_wanted = self._sentinel and not self._gl.is_es  # there, unread results may be voided
-        return self._calls.is_query_address if is_wanted else 0, self._sentinel
+    def sentinel(self) -> Sentinel:
+        if not self._sentinel or self._gl.is_es:  # there, unread results may be voided
+            return Sentinel()
+        return Sentinel(self._calls.is_query_address, self._sentinel)
 
     def finish(self) -> None:
         self._gl.function("glFinish", None)()
@@ -88,7 +92,7 @@ class GlTimestamps(_GlTimer):
         self._query_counter = gl.function(counter, None, c_uint, c_uint)
         self._get_integer64 = gl.function("glGetInteger64v", None, c_uint, POINTER(c_int64))
         # On GLES, stamp() must see each query.
-        self.raw = (0 if gl.is_es else gl.address(counter), gl.current_address, gl.context)
+        self.raw = RawCalls(0 if gl.is_es else gl.address(counter), gl.current_address, gl.context)
 
     def _use(self, query: int) -> bool:
         self._query_counter(query, _TIMESTAMP)
@@ -113,9 +117,14 @@ class GlTimestamps(_GlTimer):
         return now.value % 2**64
 
 
+class _Issued(NamedTuple):
+    time_ns: int
+    has_begun: bool  # else no query of ours ran from this stamp to the next
+
+
 class GlElapsed(_GlTimer):
-    """Only one such query can be active. So each stamp ends one and begins the next, and their
-    sums place the stamps inside a top-level scope. Between those scopes none is active."""
+    """The chained timer. Only one such query can be active, so each stamp ends one and begins the
+    next. Their sums place the stamps inside a top-level span. Between those, none is active."""
 
     name = "GL_TIME_ELAPSED"
     note = "This timer gives only durations, so the position of each top bar is an estimate."
@@ -123,10 +132,10 @@ class GlElapsed(_GlTimer):
     def __init__(self, calls: GlQueryCalls) -> None:
         super().__init__(calls, TIME_ELAPSED)
         self.bits = 64  # of our sums
-        self.raw = (0, calls.gl.current_address, calls.gl.context)
+        self.raw = RawCalls(0, calls.gl.current_address, calls.gl.context)
         self._active = 0
         self._has_yielded = False
-        self._issued: dict[int, tuple[int, bool]] = {}  # when, and whether the query began
+        self._issued: dict[int, _Issued] = {}
         self._reached_ns = 0
         self._is_chained = False  # whether `_reached_ns` is the time of the next stamp
 
@@ -159,13 +168,13 @@ class GlElapsed(_GlTimer):
             self._active = query
         elif depth:  # our begin would fail, and our end would end the game's query
             self._void.add(query)
-        self._issued[query] = time.perf_counter_ns(), bool(self._active)
+        self._issued[query] = _Issued(time.perf_counter_ns(), bool(self._active))
         self._unread.add(query)
 
     def read(self, queries: Sequence[int], /) -> list[int] | None:
         if self._has_yielded:
             raise NoTimerError("the game uses GL_TIME_ELAPSED itself, and there is no other timer")
-        begun = [query for query in queries if self._issued[query][1]]
+        begun = [query for query in queries if self._issued[query].has_begun]
         elapsed = None if self._active in begun else self._calls.read(begun)
         if elapsed is None:
             return None

@@ -1,14 +1,17 @@
-/* Draws one triangle in a given GL state, and leaves the game's as it was. gl/layer.py says which
- * state. This runs in every frame, where the same calls through ctypes cost five times as much. */
+/* Draws some triangles in a given GL state, and leaves the game's as it was. renderers/gl/settings.py
+ * says which state. This runs in every frame, where the same calls through ctypes cost five times
+ * as much. */
 #include "native.h"
 
 #define GL_TRIANGLES 4
 #define GL_DELETE_STATUS 0x8B80
+#define GL_LINK_STATUS 0x8B82
 #define GL_CURRENT_PROGRAM 0x8B8D
 #define GL_BLEND_EQUATION_RGB 0x8009
 #define FIRST_ADVANCED_EQUATION 0x9294
 #define MAX_SWITCHES 64
 #define MAX_SETTINGS 24
+#define MAX_REQUIRED 8
 #define MAX_VALUES 5
 
 typedef void(GL_CALL *Call1)(int);
@@ -16,44 +19,51 @@ typedef void(GL_CALL *Call2)(int, int);
 typedef void(GL_CALL *Call3)(int, int, int);
 typedef void(GL_CALL *Call4)(int, int, int, int);
 typedef void(GL_CALL *Call5)(int, int, int, int, int);
-typedef void(GL_CALL *CallFloats)(int, float *);
+typedef void(GL_CALL *CallFloats)(int, float, float, float, float);
 
 typedef union {
     int integers[2 * MAX_VALUES]; /* a name may give more values than we use */
     float floats[2 * MAX_VALUES];
 } Values;
 
-/* The arguments of a call that sets something. The first `fixed` say what it sets, and the rest
- * are read from `names`: one from each, or all from the only one. With `has_floats`, the rest are
- * floats, and are passed as an array. */
+/* As in settings.py. `arguments` holds the fixed ones, and then the wanted. */
 typedef struct {
     uintptr_t setter;
-    int count, fixed, name_count, has_floats;
+    int count, fixed, name_count, skip, has_floats;
     int names[MAX_VALUES];
-    Values wanted;
+    Values arguments;
 } Setting;
+
+typedef struct {
+    int name, is_on, is_indexed;
+} Switch;
+
+typedef struct {
+    int name, value;
+} Requirement;
 
 typedef struct {
     PyObject_HEAD
     void *(GL_CALL *current_context)(void);
     void *context;
     void(GL_CALL *get_integers)(int, int *);
-    CallFloats get_floats;
+    void(GL_CALL *get_floats)(int, float *);
     unsigned char(GL_CALL *is_enabled)(int);
     Call1 enable, disable;
     Call2 enable_at, disable_at;
     void(GL_CALL *get_program)(int, int, int *);
     Call3 draw_arrays;
-    int switch_count, setting_count;
-    int switches[MAX_SWITCHES]; /* the first must be on, and the others off */
-    int indexed_count;          /* this many at the start are switched at index 0 alone */
+    int required_count, switch_count, setting_count, vertex_count;
+    Requirement required[MAX_REQUIRED];
+    Switch switches[MAX_SWITCHES];
     Setting settings[MAX_SETTINGS];
 } GlPaste;
 
-static void set(const Setting *setting, Values *values)
+static void set(const Setting *setting, const Values *values)
 {
     const int *v = values->integers;
-    if (setting->has_floats) ((CallFloats)setting->setter)(v[0], values->floats + 1);
+    const float *f = values->floats;
+    if (setting->has_floats) ((CallFloats)setting->setter)(v[0], f[1], f[2], f[3], f[4]);
     else if (setting->count == 1) ((Call1)setting->setter)(v[0]);
     else if (setting->count == 2) ((Call2)setting->setter)(v[0], v[1]);
     else if (setting->count == 3) ((Call3)setting->setter)(v[0], v[1], v[2]);
@@ -62,35 +72,53 @@ static void set(const Setting *setting, Values *values)
 }
 
 /* Returns whether it had to be changed. */
-static int impose(const GlPaste *self, Setting *setting, Values *before)
+static int impose(const GlPaste *self, const Setting *setting, Values *before)
 {
-    *before = setting->wanted;
+    Values found = {{0}};
     for (int index = 0; index < setting->name_count; index++) {
-        int name = setting->names[index], at = setting->fixed + index;
-        if (setting->has_floats) self->get_floats(name, before->floats + at);
-        else self->get_integers(name, before->integers + at);
+        if (setting->has_floats) self->get_floats(setting->names[index], found.floats + index);
+        else self->get_integers(setting->names[index], found.integers + index);
     }
-    int differs = memcmp(before, &setting->wanted, (size_t)setting->count * sizeof(int)) != 0;
-    if (differs) set(setting, &setting->wanted);
+    size_t size = (size_t)(setting->count - setting->fixed) * sizeof(int);
+    *before = setting->arguments;
+    memcpy(before->integers + setting->fixed, found.integers + setting->skip, size);
+    int differs = memcmp(before, &setting->arguments, sizeof(Values)) != 0;
+    if (differs) set(setting, &setting->arguments);
     return differs;
 }
 
-static void flip(const GlPaste *self, int index, int on)
+static void flip(const GlPaste *self, const Switch *which, int on)
 {
-    int name = self->switches[index];
-    if (index < self->indexed_count) (on ? self->enable_at : self->disable_at)(name, 0);
-    else (on ? self->enable : self->disable)(name);
+    if (which->is_indexed) (on ? self->enable_at : self->disable_at)(which->name, 0);
+    else (on ? self->enable : self->disable)(which->name);
 }
 
+static int integer(const GlPaste *self, int name)
+{
+    int value = 0;
+    self->get_integers(name, &value);
+    return value;
+}
+
+/* Whether putting the game's program in use again would leave it as it is. */
+static int can_restore(const GlPaste *self, int program)
+{
+    int is_deleted = 0, is_linked = 0;
+    self->get_program(program, GL_DELETE_STATUS, &is_deleted);
+    self->get_program(program, GL_LINK_STATUS, &is_linked);
+    return is_linked && !is_deleted;
+}
+
+/* What fails here is left to state.py. */
 static int may_draw(const GlPaste *self)
 {
     if (self->current_context() != self->context) return 0;
-    int program = 0, is_deleted = 0; /* a deleted program would not survive being replaced */
-    self->get_integers(GL_CURRENT_PROGRAM, &program);
-    if (program) self->get_program(program, GL_DELETE_STATUS, &is_deleted);
-    int equation = 0; /* our setter could not put an advanced one back */
-    self->get_integers(GL_BLEND_EQUATION_RGB, &equation);
-    return !is_deleted && equation < FIRST_ADVANCED_EQUATION;
+    for (int index = 0; index < self->required_count; index++) {
+        if (integer(self, self->required[index].name) != self->required[index].value) return 0;
+    }
+    int program = integer(self, GL_CURRENT_PROGRAM);
+    if (program && !can_restore(self, program)) return 0;
+    return integer(self, GL_BLEND_EQUATION_RGB) < FIRST_ADVANCED_EQUATION;
 }
 
 static PyObject *GlPaste_draw(GlPaste *self, PyObject *Py_UNUSED(ignored))
@@ -99,32 +127,38 @@ static PyObject *GlPaste_draw(GlPaste *self, PyObject *Py_UNUSED(ignored))
     char is_flipped[MAX_SWITCHES], is_changed[MAX_SETTINGS];
     Values before[MAX_SETTINGS];
     for (int index = 0; index < self->switch_count; index++) {
-        is_flipped[index] = !self->is_enabled(self->switches[index]) == !index;
-        if (is_flipped[index]) flip(self, index, !index);
+        const Switch *each = &self->switches[index];
+        is_flipped[index] = (self->is_enabled(each->name) != 0) != each->is_on;
+        if (is_flipped[index]) flip(self, each, each->is_on);
     }
     for (int index = 0; index < self->setting_count; index++)
         is_changed[index] = (char)impose(self, &self->settings[index], &before[index]);
 
-    self->draw_arrays(GL_TRIANGLES, 0, 3);
+    self->draw_arrays(GL_TRIANGLES, 0, self->vertex_count);
 
     for (int index = self->setting_count; index--;) {
         if (is_changed[index]) set(&self->settings[index], &before[index]);
     }
     for (int index = self->switch_count; index--;) {
-        if (is_flipped[index]) flip(self, index, index > 0);
+        if (is_flipped[index]) flip(self, &self->switches[index], !self->switches[index].is_on);
     }
     Py_RETURN_TRUE;
+}
+
+/* Returns the length of `tuple`, or -1 on error. */
+static int length_within(PyObject *tuple, int most)
+{
+    if (PyTuple_Check(tuple) && PyTuple_GET_SIZE(tuple) <= most) return (int)PyTuple_GET_SIZE(tuple);
+    PyErr_Format(PyExc_ValueError, "expected a tuple of at most %d", most);
+    return -1;
 }
 
 /* Returns how many there were, or -1 on error. */
 static int read_integers(PyObject *tuple, int *values, int most)
 {
-    if (!PyTuple_Check(tuple) || PyTuple_GET_SIZE(tuple) > most)
-        return PyErr_Format(PyExc_ValueError, "expected a tuple of at most %d", most), -1;
-    int count = (int)PyTuple_GET_SIZE(tuple);
+    int count = length_within(tuple, most);
     for (int index = 0; index < count; index++) {
-        values[index] = (int)PyLong_AsLong(PyTuple_GET_ITEM(tuple, index));
-        if (PyErr_Occurred()) return -1;
+        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, index), "i", &values[index])) return -1;
     }
     return count;
 }
@@ -132,37 +166,60 @@ static int read_integers(PyObject *tuple, int *values, int most)
 static int read_setting(PyObject *item, Setting *setting)
 {
     unsigned long long setter;
-    PyObject *wanted, *names;
-    if (!PyArg_Parse(item, "(KOOip)", &setter, &wanted, &names, &setting->fixed,
+    PyObject *fixed, *names, *wanted;
+    int *arguments = setting->arguments.integers, wanted_count;
+    if (!PyArg_Parse(item, "(KOOOip)", &setter, &fixed, &names, &wanted, &setting->skip,
                      &setting->has_floats) ||
-        (setting->count = read_integers(wanted, setting->wanted.integers, MAX_VALUES)) < 0 ||
-        (setting->name_count = read_integers(names, setting->names, MAX_VALUES)) < 0)
+        (setting->fixed = read_integers(fixed, arguments, MAX_VALUES)) < 0 ||
+        (setting->name_count = read_integers(names, setting->names, MAX_VALUES)) < 0 ||
+        (wanted_count = read_integers(wanted, arguments + setting->fixed, MAX_VALUES - setting->fixed)) < 0)
         return -1;
     setting->setter = (uintptr_t)setter;
-    for (int at = 1; setting->has_floats && at < setting->count; at++)
-        setting->wanted.floats[at] = (float)setting->wanted.integers[at];
-    int is_sound = setter && setting->count && setting->fixed >= 0 &&
-                   setting->fixed + setting->name_count <= setting->count;
-    return is_sound ? 0 : (PyErr_SetString(PyExc_ValueError, "a malformed setting"), -1);
+    setting->count = setting->fixed + wanted_count;
+    for (int at = setting->fixed; setting->has_floats && at < setting->count; at++)
+        setting->arguments.floats[at] = (float)arguments[at];
+    if (setter && wanted_count && setting->skip >= 0 && setting->skip <= MAX_VALUES) return 0;
+    PyErr_SetString(PyExc_ValueError, "a malformed setting");
+    return -1;
+}
+
+static int read_state(GlPaste *self, PyObject *required, PyObject *switches, PyObject *settings)
+{
+    if ((self->required_count = length_within(required, MAX_REQUIRED)) < 0 ||
+        (self->switch_count = length_within(switches, MAX_SWITCHES)) < 0 ||
+        (self->setting_count = length_within(settings, MAX_SETTINGS)) < 0)
+        return -1;
+    for (int index = 0; index < self->required_count; index++) {
+        Requirement *each = &self->required[index];
+        if (!PyArg_Parse(PyTuple_GET_ITEM(required, index), "(ii)", &each->name, &each->value)) return -1;
+    }
+    for (int index = 0; index < self->switch_count; index++) {
+        Switch *each = &self->switches[index];
+        if (!PyArg_Parse(PyTuple_GET_ITEM(switches, index), "(ipp)", &each->name, &each->is_on,
+                         &each->is_indexed))
+            return -1;
+    }
+    for (int index = 0; index < self->setting_count; index++) {
+        if (read_setting(PyTuple_GET_ITEM(settings, index), &self->settings[index]) < 0) return -1;
+    }
+    return 0;
 }
 
 static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     unsigned long long at[11];
-    int indexed_count;
-    PyObject *switches, *settings;
-    if (!PyArg_ParseTuple(args, "(KKKKKKKKKKK)OiO!:GlPaste", at, at + 1, at + 2, at + 3, at + 4,
-                          at + 5, at + 6, at + 7, at + 8, at + 9, at + 10, &switches,
-                          &indexed_count, &PyTuple_Type, &settings))
+    int vertex_count;
+    PyObject *required, *switches, *settings;
+    if (!PyArg_ParseTuple(args, "(KKKKKKKKKKK)OOOi:GlPaste", at, at + 1, at + 2, at + 3, at + 4,
+                          at + 5, at + 6, at + 7, at + 8, at + 9, at + 10, &required,
+                          &switches, &settings, &vertex_count))
         return NULL;
-    if (PyTuple_GET_SIZE(settings) > MAX_SETTINGS)
-        return PyErr_Format(PyExc_ValueError, "too many settings");
     GlPaste *self = (GlPaste *)type->tp_alloc(type, 0);
     if (!self) return NULL;
     self->current_context = (void *(GL_CALL *)(void))(uintptr_t)at[0];
     self->context = (void *)(uintptr_t)at[1];
     self->get_integers = (void(GL_CALL *)(int, int *))(uintptr_t)at[2];
-    self->get_floats = (CallFloats)(uintptr_t)at[3];
+    self->get_floats = (void(GL_CALL *)(int, float *))(uintptr_t)at[3];
     self->is_enabled = (unsigned char(GL_CALL *)(int))(uintptr_t)at[4];
     self->enable = (Call1)(uintptr_t)at[5];
     self->disable = (Call1)(uintptr_t)at[6];
@@ -170,17 +227,13 @@ static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     self->disable_at = (Call2)(uintptr_t)at[8];
     self->get_program = (void(GL_CALL *)(int, int, int *))(uintptr_t)at[9];
     self->draw_arrays = (Call3)(uintptr_t)at[10];
-    self->indexed_count = indexed_count;
-    self->setting_count = (int)PyTuple_GET_SIZE(settings);
-    int status = self->switch_count = read_integers(switches, self->switches, MAX_SWITCHES);
-    for (int index = 0; status >= 0 && index < self->setting_count; index++)
-        status = read_setting(PyTuple_GET_ITEM(settings, index), &self->settings[index]);
-    if (status < 0) Py_CLEAR(self);
+    self->vertex_count = vertex_count;
+    if (read_state(self, required, switches, settings) < 0) Py_CLEAR(self);
     return (PyObject *)self;
 }
 
 static PyMethodDef GlPaste_methods[] = {
-    {"draw", METHOD(GlPaste_draw), METH_NOARGS, "False if it may not draw just now."},
+    {"draw", METHOD(GlPaste_draw), METH_NOARGS, "Draw, or return False if it may not just now."},
     {NULL, NULL, 0, NULL},
 };
 
