@@ -1,4 +1,4 @@
-"""Spans, or their statistics, as CSV."""
+"""Writes spans, or their statistics, as CSV."""
 
 import csv
 import io
@@ -12,23 +12,27 @@ from framescope.core.model.sites import Sites
 from framescope.core.own_imports import own_imports
 
 _SPAN_COLUMNS = (
-    "frame",
-    "track",
-    "depth",
-    "name",
-    "kind",
-    "file",
-    "line",
-    "start_ms",
-    "duration_ms",
+    *("frame", "track", "depth", "name", "kind", "file", "line", "start_ms", "duration_ms", "tags"),
+    *render_counts.NAMES,
 )
 _ROWS_A_PIECE = 100
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a text that looks like a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
-    return f"'{cell}" if is_formula else cell
+def encode_spans(feed: Feed) -> Iterator[bytes]:
+    """Yield a file with a row for each frame and span."""
+    return _encode(_span_rows(feed))
+
+
+def encode_statistics(feed: Feed) -> Iterator[bytes]:
+    """Yield a file with a row for each site."""
+    with own_imports:
+        from framescope.core.analysis import report
+
+    frames = [frame for batch in feed.batches for frame in batch]
+    tail = feed.tail()
+    scopes = report.scopes(tail.of_frames(frames, tail.unfinished))
+    rows = ([scope[key] for key in report.SCOPE_KEYS] for scope in scopes)
+    return _encode([report.SCOPE_KEYS, *rows])
 
 
 def _encode(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -41,6 +45,38 @@ def _encode(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
             text.seek(0)
             text.truncate()
     yield text.getvalue().encode(errors="backslashreplace")
+
+
+def _inert(cell: object) -> object:
+    """Return `cell`, quoted if a spreadsheet would run it as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
+    return f"'{cell}" if is_formula else cell
+
+
+def _span_rows(feed: Feed) -> Iterator[Sequence[object]]:
+    yield _SPAN_COLUMNS
+    sites, has_frames = feed.head.sites, feed.head.has_frames
+    first: Frame | None = None
+    last: Frame | None = None
+    for frames in feed.batches:
+        for last in frames:
+            first = first or last
+            if has_frames:
+                yield _frame_row(last, first.start_ns)
+            for block in last.blocks:
+                yield from _block_rows(
+                    block, last.number if has_frames else "", first.start_ns, sites
+                )
+    unfinished = feed.tail().unfinished
+    if last := unfinished or last:
+        for block in [*(unfinished.blocks if unfinished else ()), *last.open_blocks()]:
+            yield from _block_rows(block, "", (first or last).start_ns, sites)
+
+
+def _frame_row(frame: Frame, origin_ns: int) -> list[object]:
+    head = frame.number, "Frames", 0, "frame", "frame", "", ""
+    times_ms = (frame.start_ns - origin_ns) / 1e6, frame.duration_ns / 1e6
+    return [*head, *times_ms, "", *_counts(frame.counts)]
 
 
 def _block_rows(
@@ -56,47 +92,3 @@ def _block_rows(
 
 def _counts(packed: bytes, index: int = 0) -> list[object]:
     return list(render_counts.named(packed, index).values()) or [None] * len(render_counts.NAMES)
-
-
-def _span_rows(feed: Feed) -> Iterator[Sequence[object]]:
-    yield (*_SPAN_COLUMNS, "tags", *render_counts.NAMES)
-    sites, first = feed.head.sites, None
-    last: Frame | None = None
-    for frames in feed.batches:
-        for last in frames:
-            first = first or last
-            number = last.number if feed.head.has_frames else ""
-            if feed.head.has_frames:
-                times_ms = (last.start_ns - first.start_ns) / 1e6, last.duration_ns / 1e6
-                yield [
-                    number,
-                    "Frames",
-                    0,
-                    "frame",
-                    "frame",
-                    "",
-                    "",
-                    *times_ms,
-                    "",
-                    *_counts(last.counts),
-                ]
-            for block in last.blocks:
-                yield from _block_rows(block, number, first.start_ns, sites)
-    unfinished = feed.tail().unfinished
-    if last := unfinished or last:
-        for block in [*(unfinished.blocks if unfinished else ()), *last.open_blocks()]:
-            yield from _block_rows(block, "", (first or last).start_ns, sites)
-
-
-def encode_spans(feed: Feed) -> Iterator[bytes]:
-    return _encode(_span_rows(feed))
-
-
-def encode_statistics(feed: Feed) -> Iterator[bytes]:
-    with own_imports:
-        from framescope.core.analysis import report
-
-    frames = [frame for batch in feed.batches for frame in batch]
-    tail = feed.tail()
-    scopes = report.scopes(tail.of_frames(frames, tail.unfinished))
-    return _encode([report.SCOPE_KEYS, *(list(scope.values()) for scope in scopes)])

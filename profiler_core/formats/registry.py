@@ -89,7 +89,9 @@ def load(path: Path, on_progress: Callable[[float], None] = lambda _: None) -> C
             why = contents.problem or error
             raise CaptureError(f"cannot read {os.fspath(path)!r}: {why}") from None
     if contents.problem:
-        return replace(capture, warnings=(contents.problem, *capture.warnings))
+        return replace(capture, is_cut_short=True, warnings=(contents.problem, *capture.warnings))
+    if capture.is_cut_short and not capture.warnings:
+        return replace(capture, warnings=("it was made from a file that was cut short",))
     return capture
 
 

@@ -1,7 +1,10 @@
-"""The text of the files that sites name. A capture may come from anyone, so only Python source
-of a modest size is ever read."""
+"""Reads the source files that sites name.
+
+A capture may come from anyone, so only Python source of a modest size is ever read.
+"""
 
 import os
+import sys
 import tokenize
 from dataclasses import replace
 
@@ -11,16 +14,22 @@ from framescope.core.model.sites import Kind, Site
 
 MAX_FILE_BYTES = 2 << 20
 MAX_FILES = 2000
-_OUR_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+_OUR_FOLDERS = tuple(
+    os.path.join(folder, "")
+    for package in ("framescope", "framescope.core")  # apart in a checkout
+    for folder in sys.modules[package].__path__
+)
 
 
 def is_source(path: str) -> bool:
+    """Return whether `path` is a Python file on this machine."""
     # On Windows, even looking at a path on another machine sends it the user's credentials.
     is_local = os.path.isabs(path) and not path.replace("/", "\\").startswith("\\\\")
     return is_local and path.endswith((".py", ".pyw")) and os.path.isfile(path)
 
 
 def read(path: str) -> str | None:
+    """Return the text of a source file, or None if it is none or cannot be read."""
     try:
         if not is_source(path) or os.path.getsize(path) > MAX_FILE_BYTES:
             return None
@@ -32,12 +41,12 @@ def read(path: str) -> str | None:
 
 def _is_games(site: Site) -> bool:
     if site.kind in (Kind.GC, Kind.IMPORT):  # these start in anyone's code
-        return not (is_installed_or_pythons(site.file) or site.file.startswith(_OUR_FOLDER))
+        return not (is_installed_or_pythons(site.file) or site.file.startswith(_OUR_FOLDERS))
     return site.kind not in (Kind.LIBRARY, Kind.OVERLAY)
 
 
 def with_sources(capture: Capture) -> Capture:
-    """Those of the game. Libraries are the same everywhere."""
+    """Return `capture` with the game's source files embedded."""
     sites = [site for _, site in capture.sites.items() if _is_games(site)]
     paths = sorted({site.file for site in sites} - capture.sources.keys())[:MAX_FILES]
     found = {path: text for path in paths if (text := read(path)) is not None}

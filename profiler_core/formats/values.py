@@ -15,11 +15,12 @@ MAX_ROW = 2 * MAX_DEPTH
 
 
 def integer(value: Any) -> Any:
-    """JSON has one kind of number, and some tools write 3 as 3.0. Anything else stays as it is."""
+    """Return 3 for 3.0, as some tools write it, and anything else as it is."""
     return int(value) if type(value) is float and value.is_integer() else value
 
 
 def whole(value: Any, least: int = -MAX_TIME_NS, most: int = MAX_TIME_NS) -> int:
+    """Return `value` if it is a whole number in the range, or else raise ValueError."""
     if type(value) is float:
         value = integer(value)
     if type(value) is not int or not least <= value <= most:
@@ -43,7 +44,7 @@ def track_from(number: Any, name: Any, kind: Any, warning: Any, note: Any) -> Tr
 
 
 def tags_from(values: dict[str, Any]) -> Tags:
-    """Anything nested becomes text."""
+    """Return tags of a bounded number and length. Anything nested becomes text."""
     return {
         shorten(key): shorten(str(value)) if isinstance(value, str | list | dict) else value
         for key, value in list(values.items())[: 8 * MAX_TAGS]
@@ -56,16 +57,19 @@ def open_span_from(start_ns: Any, site: int, depth: Any, tags: Any) -> OpenSpan:
 
 
 def head_of(capture: Capture) -> dict[str, Any]:
+    """Return what a file says of `capture` ahead of its frames."""
     return {
         "budget_ns": capture.budget_ns,
         "refresh_ns": capture.refresh_ns,
         "has_frames": capture.has_frames,
         "machine": dict(capture.machine),
         "dropped": dict(capture.drops),
+        "cut_short": capture.is_cut_short,
     }
 
 
 def tail_of(capture: Capture) -> dict[str, Any]:
+    """Return what a file says of `capture` after its frames."""
     return {
         **head_of(capture),
         "sources": dict(capture.sources),
@@ -74,7 +78,7 @@ def tail_of(capture: Capture) -> dict[str, Any]:
 
 
 def capture_fields(values: dict[str, Any]) -> dict[str, Any]:
-    """From a head, updated by its tail if there is one."""
+    """Return the arguments of Capture that a head gives, once updated by its tail."""
     texts = {
         name: {str(key): str(text) for key, text in values.get(name, {}).items()}
         for name in ("machine", "sources")
@@ -85,5 +89,6 @@ def capture_fields(values: dict[str, Any]) -> dict[str, Any]:
         "budget_ns": whole(values.get("budget_ns", DEFAULT_BUDGET_NS), 1),
         "refresh_ns": whole(values.get("refresh_ns", 0), 0),
         "has_frames": bool(values.get("has_frames", True)),
+        "is_cut_short": bool(values.get("cut_short")),
         "drops": {str(what): whole(count, 0) for what, count in values.get("dropped", {}).items()},
     }

@@ -12,6 +12,7 @@ from framescope.core.model.tables import Tables
 from framescope.core.own_imports import own_imports
 
 DEFAULT_BUDGET_NS = 16_666_667
+LOST_FRAMES = "frames that the disk was too slow for"  # a key of `drops`, which saved files hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,19 +33,20 @@ class Capture:
     machine: Mapping[str, str] = field(default_factory=dict, repr=False)
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)  # the text of each file
     warnings: tuple[str, ...] = field(default=(), repr=False)  # from reading its file
+    is_cut_short: bool = field(default=False, repr=False)  # its file's end is missing or damaged
     tables: Tables = field(default_factory=Tables, repr=False)  # shared, as `sites` is
     # Plain JSON data about the whole capture, by name. A value is replaced, and never changed.
     attachments: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
-        """The number of frames."""
+        """Return the number of frames."""
         return len(self.frames) if self.has_frames else 0
 
     def __bool__(self) -> bool:
         return True
 
     def save(self, path: str | os.PathLike[str], *, sources: bool = False) -> None:
-        """The suffix picks the format: .fscope, .json, .json.gz, .csv or .stats.csv.
+        """Write the capture to `path`, whose suffix picks the format, such as .fscope or .json.
 
         With `sources`, the file also holds the game's source files. This returns once it is
         written: in a running game, use fs.save().
@@ -55,17 +57,29 @@ class Capture:
         registry.save(self, path, sources)
 
     @property
+    def lost_frames(self) -> int:
+        """The number of frames that a streamed capture left out, because the disk fell behind."""
+        return self.drops.get(LOST_FRAMES, 0)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it has every frame that it was to have. If not, the worst may be missing."""
+        return not (self.is_cut_short or self.lost_frames)
+
+    @property
     def all_frames(self) -> tuple[Frame, ...]:
+        """The finished frames, and then the unfinished one if there is one."""
         return (*self.frames, self.unfinished) if self.unfinished else self.frames
 
     def of_frames(self, frames: Sequence[Frame], unfinished: Frame | None = None) -> "Capture":
+        """Return a capture with these frames in place of its own, and no kept hitches."""
         summaries = b"".join([frame.summary() for frame in frames])
         return replace(
             self, frames=tuple(frames), unfinished=unfinished, summaries=summaries, kept=()
         )
 
     def replacing(self, frame: Frame) -> "Capture":
-        """With a more complete copy of one of its frames, or else itself."""
+        """Return a capture with `frame` in place of the one of its number, or else this one."""
         position = bisect.bisect_left(self.frames, frame.number, key=lambda each: each.number)
         if position == len(self.frames) or self.frames[position].number != frame.number:
             return self

@@ -44,7 +44,7 @@ class Track(NamedTuple):
 
 
 class GpuStatus(IntEnum):
-    """Where several queues differ, the highest holds."""
+    """Whether a frame has its GPU times. Where several queues differ, the highest holds."""
 
     NONE = 0  # no GPU scope ran
     READY = 1
@@ -93,8 +93,8 @@ class Frame(NamedTuple):
     track: int  # the thread that ended it
     blocks: tuple[Block, ...]
     levels: bytes  # a READING for each counter: its value as the frame began
-    readings: bytes
-    marks: bytes
+    readings: bytes  # READING
+    marks: bytes  # MARK
     wait_ns: int
     overlay_ns: int
     gpu_outcome: GpuStatus = GpuStatus.NONE  # of the queues that have answered
@@ -127,6 +127,7 @@ class Frame(NamedTuple):
 
     @property
     def size_bytes(self) -> int:
+        """Roughly the memory that the frame takes."""
         size = _FRAME_BYTES + len(self.levels) + len(self.readings) + len(self.marks)
         for block in self.blocks:
             size += len(block.records) + len(block.submissions) + len(block.counts)
@@ -148,16 +149,16 @@ class Frame(NamedTuple):
     def with_gpu(
         self, blocks: tuple[Block, ...], outcome: GpuStatus, awaited: tuple[int, ...], busy_ns: int
     ) -> "Frame":
-        """A fifth of the cost of _replace()."""
+        """Return a copy with these GPU results, at a fifth of the cost of _replace()."""
         fields = (*self[:4], blocks, *self[5:10], outcome, awaited, busy_ns, *self[13:])
         return tuple.__new__(Frame, fields)
 
     def open_blocks(self) -> list[Block]:
-        """The spans that were still open, as if they had ended with the frame."""
+        """Return the spans that were still open, as if they had ended with the frame."""
         return [_closed(block, self.end_ns) for block in self.blocks if block.open]
 
     def summary(self) -> bytes:
-        """A SUMMARY record, so that plots and searches need not visit every Frame."""
+        """Return a SUMMARY record, so that plots and searches need not visit every Frame."""
         # Spans reach outside their frame: long ones began earlier, and the GPU runs later.
         earliest_ns, latest_ns = self.start_ns, self.end_ns
         for block in self.blocks:
@@ -181,6 +182,7 @@ class Frame(NamedTuple):
 
 
 def _closed(block: Block, end_ns: int) -> Block:
+    """Return a block of the open spans of `block`, cut at `end_ns`."""
     end_ns = max(end_ns, block.latest_ns)
     free_lanes = itertools.count(2 * MAX_DEPTH)
     records = [

@@ -20,6 +20,7 @@ MAX_TAGGED = 16384  # spans, a thread and frame
 DETACHED = -1  # the depth of an open scope that outlived its parent, and will end in a lane
 SILENT = -2  # the depth of an entry that only holds a place for its exit
 NO_SITE = -1
+LATEST_NS = (1 << 63) - 1
 AUTOMATIC = 1 << 63  # in the token of a span that the tracer opened
 
 TagValue: TypeAlias = str | int | float | bool | None

@@ -8,7 +8,7 @@ UNKNOWN = -1  # a library hid it from us
 
 
 class Count(IntEnum):
-    """native.h and saved files rely on these values."""
+    """One render statistic. The C extension and saved files rely on these values."""
 
     DRAW_CALLS = 0
     VERTICES = 1
@@ -36,12 +36,13 @@ NO_TALLY = bytes(TALLY.size)
 
 
 def between(start: bytes, end: bytes) -> list[int]:
-    """The counts from one TALLY to a later one."""
+    """Return the counts from one TALLY to a later one."""
     steps = list(map(int.__sub__, TALLY.unpack(end), TALLY.unpack(start)))
     return [UNKNOWN if hidden else n for n, hidden in zip(steps, steps[len(NAMES) :], strict=False)]
 
 
 def total(several: Sequence[Sequence[int]]) -> bytes:
+    """Return the sums as a COUNTS record. One unknown part makes its sum unknown."""
     if len(several) < 2:
         return COUNTS.pack(*several[0]) if several else b""
     return COUNTS.pack(
@@ -50,10 +51,11 @@ def total(several: Sequence[Sequence[int]]) -> bytes:
 
 
 def added(first: bytes, second: bytes) -> bytes:
+    """Return the sum of two COUNTS records."""
     return total([COUNTS.unpack(first), COUNTS.unpack(second)])
 
 
 def named(packed: bytes, index: int = 0) -> dict[str, int | None]:
-    """Empty where nothing was counted, and None for what is unknown."""
+    """Return one record's counts by name, with None for unknown. Empty if nothing was counted."""
     counts = COUNTS.unpack_from(packed, index * COUNTS.size) if packed else ()
     return {name: None if n < 0 else n for name, n in zip(NAMES, counts, strict=False)}

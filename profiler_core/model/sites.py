@@ -27,7 +27,7 @@ _BLOCKING = {
 
 
 class Kind(IntEnum):
-    """native.h and saved files rely on these values."""
+    """What a site is. The C extension and saved files rely on these values."""
 
     SCOPE = 0
     GPU = 1
@@ -61,22 +61,27 @@ class Site(NamedTuple):
 
 
 def place(frame: FrameType | None) -> tuple[str, int]:
+    """Return the file and line at which a Python frame stands."""
     return (frame.f_code.co_filename, frame.f_lineno or 0) if frame else ("", 0)
 
 
 def _importer(frame: FrameType | None) -> FrameType | None:
-    """The code that asked for an import, past importlib's own frames."""
+    """Return the code that asked for an import, past importlib's own frames."""
     while frame and frame.f_back and frame.f_globals.get("__name__") in _IMPORTLIB:
         frame = frame.f_back
     return frame
 
 
 def shorten(text: str) -> str:
+    """Return `text`, cut to MAX_NAME_LENGTH with an ellipsis if it is longer."""
     return text if len(text) <= MAX_NAME_LENGTH else text[: MAX_NAME_LENGTH - 1] + "…"
 
 
 class Sites:
-    """Only ever grows, so captures share it. Takes no lock: a finaliser may re-enter it."""
+    """All sites, by number. It only ever grows, so captures share it.
+
+    It takes no lock, since a finaliser may re-enter it.
+    """
 
     def __init__(self, drops: Counter[str]) -> None:
         self.kinds = bytearray(MAX_SITES)
@@ -96,16 +101,18 @@ class Sites:
         return list(self._sites.copy().items())
 
     def restore(self, number: int, site: Site) -> None:
-        """For a reader, which keeps a file's numbers or gives out its own."""
+        """Add `site` under a number that a file's reader has chosen."""
         self._sites[number] = site
         self.kinds[number] = site.kind
 
     def locate(self, name: object, kind: int, frame: FrameType | None) -> int:
+        """Return the number of the site at which a Python frame stands."""
         if kind == Kind.IMPORT:
             kind, frame = Kind.OVERLAY if own_imports.is_importing else kind, _importer(frame)
         return self.intern(name, kind, *place(frame))
 
     def intern(self, name: object, kind: int, file: str = "", line: int = 0) -> int:
+        """Return a site's number, adding it if it is new. Past the limits, TOO_MANY_NAMES."""
         key = (shorten(str(name)), kind, file, line)
         return self._numbers.get(key) or self._add(key)
 

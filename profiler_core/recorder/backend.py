@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from framescope.core import extension
+from framescope.core.model import span_times
 from framescope.core.recorder import protocols
 from framescope.core.recorder.fallback import log, recorder, stamps
 
@@ -29,8 +30,8 @@ PYTHON = Backend(
     log.Log,
     stamps.GlQueries,
     stamps.Stamps,
-    log.kind_times_ns,
-    log.longest_ns,
+    span_times.kind_times_ns,
+    span_times.longest_ns,
 )
 
 

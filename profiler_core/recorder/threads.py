@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
-from framescope.core.model.records import MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
+from framescope.core.model.records import LATEST_NS, MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
 from framescope.core.model.sites import Sites, shorten
 from framescope.core.recorder.cpu_time import UNKNOWN, CpuClock
-from framescope.core.recorder.fallback.log import LATEST_NS
 from framescope.core.recorder.leaks import LeakFinder
 from framescope.core.recorder.protocols import Log
 

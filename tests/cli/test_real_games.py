@@ -69,7 +69,7 @@ def test_the_demo(tmp_path):
     assert done.returncode == 0 and "Traceback" not in done.stderr
     events = load_events(tmp_path / "run.json")
     for name in ("shadows", "scene", "bloom", "composite"):
-        assert [e["args"]["frame"] for e in slices(events, "gpu", name)] == list(range(20))
+        assert [e["frame"] for e in slices(events, "gpu", name)] == list(range(20))
     tracks = {event["args"]["name"] for event in events if event["name"] == "thread_name"}
     assert tracks == {"Frames", "MainThread", "physics", "particles", "GPU"}
     assert len({event["name"] for event in events if event["ph"] == "C"}) >= 2

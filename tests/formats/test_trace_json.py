@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
+from framescope.core.formats.registry import load
 from harness.driver import run
 from harness.names import AWKWARD_NAMES
-from harness.spans import events_of, here, load_events, slices, strict_json
+from harness.spans import events_of, here, load_events, slices, spans_of, strict_json
 
 
 def test_the_shape_of_the_file(profiler, clock, tmp_path):
@@ -29,8 +30,8 @@ def test_the_shape_of_the_file(profiler, clock, tmp_path):
         0,
     )
     assert (span["name"], span["cat"], span["ts"], span["dur"]) == ("physics", "scope", 1000, 2000)
-    where = {"file": __file__, "line": line, "frame": 0}
-    assert span["args"] == {**where, "level": 3, "tag.line": "of sight"}
+    where = {"file": __file__, "line": line}
+    assert span["args"] == {**where, "level": 3, "tag.line": "of sight"} and span["frame"] == 0
     assert [(e["name"], e["args"]) for e in events if e["ph"] == "C"] == [
         ("enemies", {"value": 12})
     ]
@@ -74,7 +75,30 @@ fs.snapshot().save("run.json")
     events = load_events(tmp_path / "run.json")
     threads = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     found = [(e["name"], threads[e["tid"]], e["args"][e["name"]]) for e in slices(events, "scope")]
-    assert found == [(name,) * 3 for name in AWKWARD_NAMES]
+    assert found == [(name.replace("\udc80", "\ufffddc80"),) * 3 for name in AWKWARD_NAMES]
+
+
+def test_no_surrogate_is_escaped_since_perfetto_refuses_the_file(profiler, tmp_path):
+    names = ["\U0001f680 launch", "lone\udc80", "\ufffddc80", "\\uFFFDdc80", "\\\ud83d"]
+    for name in names:
+        with profiler.recorder.scope(name):
+            profiler.tag(**{name: name})
+    profiler.end_frame()
+    profiler.snapshot().save(tmp_path / "run.json")
+    text = (tmp_path / "run.json").read_text(encoding="utf-8")
+    assert "\U0001f680" in text and "\\ud" not in text
+    spans = spans_of(load(tmp_path / "run.json"))
+    assert [(span.site.name, span.tags) for span in spans] == [(n, {n: n}) for n in names]
+
+
+def test_a_scope_has_the_same_args_in_every_frame_so_that_speedscope_merges_it(profiler):
+    for _ in range(3):
+        with profiler.recorder.scope("physics"):
+            pass
+        profiler.end_frame()
+    spans = slices(events_of(profiler.snapshot()), "scope")
+    assert [span["frame"] for span in spans] == [0, 1, 2]
+    assert len({repr(span["args"]) for span in spans}) == 1
 
 
 def test_an_unknown_suffix_is_refused(profiler, tmp_path):

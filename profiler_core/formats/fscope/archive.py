@@ -1,6 +1,9 @@
-"""The .fscope format: a tar file of Zstandard chunks. Each is whole in itself, so a file that was
-cut short opens up to its last one."""
+"""The .fscope format: a tar file of Zstandard chunks.
 
+No chunk needs a later one, so a file that was cut short opens up to its last whole chunk.
+"""
+
+import contextlib
 import json
 import tarfile
 from collections.abc import Iterator, Sequence
@@ -11,7 +14,8 @@ import zstandard
 
 from framescope.core.formats import values
 from framescope.core.formats.feed import Feed
-from framescope.core.formats.fscope.chunks import Packer, Unpacker
+from framescope.core.formats.fscope.packer import Packer
+from framescope.core.formats.fscope.unpacker import Unpacker
 from framescope.core.formats.limits import CaptureError, check_counts, check_growth
 from framescope.core.formats.shared_rows import SharedRows
 from framescope.core.model.capture import Capture
@@ -29,17 +33,33 @@ def _member(name: str, data: bytes) -> bytes:
     return info.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
 
 
+@contextlib.contextmanager
+def _allocating() -> Iterator[None]:
+    """Raise MemoryError where Zstandard has no memory, which it reports as it does damage."""
+    try:
+        yield
+    except zstandard.ZstdError as error:
+        if "not enough memory" in str(error):
+            raise MemoryError from None
+        raise
+
+
+def _packed_member(name: str, data: bytes) -> bytes:
+    with _allocating():
+        return _member(name, zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data))
+
+
 def encode(feed: Feed) -> Iterator[bytes]:
+    """Yield the bytes of an .fscope file, a chunk at a time."""
     head = {"format": "framescope", "version": VERSION, **values.head_of(feed.head)}
     yield _member(HEAD, json.dumps(head, indent=1).encode())
-    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
     shared_rows = SharedRows(feed.head)
     packer = Packer(shared_rows)
 
     def chunk(name: str, frames: Sequence[Frame]) -> bytes:
         attached = b"".join([data for frame in frames for data in frame.attachments.values()])
-        before = _member(f"attachments/{name}", compress(attached)) if attached else b""
-        return before + _member(name, compress(packer.pack(frames)))
+        before = _packed_member(f"attachments/{name}", attached) if attached else b""
+        return before + _packed_member(name, packer.pack(frames))
 
     for number, frames in enumerate(feed.batches):
         yield chunk(f"frames/{number:06}.zst", frames)
@@ -49,10 +69,11 @@ def encode(feed: Feed) -> Iterator[bytes]:
     for number, kept in enumerate(tail.kept):
         yield chunk(f"kept/{number}.zst", kept.frames)
     end = {**values.tail_of(tail), "muted": sorted(tail.muted), **shared_rows.take_new()}
-    yield _member("end/0.zst", compress(json.dumps(end).encode())) + bytes(2 * tarfile.BLOCKSIZE)
+    yield _packed_member("end/0.zst", json.dumps(end).encode()) + bytes(2 * tarfile.BLOCKSIZE)
 
 
 def _members(file: BinaryIO) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and contents of each member that is whole."""
     while (header := file.read(tarfile.BLOCKSIZE)).strip(b"\0"):
         try:
             info = tarfile.TarInfo.frombuf(header, "ascii", "replace")
@@ -68,7 +89,8 @@ def _members(file: BinaryIO) -> Iterator[tuple[str, bytes]]:
 
 def _read_head(members: Iterator[tuple[str, bytes]]) -> dict[str, Any]:
     try:
-        head = dict(json.loads(next(members)[1]))
+        _, text = next(members)
+        head = dict(json.loads(text))
         version = values.whole(head["version"], 1)
         if version <= VERSION:
             values.capture_fields(head)
@@ -83,12 +105,15 @@ def _read_head(members: Iterator[tuple[str, bytes]]) -> dict[str, Any]:
 
 
 class _Reader:
+    """Takes the members that follow the head, in order."""
+
     def __init__(self, head: dict[str, Any]) -> None:
-        self.head, self.unpacker = head, Unpacker()
+        self.has_tail = False
         self.frames: list[Frame] = []
-        self.kept: list[list[Frame]] = []
-        self.unfinished: Frame | None = None
-        self.muted: frozenset[int] | None = None
+        self._about, self._unpacker = head, Unpacker()
+        self._kept: list[list[Frame]] = []
+        self._unfinished: Frame | None = None
+        self._muted: frozenset[int] = frozenset()
         self._packed_bytes = self._unpacked_bytes = 0
         self._attached = b""  # the attachments of the chunk that comes next
 
@@ -99,47 +124,50 @@ class _Reader:
         self._packed_bytes += len(packed)
         self._unpacked_bytes += size
         check_growth(self._packed_bytes, self._unpacked_bytes, MAX_RATIO)
-        data = zstandard.decompress(packed)
+        with _allocating():
+            data = zstandard.decompress(packed)
         attached, self._attached = self._attached, b""
+        latest = self.frames[-1] if self.frames else None
         if folder == "attachments":
             self._attached = data
         elif folder == "frames":
-            self.frames += self.unpacker.unpack(
-                data, attached, self.frames[-1] if self.frames else None
-            )
-            check_counts(len(self.frames), self.unpacker.span_count)
+            self.frames += self._unpacker.unpack(data, attached, latest)
+            check_counts(len(self.frames), self._unpacker.span_count)
         elif folder == "kept":
-            self.kept += filter(None, [self.unpacker.unpack(data, attached, None)])
+            if frames := self._unpacker.unpack(data, attached, None):
+                self._kept.append(frames)
         elif folder == "unfinished":
-            (self.unfinished,) = self.unpacker.unpack(
-                data, attached, self.frames[-1] if self.frames else None
-            )
+            (self._unfinished,) = self._unpacker.unpack(data, attached, latest)
         elif folder == "end":
-            values.capture_fields(end := json.loads(data))
-            self.unpacker.add_shared_rows(end)
-            self.muted = frozenset(map(self.unpacker.site, end["muted"]))
-            self.head |= end
+            values.capture_fields(tail := json.loads(data))
+            self._unpacker.add_shared_rows(tail)
+            self._muted = frozenset(map(self._unpacker.site, tail["muted"]))
+            self._about |= tail
+            self.has_tail = True
+
+    def capture(self) -> Capture:
+        sites, tables = self._unpacker.sites, self._unpacker.tables
+        fields = values.capture_fields(self._about)
+        empty = Capture((), None, b"", sites, muted=self._muted, tables=tables, **fields)
+        kept = tuple([empty.of_frames(frames) for frames in self._kept])
+        return replace(empty.of_frames(self.frames, self._unfinished), kept=kept)
 
 
 def decode(file: BinaryIO) -> Capture:
+    """Return the capture in an .fscope file, as far as it can be read. Raises CaptureError."""
     members = _members(file)
     reader, problem = _Reader(_read_head(members)), "was cut short"
     try:
         for name, data in members:
-            reader.take(name.partition("/")[0], data)
+            folder, _, _ = name.partition("/")
+            reader.take(folder, data)
     except CaptureError:
         raise
     except (zstandard.ZstdError, RecursionError, *values.MALFORMED) as error:
         problem = f"is damaged ({error})"
-    warnings: tuple[str, ...] = ()
-    if reader.muted is None:
-        if not reader.frames:
-            raise CaptureError(f"it {problem} before its first frame")
-        warnings = (f"the file {problem}, and opens as far as frame {reader.frames[-1].number}",)
-    fields = values.capture_fields(reader.head)
-    fields["tables"] = reader.unpacker.tables
-    empty = Capture(
-        (), None, b"", reader.unpacker.sites, muted=reader.muted or frozenset(), **fields
-    )
-    kept = tuple([empty.of_frames(frames) for frames in reader.kept])
-    return replace(empty.of_frames(reader.frames, reader.unfinished), kept=kept, warnings=warnings)
+    if reader.has_tail:
+        return reader.capture()
+    if not reader.frames:
+        raise CaptureError(f"it {problem} before its first frame")
+    warning = f"the file {problem}, and opens as far as frame {reader.frames[-1].number}"
+    return replace(reader.capture(), is_cut_short=True, warnings=(warning,))

@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from framescope.core.analysis.hitches.detect import MAX_KEPT
-from framescope.core.formats import values
+from framescope.core.formats import other_kinds, values
 from framescope.core.formats.limits import CaptureError
 from framescope.core.formats.trace_event import writer
 from framescope.core.formats.trace_event.assembly import assemble
 from framescope.core.formats.trace_event.events import Events
-from framescope.core.formats.trace_event.scanner import EVENTS, BrokenError, Scanner
+from framescope.core.formats.trace_event.scanner import EVENTS, KEPT, BrokenError, Scanner
 from framescope.core.formats.trace_event.site_numbers import SiteNumbers
 from framescope.core.model.capture import Capture
 from framescope.core.model.tables import Tables
@@ -21,6 +21,8 @@ _NO_TRACE = "it is JSON, but no trace: it has no Trace Event entries"
 
 
 class _Trace:
+    """One trace object: the file's, or that of a kept hitch."""
+
     def __init__(self, numbers: SiteNumbers, tables: Tables) -> None:
         self.events = Events(numbers, tables)
         self.about: dict[str, Any] = {}
@@ -34,13 +36,15 @@ class _Trace:
                 add(value)
             elif key == f"{EVENTS} end":
                 self.has_event_list = True
+            elif key == "$schema" and "speedscope" in str(value):
+                raise CaptureError(f"it is {other_kinds.SPEEDSCOPE}")
             elif not isinstance(value, dict):
                 continue
             elif key == "otherData" and value.get("generator") == "framescope":
                 self._read_head(value)
             elif key == "framescope":
                 self.about |= value
-            elif key == "keptHitches" and len(self.kept) < MAX_KEPT:
+            elif key == KEPT and len(self.kept) < MAX_KEPT:
                 self._read_kept(value)
 
     def _read_head(self, head: dict[str, Any]) -> None:
@@ -72,6 +76,7 @@ class _Trace:
 
 
 def decode(file: "io.BufferedReader[Any]") -> Capture:
+    """Return the capture in a JSON file, as far as it can be read. Raises CaptureError."""
     trace, warnings = _Trace(SiteNumbers(), Tables()), []
     try:
         trace.read(Scanner(file).parts())
@@ -82,6 +87,8 @@ def decode(file: "io.BufferedReader[Any]") -> Capture:
     if not trace.events.count and (not trace.has_event_list or +trace.events.skipped):
         raise CaptureError(_NO_TRACE)
     capture = trace.capture()
+    if warnings:
+        capture = replace(capture, is_cut_short=True)
     if skipped := +trace.events.skipped:
         warnings.append("skipped " + ", ".join(f"{n:,} {what}" for what, n in skipped.items()))
     return replace(capture, warnings=tuple(warnings))

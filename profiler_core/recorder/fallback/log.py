@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from framescope.core.model.records import (
     DETACHED,
+    LATEST_NS,
     MAX_DEPTH,
     MAX_OPEN,
     MAX_TAGGED,
@@ -14,10 +15,7 @@ from framescope.core.model.records import (
     OpenSpan,
     Tags,
 )
-from framescope.core.model.sites import Kind
 from framescope.core.recorder.protocols import Queue
-
-LATEST_NS = (1 << 63) - 1
 
 
 @dataclass(slots=True, eq=False)
@@ -156,30 +154,3 @@ class Log:
 
 def _copy(tags: Tags | None) -> Tags | None:
     return None if tags is None else dict(tags)
-
-
-def kind_times_ns(records: bytes, kinds: bytearray, mask: int, since_ns: int, /) -> tuple[int, ...]:
-    """By Kind, the time after `since_ns` in which a span of that kind is the innermost of those
-    whose kind has its bit in `mask`."""
-    totals_ns, reached_ns = [0] * len(Kind), LATEST_NS
-    inside: list[tuple[int, int]] = []
-    spans = [span for span in SPAN.iter_unpack(records) if mask >> kinds[span[2]] & 1]
-    for start_ns, end_ns, site, _ in (*reversed(spans), (0, -LATEST_NS, 0, 0)):
-        while inside:
-            if (from_ns := max(inside[-1][0], end_ns)) < reached_ns:
-                totals_ns[inside[-1][1]] += reached_ns - from_ns
-                reached_ns = from_ns
-            if inside[-1][0] < end_ns:
-                break
-            inside.pop()
-        reached_ns = min(reached_ns, end_ns)
-        inside.append((max(start_ns, since_ns), kinds[site]))
-    return tuple(totals_ns)
-
-
-def longest_ns(records: bytes, wanted: bytearray, /) -> int:
-    """The longest span of a site whose byte in `wanted` is set."""
-    spans = SPAN.iter_unpack(records)
-    return max(
-        (end_ns - start_ns for start_ns, end_ns, site, _ in spans if wanted[site]), default=0
-    )
