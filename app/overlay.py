@@ -11,7 +11,7 @@ _BUTTONS = {"left": 0, "right": 1, "middle": 2}
 
 
 class Overlay:
-    """Feed it input, draw() it before each swap, and call fs.frame() after.
+    """An overlay that the game drives: feed it input, draw() before each swap, fs.frame() after.
 
     Positions count from the top left of the window. Each input method returns True if the
     overlay took the event, which the game should then ignore.
@@ -29,6 +29,7 @@ class Overlay:
     ) -> None:
         with own_imports:  # here, so that importing framescope loads no ImGui
             from framescope.renderers.gl.renderer import GlRenderer
+            from framescope.ui.overlay_dashboard import OverlayDashboard
             from framescope.ui.refresher import Refresher
             from framescope.view.state import ViewState
 
@@ -42,7 +43,7 @@ class Overlay:
             pause_key=pause_key,
         )
         runtime.configure(options)
-        self._refresher = Refresher(ViewState(runtime.profiler, options, runtime.saves))
+        self._refresher = Refresher(OverlayDashboard(ViewState(runtime.source, options)))
         self._input = self._refresher.input
         site = runtime.profiler.sites.intern("overlay", Kind.OVERLAY)
         self._own_time = runtime.profiler.recorder.own_scope_at(site)
@@ -51,7 +52,7 @@ class Overlay:
 
     @property
     def mode(self) -> str:
-        """One of "full", "hud" and "hidden"."""
+        """What is shown: one of "full", "hud" and "hidden"."""
         return self._refresher.view.mode
 
     @mode.setter
@@ -84,26 +85,27 @@ class Overlay:
         self._input.mouse_move(None)
 
     def mouse_button(self, button: str, down: bool) -> bool:
-        """`button` is "left", "right" or "middle"."""
+        """Report a press or a release. `button` is "left", "right" or "middle"."""
         if button not in _BUTTONS:
             raise ValueError(f"button must be 'left', 'right' or 'middle', not {button!r}")
         return self._input.mouse_button(_BUTTONS[button], down) and not self._boundary.failed
 
     def mouse_wheel(self, right: float, up: float) -> bool:
-        """In notches."""
+        """Report a turn of the wheel, in notches."""
         return self._input.mouse_wheel(right, up) and not self._boundary.failed
 
     def key(self, name: str, down: bool) -> bool:
-        """`name` is such as "F4", "a", "space", "left", "backspace", "escape" or "shift"."""
+        """Report a key, such as "F4", "a", "space", "left", "backspace", "escape" or "shift"."""
         return not self._boundary.failed and self._input.key(name.lower(), down)
 
     def text(self, characters: str) -> bool:
         return self._input.text(characters) and not self._boundary.failed
 
     def close(self) -> None:
-        """Call it before the GL context is destroyed. A later draw() starts afresh."""
-        runtime.own_overlays -= self._is_open
-        self._is_open = False
+        """Free the GL objects, before their context is destroyed. A later draw() starts afresh."""
+        if self._is_open:
+            self._is_open = False
+            runtime.own_overlays -= 1
         with self._boundary:
             self._refresher.release()
         runtime.profiler.gpu.release_current()

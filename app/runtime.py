@@ -12,6 +12,7 @@ from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind
 from framescope.core.own_imports import own_imports
 from framescope.hosts import registry
+from framescope.live_source import LiveSource
 from framescope.options import Options
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Runtime:
         self.profiler = profiler
         profiler.game_code.add_libraries(registry.PACKAGES, registry.LOOPS)
         self.saves = Saves(profiler)
+        self.source = LiveSource(profiler, self.saves)
         self.attachment: Attachment | None = None
         self.after_frame: Callable[[], None] | None = None
         self.own_overlays = 0  # Overlay objects that the game draws itself
@@ -81,7 +83,9 @@ class Runtime:
             with own_imports:
                 from framescope.ui.embedded import Embedded
 
-            self.embedded = Embedded(self.profiler, self._options, self.saves)
+            site = self.profiler.sites.intern("overlay", Kind.OVERLAY)
+            scope = self.profiler.recorder.scope_at(site)
+            self.embedded = Embedded(self.source, self._options, scope)
             self.own_overlays += 1
         self.embedded.draw()
 

@@ -58,7 +58,9 @@ def main() -> None:
     assert runtime.attachment
     refresher = runtime.attachment.stage.window_overlay.refresher
     assert refresher
-    print(f"  It drew {'in software' if refresher.panels.is_square else 'on the renderer of SDL'}.")
+    print(
+        f"  It drew {'in software' if refresher.dashboard.is_square else 'on the renderer of SDL'}."
+    )
 
 
 main()

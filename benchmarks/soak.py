@@ -49,7 +49,7 @@ def step(number: int) -> None:
 def sample() -> dict[str, float]:
     fs.resume()
     if runtime.attachment and (refresher := runtime.attachment.stage.window_overlay.refresher):
-        refresher.panels._lettering._widths.clear()  # it fills and empties, and would hide a leak
+        refresher.dashboard.lettering._widths.clear()  # it fills and empties, and would hide a leak
     gc.collect()
     profiler = runtime.profiler
     assert profiler.backend.native
@@ -77,7 +77,7 @@ def draw(window: Any, number: int, pick: random.Random) -> None:
         pick.seed(1)  # each pane holds its own amount, so all samples must see the same ones
     if number % 100 == 0:
         glfw.set_window_size(window, pick.randrange(320, 700), pick.randrange(240, 500))
-        refresher.view.drawer = pick.choice(["", *refresher.panels.drawer.panes])
+        refresher.view.open_pane = pick.choice(["", *refresher.dashboard.panes.with_tabs()])
     if number % 20 == 0:
         refresher.input.mouse_move((pick.uniform(0, 320), pick.uniform(0, 240)))
     glfw.swap_buffers(window)

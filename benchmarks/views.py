@@ -12,8 +12,10 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
+from framescope.live_source import LiveSource
 from framescope.options import Options
 from framescope.renderers.renderer import Renderer
+from framescope.ui.overlay_dashboard import OverlayDashboard
 from framescope.ui.refresher import Refresher
 from framescope.view.state import ViewState
 
@@ -36,15 +38,18 @@ class NoRenderer(Renderer):
         pass
 
 
-def refresher_of(simulation: Simulation) -> Refresher:
-    profiler = simulation.profiler
-    return Refresher(ViewState(profiler, Options(), Saves(profiler)))
+def source_of(simulation: Simulation) -> LiveSource:
+    return LiveSource(simulation.profiler, Saves(simulation.profiler))
+
+
+def refresher_of(source: LiveSource) -> Refresher:
+    return Refresher(OverlayDashboard(ViewState(source, Options())))
 
 
 def live(spans: int) -> Callable[[], float]:
     simulation = Simulation()
     simulation.play(20, spans)
-    refresher = refresher_of(simulation)
+    refresher = refresher_of(source_of(simulation))
 
     def measure() -> float:
         simulation.play(1, spans)
@@ -84,19 +89,20 @@ def repeated(capture: Capture, times: int) -> Capture:
 def paused(times: int) -> Callable[[], float]:
     """One step of a tour from the whole history down to microseconds, panning on the way."""
     simulation = Simulation()
-    simulation.profiler.paused = repeated(simulation.play(50, 2000), times)
-    refresher, pick = refresher_of(simulation), random.Random(1)
+    source = source_of(simulation)
+    source.hold(repeated(simulation.play(50, 2000), times))
+    refresher, pick = refresher_of(source), random.Random(1)
     view = refresher.view
 
     def tour() -> None:
         view.fit_all()
-        anchor_ns = view.start_ns + int(view.width_ns * pick.uniform(0.2, 0.8))
-        factor = (10_000 / view.width_ns) ** (1 / 20)
+        anchor_ns = view.viewport.start_ns + int(view.viewport.width_ns * pick.uniform(0.2, 0.8))
+        factor = (10_000 / view.viewport.width_ns) ** (1 / 20)
         for step in range(40):
             if step % 2:
-                view.zoom(factor, anchor_ns)
+                view.viewport.zoom(factor, anchor_ns)
             else:
-                view.pan(int(view.width_ns * pick.uniform(-0.1, 0.1)))
+                view.viewport.pan(int(view.viewport.width_ns * pick.uniform(-0.1, 0.1)))
             refresher.input.changed = True
             refresher.draw(SURFACE, NoRenderer)
 

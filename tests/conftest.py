@@ -11,7 +11,9 @@ import pytest
 
 from framescope.core import notices
 from framescope.core.live.profiler import Profiler
+from framescope.core.live.saves import Saves
 from framescope.core.recorder import backend
+from framescope.live_source import LiveSource
 from harness.clock import Clock
 from harness.desktops import desktop
 from harness.driver import RunningGame, run
@@ -96,6 +98,16 @@ def clock():
 @pytest.fixture
 def profiler(each_backend, clock):
     return Profiler(each_backend, clock)
+
+
+@pytest.fixture
+def saves(profiler):
+    return Saves(profiler)
+
+
+@pytest.fixture
+def source(profiler, saves):
+    return LiveSource(profiler, saves)
 
 
 @pytest.fixture(scope="session")

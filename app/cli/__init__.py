@@ -109,9 +109,9 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
 
         doctor.report()
     elif parsed.command == "view":
-        from framescope.viewer import window
+        from framescope.cli import view
 
-        window.show(parsed.later or parsed.file, parsed.file if parsed.later else None)
+        view.show(parsed.later or parsed.file, parsed.file if parsed.later else None)
     else:
         from framescope.cli import file_commands
 

@@ -17,6 +17,10 @@ class Area(NamedTuple):
     def height(self) -> float:
         return self.bottom - self.top
 
+    @property
+    def top_left(self) -> tuple[float, float]:
+        return self.left, self.top
+
     def contains(self, x: float, y: float) -> bool:
         return self.left <= x < self.right and self.top <= y < self.bottom
 

@@ -30,7 +30,7 @@ class Axis(NamedTuple):
         return self.left_px + (time_ns - self.start_ns) / self.ns_per_px
 
     def xs_px(self, times_ns: Ints) -> Floats:
-        """Clamped to the axis: ImGui's float32 cannot hold a far end of a zoomed-in span."""
+        """Return positions, clamped: ImGui's float32 cannot hold a far end of a zoomed-in span."""
         offsets_ns: Ints = np.minimum(np.maximum(times_ns - self.start_ns, 0), self.width_ns)
         return self.left_px + offsets_ns / self.ns_per_px
 
@@ -39,7 +39,7 @@ class Axis(NamedTuple):
 
 
 def ticks(axis: Axis, zero_ns: int, spacing_px: float) -> list[tuple[float, str]]:
-    """Round times after `zero_ns`, at least `spacing_px` apart, each with its label."""
+    """Return round times after `zero_ns`, at least `spacing_px` apart, each with its label."""
     least_ns = max(1.0, spacing_px * axis.ns_per_px)
     power = 10 ** math.floor(math.log10(least_ns))
     step_ns = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least_ns)
@@ -47,7 +47,7 @@ def ticks(axis: Axis, zero_ns: int, spacing_px: float) -> list[tuple[float, str]
 
     farthest_ns = max(abs(first), abs(last)) * step_ns
     units = (("s", 9), ("ms", 6), ("µs", 3), ("ns", 0))
-    unit, exponent = next(each for each in units if max(1, farthest_ns) >= 10 ** each[1])
+    unit, exponent = next((name, n) for name, n in units if max(1, farthest_ns) >= 10**n)
     decimals = max(0, exponent - (len(str(step_ns)) - 1))
     return [
         (axis.x_px(zero_ns + n * step_ns), f"{n * step_ns / 10**exponent:.{decimals}f} {unit}")

@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from framescope.core.analysis.frame_table import Floats, Ints
-from framescope.core.recorder import backend
+from framescope.core.extension import native
 from framescope.layout.axis import Axis
 
 BUCKET_PX = 3
-
-_native = backend.best().native
 
 
 class Boxes(NamedTuple):
@@ -23,12 +21,16 @@ class Boxes(NamedTuple):
     last: Ints
 
     def wider_than(self, width_px: float) -> Iterator[tuple[float, float, int, int]]:
-        """As plain numbers, since numpy's are slow to compute with one by one."""
-        wide = (self.right_px - self.left_px > width_px).nonzero()[0]
+        """Return the wide boxes as plain numbers, since numpy's are slow to use one by one."""
+        wide = np.flatnonzero(self.right_px - self.left_px > width_px)
         return zip(*[column[wide].tolist() for column in self], strict=True)
 
+    def inset_right_px(self) -> Floats:
+        """Return the right edges, a pixel short where a box is wide enough to spare one."""
+        return np.where(self.right_px - self.left_px > 2, self.right_px - 1, self.right_px)
+
     def at(self, x_px: float, slack_px: float) -> int | None:
-        """The box under `x_px`, or else the nearest within `slack_px`."""
+        """Return the box under `x_px`, or else the nearest within `slack_px`."""
         if not len(self.first):
             return None
         distance_px = np.maximum(self.left_px - x_px, x_px + 0.5 - self.right_px)
@@ -40,7 +42,7 @@ _NO_BOXES = Boxes(np.empty(0), np.empty(0), np.empty(0, np.int64), np.empty(0, n
 
 
 class Buckets(NamedTuple):
-    """Their edges are on multiples of their width, so that boxes keep their shape while panning."""
+    """Slices of time, with edges on multiples of their width: boxes keep their shape in a pan."""
 
     width_ns: int
     first_edge: int
@@ -54,11 +56,11 @@ class Buckets(NamedTuple):
 
 
 def lay_out(start_ns: Ints, end_ns: Ints, axis: Axis, buckets: Buckets) -> Boxes:
-    """Spans narrower than a bucket merge with narrow neighbours less than a bucket away."""
-    if not _native:
+    """Return a row's boxes. Spans narrower than a bucket merge with such spans close by."""
+    if not native:
         return _lay_out_with_numpy(start_ns, end_ns, axis, buckets)
     row = np.ascontiguousarray(start_ns, np.int64), np.ascontiguousarray(end_ns, np.int64)
-    if not (packed := _native.merge_boxes(*row, axis, buckets)):
+    if not (packed := native.merge_boxes(*row, axis, buckets)):
         return _NO_BOXES
     sides_px, spans, n = np.frombuffer(packed), np.frombuffer(packed, np.int64), len(packed) // 32
     return Boxes(sides_px[:n], sides_px[n : 2 * n], spans[2 * n : 3 * n], spans[3 * n :])

@@ -28,10 +28,11 @@ def _mean(values: Ints) -> float:
 
 
 def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
-    """Of the selected frames. Without any, means of the last second and percentiles of all."""
+    """Return the selection's figures, or else the last second's means and percentiles of all."""
     durations_ns = table.duration_ns
     if selection:
-        recent = ranked = slice(selection[0], selection[1] + 1)
+        first, last = selection
+        recent = ranked = slice(first, last + 1)
     else:
         oldest = table.after_start_up
         first = int(table.start_ns.searchsorted(table.end_ns[-1] - RECENT_NS))

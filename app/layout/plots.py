@@ -38,11 +38,11 @@ class Columns(NamedTuple):
     first: Ints  # the first frame of each
 
     def maxima(self, values: Ints) -> Ints:
-        """The worst of the frames that share a pixel, so that spikes survive."""
+        """Return the worst of the frames that share a pixel, so that spikes survive."""
         return np.maximum.reduceat(values, self.first)
 
     def worst_at(self, x_px: float, values: Ints, slack_px: float = 0) -> int:
-        """The position of the frame whose bar is at `x_px`. With slack, a spike near it wins."""
+        """Return the position of the frame at `x_px`, or of a spike within `slack_px`."""
         here = self._worst(x_px, x_px, values)
         near = self._worst(x_px - slack_px, x_px + slack_px, values)
         return near if values[near] > 1.5 * values[here] else here
@@ -59,14 +59,15 @@ def _columns(frames: int, left_px: float, width_px: float) -> Columns:
     xs_px = np.floor(axis.x_px(0) + np.arange(frames) * axis.slot_px + 1e-6)
     first = _run_starts(xs_px)
     lefts_px, rights_px = xs_px[first], np.append(xs_px[first][1:], left_px + width_px)
-    return Columns(lefts_px, rights_px, rights_px - (rights_px - lefts_px >= 4), first)
+    bar_rights_px = np.where(rights_px - lefts_px >= 4, rights_px - 1, rights_px)
+    return Columns(lefts_px, rights_px, bar_rights_px, first)
 
 
 def _run_starts(values: Floats) -> Ints:
-    """Where each run of equal values begins."""
+    """Return where each run of equal values begins."""
     is_first = np.ones(len(values), bool)
     is_first[1:] = values[1:] != values[:-1]
-    return is_first.nonzero()[0]
+    return np.flatnonzero(is_first)
 
 
 class CounterPlot(NamedTuple):
@@ -86,7 +87,7 @@ def value_at(series: Series, time_ns: int) -> float:
 
 
 def counter_plot(series: Series, axis: Axis, until_ns: int) -> CounterPlot | None:
-    """A value holds until the next sample, or `until_ns`. None if no finite one is in view."""
+    """Return the plot, or None with no finite value in view. The last holds until `until_ns`."""
     begin, stop = series.time_ns.searchsorted([axis.start_ns, axis.end_ns], "right")
     visible = slice(max(0, begin - 1), stop)
     values = series.value[visible]

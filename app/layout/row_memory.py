@@ -22,7 +22,7 @@ def _in_view(excerpt: Excerpt, start_ns: int, end_ns: int) -> Iterator[tuple[Tra
 
 
 def _outer_loops(excerpt: Excerpt, start_ns: int) -> set[tuple[int, int]]:
-    """A game runs inside `<module>`, `main` and `run`. The innermost says all that they do."""
+    """Return the rows of the spans that a game runs inside, such as `main`, but the innermost."""
     frames, sites = excerpt.capture.frames, excerpt.capture.sites
     since_ns = min(start_ns, frames[min(1, len(frames) - 1)].end_ns)
     found: set[tuple[int, int]] = set()
@@ -45,12 +45,13 @@ class RowMemory:
     def update(
         self, excerpt: Excerpt, start_ns: int, width_ns: int, is_paused: bool
     ) -> list[tuple[Track, Sequence[int]]]:
-        """Tracks with their depths. GPUs come first: a thread's many rows would hide them."""
+        """Return tracks with their depths. GPUs come first: a thread's rows would hide them."""
         now_ns, deepest = self._clock(), dict[int, int]()
         for track, depth in _in_view(excerpt, start_ns, start_ns + width_ns):
             self._tracks[track.number] = track
             self._seen_ns[track.number, depth] = now_ns
-            deepest[track.number] = max(deepest.get(track.number, 0), depth * (depth < MAX_DEPTH))
+            nested_depth = depth if depth < MAX_DEPTH else 0  # the deeper rows are lanes
+            deepest[track.number] = max(deepest.get(track.number, 0), nested_depth)
         is_crowded = len(self._tracks) > MAX_REMEMBERED_TRACKS
         oldest_ns = now_ns if is_crowded else None if is_paused else now_ns - LINGER_NS
         self._seen_ns = {

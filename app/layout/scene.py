@@ -141,7 +141,7 @@ class Scene:
         ]
 
     def _gaps(self, track: int, rows: dict[int, Row]) -> Gaps | None:
-        """Only for the thread that ends the frames, and only where they are wide enough to see."""
+        """Return the gaps of the thread that ends the frames, where they are wide enough to see."""
         table, shown = self.excerpt.table, self.wide_frames
         if not shown:
             return None
@@ -197,7 +197,7 @@ class Scene:
         return int(band.gaps.start_ns[index]), int(band.gaps.end_ns[index])
 
     def place(self, track: int, depth: int, start_ns: int, end_ns: int) -> Area | None:
-        """Where a stretch of a row is drawn. In a collapsed track, that is the first row."""
+        """Return where a stretch of a row is drawn. In a collapsed track, that is the first row."""
         band = next((band for band in self.tracks if band.track.number == track), None)
         if not band or end_ns < self.axis.start_ns or start_ns > self.axis.end_ns:
             return None

@@ -7,7 +7,7 @@ SMALLEST_PX = 64
 
 
 class Surface(NamedTuple):
-    """The pointer's coordinates span `window_size`."""
+    """A window's drawable area. The pointer's coordinates span `window_size`."""
 
     pixel_size: tuple[int, int]
     window_size: tuple[float, float]
@@ -19,7 +19,7 @@ class Surface(NamedTuple):
 
     @property
     def font_px(self) -> int:
-        width_px, height_px = self.pixel_size
-        scale = max(self.dpi_scale, width_px / self.window_size[0], height_px / 940, 1.0)
+        (width_px, height_px), (window_width, _) = self.pixel_size, self.window_size
+        scale = max(self.dpi_scale, width_px / window_width, height_px / 940, 1.0)
         # Never so large that less fits than at 640×480.
         return round(FONT_PX * min(scale, max(1.0, min(width_px / 640, height_px / 480))))

@@ -52,7 +52,7 @@ def source_facts(site: Site) -> list[tuple[str, str]]:
 
 
 def count_facts(counts: Mapping[str, TagValue]) -> list[tuple[str, str]]:
-    """Render statistics. Those that are 0 are left out, and the unknown share a line."""
+    """Return render statistics as facts. Those of 0 are left out, and the unknown share a line."""
     facts = [
         (name.replace("_", " ").capitalize(), text.value(n)) for name, n in counts.items() if n
     ]
@@ -65,7 +65,7 @@ def count_facts(counts: Mapping[str, TagValue]) -> list[tuple[str, str]]:
 
 
 def _frames_of(capture: Capture, span: Span) -> str:
-    """A span is stored with the frame in which it ends."""
+    """Return the frames that `span` runs through, in words. It is stored with the last."""
     if span.frame is None:
         return "still open"
     position = bisect_right(capture.frames, span.start_ns, key=lambda frame: frame.start_ns)
@@ -85,7 +85,8 @@ def of_span(excerpt: Excerpt, span: Span) -> Details:
     ]
     submitter = excerpt.submitter(span)
     if span.submission:
-        facts.append(("After submit", text.duration(span.start_ns - span.submission[0])))
+        submitted_ns, *_ = span.submission
+        facts.append(("After submit", text.duration(span.start_ns - submitted_ns)))
     facts += source_facts(span.site)
     tags = {**submitter.tags, **span.tags} if submitter else span.tags
     facts += count_facts(span.counts)
@@ -123,7 +124,7 @@ def of_gap(start_ns: int, end_ns: int) -> Details:
 
 
 def pace(frame: Frame, budget_ns: int) -> str:
-    """The verdict, with a lock or I/O told apart from a wait that the game asked for."""
+    """Return the verdict, with a lock or I/O told apart from a wait that the game asked for."""
     found = verdict(frame, budget_ns)
     return "blocked" if found is Verdict.WAITING and frame.blocked_ns > frame.wait_ns else found
 
@@ -131,7 +132,7 @@ def pace(frame: Frame, budget_ns: int) -> str:
 def of_frame(frame: Frame, budget_ns: int) -> Details:
     facts = [
         ("Duration", text.duration(frame.duration_ns)),
-        ("Verdict", pace(frame, budget_ns) + ", a hitch" * frame.is_hitch),
+        ("Verdict", pace(frame, budget_ns) + (", a hitch" if frame.is_hitch else "")),
         ("CPU work", text.duration(frame.work_ns)),
         *([("  of it blocked", text.duration(frame.blocked_ns))] if is_blocked(frame) else []),
         ("Waiting", text.duration(frame.wait_ns)),
@@ -185,8 +186,8 @@ def of_headline(line: Headline, of_selection: bool, gpu_is_doubtful: bool) -> De
             ("GPU", "wrong on this driver" if gpu_is_doubtful else text.duration(line.gpu_ns))
         )
     if line.p50_ns != line.max_ns or not of_selection:
-        ranked = zip(("p50", "p95", "p99", "max"), line[-4:], strict=True)
-        facts += [(name, text.duration(time_ns)) for name, time_ns in ranked]
+        ranked = {"p50": line.p50_ns, "p95": line.p95_ns, "p99": line.p99_ns, "max": line.max_ns}
+        facts += [(name, text.duration(time_ns)) for name, time_ns in ranked.items()]
     note = (
         "Of the selected frames."
         if of_selection

@@ -36,9 +36,10 @@ _COLUMNS = (
 
 
 def why_no_gpu(view: ViewState) -> str:
-    problem = view.why_no_gpu or view.profiler.gpu.problem
+    """Return the reason why no frame has GPU times, in words."""
     if view.is_file:
         return "This capture has no GPU times."
+    problem = view.why_no_gpu or view.source.recorder_status().gpu_problem
     return f"No GPU times: {problem}" if problem else NO_GPU_WORK
 
 
@@ -90,18 +91,18 @@ class GpuPane(Pane):
         columns = [*_COLUMNS, *(_COUNT_COLUMNS[name] for name in names)]
 
         def timed(time_ns: float) -> str:
-            return text.duration(time_ns) + "?" * is_doubtful
+            return text.duration(time_ns) + ("?" if is_doubtful else "")
 
         def counts(found: Mapping[str, TagValue]) -> list[str]:
             return [text.value(found.get(name)) for name in names]
 
         def line(index: int) -> Line:
             if not index:
-                busy = timed(frame.gpu_busy_ns) * (frame.gpu_status == GpuStatus.READY)
+                busy = timed(frame.gpu_busy_ns) if frame.gpu_status == GpuStatus.READY else ""
                 return Line(("Whole frame", busy, "", *counts(totals)), theme.ACCENT)
             span, depth = self.shown[index - 1]
             times = timed(1e6 * span.duration_ms), timed(1e6 * span.delay_ms)
-            name = text.printable(span.name) + f" ({span.queue})" * (span.queue != "GPU")
+            name = text.printable(span.name) + ("" if span.queue == "GPU" else f" ({span.queue})")
             return Line(
                 (name, *times, *counts(span.statistics)),
                 swatch=theme.bar_colour(_site(span)),
@@ -112,7 +113,7 @@ class GpuPane(Pane):
         did = table.paint(canvas, "passes", body, columns, len(self.shown) + 1, line)
         if not did.hovered:
             return tooltips.of_frame(frame, view.budget_ns) if did.hovered == 0 else did.tooltip
-        span = self.shown[did.hovered - 1][0]
+        span, _ = self.shown[did.hovered - 1]
         if did.clicked:
             view.inspect(_site(span))
         found = [("Time", timed(1e6 * span.duration_ms))]

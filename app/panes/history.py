@@ -11,7 +11,7 @@ from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
 
 
-class HistoryPane:
+class FrameHistory:
     def __init__(self, view: ViewState) -> None:
         self._view = view
         self._pressed_on = 0
@@ -22,7 +22,7 @@ class HistoryPane:
         return bool(((status != GpuStatus.NONE) & (status != GpuStatus.UNSUPPORTED)).any())
 
     def heights_em(self, roomy: bool) -> tuple[float, float]:
-        """Of the CPU plot and the GPU plot."""
+        """Return the heights of the CPU plot and the GPU plot."""
         gpu_em = (2.0 if roomy else 1.4) if self._has_gpu_times() else 1.25
         return 3.4 if roomy else 2.5, gpu_em
 
@@ -55,7 +55,7 @@ class HistoryPane:
 
         if view.selection:
             history.paint_range(canvas, plots, axis, *view.selection, theme.ACCENT)
-        if view.paused and len(shown := view.frames_in_view()):
+        if view.paused and len(shown := view.viewport.frames_in_view()):
             left, right = axis.x_px(shown[0]), axis.x_px(shown[-1] + 1)
             canvas.fill(Area(left, plots.top - 3, max(right, left + 2), plots.top - 1), theme.TEXT)
         if not pointer.hovered or pointer.held or pointer.x < axis.x_px(0) - canvas.em:

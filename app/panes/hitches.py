@@ -9,11 +9,11 @@ from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details, pace
-from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
+from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view.state import ViewState
 from framescope.widgets import table, theme
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Column, Holds, Line
+from framescope.widgets.table import Column, Holds, Line, Sort
 
 MAX_REMEMBERED = 1000
 _VERDICTS = (
@@ -27,6 +27,7 @@ _COLUMNS = (
     Column("Extra", 4.8, hint="How much more time the cause took than in the frames before."),
     Column("Cause", 30, Holds.NAME),
 )
+_FRAME, _TIME = 0, 1  # the columns that sort
 _KINDS = {kind.label: kind for kind in reversed(Kind)}
 
 
@@ -37,7 +38,7 @@ class HitchesPane(Pane):
         super().__init__(view, buttons)
         self._hitches: Cached[list[Hitch]] = Cached()
         self._causes: Cached[dict[tuple[int, int], list[Cause]]] = Cached()
-        self._sort = 1, True
+        self._sort = Sort(_TIME, descends=True)
         self.shown: list[tuple[Hitch, Cause | None]] = []
 
     def _all(self) -> list[Hitch]:
@@ -49,6 +50,19 @@ class HitchesPane(Pane):
         view = self.view
         return len(self._all()) if view.whole.kept else int(view.table.is_hitch.sum())
 
+    @property
+    def is_urgent(self) -> bool:
+        return self.badge > 0
+
+    def remark(self) -> tuple[str, int] | None:
+        """Return why the selected frame was slow, or else its verdict."""
+        if not (selected := self.selected()):
+            return None
+        causes, frame, budget_ns = self.causes(*selected), selected.frame, self.view.budget_ns
+        if causes and frame.duration_ns > theme.OVER_BUDGET * budget_ns:
+            return text.printable(str(causes[0])), theme.WARN
+        return f"Verdict: {pace(frame, budget_ns)}", theme.DIM
+
     def causes(self, capture: Capture, position: int) -> list[Cause]:
         frame = capture.frames[position]
         known = self._causes.get(capture.sites, dict)  # another file has other sites
@@ -59,7 +73,7 @@ class HitchesPane(Pane):
         return known[key]
 
     def selected(self) -> Hitch | None:
-        """The selected frame, hitch or not."""
+        """Return the selected frame, hitch or not, if exactly one is selected."""
         first, last = self.view.selection or (0, -1)
         return Hitch(self.view.capture, first) if first == last else None
 
@@ -67,7 +81,8 @@ class HitchesPane(Pane):
         column, descends = self._sort
         hitches, selected = list(self._all()), self.selected()
         hitches.sort(
-            key=lambda h: h.frame.duration_ns if column else h.frame.number, reverse=descends
+            key=lambda h: h.frame.duration_ns if column == _TIME else h.frame.number,
+            reverse=descends,
         )
         number = selected.frame.number if selected else -1
         if selected and all(hitch.frame.number != number for hitch in hitches):
@@ -99,14 +114,12 @@ class HitchesPane(Pane):
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
         view, (row, body) = self.view, self.split(canvas, area)
-        if not view.is_file:
-            triggers, hint = view.profiler.triggers, "Pause the view at the next hitch"
-            if row.check("auto-pause", "Pause on a hitch", hint, Trigger() in triggers.armed):
-                triggers.toggle(Trigger())
-        is_kept = view.whole is not view.capture
-        if is_kept and row.add(
-            "back", "Back to the history", "This hitch is older than the history"
-        ):
+        if controls := view.controls:
+            hint, is_armed = "Pause the view at the next hitch", Trigger() in controls.triggers
+            if row.check("auto-pause", "Pause on a hitch", hint, is_armed):
+                controls.toggle_trigger(Trigger())
+        hint = "This hitch is older than the history"
+        if view.whole is not view.capture and row.add("back", "Back to the history", hint):
             view.show_whole()
         self.shown = self._entries()
         if not view.capture.has_frames:
@@ -118,26 +131,29 @@ class HitchesPane(Pane):
                 body,
                 "No hitches: no frame was well over both the budget and its neighbours.",
             )
-            return hint_of(row)
+            return row.tooltip
 
         row.say("Click a hitch to see it, and a cause for its source.")
         did = table.paint(
             canvas, "hitches", body, _COLUMNS, len(self.shown), self._line, self._sort
         )
-        if did.sorted_by in (0, 1):
-            self._sort = did.sorted_by, self._sort != (did.sorted_by, True)
+        if did.sorted_by is not None and did.sorted_by in (_FRAME, _TIME):
+            self._sort = self._sort.after_click(did.sorted_by, descends_first=True)
         cause = None if did.hovered is None else self._cause(did.hovered)
         if did.clicked is not None:
             if not self._line(did.clicked).is_selected:
-                view.show_hitch(self.shown[did.clicked][0])
+                hitch, _ = self.shown[did.clicked]
+                view.show_hitch(hitch)
             elif cause:
                 view.inspect(self._site_of(cause), cause.line, cause.file)
-        return did.tooltip or hint_of(row)
+        return did.tooltip or row.tooltip
 
     def _site_of(self, cause: Cause) -> Site:
-        """The site of the cause's spans. A sampled line is not where its function begins."""
+        """Return the site of the cause's spans. A sampled line is not where its function begins."""
         sites = [
-            s for _, s in self.view.capture.sites.items() if (s.name, s.kind.label) == cause[:2]
+            s
+            for _, s in self.view.capture.sites.items()
+            if (s.name, s.kind.label) == (cause.name, cause.kind)
         ]
         near = [site for site in sites if site.file == cause.file and site.line <= cause.line]
         if cause.kind == "call":

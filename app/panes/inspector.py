@@ -10,19 +10,21 @@ from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
-from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
-from framescope.view import desktop
+from framescope.panes.pane import Cached, Pane, say_why_empty
+from framescope.view import actions, desktop
+from framescope.view.source import Controls
 from framescope.view.state import ViewState
 from framescope.widgets import inspector, theme
+from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Buttons, fitted_place, paint_swatch
+from framescope.widgets.table import fitted_place, paint_swatch
 
 LIVE_FRAMES = 30  # while the game runs, a search of the whole history would cost too much
 TRIGGER_FACTOR = 2
 
 
 def _divided(canvas: Canvas, area: Area) -> tuple[Area, Area, Area]:
-    """For the history, the histogram and the source, which gets the whole width of a tall pane."""
+    """Return areas for the history, the histogram and the source, which a tall pane puts below."""
     gap = canvas.px(0.6)
     if area.height > canvas.px(18) and area.width < canvas.px(70):
         plots, middle = area._replace(bottom=area.top + canvas.px(7)), (area.left + area.right) // 2
@@ -36,6 +38,7 @@ def _divided(canvas: Canvas, area: Area) -> tuple[Area, Area, Area]:
 
 class InspectorPane(Pane):
     title, hint = "Inspector", "The history and the source of the bar that you click"
+    stands_beside = True
 
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
@@ -46,6 +49,7 @@ class InspectorPane(Pane):
         self.lines: list[str] | None = None
 
     def _search(self, site: Site) -> tuple[list[int], Ints, Ints]:
+        """Return the numbers of `site`, its total in each frame, and its spans' sorted times."""
         capture = self.view.capture
         numbers = [number for number, each in capture.sites.items() if each == site]
         frames = capture.frames if self.view.paused else capture.frames[-LIVE_FRAMES:]
@@ -69,7 +73,7 @@ class InspectorPane(Pane):
         numbers, totals_ns, self.spans_ns = self._history.get(
             (view.capture, view.paused, site), lambda: self._search(site)
         )
-        self._controls(row, site, numbers)
+        self._draw_buttons(row, site, numbers)
         is_muted = any(number in view.whole.muted for number in numbers)
         self._title(canvas, row.area, site, is_muted)
 
@@ -82,11 +86,13 @@ class InspectorPane(Pane):
         else:
             say_why_empty(canvas, history, self._why_no_spans(is_muted))
         self._show_source(canvas, source)
-        return found or hint_of(row)
+        return found or row.tooltip
 
     def _title(self, canvas: Canvas, area: Area, site: Site, is_muted: bool) -> None:
         x = paint_swatch(canvas, area, theme.bar_colour(site)) + canvas.px(0.4)
-        name = canvas.fitted(text.printable(site.name) + " (muted)" * is_muted, area.right - x)
+        name = canvas.fitted(
+            text.printable(site.name) + (" (muted)" if is_muted else ""), area.right - x
+        )
         x = canvas.text(x, area.top, area.height, name, theme.TEXT) + canvas.px(0.7)
         file, line = self.view.inspected_place
         if file and area.right - x > canvas.px(4):
@@ -113,7 +119,7 @@ class InspectorPane(Pane):
             view.select(position, position)
         if not pointer.hovered:
             return None
-        where = f" in frame {view.table.number[position]}" * view.capture.has_frames
+        where = f" in frame {view.table.number[position]}" if view.capture.has_frames else ""
         return Details(text.duration(totals_ns[at]) + where, note="Click to see it.")
 
     def _show_source(self, canvas: Canvas, area: Area) -> None:
@@ -128,33 +134,35 @@ class InspectorPane(Pane):
         else:
             say_why_empty(canvas, area, "It has no line of source.")
 
-    def _controls(self, row: Buttons, site: Site, numbers: list[int]) -> None:
+    def _draw_buttons(self, row: Buttons, site: Site, numbers: list[int]) -> None:
         view, (file, line) = self.view, self.view.inspected_place
         row.from_right = True
         if file and row.add("open", "Edit", "Open this line in your editor"):
             view.tell(desktop.open_editor(file, line))
         if file and row.add("copy", "Copy", f"Copy {text.location(file, line)}"):
-            view.copy(f"{file}:{line}")
-        tracer = view.profiler.tracer
-        if tracer and numbers and site.kind in (Kind.CALL, Kind.LIBRARY):
-            state = tracer.state(numbers[0])
-            if row.add("pin", "Pin", "Always record it, however tiny", state == TraceState.PINNED):
-                tracer.set_state(
-                    numbers[0],
-                    TraceState.ON_TRIAL if state == TraceState.PINNED else TraceState.PINNED,
-                )
-            if row.add("mute", "Mute", "Record it no more", state.is_muted):
-                tracer.set_state(
-                    numbers[0], TraceState.ON_TRIAL if state.is_muted else TraceState.MUTED_BY_USER
-                )
-        if not view.is_file and len(self.spans_ns):
-            triggers = view.profiler.triggers
-            armed = next((each for each in triggers.armed if each.name == site.name), None)
-            trigger = armed or Trigger(
-                site.name, TRIGGER_FACTOR * statistics.percentile(self.spans_ns, 95)
-            )
-            face = f"Pause over {text.duration(trigger.limit_ns)}"
-            if row.check(
-                "trigger", face, "Pause the view when one of its spans takes longer", bool(armed)
-            ):
-                triggers.toggle(trigger)
+            actions.copy(view, f"{file}:{line}")
+        if view.controls and numbers and site.kind in (Kind.CALL, Kind.LIBRARY):
+            _draw_pin_and_mute(row, view.controls, numbers[0])
+        if view.controls and len(self.spans_ns):
+            self._draw_trigger(row, view.controls, site)
+
+    def _draw_trigger(self, row: Buttons, controls: Controls, site: Site) -> None:
+        armed = next((each for each in controls.triggers if each.name == site.name), None)
+        limit_ns = TRIGGER_FACTOR * statistics.percentile(self.spans_ns, 95)
+        trigger = armed or Trigger(site.name, limit_ns)
+        face = f"Pause over {text.duration(trigger.limit_ns)}"
+        hint = "Pause the view when one of its spans takes longer"
+        if row.check("trigger", face, hint, armed is not None):
+            controls.toggle_trigger(trigger)
+
+
+def _draw_pin_and_mute(row: Buttons, controls: Controls, site: int) -> None:
+    if (states := controls.trace_states()) is None:
+        return
+    state = states.get(site, TraceState.ON_TRIAL)
+    is_pinned = state == TraceState.PINNED
+    if row.add("pin", "Pin", "Always record it, however tiny", is_pinned):
+        controls.set_trace_state(site, TraceState.ON_TRIAL if is_pinned else TraceState.PINNED)
+    if row.add("mute", "Mute", "Record it no more", state.is_muted):
+        wanted = TraceState.ON_TRIAL if state.is_muted else TraceState.MUTED_BY_USER
+        controls.set_trace_state(site, wanted)

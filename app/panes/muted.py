@@ -26,18 +26,23 @@ class MutedPane(Pane):
     title, hint = "Muted", "Functions that are too small to be worth a span"
 
     @property
+    def has_tab(self) -> bool:
+        return self.view.controls is not None
+
+    @property
     def badge(self) -> int:
         return len(self.view.whole.muted)
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
-        tracer, sites = self.view.profiler.tracer, self.view.capture.sites
-        if not tracer:
+        controls, sites = self.view.controls, self.view.capture.sites
+        assert controls
+        if (states := controls.trace_states()) is None:
             why = (
                 "Automatic spans are off. `framescope run` and fs.attach(trace=True) turn them on."
             )
             say_why_empty(canvas, area, why)
             return None
-        states = sorted(tracer.states().items(), key=lambda item: (sites[item[0]].name, item[0]))
+        numbers = sorted(states, key=lambda number: (sites[number].name, number))
         if not states:
             say_why_empty(
                 canvas,
@@ -47,7 +52,7 @@ class MutedPane(Pane):
             return None
 
         def line(index: int) -> Line:
-            site, state = sites[states[index][0]], states[index][1]
+            site, state = sites[numbers[index]], states[numbers[index]]
             cells = text.printable(site.name), _WORDS[state], text.location(site.file, site.line)
             return Line(cells, theme.DIM if state.is_muted else theme.TEXT, theme.bar_colour(site))
 
@@ -56,9 +61,10 @@ class MutedPane(Pane):
         did = table.paint(canvas, "muted", body, _COLUMNS, len(states), line)
         if did.hovered is None:
             return None
-        number, state = states[did.hovered]
+        number = numbers[did.hovered]
+        state = states[number]
         if did.clicked is not None:
-            tracer.set_state(
+            controls.set_trace_state(
                 number, TraceState.PINNED if state.is_muted else TraceState.MUTED_BY_USER
             )
         if state.is_muted:

@@ -1,4 +1,4 @@
-"""What the panes under the timeline share."""
+"""A pane: one tab's worth of the overlay or the viewer. registry.py lists them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -9,42 +9,61 @@ from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.view.state import ViewState
 from framescope.widgets import theme
+from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Buttons
 
 _T = TypeVar("_T")
 
 
 class Cached(Generic[_T]):
-    """Panes are drawn again at each move of the pointer, and their figures are costly."""
+    """The last value made, and its key: panes are drawn at each move of the pointer."""
+
+    _value: _T
 
     def __init__(self) -> None:
-        self._kept: tuple[object, _T] | None = None
+        self._key = object()
 
     def get(self, key: object, make: Callable[[], _T]) -> _T:
-        if self._kept is None or self._kept[0] != key:
-            self._kept = key, make()
-        return self._kept[1]
+        """Return what `make` returns, without calling it if `key` is the same as last time."""
+        if key != self._key:
+            self._value, self._key = make(), key
+        return self._value
 
 
 class Pane(ABC):
     title: str
-    hint: str
+    hint: str  # the tooltip of its tab
+    height_em: float = 17  # in the overlay, if there is room
+    stands_beside = False  # in a wide viewer it has a place of its own, beside the others
 
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         self.view, self._buttons = view, buttons
+
+    @property
+    def has_tab(self) -> bool:
+        """Whether the pane has anything to show. If not, it is absent and is never drawn."""
+        return True
 
     @property
     def badge(self) -> int:
         """A count to show beside its title."""
         return 0
 
+    @property
+    def is_urgent(self) -> bool:
+        """Whether its tab should catch the eye."""
+        return False
+
+    def remark(self) -> tuple[str, int] | None:
+        """Return words for the status line and their colour, even while the pane is closed."""
+        return None
+
     @abstractmethod
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
-        """Returns a tooltip."""
+        """Draw the pane in `area`, and return a tooltip."""
 
     def split(self, canvas: Canvas, area: Area) -> tuple[Buttons, Area]:
-        """A row for controls, and the rest."""
+        """Return a row for buttons at the top of `area`, and the rest of it."""
         bottom = area.top + imgui.get_frame_height()
         row = Buttons(canvas, area._replace(bottom=bottom), self._buttons)
         return row, area._replace(top=bottom + canvas.px(0.25))
@@ -53,7 +72,3 @@ class Pane(ABC):
 def say_why_empty(canvas: Canvas, area: Area, words: str, colour: int = theme.DIM) -> None:
     at = (area.left + canvas.px(0.35), area.top + canvas.px(0.4))
     canvas.list.add_text(imgui.get_font(), canvas.em, at, colour, words, area.width - canvas.em)
-
-
-def hint_of(row: Buttons) -> Details | None:
-    return Details(row.hint) if row.hint else None

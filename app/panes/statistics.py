@@ -1,7 +1,7 @@
 """Counts and times over the selected frames, flat or as a call tree."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from framescope.core import text
 from framescope.core.analysis import statistics
@@ -10,14 +10,14 @@ from framescope.core.analysis.statistics import Figures, Node
 from framescope.core.model.sites import Kind
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
-from framescope.panes.pane import Cached, Pane, hint_of, say_why_empty
+from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view.state import ViewState
 from framescope.widgets import table, theme
+from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Buttons, Column, Holds, Line
+from framescope.widgets.table import Column, Holds, Line, Sort
 
 _SHARE_HINT = "Of the frames' time: self time in the flat list, total time in the tree."
-# In the order of Figures, and then the rest.
 _COLUMNS = (
     Column("Name", 13, Holds.NAME),
     Column("Count", 4.6, hint="Its spans in these frames."),
@@ -29,7 +29,9 @@ _COLUMNS = (
     Column("Share", 4.2, hint=_SHARE_HINT),
     Column("Source", 11, Holds.PLACE, rank=3),
 )
-_TOTAL, _SELF, _SHARE = 2, 3, 7
+_NAME, _TOTAL, _SELF, _SHARE = 0, 2, 3, 7
+# The field of Figures that each column of numbers shows.
+_FIELDS = dict(enumerate(("calls", "total_ns", "self_ns", "mean_ns", "p95_ns", "max_ns"), 1))
 
 _Path: TypeAlias = tuple[int, ...]  # a track, then the sites down to a node
 
@@ -48,7 +50,7 @@ class StatisticsPane(Pane):
         super().__init__(view, buttons)
         self.is_tree = self.is_per_frame = False
         self.shown: list[Entry] = []
-        self._sort = _SELF, True
+        self._sort = Sort(_SELF, descends=True)
         self._folded: frozenset[_Path] = frozenset()
         self._flat: Cached[list[Figures]] = Cached()
         self._tree: Cached[list[tuple[str, int, list[Node]]]] = Cached()
@@ -57,7 +59,7 @@ class StatisticsPane(Pane):
         self._gpu_suffix = ""
 
     def all_frames(self) -> range:
-        """But for start-up, whose imports would swamp the rest."""
+        """Return the positions of the frames after start-up, whose imports would swamp the rest."""
         capture = self.view.capture
         count = len(capture.frames)
         return range(count - len(steady_frames(capture) or capture.frames), count)
@@ -69,21 +71,24 @@ class StatisticsPane(Pane):
     def _name(self, figures: Figures) -> str:
         capture = self.view.capture
         site = capture.sites[figures.site]
-        return (
-            site.name
-            + self._gpu_suffix * (site.kind == Kind.GPU)
-            + " (muted)" * (figures.site in capture.muted)
-        )
+        name = site.name + self._gpu_suffix if site.kind == Kind.GPU else site.name
+        return f"{name} (muted)" if figures.site in capture.muted else name
 
-    @property
-    def _shared_column(self) -> int:
-        return _TOTAL if self.is_tree else _SELF
+    def _shared_ns(self, figures: Figures) -> int:
+        """Return the time that the Share column compares with the frames' time."""
+        return figures.total_ns if self.is_tree else figures.self_ns
 
     def _sorted(self, several: list[Figures]) -> list[int]:
-        column, descends = self._sort
-        column = self._shared_column if column == _SHARE else column
-        keys = [each[column] if column else self._name(each).casefold() for each in several]
-        return sorted(range(len(keys)), key=keys.__getitem__, reverse=descends)
+        """Return the indices of `several`, in the order of the table."""
+        column = self._sort.column
+        keys: list[Any]
+        if column == _NAME:
+            keys = [self._name(each).casefold() for each in several]
+        elif column == _SHARE:
+            keys = [self._shared_ns(each) for each in several]
+        else:
+            keys = [getattr(each, _FIELDS[column]) for each in several]
+        return sorted(range(len(keys)), key=keys.__getitem__, reverse=self._sort.descends)
 
     def _branch(self, nodes: list[Node], path: _Path, folded: frozenset[_Path]) -> Iterator[Entry]:
         stack = [(nodes[n], path) for n in reversed(self._sorted([each.figures for each in nodes]))]
@@ -122,12 +127,15 @@ class StatisticsPane(Pane):
             return Line((text.printable(name),), theme.ACCENT, depth=1, is_folded=is_folded)
         site = self.view.capture.sites[figures.site]
         place = text.location(site.file, site.line) if site.file else ""
-        share, calls = figures[self._shared_column] / self._frames_ns, figures.calls / self._divisor
+        share, calls = self._shared_ns(figures) / self._frames_ns, figures.calls / self._divisor
         cells = (
             text.printable(name),
             f"{calls:,.0f}" if calls >= 100 else f"{calls:.3g}" if calls >= 0.01 else "<0.01",
-            *(text.duration(time_ns / self._divisor) for time_ns in figures[2:4]),
-            *map(text.duration, figures[4:]),
+            *(
+                text.duration(time_ns / self._divisor)
+                for time_ns in (figures.total_ns, figures.self_ns)
+            ),
+            *map(text.duration, (figures.mean_ns, figures.p95_ns, figures.max_ns)),
             f"{share:.1%}",
             place,
         )
@@ -136,17 +144,18 @@ class StatisticsPane(Pane):
         colour, is_selected = theme.DIM if is_wait else theme.TEXT, site == self.view.inspected
         return Line(cells, colour, theme.bar_colour(site), len(path), is_folded, share, is_selected)
 
-    def _controls(self, row: Buttons, chosen: range) -> None:
+    def _draw_buttons(self, row: Buttons, chosen: range) -> None:
         view = self.view
         if row.add("flat", "Flat", "Each site once", not self.is_tree):
-            self.is_tree, self._sort = False, (_SELF, True)
+            self.is_tree, self._sort = False, Sort(_SELF, descends=True)
         if row.add("tree", "Call tree", "Merged by the path of calls", self.is_tree):
-            self.is_tree, self._sort = True, (_TOTAL, True)
+            self.is_tree, self._sort = True, Sort(_TOTAL, descends=True)
         if not view.capture.has_frames:
             row.say("Of the selected stretch" if view.selection else "Of the whole trace")
             return
         hint = "Divide the count, total and self by the number of frames"
-        self.is_per_frame ^= row.check("per frame", "Per frame", hint, self.is_per_frame)
+        if row.check("per frame", "Per frame", hint, self.is_per_frame):
+            self.is_per_frame = not self.is_per_frame
         every, hint = self.all_frames(), "All but start-up. Or drag in the history"
         if chosen != every and row.add("all", "All frames", hint):
             if view.is_file:
@@ -156,29 +165,28 @@ class StatisticsPane(Pane):
         if chosen:
             first, last = (view.table.number[position] for position in (chosen[0], chosen[-1]))
             words = f"Frame {first}" if first == last else f"Frames {first}–{last}"
-            row.say(words + ", with start-up" * int(first == 0))
+            row.say(f"{words}, with start-up" if first == 0 else words)
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
         view, chosen, (row, body) = self.view, self._frames(), self.split(canvas, area)
-        self._controls(row, chosen)
+        self._draw_buttons(row, chosen)
         key = (view.capture, chosen, self.is_tree, self._sort, self._folded, view.filter)
         self.shown = self._entries.get(key, lambda: self._make_entries(chosen))
         if not self.shown:
             why = "No name matches the filter." if view.filter else "These frames have no spans."
             say_why_empty(canvas, body, why)
-            return hint_of(row)
+            return row.tooltip
         self._frames_ns = max(1, int(view.table.duration_ns[chosen.start : chosen.stop].sum()))
         self._divisor = len(chosen) if self.is_per_frame and view.capture.has_frames else 1
         did = table.paint(
             canvas, "statistics", body, _COLUMNS, len(self.shown), self.line, self._sort
         )
         if did.sorted_by is not None and did.sorted_by <= _SHARE:
-            descends = not self._sort[1] if self._sort[0] == did.sorted_by else did.sorted_by > 0
-            self._sort = did.sorted_by, descends
+            self._sort = self._sort.after_click(did.sorted_by, did.sorted_by != _NAME)
         if did.clicked is not None:
             _, figures, path, has_children = self.shown[did.clicked]
             if has_children and (did.is_on_fold or not figures):
                 self._folded ^= {path}
             elif figures:
                 view.inspect(view.capture.sites[figures.site])
-        return did.tooltip or hint_of(row)
+        return did.tooltip or row.tooltip

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from framescope.core import text
 from framescope.core.analysis.excerpt import Excerpt
 from framescope.dear_imgui.library import imgui
-from framescope.layout import tooltips as details
+from framescope.layout import tooltips
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
-from framescope.view.state import ViewState
+from framescope.panes.pane import Cached
+from framescope.view.state import Selection, ViewState
 from framescope.widgets import counters, ruler, theme, tracks, vblanks
 from framescope.widgets.canvas import Canvas, Pointer
 
@@ -25,28 +26,29 @@ class Hovered(NamedTuple):
     outline: Area | None = None
 
 
-class TimelinePane:
+class Timeline:
     def __init__(self, view: ViewState) -> None:
         self._view = view
         self._palette = tracks.Palette(view.capture.sites)
-        self._described: tuple[Excerpt, tuple[int, ...], Details] | None = None
+        self._described: Cached[Details] = Cached()
         self._is_measuring = False
         self._drag_from = (0.0, 0.0)
         self.scene: Scene | None = None
         self.tracks_top_px = 0.0  # on screen, where the scene's heights count from
 
     def lay_out(self, canvas: Canvas, left_px: float, width_px: float) -> float:
-        """Returns the height that would show everything."""
+        """Place the tracks, and return the height that would show them all."""
         view = self._view
         if self._palette.sites is not view.capture.sites:
             self._palette = tracks.Palette(view.capture.sites)
-        axis = Axis(view.start_ns, view.width_ns, left_px, width_px)
+        axis = Axis(view.viewport.start_ns, view.viewport.width_ns, left_px, width_px)
         sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.4), canvas.px(1.5))
-        self.scene = Scene(view.excerpt(), axis, view.rows(), view.settings.folded, sizes)
+        excerpt, rows = view.viewport.excerpt(view.paused), view.viewport.rows(view.paused)
+        self.scene = Scene(excerpt, axis, rows, view.settings.folded, sizes)
         return canvas.px(SCALE_EM) + sizes.row_px + sizes.gap_px + self.scene.height_px
 
     def draw(self, canvas: Canvas, area: Area) -> Steps[Details | None]:
-        """`area` includes the gutter and the scroll bar."""
+        """Draw in `area`, which includes the gutter and the scroll bar. Returns a tooltip."""
         view, scene = self._view, self.scene
         assert scene
         axis = scene.axis
@@ -54,10 +56,7 @@ class TimelinePane:
         frames = scale._replace(top=scale.bottom, bottom=scale.bottom + scene.sizes.row_px)
         body = area._replace(top=frames.bottom + scene.sizes.gap_px)
 
-        shown = view.frames_in_view()
-        zero = view.selection[0] if view.selection else shown[0] if len(shown) else 0
-        zero *= view.capture.has_frames
-        ruler.paint_scale(canvas, scale, axis, int(view.table.start_ns[zero]), area.bottom)
+        ruler.paint_scale(canvas, scale, axis, self._zero_ns(), area.bottom)
         yield
         if view.capture.has_frames:
             ruler.paint_frames(canvas, frames, scene, view.budget_ns, view.selection, area.bottom)
@@ -73,7 +72,7 @@ class TimelinePane:
             ruler.paint_measure(canvas, scale._replace(bottom=body.top), axis, view.measure, True)
 
         yield
-        imgui.set_cursor_screen_pos(body[:2])
+        imgui.set_cursor_screen_pos(body.top_left)
         size = (body.width, max(1.0, body.height))
         if imgui.begin_child("tracks", size, window_flags=imgui.WindowFlags_.no_scroll_with_mouse):
             hovered = (
@@ -81,6 +80,11 @@ class TimelinePane:
             ) or hovered
         imgui.end_child()
         return hovered.details if hovered else None
+
+    def _zero_ns(self) -> int:
+        """Return the time that the scale counts from: the start of the first chosen frame."""
+        view, chosen = self._view, self._view.chosen()
+        return int(view.table.start_ns[chosen.start if chosen and view.capture.has_frames else 0])
 
     def _draw_tracks(self, canvas: Canvas, body: Area, scene: Scene) -> Steps[Hovered | None]:
         view, axis = self._view, scene.axis
@@ -127,7 +131,7 @@ class TimelinePane:
             return None
         first, last = int(boxes.first[box]), int(boxes.last[box])
         if on_scale:
-            return Hovered(details.of_marks(scene.excerpt, first, last))
+            return Hovered(tooltips.of_marks(scene.excerpt, first, last))
         if not view.capture.has_frames:
             return None
         position = min(
@@ -135,15 +139,15 @@ class TimelinePane:
         )
         if pointer.clicked:
             view.hold()
-            view.selection = position, position
+            view.selection = Selection(position, position)
         frame = view.capture.frames[position]
-        return Hovered(details.of_frame(frame, view.budget_ns), (frame.start_ns, frame.end_ns))
+        return Hovered(tooltips.of_frame(frame, view.budget_ns), (frame.start_ns, frame.end_ns))
 
     def _on_name(self, scene: Scene, pointer: Pointer, y_px: float) -> Hovered | None:
         if not pointer.hovered or y_px >= scene.height_px:
             return None
         if scene.is_on_display(y_px):
-            return Hovered(details.of_display(scene.excerpt.capture))
+            return Hovered(tooltips.of_display(scene.excerpt.capture))
         band, counter = scene.track_at(y_px), scene.counter_at(y_px)
         if pointer.clicked:
             self._view.settings.toggle_folded(band.track.name if band else COUNTERS)
@@ -165,34 +169,34 @@ class TimelinePane:
                 self._view.inspect(described.site)
             return Hovered(described, range_ns, outline)
         if scene.is_on_display(y_px):
-            return Hovered(details.of_display(scene.excerpt.capture))
+            return Hovered(tooltips.of_display(scene.excerpt.capture))
         if gap := scene.gap_at(pointer.x, y_px):
-            return Hovered(details.of_gap(*gap), gap)
+            return Hovered(tooltips.of_gap(*gap), gap)
         if counter := scene.counter_at(y_px):
-            return Hovered(details.of_counter(counter.series, scene.axis.time_ns(pointer.x)))
+            return Hovered(tooltips.of_counter(counter.series, scene.axis.time_ns(pointer.x)))
         return None
 
     def _describe(self, excerpt: Excerpt, hit: Hit) -> Details:
-        """Remembered, because a long span's self time may take the whole history to find."""
-        key = (hit.bars.track, hit.bars.depth, hit.first, hit.last)
-        if not self._described or self._described[:2] != (excerpt, key):
+        """Return the tooltip of a box. It is kept: a long span's self time is slow to find."""
+        bars = hit.bars
+
+        def describe() -> Details:
             if hit.first == hit.last:
-                described = details.of_span(excerpt, excerpt.span(*key[:3]))
-            else:
-                described = details.of_merged(excerpt, hit.bars.row, hit.first, hit.last)
-            self._described = excerpt, key, described
-        return self._described[2]
+                return tooltips.of_span(excerpt, excerpt.span(bars.track, bars.depth, hit.first))
+            return tooltips.of_merged(excerpt, bars.row, hit.first, hit.last)
+
+        return self._described.get((excerpt, bars.track, bars.depth, hit.first, hit.last), describe)
 
     def _navigate(self, axis: Axis, pointer: Pointer, hovered: Hovered | None) -> float:
-        """Returns how far a drag moved down."""
+        """Zoom, pan or measure as the pointer asks, and return how far a drag moved down."""
         view, io = self._view, imgui.get_io()
         if pointer.hovered and io.mouse_wheel:
             notches = max(-20.0, min(io.mouse_wheel, 20.0))
-            view.zoom(ZOOM_PER_NOTCH**notches, axis.time_ns(pointer.x))
+            view.viewport.zoom(ZOOM_PER_NOTCH**notches, axis.time_ns(pointer.x))
         if pointer.hovered and io.mouse_wheel_h:
-            view.pan(round(-io.mouse_wheel_h * axis.width_ns / 10))
+            view.viewport.pan(round(-io.mouse_wheel_h * axis.width_ns / 10))
         if pointer.double_clicked and hovered and hovered.range_ns:
-            view.fit(*hovered.range_ns)
+            view.viewport.fit(*hovered.range_ns)
         if pointer.pressed:
             view.hold()
             self._is_measuring = io.key_shift or io.key_ctrl or io.key_alt
@@ -204,8 +208,9 @@ class TimelinePane:
             return 0
         if self._is_measuring and view.measure:
             x = min(max(pointer.x, axis.left_px), axis.right_px)
-            view.measure = view.measure[0], axis.time_ns(x)
+            anchor_ns, _ = view.measure
+            view.measure = anchor_ns, axis.time_ns(x)
             return 0
         (from_x, from_y), self._drag_from = self._drag_from, (pointer.x, pointer.y)
-        view.pan(round((from_x - pointer.x) * axis.ns_per_px))
+        view.viewport.pan(round((from_x - pointer.x) * axis.ns_per_px))
         return pointer.y - from_y

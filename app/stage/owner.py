@@ -4,11 +4,15 @@ from typing import Protocol
 
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
+from framescope.view.source import CaptureSource
 
 
 class StageOwner(Protocol):
     profiler: Profiler
     saves: Saves
     own_overlays: int  # those that the game draws itself, which ours gives way to
+
+    @property
+    def source(self) -> CaptureSource: ...
 
     def end_frame(self, by_hand: bool) -> None: ...

@@ -25,10 +25,11 @@ MAX_REDRAWS = 8
 
 def _make_refresher(owner: StageOwner, options: Options) -> "Refresher":
     """Load the UI, which `--overlay off` never does, and return its root."""
+    from framescope.ui.overlay_dashboard import OverlayDashboard
     from framescope.ui.refresher import Refresher
     from framescope.view.state import ViewState
 
-    return Refresher(ViewState(owner.profiler, options, owner.saves))
+    return Refresher(OverlayDashboard(ViewState(owner.source, options)))
 
 
 class WindowOverlay:

@@ -1,1 +1,1 @@
-"""Assembling and refreshing the panels."""
+"""Assembling and refreshing a dashboard: the frame panel and the panes."""

@@ -1,18 +1,18 @@
-"""The panels inside a game's own ImGui context, for fs.draw_panels()."""
+"""The overlay's dashboard inside a game's own ImGui context, for fs.draw_panels()."""
 
 import time
+from contextlib import AbstractContextManager
 
-from framescope.core.live.profiler import Profiler
-from framescope.core.live.saves import Saves
-from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.dear_imgui.library import imgui
 from framescope.layout.steps import finish
 from framescope.options import Options
-from framescope.ui.overlay_panels import Panels
+from framescope.ui.overlay_dashboard import OverlayDashboard
 from framescope.ui.refresher import REFRESH_S
+from framescope.view import actions
 from framescope.view.input_router import STEP_KEYS
 from framescope.view.settings import SettingsFile
+from framescope.view.source import CaptureSource
 from framescope.view.state import ViewState
 
 _KEY_NAMES = {
@@ -32,13 +32,16 @@ def _is_pressed(name: str, repeat: bool = False) -> bool:
 
 
 class Embedded:
-    def __init__(self, profiler: Profiler, options: Options, captures: Saves) -> None:
-        self.view = ViewState(profiler, options, captures)
+    def __init__(
+        self, source: CaptureSource, options: Options, scope: AbstractContextManager[object]
+    ) -> None:
+        """`scope` is entered around each draw(), so that its time counts as ours."""
+        self.view = ViewState(source, options)
         if self.view.mode == "off":
             self.view.set_mode("full")
-        self.panels = Panels(self.view)
+        self.dashboard = OverlayDashboard(self.view)
         self._settings = SettingsFile(self.view.settings)
-        self._scope = profiler.recorder.scope_at(profiler.sites.intern("overlay", Kind.OVERLAY))
+        self._scope = scope
         self._boundary = Boundary("draw_panels()")
         self._refreshed_s = 0.0
         self._is_hovered = False
@@ -70,7 +73,9 @@ class Embedded:
         refresh = now_s - self._refreshed_s >= REFRESH_S or not len(view.capture.frames)
         self._refreshed_s = now_s if refresh else self._refreshed_s
         view.sync(refresh)
-        self._is_hovered = any(area.contains(*io.mouse_pos) for area in finish(self.panels.draw()))
+        self._is_hovered = any(
+            area.contains(*io.mouse_pos) for area in finish(self.dashboard.draw())
+        )
         if not imgui.is_any_mouse_down():
             self._settings.save()
 
@@ -80,7 +85,7 @@ class Embedded:
             view.cycle_mode()
         if _is_pressed(view.options.pause_key) or (self._is_hovered and _is_pressed("space")):
             view.toggle_pause()
-        for name, action in view.key_actions().items():
+        for name, action in actions.by_key(view).items():
             if _is_pressed(name):
                 action()
         if self._is_hovered and view.paused:

@@ -1,7 +1,8 @@
-"""The overlay's moving parts: when to rebuild the panels, and what draws them."""
+"""When to rebuild a dashboard's picture, and what draws it."""
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from framescope.dear_imgui.context import ImGuiContext
 from framescope.dear_imgui.library import imgui
@@ -10,12 +11,11 @@ from framescope.layout.steps import Steps, finish
 from framescope.layout.surface import FONT_PX, Surface
 from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
-from framescope.ui.overlay_panels import Panels
+from framescope.ui.dashboard import Dashboard
 from framescope.view.input_router import InputRouter
 from framescope.view.settings import SettingsFile
-from framescope.view.state import ViewState
 
-# With no input, the panels are refreshed this often, and the picture is repeated in between.
+# With no input, the dashboard is refreshed this often, and the picture is repeated in between.
 REFRESH_S, SLOWEST_REFRESH_S = 1 / 4, 1 / 2
 REFRESH_LOAD = {"full": 0.01, "hud": 0.003}  # of the game's time; a slow machine refreshes less
 # A refresh takes milliseconds. In one piece it would make a stutter of our own, so it gets this
@@ -25,15 +25,19 @@ OVERDUE_S = 1 / 2  # after a refresh began, or was due to, draw() completes it b
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 
 
+class _Target(NamedTuple):
+    context: ImGuiContext
+    renderer: Renderer
+
+
 class Refresher:
-    def __init__(
-        self, view: ViewState, make_panels: Callable[[ViewState], Panels] = Panels
-    ) -> None:
-        self.view = view
+    """Keeps a dashboard's picture up to date, at the least cost to the game."""
+
+    def __init__(self, dashboard: Dashboard) -> None:
+        self.dashboard, self.view = dashboard, dashboard.view
         self.input = InputRouter(self.view)
-        self.panels = make_panels(view)
         self._settings = SettingsFile(self.view.settings)
-        self._target: tuple[ImGuiContext, Renderer] | None = None
+        self._target: _Target | None = None
         self._surface: Surface | None = None
         self._made_for = (0, 0)
         self._built_s = self._refreshed_s = self._repeat_until_s = 0.0
@@ -46,7 +50,7 @@ class Refresher:
 
     @property
     def is_dormant(self) -> bool:
-        """Hidden, with nothing left for draw() to do."""
+        """Whether it is hidden, with nothing left for draw() to do."""
         return self.view.mode == "hidden" and self._surface is None and not self.view.is_stale
 
     @property
@@ -61,7 +65,7 @@ class Refresher:
     def has_news(self) -> bool:
         """Whether draw() would change the picture."""
         view = self.view
-        is_behind = not view.paused and self._shown_frame != view.profiler.frame_number
+        is_behind = not view.paused and self._shown_frame != view.source.frame_count
         is_due = (is_behind or self._building is not None) and self._is_overdue
         return self.is_unsettled or (view.mode != "hidden" and (is_due or self._is_unseen))
 
@@ -94,7 +98,7 @@ class Refresher:
         """
         assert self._target and self._surface
         (context, renderer), began_s = self._target, time.perf_counter()
-        until_s = began_s + REFRESH_SHARE * self.view.profiler.typical_frame_ns / 1e9
+        until_s = began_s + REFRESH_SHARE * self.view.source.typical_frame_ns / 1e9
         with context:
             steps = self._building or self._rebuild(context, self._surface, refresh=True)
             self._building = None  # it stays so if a step fails
@@ -113,19 +117,21 @@ class Refresher:
     def _finish_building(self) -> None:
         steps, self._building = self._building, None
         if steps and self._target:
-            with self._target[0]:
+            with self._target.context:
                 finish(steps)
 
     @property
     def may_repeat(self) -> bool:
         """Whether the last picture still serves, as in most frames."""
         router, view = self.input, self.view
-        has_changed = router.events or router.changed or view.profiler.paused
+        has_changed = router.events or router.changed or view.source.held
         return time.monotonic() < self._repeat_until_s and not has_changed and view.mode != "hidden"
 
     def repeat(self, surface: Surface) -> bool:
-        """In place of draw(), if it `may_repeat`. False if it takes draw() after all."""
-        return surface == self._surface and self._target is not None and self._target[1].repeat()
+        """Show the last picture again, if it `may_repeat`. Returns False if draw() is needed."""
+        return (
+            surface == self._surface and self._target is not None and self._target.renderer.repeat()
+        )
 
     def draw(self, surface: Surface, make_renderer: Callable[[], Renderer]) -> None:
         if self.may_repeat and self.repeat(surface):
@@ -140,18 +146,18 @@ class Refresher:
             router.areas, self._surface = [], None
             return
 
-        if self._target and not self._target[1].is_usable():
+        if self._target and not self._target.renderer.is_usable():
             self.abandon()
-        if self._target and self.panels.is_square and surface.pixel_size != self._made_for:
+        if self._target and self.dashboard.is_square and surface.pixel_size != self._made_for:
             self.release()  # a software renderer has one size
         if not self._target:
             context, self._made_for = ImGuiContext(), surface.pixel_size
             with context:
                 imgui.get_io().display_size = imgui.ImVec2(*surface.pixel_size)
-                self._target = context, make_renderer()
-                self.panels.is_square = self._target[1].is_software
-                imgui.get_style().anti_aliased_fill = not self.panels.is_square
-                imgui.get_style().anti_aliased_lines = not self.panels.is_square
+                self._target = _Target(context, make_renderer())
+                self.dashboard.is_square = self._target.renderer.is_software
+                imgui.get_style().anti_aliased_fill = not self.dashboard.is_square
+                imgui.get_style().anti_aliased_lines = not self.dashboard.is_square
             self._surface = None
         context, renderer = self._target
 
@@ -161,8 +167,7 @@ class Refresher:
             # ImGui takes one press or release a frame from its queue.
             self._rebuilds_due = max(self._rebuilds_due, SETTLE_REBUILDS) + len(router.events) // 2
         # A press must find under the pointer what was there when it was made.
-        is_pressing = any(event[0] in ("button", "wheel") for event in router.events)
-        is_overdue = self._is_overdue and not self._is_unseen and not is_pressing
+        is_overdue = self._is_overdue and not self._is_unseen and not router.has_queued_press
         if must_rebuild := is_overdue or self._rebuilds_due or not self._refreshed_s:
             self._finish_building()
         with context:
@@ -178,12 +183,14 @@ class Refresher:
         router, now_s = self.input, time.monotonic()
         self.view.sync(refresh)
         if refresh:
-            self._refreshed_s, self._shown_frame = now_s, self.view.profiler.frame_number
-        if self.panels.lacks_glyphs:
+            self._refreshed_s, self._shown_frame = now_s, self.view.source.frame_count
+        if self.dashboard.lettering.lacks_glyphs:
             context.load_fallback_fonts()
 
         # ImGui works in real pixels, so that text is sharp at fractional scales too.
-        scale_x, scale_y = (px / size for px, size in zip(*surface[:2], strict=True))
+        scale_x, scale_y = (
+            px / size for px, size in zip(surface.pixel_size, surface.window_size, strict=True)
+        )
         events = [router.events.popleft() for _ in range(len(router.events))]
         context.feed(events, scale_x, scale_y)
         io = imgui.get_io()
@@ -197,12 +204,12 @@ class Refresher:
         yield
 
         imgui.new_frame()
-        areas = yield from self.panels.draw()
+        areas = yield from self.dashboard.draw()
         yield
         imgui.render()
         self._copy.take(imgui.get_draw_data())
         self._is_unseen, self._is_new, self._repeat_until_s = True, True, 0.0
-        router.is_typing = self.panels.is_typing
+        router.is_typing = self.dashboard.is_typing
         if not router.is_dragging:
             self._settings.save()
         router.areas = [
@@ -213,7 +220,7 @@ class Refresher:
     def release(self) -> None:
         """Free what the renderer made. The next draw() starts again, with the same view."""
         self._finish_building()
-        if self._target and self._target[1].is_usable():
+        if self._target and self._target.renderer.is_usable():
             context, renderer = self._target
             self._target = None
             with context:
@@ -222,7 +229,7 @@ class Refresher:
         self.abandon()
 
     def abandon(self) -> None:
-        """For a target that is gone. ImGui refuses to destroy a context with a live renderer."""
+        """Forget a target that is gone: ImGui refuses to destroy a context with a live renderer."""
         self._target = self._building = None
         self.input.areas, self.input.is_typing = [], False
         self.input.release_all()

@@ -10,6 +10,7 @@ from typing import Any
 
 from framescope.layout.area import Area
 from framescope.options import MODIFIERS
+from framescope.view import actions
 from framescope.view.state import ViewState
 
 STEP_KEYS = {"left": -1, "right": 1}
@@ -42,7 +43,7 @@ class InputRouter:
 
     @property
     def has_pointer(self) -> bool:
-        """A drag stays with whoever got its press, wherever it goes."""
+        """Whether the pointer is ours. A drag stays with whoever got its press."""
         if self._buttons:
             return self.is_dragging
         if self.cursor_is_grabbed or self.pointer is None or self._view.mode == "hidden":
@@ -58,19 +59,26 @@ class InputRouter:
         return self.has_pointer or self.cursor_is_borrowed
 
     def hides_button(self, button: int) -> bool:
-        """For games that poll."""
+        """Return whether a game that polls must see `button` as released."""
         return self._buttons.get(button, self.hides_pointer)
 
     def hidden_keys(self) -> list[str]:
         return [name for name, is_ours in self._keys.items() if is_ours]
 
-    def _queue(self, *event: Any) -> None:
-        if event[0] == "move" and self.events and self.events[-1][0] == "move":
-            self.events.pop()
-        self.events.append(event)
+    @property
+    def has_queued_press(self) -> bool:
+        """Whether ImGui has yet to see a button or a turn of the wheel."""
+        return any(kind in ("button", "wheel") for kind, *_ in self.events)
+
+    def _queue(self, kind: str, *values: Any) -> None:
+        if kind == "move" and self.events:
+            last_kind, *_ = self.events[-1]
+            if last_kind == "move":
+                self.events.pop()
+        self.events.append((kind, *values))
 
     def sync_pointer(self) -> None:
-        """Also needed when the panels move under a resting pointer."""
+        """Tell ImGui if the pointer came or went, as it does when we move under a resting one."""
         if self.has_pointer != self._imgui_has_pointer:
             self._imgui_has_pointer = self.has_pointer
             self._queue("move", self.pointer if self._imgui_has_pointer else None)
@@ -138,7 +146,7 @@ class InputRouter:
             self._queue("blur")
         elif name == self._pause_key or (name == "space" and self.has_pointer):
             view.toggle_pause()
-        elif action := view.key_actions().get(name):
+        elif action := actions.by_key(view).get(name):
             action()
         elif not self.has_pointer or view.mode != "full":
             return False
@@ -155,7 +163,7 @@ class InputRouter:
         return True
 
     def repeat_keys(self) -> None:
-        """Ours, because some libraries send no repeats."""
+        """Repeat a held arrow key, since some libraries send no repeats."""
         for name, frames in STEP_KEYS.items():
             if self._keys.get(name) and self._view.paused and not self.is_typing:
                 now_s = time.monotonic()
@@ -171,7 +179,7 @@ class InputRouter:
         return self.is_typing or (self._text_is_ours and any(self._keys.values()))
 
     def release_all(self) -> None:
-        """The window lost focus, and no releases will come."""
+        """Let go of all buttons and keys: the window lost focus, and no releases will come."""
         for button in list(self._buttons):
             self.mouse_button(button, False)
         for name in [*self._keys, *self.modifiers]:

@@ -9,7 +9,7 @@ _NAMES = (*HOTKEYS, "space", "left", "right", "home", "end", "backspace", "delet
 
 
 def key_table(constants: Any, prefix: str, unusual: Mapping[str, str]) -> dict[int, str]:
-    """Key code to name. `unusual` maps the constants that are not just our name in capitals."""
+    """Return our name for each key code. `unusual` has the constants that are named otherwise."""
     table = {}
     for name in _NAMES:
         for constant in (name, name.upper(), f"_{name}"):
@@ -32,3 +32,24 @@ SDL_UNUSUAL = {
         for constant, name in zip(("SHIFT", "CTRL", "ALT", "GUI"), MODIFIERS, strict=True)
     },
 }
+
+
+# GLFW's codes are the same in every binding.
+_GLFW_NAMES = {
+    **{ord(character): character.lower() for character in "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"},
+    **{289 + number: f"f{number}" for number in range(1, 13)},
+    **dict(enumerate(("escape", "enter", "tab", "backspace", "insert", "delete"), 256)),
+    **dict(enumerate(("pageup", "pagedown", "home", "end"), 266)),
+    **dict(enumerate(("shift", "ctrl", "alt", "super") * 2, 340)),
+    32: "space",
+    96: "grave",
+    262: "right",
+    263: "left",
+    281: "scrolllock",
+    284: "pause",
+    335: "enter",
+}
+
+
+def glfw_key_name(code: int) -> str:
+    return _GLFW_NAMES.get(code) or f"key {code}"

@@ -16,7 +16,7 @@ MAX_FOLDED = 200
 
 @dataclass
 class Settings:
-    """Each number is a fraction. Positions are of the room that there is to move in."""
+    """The layout, in fractions. A position is a fraction of the room that there is to move in."""
 
     panel_y: float = 0.0
     panel_height: float = 0.0  # of the window; 0 fits the tracks
@@ -48,7 +48,7 @@ def _checked(value: Any, default: Any) -> Any:
 
 
 class SettingsFile:
-    """Fills `settings` in. Keys that we do not know are kept: a later release may have them."""
+    """The file behind `settings`, which it fills in. It keeps the keys of later releases."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -68,7 +68,7 @@ class SettingsFile:
         self._saved = dataclasses.replace(settings)
 
     def save(self) -> None:
-        """Writes only after a change."""
+        """Write the settings, if they have changed."""
         if self._settings == self._saved:
             return
         self._saved = dataclasses.replace(self._settings)

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from framescope.core import text
-from framescope.core.live.saves import default_folder
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
-from framescope.panes.pane import hint_of, say_why_empty
+from framescope.panes.pane import say_why_empty
 from framescope.widgets import table, theme
+from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import Buttons, Column, Holds, Line
+from framescope.widgets.table import Column, Holds, Line
 
 _COLUMNS = (Column("Name", 11, Holds.NAME), Column("Size", 5), Column("Modified", 9.5))
 _SUFFIXES = (".fscope", ".json", ".gz", ".trace")
@@ -23,21 +23,22 @@ class Entry(NamedTuple):
     name: str
     status: os.stat_result | None  # None for a folder
 
+    @property
+    def modified_s(self) -> float:
+        return self.status.st_mtime if self.status else 0.0
+
 
 def _listing(folder: str) -> list[Entry]:
-    """Folders by name, then files with the newest first."""
+    """Return the folders by name, then files with the newest first."""
     folders, files = [], []
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir() and not entry.name.startswith("."):
                 folders.append(entry.name)
             elif entry.is_file() and entry.name.lower().endswith(_SUFFIXES):
-                files.append((entry.name, entry.stat()))
-    files.sort(key=lambda each: (-each[1].st_mtime, each[0]))
-    return [
-        *(Entry(name, None) for name in sorted(folders, key=str.casefold)),
-        *map(Entry._make, files),
-    ]
+                files.append(Entry(entry.name, entry.stat()))
+    files.sort(key=lambda each: (-each.modified_s, each.name))
+    return [*(Entry(name, None) for name in sorted(folders, key=str.casefold)), *files]
 
 
 def _line(entry: Entry) -> Line:
@@ -50,8 +51,16 @@ def _line(entry: Entry) -> Line:
 
 
 class FileDialog:
-    def __init__(self, title: str, verb: str, path: str, on_pick: Callable[[str], str]) -> None:
-        """`on_pick` returns a problem to show, or nothing."""
+    def __init__(
+        self,
+        title: str,
+        verb: str,
+        path: str,
+        on_pick: Callable[[str], str],
+        captures_folder: str = "",
+    ) -> None:
+        """`on_pick` returns a problem to show, or nothing. `captures_folder` gets a button."""
+        self._captures_folder = captures_folder
         self.is_done = False
         self._title, self._verb, self._on_pick = title, verb, on_pick
         self._problem = self._overwrites = ""
@@ -86,10 +95,10 @@ class FileDialog:
             self._pick(path)
 
     def draw(self, canvas: Canvas, area: Area, buttons: dict[str, Pointer]) -> Details | None:
-        """Returns a tooltip."""
+        """Draw the dialog in `area`, and return a tooltip."""
         line_px, gap = imgui.get_frame_height(), canvas.px(0.5)
         head = Buttons(canvas, area._replace(bottom=area.top + line_px), buttons)
-        head.from_right, usual = True, default_folder()
+        head.from_right, usual = True, self._captures_folder
         if os.path.isdir(usual) and head.add("captures", "Captures", text.printable(usual)):
             self._enter(usual)
         head.say(self._title, theme.TEXT)
@@ -98,7 +107,8 @@ class FileDialog:
         foot = Buttons(canvas, area._replace(top=area.bottom - line_px), buttons)
         if foot.add("pick", self._verb, is_lit=True) or is_entered:
             self._pick(self.path)
-        self.is_done |= foot.add("cancel", "Cancel") or imgui.is_key_pressed(imgui.Key.escape)
+        if foot.add("cancel", "Cancel") or imgui.is_key_pressed(imgui.Key.escape):
+            self.is_done = True
         if self._verb == "Save":
             foot.say("The suffix picks the format: .fscope, .json, .json.gz or .csv")
         elif self._verb == "Open":
@@ -114,11 +124,11 @@ class FileDialog:
         # The second half of a double-click on a folder would land on whatever is inside it.
         if did.clicked is not None and imgui.get_io().mouse_clicked_last_count[0] < 2:
             self._click(entries[did.clicked])
-        return did.tooltip or hint_of(head)
+        return did.tooltip or head.tooltip
 
     def _field(self, area: Area) -> bool:
-        """Returns whether Enter was pressed."""
-        imgui.set_cursor_screen_pos(area[:2])
+        """Draw the field for the path, and return whether Enter was pressed."""
+        imgui.set_cursor_screen_pos(area.top_left)
         imgui.set_next_item_width(area.width)
         if self._wants_focus:
             imgui.set_keyboard_focus_here()

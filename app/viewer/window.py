@@ -7,18 +7,18 @@ from typing import Any
 
 import glfw
 
-from framescope.cli import file_commands
-from framescope.cli.terminal import UsageError
-from framescope.core.live.profiler import Profiler
+from framescope.core.model.capture import Capture
+from framescope.core.notices import UnsupportedError
 from framescope.dear_imgui.library import imgui
-from framescope.hosts.glfw.window import key_name
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
 from framescope.ui.refresher import Refresher
+from framescope.view.key_names import glfw_key_name
 from framescope.view.state import ViewState
-from framescope.viewer.file_dialog import FileDialog
-from framescope.viewer.panels import ViewerPanels
+from framescope.viewer.docked_dashboard import DockedDashboard
+from framescope.viewer.file_source import FileSource
+from framescope.viewer.files import Files
 
 SIZE = (1400, 860)
 
@@ -37,7 +37,7 @@ def _open_window(wanted_size: tuple[int, int]) -> Any:
             window = glfw.create_window(*size, "framescope", None, None)
     if not window:
         why = complaints[0].message if complaints else "no reason given"
-        raise UsageError(f"cannot open a window ({why}). `framescope report` needs none")
+        raise UnsupportedError(f"cannot open a window ({why}). `framescope report` needs none")
     glfw.make_context_current(window)
     glfw.swap_interval(1)
     return window
@@ -49,14 +49,16 @@ def _renderer() -> GlRenderer:
 
 
 class Viewer:
-    def __init__(self, size: tuple[int, int] = SIZE) -> None:
+    def __init__(self, size: tuple[int, int] = SIZE, captures_folder: str = "") -> None:
+        """Open the window. Raises UnsupportedError if this machine cannot."""
         self.window = window = _open_window(size)
-        profiler = Profiler()
-        profiler.pause()
-        self.refresher = Refresher(ViewState(profiler, Options(), None), ViewerPanels)
-        assert isinstance(self.refresher.panels, ViewerPanels)
-        self.panels, router = self.refresher.panels, self.refresher.input
-        self.refresher.view.set_clipboard = lambda text: not glfw.set_clipboard_string(window, text)
+        source = FileSource()
+        view = ViewState(source, Options())
+        view.set_clipboard = lambda text: not glfw.set_clipboard_string(window, text)
+        self.files = Files(view, source)
+        self.dashboard = DockedDashboard(view, self.files, captures_folder)
+        self.refresher = Refresher(self.dashboard)
+        router = self.refresher.input
         glfw.set_cursor_pos_callback(window, lambda _, x, y: router.mouse_move((x, y)))
         glfw.set_cursor_enter_callback(window, lambda _, is_in: is_in or router.mouse_move(None))
         glfw.set_mouse_button_callback(
@@ -64,7 +66,7 @@ class Viewer:
         )
         glfw.set_scroll_callback(window, lambda _, right, up: router.mouse_wheel(right, up))
         glfw.set_key_callback(
-            window, lambda _, key, __, down, ___: router.key(key_name(key), bool(down))
+            window, lambda _, key, __, down, ___: router.key(glfw_key_name(key), bool(down))
         )
         glfw.set_char_callback(window, lambda _, code: router.text(chr(code)))
         glfw.set_window_focus_callback(window, lambda *_: router.release_all())
@@ -73,26 +75,28 @@ class Viewer:
         self._title = ""
 
     def drop(self, paths: list[str]) -> None:
-        """Of two files, the older is the one to compare with."""
+        """Open the newest of the dropped files, and compare it with the next newest."""
         *older, newest = sorted(
             paths, key=lambda path: os.path.getmtime(path) if os.path.exists(path) else 0
         )
-        problem = self.panels.open(newest) or (self.panels.compare_with(older[-1]) if older else "")
+        problem = self.files.open(newest) or (self.files.compare_with(older[-1]) if older else "")
         self.refresher.view.tell(problem)
-        self.panels.dialog, self.refresher.input.changed = None, True
+        self.dashboard.dialog, self.refresher.input.changed = None, True
 
     def draw(self) -> None:
         from OpenGL import GL  # it picks its platform on import, so after there is a context
 
-        window, was_raising = self.window, self.panels.is_raising
+        window, was_raising = self.window, self.dashboard.is_raising
         sizes = glfw.get_framebuffer_size(window), glfw.get_window_size(window)
         GL.glClearColor(0.04, 0.05, 0.07, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        self.refresher.draw(Surface(*sizes, glfw.get_window_content_scale(window)[0]), _renderer)
+        dpi_scale, _ = glfw.get_window_content_scale(window)
+        self.refresher.draw(Surface(*sizes, dpi_scale), _renderer)
         glfw.swap_buffers(window)
-        self.refresher.input.changed |= was_raising or self.panels.is_raising
-        if self._title != self.panels.path:
-            self._title = self.panels.path
+        if was_raising or self.dashboard.is_raising:
+            self.refresher.input.changed = True
+        if self._title != self.files.path:
+            self._title = self.files.path
             name = os.path.basename(self._title).encode(errors="replace").decode()
             glfw.set_window_title(window, f"{name} - framescope")
 
@@ -107,17 +111,18 @@ class Viewer:
                 glfw.wait_events()
 
 
-def show(path: str | None, earlier: str | None) -> None:
-    captures = [file_commands.load(each) if each else None for each in (path, earlier)]
-    viewer = Viewer()
+def show(
+    file: tuple[str, Capture] | None, earlier: tuple[str, Capture] | None, captures_folder: str
+) -> None:
+    """Run the viewer until its window is closed. Each file is a path, and what was read from it."""
+    viewer = Viewer(captures_folder=captures_folder)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler cannot wake the wait
-    if path:
-        viewer.panels.open(path, captures[0])
+    if file:
+        viewer.files.open(*file)
     else:
-        here = os.path.join(os.getcwd(), "")
-        viewer.panels.dialog = FileDialog("Open", "Open", here, viewer.panels.open)
+        viewer.dashboard.ask_for_file("Open", "Open", viewer.files.open)
     if earlier:
-        viewer.panels.compare_with(earlier, captures[1])
+        viewer.files.compare_with(*earlier)
     try:
         viewer.run()
     finally:

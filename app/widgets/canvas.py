@@ -50,7 +50,7 @@ class Lettering:
 
 class Canvas:
     def __init__(self, lettering: Lettering, painting: bool = True) -> None:
-        """Without `painting` it only measures, and needs no window."""
+        """A canvas that is not `painting` only measures, and needs no window."""
         self.em = imgui.get_font_size()
         if painting:
             self.list = imgui.get_window_draw_list()
@@ -63,7 +63,7 @@ class Canvas:
         return self.lettering.width(text, self.em)
 
     def fitted(self, text: str, width: float) -> str:
-        """`text`, cut short with an ellipsis if need be."""
+        """Return `text`, cut short with an ellipsis if need be."""
         full = self.width(text)
         if full <= width:
             return text
@@ -73,7 +73,7 @@ class Canvas:
         return text[:length] + "…" if length > 1 else ""
 
     def text(self, x: float, top: float, height: float, text: str, colour: int) -> float:
-        """Centred in `height`. Returns where the text ends."""
+        """Paint `text`, centred in `height`, and return where it ends."""
         self.list.add_text((round(x), round(top + (height - self.em) / 2)), colour, text)
         return x + self.lettering.width(text, self.em)
 
@@ -83,10 +83,12 @@ class Canvas:
     def fill(self, area: Area, colour: int, rounding: float = 0.0) -> None:
         if rounding and not imgui.get_style().frame_rounding:
             rounding = 0.0
-        self.list.add_rect_filled(area[:2], area[2:], colour, rounding)
+        left, top, right, bottom = area
+        self.list.add_rect_filled((left, top), (right, bottom), colour, rounding)
 
     def outline(self, area: Area, colour: int) -> None:
-        self.list.add_rect(area[:2], area[2:], colour, thickness=max(1, self.px(0.09)))
+        left, top, right, bottom = area
+        self.list.add_rect((left, top), (right, bottom), colour, thickness=max(1, self.px(0.09)))
 
     def boxes(
         self,
@@ -99,8 +101,8 @@ class Canvas:
         quads.add(self.list, (left, top, right, bottom, colour))
 
     def pointer(self, name: str, area: Area) -> Pointer:
-        """Make `area` take the pointer."""
-        imgui.set_cursor_screen_pos(area[:2])
+        """Make `area` take the pointer, and return what the pointer does there."""
+        imgui.set_cursor_screen_pos(area.top_left)
         released = imgui.invisible_button(name, (max(1, area.width), max(1, area.height)))
         position, hovered = imgui.get_mouse_pos(), imgui.is_item_hovered()
         x, y = position.x, position.y
@@ -120,10 +122,12 @@ class Canvas:
         )
 
     def button(self, name: str, area: Area, lit: int = 0) -> Pointer:
-        """The face of a button, for the caller to letter."""
+        """Paint the face of a button, for the caller to letter. `lit` is a colour, or 0."""
         pointer = self.pointer(name, area)
         alpha = 0.2 if pointer.held else 0.14 if pointer.hovered else 0.07
-        self.fill(area, theme.faded(lit or theme.TEXT, alpha + 0.14 * bool(lit)), 0.3 * self.em)
+        self.fill(
+            area, theme.faded(lit or theme.TEXT, alpha + 0.14 if lit else alpha), 0.3 * self.em
+        )
         return pointer
 
     def centred(self, area: Area, text: str, colour: int) -> None:

@@ -11,7 +11,7 @@ from framescope.widgets.tracks import paint_heading
 
 
 def paint(canvas: Canvas, left: float, top: float, scene: Scene) -> None:
-    """`top` is where the scene's heights count from."""
+    """Paint the counters. `top` is where the scene's heights count from."""
     if scene.counters_collapsed:
         y = top + scene.counters_top_px
         heading = Area(left, y, scene.axis.left_px, y + scene.sizes.row_px)

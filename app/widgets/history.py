@@ -15,7 +15,7 @@ from framescope.widgets.quads import Colours
 
 
 def _ceiling_ns(times_ns: Ints, budget_ns: int) -> float:
-    """Rare spikes run off the top. Scaled to them, ordinary frames would be flat."""
+    """Return the time at a plot's top. Rare spikes run off it, or other frames would be flat."""
     usual_ns = float(np.partition(times_ns, rank := len(times_ns) * 9 // 10)[rank])
     steps = math.ceil(2 * 1.15 * usual_ns / budget_ns)  # in half budgets, so that it holds still
     return budget_ns * max(1.5, steps / 2)
@@ -51,7 +51,7 @@ def _budget_line(canvas: Canvas, area: Area, budget_ns: int, ceiling_ns: float) 
 def paint_cpu(
     canvas: Canvas, area: Area, columns: Columns, table: FrameTable, budget_ns: int, labelled: bool
 ) -> None:
-    """Whole frames are muted, with the part that was work in front, and blocked work in blue."""
+    """Paint whole frames dim, their work bright in front, and blocked work in blue."""
     canvas.fill(area, theme.WELL)
     durations_ns = table.duration_ns
     ceiling_ns = _ceiling_ns(durations_ns[min(1, len(durations_ns) - 1) :], budget_ns)
@@ -68,7 +68,7 @@ def paint_cpu(
     _bars(canvas, area, columns, work_ns, ceiling_ns, _by_budget(work_ns, budget_ns, theme.GOOD))
     blocked_ns = columns.maxima(table.blocked_ns)
     if (is_blocked := blocked_ns > 0.15 * frames_ns).any():
-        _bars(canvas, area, columns, blocked_ns * is_blocked, ceiling_ns, theme.BLOCKED)
+        _bars(canvas, area, columns, np.where(is_blocked, blocked_ns, 0), ceiling_ns, theme.BLOCKED)
     if table.is_hitch.any():
         xs = columns.left_px[columns.maxima(table.is_hitch) > 0]
         canvas.boxes(xs - 1, area.top - 2, xs + 3, area.top + 2, theme.BAD)
@@ -84,7 +84,7 @@ def paint_cpu(
 def paint_gpu(
     canvas: Canvas, area: Area, columns: Columns, table: FrameTable, budget_ns: int, doubtful: bool
 ) -> None:
-    """A frame with no result gets a pale column, never a bar of no height."""
+    """Paint the GPU times. A frame with no result gets a pale column, never a bar of no height."""
     canvas.fill(area, theme.WELL)
     ready_ns = np.where(table.gpu_status == GpuStatus.READY, table.gpu_busy_ns, 0)
     busy_ns, status = columns.maxima(ready_ns), columns.maxima(table.gpu_status)

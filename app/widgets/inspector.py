@@ -40,7 +40,7 @@ def _frame(canvas: Canvas, area: Area, title: str, figures: str) -> Area:
 def paint_history(
     canvas: Canvas, area: Area, title: str, totals_ns: Ints, colour: int
 ) -> tuple[Pointer, int]:
-    """Returns the pointer, and the position of the frame that it is nearest to."""
+    """Paint a bar a frame. Returns the pointer, and the position of the frame nearest to it."""
     most_ns = max(1, int(totals_ns.max()))
     plot = _frame(canvas, area, title, f"up to {text.duration(most_ns)}")
     # The axis leaves room for MIN_SLOTS frames. What they would not fill is off the plot's left.
@@ -55,14 +55,14 @@ def paint_history(
 
 
 def paint_histogram(canvas: Canvas, area: Area, ordered_ns: Ints, colour: int) -> Details | None:
-    """Both axes are logarithmic, so that one slow call in thousands shows. Returns a tooltip."""
+    """Paint a histogram, and return a tooltip. Log axes let one slow call in thousands show."""
     least_ns, most_ns = float(max(1, ordered_ns[0])), float(max(1, ordered_ns[-1]))
     if most_ns < 1.1 * least_ns:  # or equal times would look far apart
         least_ns, most_ns = least_ns / 2, most_ns * 2
     median, p95 = (text.duration(percentile(ordered_ns, rank)) for rank in (50, 95))
     foot = area._replace(top=area.bottom - canvas.px(1.2))
     _caption(canvas, foot, text.duration(least_ns), text.duration(most_ns), theme.FAINT)
-    canvas.centred(foot, "log scales" * (foot.width > canvas.px(14)), theme.FAINT)
+    canvas.centred(foot, "log scales" if foot.width > canvas.px(14) else "", theme.FAINT)
     figures = f"median {median}, p95 {p95}" if len(ordered_ns) > 1 else median
     plot = _frame(
         canvas, area._replace(bottom=foot.top), text.counted(len(ordered_ns), "span"), figures
@@ -84,10 +84,10 @@ def paint_histogram(canvas: Canvas, area: Area, ordered_ns: Ints, colour: int) -
 def paint_source(
     canvas: Canvas, area: Area, lines: Sequence[str], marked: int, is_new: bool
 ) -> None:
-    """`marked` counts from 1. With `is_new`, it is scrolled to."""
+    """Paint `lines`, with line number `marked` lit. With `is_new`, scroll to it."""
     row_px = canvas.px(1.25)
     canvas.fill(area, theme.WELL)
-    imgui.set_cursor_screen_pos(area[:2])
+    imgui.set_cursor_screen_pos(area.top_left)
     imgui.set_next_window_content_size((0, len(lines) * row_px))
     if is_new:
         imgui.set_next_window_scroll((0, max(0, marked - 1 - area.height // row_px // 3) * row_px))

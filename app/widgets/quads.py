@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framescope.core.analysis.frame_table import Floats
-from framescope.core.recorder import backend
+from framescope.core.extension import native
 from framescope.dear_imgui.library import imgui, memory_at
 
 Colours: TypeAlias = NDArray[np.uint32]
@@ -15,16 +15,16 @@ Quads: TypeAlias = tuple[Floats, Floats | float, Floats, Floats | float, Colours
 
 assert (imgui.VERTEX_SIZE, imgui.INDEX_SIZE) == (20, 4), "unknown layout of ImGui's draw lists"
 _CORNERS = np.array([0, 1, 2, 0, 2, 3], np.uint32)
-_native = backend.best().native
 
 
 def add(draw_list: imgui.ImDrawList, quads: Quads) -> None:
-    if not (count := len(quads[0])):
+    lefts, *_ = quads
+    if not (count := len(lefts)):
         return
     draw_list.prim_reserve(6 * count, 4 * count)
     vertices, indices = draw_list.vtx_buffer, draw_list.idx_buffer
     base, white = draw_list._vtx_current_idx, imgui.get_font_tex_uv_white_pixel()
-    (_native.write_quads if _native else _write_with_numpy)(
+    (native.write_quads if native else _write_with_numpy)(
         vertices.data_address() + 20 * (len(vertices) - 4 * count),
         indices.data_address() + 4 * (len(indices) - 6 * count),
         *(base, count, (white.x, white.y), quads),

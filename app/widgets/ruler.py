@@ -40,12 +40,10 @@ def paint_frames(
     colours = np.full(len(single), theme.FRAME, np.uint32)
     colours[single & (durations_ns > theme.OVER_BUDGET * budget_ns)] = theme.rgb(0x4A3E25)
     colours[single & (durations_ns > theme.FAR_OVER_BUDGET * budget_ns)] = theme.rgb(0x572E30)
-    widths_px = boxes.right_px - boxes.left_px
-    canvas.boxes(
-        boxes.left_px, area.top, boxes.right_px - (widths_px > 2), area.bottom - 1, colours
-    )
+    canvas.boxes(boxes.left_px, area.top, boxes.inset_right_px(), area.bottom - 1, colours)
     if selection:
-        ends = np.array([table.start_ns[selection[0]], table.end_ns[selection[1]]])
+        first, last = selection
+        ends = np.array([table.start_ns[first], table.end_ns[last]])
         left, right = np.floor(scene.axis.xs_px(ends))
         canvas.fill(Area(left, area.bottom - 3, right, area.bottom - 1), theme.ACCENT)
 

@@ -1,4 +1,4 @@
-"""A table that paints only the rows in view, and a row of buttons."""
+"""A table that paints only the rows in view."""
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
@@ -8,7 +8,7 @@ from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.widgets import theme
-from framescope.widgets.canvas import Canvas, Pointer
+from framescope.widgets.canvas import Canvas
 from framescope.widgets.tracks import paint_triangle
 
 ROW_EM = 1.4
@@ -38,6 +38,17 @@ class Line(NamedTuple):
     is_folded: bool | None = None  # None for a line with nothing under it
     share: float = 0.0  # the length of a bar behind it
     is_selected: bool = False
+
+
+class Sort(NamedTuple):
+    """The column that a table's lines are in the order of."""
+
+    column: int
+    descends: bool
+
+    def after_click(self, column: int, descends_first: bool) -> "Sort":
+        """Return the order after a click on the title of `column`. A second click reverses it."""
+        return Sort(column, not self.descends if column == self.column else descends_first)
 
 
 class TableInput(NamedTuple):
@@ -74,15 +85,15 @@ def _place(canvas: Canvas, area: Area, columns: Sequence[Column]) -> list[_Place
 
 
 def fitted_place(canvas: Canvas, place: str, width: float) -> str:
-    """Cut short at the front, since the line number is at the end."""
+    """Return `place`, cut short at the front if need be, since its line number is at the end."""
     if canvas.width(place) <= width:
         return place
-    name = place.replace("\\", "/").rpartition("/")[2]
+    *_, name = place.replace("\\", "/").split("/")
     return canvas.fitted(name[::-1], width)[::-1]
 
 
 def _cell(canvas: Canvas, area: Area, holds: Holds, words: str, colour: int) -> bool:
-    """Returns whether it was cut short."""
+    """Paint one cell, and return whether its words were cut short."""
     pad = canvas.px(0.35)
     if holds is Holds.NUMBER:
         shown = canvas.fitted(words, area.width - pad)
@@ -98,7 +109,7 @@ def _cell(canvas: Canvas, area: Area, holds: Holds, words: str, colour: int) -> 
 
 
 def _paint_titles(
-    canvas: Canvas, name: str, row: Area, placed: list[_Placed], sort: tuple[int, bool] | None
+    canvas: Canvas, name: str, row: Area, placed: list[_Placed], sort: Sort | None
 ) -> TableInput:
     found = TableInput()
     canvas.fill(row._replace(top=row.bottom - 1), theme.LINE)
@@ -108,11 +119,11 @@ def _paint_titles(
         if pointer.hovered:
             hint = Details(column.title, note=column.hint) if column.hint else None
             found = TableInput(number if pointer.clicked else None, tooltip=hint)
-        if sort and sort[0] == number:
+        if sort and sort.column == number:
             colour = theme.ACCENT
             width = canvas.width(column.title) + canvas.px(0.85)
             x = right - width if column.holds is Holds.NUMBER else left + width
-            _paint_arrow(canvas, x, (row.top + row.bottom) / 2, sort[1])
+            _paint_arrow(canvas, x, (row.top + row.bottom) / 2, sort.descends)
         _cell(canvas, head, column.holds, column.title, colour)
     return found
 
@@ -130,16 +141,16 @@ def paint(
     columns: Sequence[Column],
     count: int,
     line_at: Callable[[int], Line],
-    sort: tuple[int, bool] | None = None,
+    sort: Sort | None = None,
 ) -> TableInput:
-    """`sort` is the column that the lines are in the order of, and whether they descend."""
+    """Paint `count` lines, asking `line_at` for those in view. Returns what the user did."""
     row_px = canvas.px(ROW_EM)
     content = area._replace(right=area.right - imgui.get_style().scrollbar_size)
     placed = _place(canvas, content, columns)
     found = _paint_titles(canvas, name, content._replace(bottom=area.top + row_px), placed, sort)
 
     body = area._replace(top=area.top + row_px)
-    imgui.set_cursor_screen_pos(body[:2])
+    imgui.set_cursor_screen_pos(body.top_left)
     if imgui.begin_child(name, (body.width, max(1.0, body.height))):
         inner, top = Canvas(canvas.lettering), body.top - round(imgui.get_scroll_y())
         pointer = inner.pointer("lines", content._replace(top=top, bottom=top + count * row_px))
@@ -148,9 +159,8 @@ def paint(
             row = content._replace(top=top + index * row_px, bottom=top + (index + 1) * row_px)
             line, is_hovered = line_at(index), pointer.hovered and row.top <= pointer.y < row.bottom
             if line.is_selected or is_hovered:
-                inner.fill(
-                    row, theme.faded(theme.ACCENT, 0.1 * (2 * line.is_selected + is_hovered))
-                )
+                alpha = (0.2 if line.is_selected else 0) + (0.1 if is_hovered else 0)
+                inner.fill(row, theme.faded(theme.ACCENT, alpha))
             elif index % 2:
                 inner.fill(row, theme.STRIPE)
             fold_px, cut = _paint_line(inner, row, placed, line, pointer.x)
@@ -165,7 +175,7 @@ def paint(
 
 
 def _hidden_place(columns: Sequence[Column], placed: list[_Placed], line: Line) -> Details | None:
-    """Only its place tells apart two sites of one name, so it is shown even with no room."""
+    """Return a tooltip for a place that has no room: it tells two sites of one name apart."""
     is_hidden = columns[-1].holds is Holds.PLACE and placed[-1].column is not columns[-1]
     if is_hidden and len(line.cells) == len(columns) and line.cells[-1]:
         return Details(line.cells[0], ((columns[-1].title, line.cells[-1]),))
@@ -175,7 +185,7 @@ def _hidden_place(columns: Sequence[Column], placed: list[_Placed], line: Line) 
 def _paint_line(
     canvas: Canvas, row: Area, placed: list[_Placed], line: Line, pointer_x: float
 ) -> tuple[float, str]:
-    """Returns where its name begins, and the cell at `pointer_x` if that was cut short."""
+    """Paint a line. Returns where its name begins, and the cell at `pointer_x` if it was cut."""
     name_px, cut = row.left, ""
     for number, column, left, right in placed:
         if number >= len(line.cells):
@@ -190,7 +200,7 @@ def _paint_line(
 
 
 def _paint_before_name(canvas: Canvas, cell: Area, line: Line) -> tuple[float, Area]:
-    """The bar, the fold and the swatch. Returns where the fold ends, and the room that is left."""
+    """Paint the bar, fold and swatch. Returns where the fold ends, and the room that is left."""
     if length := round(cell.width * min(1.0, line.share)):
         bar = Area(cell.left, cell.top + 1, cell.left + length, cell.bottom - 1)
         canvas.fill(bar, theme.faded(line.swatch, 0.35))
@@ -206,70 +216,8 @@ def _paint_before_name(canvas: Canvas, cell: Area, line: Line) -> tuple[float, A
 
 
 def paint_swatch(canvas: Canvas, area: Area, colour: int) -> float:
-    """Returns where it ends."""
+    """Paint a small square of `colour`, and return where it ends."""
     size, left = canvas.px(0.6), area.left + canvas.px(0.3)
     top = round((area.top + area.bottom - size) / 2)
     canvas.fill(Area(left, top, left + size, top + size), colour, 0.15 * canvas.em)
     return left + size
-
-
-class Buttons:
-    """Laid out from one end. `area` is what is left of the row."""
-
-    def __init__(self, canvas: Canvas, area: Area, found: dict[str, Pointer]) -> None:
-        self._canvas, self.area, self._found = canvas, area, found
-        self.hint = ""
-        self.from_right = False
-
-    def _take(self, width: float) -> Area | None:
-        area, width, gap = self.area, round(width), self._canvas.px(0.3)
-        if width > area.width:
-            return None
-        if self.from_right:
-            self.area = area._replace(right=area.right - width - gap)
-            return area._replace(left=area.right - width)
-        self.area = area._replace(left=area.left + width + gap)
-        return area._replace(right=area.left + width)
-
-    def _note(self, name: str, pointer: Pointer, hint: str) -> bool:
-        self._found[name] = pointer
-        self.hint = hint if pointer.hovered else self.hint
-        return pointer.clicked
-
-    def add(
-        self, name: str, face: str, hint: str = "", is_lit: bool = False, colour: int = theme.TEXT
-    ) -> bool:
-        """Returns whether it was clicked."""
-        canvas = self._canvas
-        if not (button := self._take(canvas.width(face) + canvas.px(0.9))):
-            return False
-        pointer = canvas.button(name, button, theme.ACCENT if is_lit else 0)
-        canvas.centred(button, face, colour)
-        return self._note(name, pointer, hint)
-
-    def check(self, name: str, face: str, hint: str, is_on: bool) -> bool:
-        """A check box. Returns whether it was clicked."""
-        canvas = self._canvas
-        if not (area := self._take(canvas.width(face) + canvas.px(2))):
-            return False
-        pointer, size = canvas.pointer(name, area), canvas.px(0.9)
-        x, y = area.left + canvas.px(0.3), round((area.top + area.bottom - size) / 2)
-        colour = theme.ACCENT if is_on else theme.faded(theme.TEXT, 0.18 + 0.12 * pointer.hovered)
-        canvas.fill(Area(x, y, x + size, y + size), colour, 0.2 * canvas.em)
-        if is_on:
-            tick = imgui.ImVec2(x + 0.15 * size, y + 0.15 * size)
-            imgui.internal.render_check_mark(canvas.list, tick, theme.POPUP, 0.7 * size)
-        canvas.text(x + canvas.px(1.3), area.top, area.height, face, theme.TEXT)
-        return self._note(name, pointer, hint)
-
-    def heading(self, words: str, width_em: float) -> None:
-        if area := self._take(self._canvas.px(width_em)):
-            self._canvas.label(
-                area._replace(left=area.left + self._canvas.px(0.3)), words, theme.DIM
-            )
-
-    def say(self, words: str, colour: int = theme.DIM) -> bool:
-        """In the rest of the row. Returns whether it was cut short."""
-        area = self.area._replace(left=self.area.left + self._canvas.px(0.3))
-        self._canvas.label(area, words, colour)
-        return self._canvas.width(words) > area.width

@@ -10,7 +10,7 @@ from framescope.dear_imgui.library import imgui
 
 
 def rgb(code: int, alpha: float = 1.0) -> int:
-    """0xRRGGBB, packed as ImGui wants it."""
+    """Return the colour 0xRRGGBB, packed as ImGui wants it."""
     return round(alpha * 255) << 24 | (code & 0xFF) << 16 | code & 0xFF00 | code >> 16
 
 
@@ -52,7 +52,7 @@ FAR_OVER_BUDGET = 1.9
 
 
 def _oklch(lightness: float, chroma: float, turn: float) -> int:
-    """In this space every hue looks equally bright and equally strong."""
+    """Return a colour of the Oklch space, in which all hues look equally bright and strong."""
     a, b = chroma * math.cos(math.tau * turn), chroma * math.sin(math.tau * turn)
     cones = [(lightness + p * a + q * b) ** 3 for p, q in _LAB_TO_CONES]
     linear = [sum(map(operator.mul, row, cones)) for row in _CONES_TO_RGB]
@@ -109,7 +109,7 @@ _COLOURS = [
 
 
 def push(em: float, is_square: bool = False) -> Callable[[], None]:
-    """Pushed, not set, so that it leaves a shared context as it was. Returns what pops it."""
+    """Push our style, and return the function that pops it: the context may be the game's."""
     var, pad = imgui.StyleVar_, round(0.55 * em)
     curve = 0 if is_square else em
     sizes: list[tuple[int, float | tuple[float, float]]] = [

@@ -85,7 +85,7 @@ def _pause(canvas: Canvas, area: Area, paused: bool) -> Pointer:
 
 
 def _figures(canvas: Canvas, area: Area, bar: Toolbar, line: Headline) -> None:
-    """As many as fit, the most useful first."""
+    """Paint as many figures as fit, leaving out the least useful."""
 
     def timed(label: str, time_ns: float, rank: int, within: int = theme.TEXT) -> _Figure:
         colour = theme.budget_colour(time_ns, bar.budget_ns, within)
@@ -108,14 +108,14 @@ def _figures(canvas: Canvas, area: Area, bar: Toolbar, line: Headline) -> None:
 
     space, gap = canvas.px(0.28), canvas.px(0.85)
     widths = {
-        figure: sum(canvas.width(word) + space for word in figure[1:4] if word) + gap - space
+        figure: sum(canvas.width(word) + space for word in figure.words if word) + gap - space
         for figure in figures
     }
     while widths and sum(widths.values()) > area.width + gap - space:
         del widths[max(widths)]
     x = area.left + space
     for figure in widths:
-        for word, colour in zip(figure[1:4], (theme.DIM, figure.colour, theme.DIM), strict=True):
+        for word, colour in zip(figure.words, (theme.DIM, figure.colour, theme.DIM), strict=True):
             x = canvas.text(x, area.top, area.height, word, colour) + space if word else x
         x += gap - space
 
@@ -126,3 +126,7 @@ class _Figure(NamedTuple):
     value: str
     unit: str
     colour: int
+
+    @property
+    def words(self) -> tuple[str, str, str]:
+        return self.label, self.value, self.unit

@@ -47,8 +47,8 @@ def _shape(canvas: Canvas, details: Details, widest: float, least_key_px: float)
     width = min(widest, max(width, min(canvas.width(details.note), canvas.px(19))))
     title_px = imgui.calc_text_size(details.title, False, width - swatch + 1).y
     note_px = imgui.calc_text_size(details.note, False, width + 1).y + canvas.px(0.3)
-    gap_px = canvas.px(0.25) * bool(details.facts)
-    return _Shape(width, key_px, title_px + gap_px, note_px * bool(details.note))
+    gap_px = canvas.px(0.25) if details.facts else 0
+    return _Shape(width, key_px, title_px + gap_px, note_px if details.note else 0)
 
 
 def paint_details(canvas: Canvas, details: Details, widest: float, least_key_px: float = 0) -> None:
@@ -74,10 +74,11 @@ def paint_details(canvas: Canvas, details: Details, widest: float, least_key_px:
 def _column_widths(
     canvas: Canvas, facts: Sequence[tuple[str, str]], least_key_px: float, most_key_px: float
 ) -> tuple[float, float]:
-    """Of the keys, and of the whole."""
+    """Return the width of the keys, and that of keys and values together."""
     if not facts:
         return 0, 0
-    keys, values = (max(canvas.width(fact[column]) for fact in facts) for column in (0, 1))
+    keys = max(canvas.width(key) for key, _ in facts)
+    values = max(canvas.width(value) for _, value in facts)
     keys = min(max(keys, least_key_px), most_key_px)
     return keys, keys + canvas.em + values
 

@@ -48,7 +48,7 @@ class Palette:
 
 
 def paint_heading(canvas: Canvas, area: Area, name: str, collapsed: bool, colour: int) -> None:
-    """A name in the gutter, after the triangle that folds it."""
+    """Paint a name in the gutter, after the triangle that folds it."""
     paint_triangle(canvas, area, collapsed)
     canvas.label(area._replace(left=area.left + canvas.px(0.8), right=area.right - 3), name, colour)
 
@@ -74,7 +74,7 @@ def paint_triangle(canvas: Canvas, area: Area, collapsed: bool) -> None:
 def paint(
     canvas: Canvas, left: float, top: float, scene: Scene, band: TrackBand, palette: Palette
 ) -> Steps[None]:
-    """`top` is where the scene's heights count from."""
+    """Paint one track. `top` is where the scene's heights count from."""
     axis, row_px = scene.axis, scene.sizes.row_px
     first_row = Area(left, top + band.top_px, axis.left_px, top + band.top_px + row_px - 1)
     name, colour = text.printable(band.track.name), theme.GPU if band.track.is_gpu else theme.TEXT
@@ -96,7 +96,7 @@ def paint(
 
 
 def _paint_cpu_share(canvas: Canvas, y: float, scene: Scene, band: TrackBand) -> None:
-    """A line under each frame: the more the thread ran the greener, and blue if it was blocked."""
+    """Underline each frame: greener the more the thread ran, and blue if it was blocked."""
     if not scene.wide_frames:
         return
     axis, number = scene.axis, band.track.number
@@ -105,7 +105,10 @@ def _paint_cpu_share(canvas: Canvas, y: float, scene: Scene, band: TrackBand) ->
         colour = theme.faded(theme.GOOD, min(1.0, max(0, cpu_ns) / max(1, frame.duration_ns)))
         if frame.track == number and is_blocked(frame):
             colour = theme.BLOCKED
-        left, right = (min(max(axis.x_px(t), axis.left_px), axis.right_px) for t in frame[1:3])
+        left, right = (
+            min(max(axis.x_px(t), axis.left_px), axis.right_px)
+            for t in (frame.start_ns, frame.end_ns)
+        )
         canvas.fill(Area(round(left), y - 1, round(right) - 1, y + 1), colour)
 
 
@@ -120,7 +123,7 @@ def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, dimmed: bool) -> None:
 
 
 def _paint_missing(canvas: Canvas, row: Area, scene: Scene) -> None:
-    """Says so under each frame whose GPU results are not there."""
+    """Label each frame whose GPU results are missing, with the reason."""
     boxes = scene.frames
     status = scene.excerpt.table.gpu_status[boxes.first]
     for box in np.flatnonzero((status > GpuStatus.READY) & (boxes.first == boxes.last)).tolist():
@@ -132,7 +135,7 @@ def _paint_missing(canvas: Canvas, row: Area, scene: Scene) -> None:
 
 
 def _paint_bars(canvas: Canvas, top: float, height: float, bars: Bars, palette: Palette) -> None:
-    row, (left_px, right_px, first, last) = bars.row, bars.boxes
+    row, (left_px, _, first, last) = bars.row, bars.boxes
     if not len(first):
         return
     sites = row.site[first]
@@ -144,7 +147,7 @@ def _paint_bars(canvas: Canvas, top: float, height: float, bars: Bars, palette: 
         is_unlit = ~np.logical_or.reduceat(matches, first - first[0])
         colours[is_unlit] = colours[is_unlit] & 0xFFFFFF | _DIMMED_ALPHA
         unlit.update(first[is_unlit].tolist())
-    canvas.boxes(left_px, top, right_px - (right_px - left_px > 2), top + height, colours)
+    canvas.boxes(left_px, top, bars.boxes.inset_right_px(), top + height, colours)
 
     for left, right, index, last_index in bars.boxes.wider_than(2 * canvas.em):
         area, site = Area(left, top, right, top + height), palette.sites[row.site.item(index)]

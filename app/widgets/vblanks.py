@@ -12,7 +12,7 @@ VBLANK_SPACING_PX = 6
 
 
 def paint(canvas: Canvas, left: float, top: float, scene: Scene) -> None:
-    """`top` is where the scene's heights count from."""
+    """Paint the display's track. `top` is where the scene's heights count from."""
     if scene.display_top_px is None:
         return
     axis, table, capture = scene.axis, scene.excerpt.table, scene.excerpt.capture

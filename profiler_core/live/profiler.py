@@ -57,35 +57,6 @@ class Profiler:
         self._tracer: Tracer | None = None
         self._boundary = Boundary("closing frames")
 
-        # Pause, until the view takes it over.
-        self.paused: Capture | None = None
-        self.paused_on: int | None = None
-        self.triggers.on_fire = self._pause_on
-        self.history.replace_listeners.append(self._complete_paused)
-
-    def pause(self) -> None:
-        """Hold the overlay's view still. The game and the recording go on."""
-        if self.paused is None:
-            self.hold(self.finished_frames())
-
-    def hold(self, capture: Capture) -> None:
-        self.paused, self.triggers.on_fire = self.history.up_to_date(capture), None
-
-    def resume(self) -> None:
-        """Let the overlay follow the game again."""
-        self.paused = self.paused_on = None
-        self.triggers.on_fire = self._pause_on
-
-    def _pause_on(self, capture: Capture) -> None:
-        self.hold(capture)
-        self.paused_on = capture.frames[-1].number
-
-    def _complete_paused(self, frame: Frame) -> None:
-        if self.paused:
-            self.paused = self.paused.replacing(frame)
-
-    # End of pause.
-
     @property
     def frame_number(self) -> int:
         """The number of the frame being recorded."""

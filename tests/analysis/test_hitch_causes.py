@@ -42,11 +42,11 @@ def test_the_worst_are_kept_whole_and_can_still_be_explained(profiler, clock):
 @pytest.mark.parametrize(
     ("when", "frame"), [("hitch", 9), ("20", 7), ("update:35", 11), ("x:1", None)]
 )
-def test_pausing_by_itself(profiler, clock, when, frame):
+def test_pausing_by_itself(profiler, source, clock, when, frame):
     profiler.triggers.armed = (Trigger.parse(when),)
     frames_of(profiler, clock, 500, *[10] * 6, 21, 10, 30, 10, 40, 10)
-    assert profiler.paused_on == frame
-    assert (profiler.paused and profiler.paused.frames[-1].number) == frame
+    assert source.take_fired_trigger() == (frame is not None)
+    assert (source.held and source.held.frames[-1].number) == frame
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_start_up_is_in_the_totals_and_not_among_the_top_sites(clock, tmp_path):
 
 def test_view_takes_the_earlier_capture_first_as_compare_does(monkeypatch):
     shown = []
-    monkeypatch.setattr("framescope.viewer.window.show", lambda *paths: shown.append(paths))
+    monkeypatch.setattr("framescope.cli.view.show", lambda *paths: shown.append(paths))
     for files in ([], ["a"], ["a", "b"]):
         in_process("view", *files)
     assert shown == [(None, None), ("a", None), ("b", "a")]

@@ -3,7 +3,7 @@
 
 def bar_centre(refresher, name, gpu=False, line=None):
     """Of the widest bar of that name, in the selected frames if there are any."""
-    timeline, sites = refresher.panels.timeline, refresher.view.capture.sites
+    timeline, sites = refresher.dashboard.frame_panel.timeline, refresher.view.capture.sites
     view, found = refresher.view, []
     if not len(view.capture):
         return None
@@ -22,5 +22,5 @@ def bar_centre(refresher, name, gpu=False, line=None):
 
 
 def history_point(refresher, position):
-    area, count = refresher.panels.history.area, len(refresher.view.capture)
+    area, count = refresher.dashboard.frame_panel.history.area, len(refresher.view.capture)
     return area.right - (count - position - 0.5) * area.width / max(count, 120), area.top + 8

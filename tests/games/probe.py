@@ -65,7 +65,7 @@ def history_bar(position):
 
 
 def tooltip():
-    details = refresher().panels.tooltip
+    details = refresher().dashboard.tooltip
     return details and {"title": details.title, **dict(details.facts)}
 
 

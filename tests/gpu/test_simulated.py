@@ -106,30 +106,30 @@ def test_without_a_timer_it_says_why_and_the_cpu_side_works(profiler, clock, gpu
     assert "zero" in warning and "zero" in profiler.gpu.problem
 
 
-def test_results_arrive_four_frames_late_during_a_pause(profiler, clock, gpu):
+def test_results_arrive_four_frames_late_during_a_pause(profiler, source, clock, gpu):
     gpu.stalled = True
     draw_frame(profiler, clock, gpu, gpu_ms=7)
-    profiler.pause()
+    source.pause()
     for _ in range(4):
         draw_frame(profiler, clock, gpu)
-        assert statuses(profiler.paused) == ["PENDING"]
-    assert "gpu_ms" not in slices(events_of(profiler.paused), "frame")[0]["args"]
+        assert statuses(source.held) == ["PENDING"]
+    assert "gpu_ms" not in slices(events_of(source.held), "frame")[0]["args"]
     gpu.stalled = False
     draw_frame(profiler, clock, gpu)
 
-    assert statuses(profiler.paused) == ["READY"]
-    assert [(s.frame, s.duration_ns) for s in spans_of(profiler.paused, gpu=True)] == [(0, 7e6)]
+    assert statuses(source.held) == ["READY"]
+    assert [(s.frame, s.duration_ns) for s in spans_of(source.held, gpu=True)] == [(0, 7e6)]
     assert [frame.gpu_busy_ns for frame in profiler.history.frames] == [7e6] + [3e6] * 5
 
 
-def test_a_pause_on_an_earlier_view_gets_the_results_since(profiler, clock, gpu):
+def test_a_pause_on_an_earlier_view_gets_the_results_since(profiler, source, clock, gpu):
     gpu.stalled = True
     draw_frame(profiler, clock, gpu)
     shown = profiler.finished_frames()
     gpu.stalled = False
     draw_frame(profiler, clock, gpu)
-    profiler.hold(shown)
-    assert statuses(profiler.paused) == ["READY"]
+    source.hold(shown)
+    assert statuses(source.held) == ["READY"]
 
 
 def test_past_the_latency_the_newest_frames_are_skipped(profiler, clock, gpu):
@@ -179,24 +179,24 @@ def test_scopes_that_cross_or_change_context_invent_no_bar(profiler, clock, gpu)
 
 
 ACTIONS = {
-    "pause": lambda profiler: profiler.pause(),
-    "resume": lambda profiler: profiler.resume(),
-    "disable": lambda profiler: profiler.set_enabled(False),
-    "enable": lambda profiler: profiler.set_enabled(True),
+    "pause": lambda profiler, source: source.pause(),
+    "resume": lambda profiler, source: source.resume(),
+    "disable": lambda profiler, source: profiler.set_enabled(False),
+    "enable": lambda profiler, source: profiler.set_enabled(True),
 }
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(ACTIONS)), ids="-".join)
-def test_pause_and_disable_inside_open_scopes(profiler, clock, gpu, order):
+def test_pause_and_disable_inside_open_scopes(profiler, source, clock, gpu, order):
     draw_frame(profiler, clock, gpu)
     for action in order:
         with profiler.recorder.scope("cpu"), profiler.gpu_scope("gpu"):
-            ACTIONS[action](profiler)
-            held = profiler.paused
+            ACTIONS[action](profiler, source)
+            held = source.held
             draw_frame(profiler, clock, gpu)
         draw_frame(profiler, clock, gpu)
         if held is not None:
-            assert spans_of(profiler.paused) == spans_of(held)
+            assert spans_of(source.held) == spans_of(held)
 
     profiler.set_enabled(True)
     draw_frame(profiler, clock, gpu)

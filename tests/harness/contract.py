@@ -85,7 +85,7 @@ def check_pause_and_hover(game):
 
 
 def check_typing(game):
-    game.move(*game.ask("refresher().panels.filter_area[:2]") + np.array([9, 9]))
+    game.move(*game.ask("refresher().dashboard.frame_panel.filter_area[:2]") + np.array([9, 9]))
     game.do("click", 1)
     game.ask("take()")
     game.do("type", "--delay", 40, "kn wx")

@@ -2,10 +2,10 @@
 
 from OpenGL import GL
 
-from framescope.core.live.saves import Saves
 from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.renderers.gl.renderer import GlRenderer
+from framescope.ui.overlay_dashboard import OverlayDashboard
 from framescope.ui.refresher import Refresher
 from framescope.view.state import ViewState
 from games.finder import bar_centre, history_point
@@ -14,12 +14,12 @@ from harness.windows import pixels
 
 
 class Desk:
-    def __init__(self, profiler, size, scale=1, **options):
+    def __init__(self, source, size, scale=1, **options):
         self.surface = Surface((round(size[0] * scale), round(size[1] * scale)), size)
         self.scale = scale
-        self.refresher = Refresher(ViewState(profiler, Options(**options), Saves(profiler)))
+        self.refresher = Refresher(OverlayDashboard(ViewState(source, Options(**options))))
         self.view, self.input = self.refresher.view, self.refresher.input
-        self.panels = self.refresher.panels
+        self.dashboard = self.refresher.dashboard
 
     def settle(self):
         self.refresher.refresh()
@@ -71,7 +71,7 @@ class Desk:
         self.settle()
 
     def click_button(self, name):
-        area = self.panels.buttons[name].area
+        area = self.dashboard.buttons[name].area
         self.click(((area.left + area.right) / 2, (area.top + area.bottom) / 2))
 
     def drag(self, start, end):
@@ -93,5 +93,5 @@ class Desk:
 
     def tooltip(self, point):
         self.move(point)
-        details = self.panels.tooltip
+        details = self.dashboard.tooltip
         return {"title": details.title, **dict(details.facts)}

@@ -29,14 +29,14 @@ def test_resize_minimise_fullscreen_and_a_second_set_mode(start, drawing):
     game.wait_for_window()
     assert game.picture().shape == (500, 800, 3)
     check_the_overlay_shows(game)
-    assert game.ask("refresher().panels.history.area.right") > 760
+    assert game.ask("refresher().dashboard.frame_panel.history.area.right") > 760
 
     game.ask("open_window((700, 600))")
     game.wait_for_window()
     check_the_overlay_shows(game)
     hovers_a_bar(game)
     game.ask("open_window((0, 0), pygame.FULLSCREEN)")
-    game.until("refresher().panels.history.area.right > 1800")
+    game.until("refresher().dashboard.frame_panel.history.area.right > 1800")
     game.quit()
     assert not complaints(game.stderr)
 

@@ -45,12 +45,12 @@ def play(profiler, clock, gpu):
 
 
 @pytest.fixture
-def open_desk(gl_window, profiler):
+def open_desk(gl_window, source):
     desks = []
 
     def open_one(size=(800, 600), scale=1, **options):
         gl_window(round(size[0] * scale), round(size[1] * scale))
-        desks.append(Desk(profiler, size, scale, **options))
+        desks.append(Desk(source, size, scale, **options))
         desks[-1].settle()
         return desks[-1]
 

@@ -49,7 +49,7 @@ def test_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
         thread.join()
     profiler.end_frame()
     desk = open_desk((800, 900))
-    timeline = desk.panels.timeline
+    timeline = desk.dashboard.frame_panel.timeline
     for band, name in zip(timeline.scene.tracks[1:], AWKWARD_NAMES, strict=True):
         point = (40, timeline.tracks_top_px + band.top_px + 6)
         assert desk.tooltip(point)["title"] == printable(name)
@@ -94,7 +94,7 @@ def test_odd_counters_draw(profiler, clock, open_desk):
         clock.advance(4)
     profiler.end_frame()
     desk = open_desk()
-    timeline = desk.panels.timeline
+    timeline = desk.dashboard.frame_panel.timeline
     y = timeline.tracks_top_px + timeline.scene.counters_top_px + 5
     assert [desk.tooltip((x, y))["Value"] for x in (150, 300, 600)] == ["no value", "no value", "5"]
 
@@ -112,7 +112,7 @@ def test_pending_gpu_rows_fill_in_while_paused(desk, play, gpu):
 
 
 def test_drops_are_shown(desk, profiler, play):
-    assert "notices" not in desk.panels.buttons
+    assert "notices" not in desk.dashboard.buttons
     profiler.tag(outside_every_scope=1)
     play(1)
     desk.settle()

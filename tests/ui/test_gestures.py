@@ -5,11 +5,11 @@ from framescope.dear_imgui.library import imgui
 
 
 def time_at(desk, x):
-    return desk.panels.timeline.scene.axis.time_ns(x)
+    return desk.dashboard.frame_panel.timeline.scene.axis.time_ns(x)
 
 
 def ruler_y(desk, rows_up):
-    timeline = desk.panels.timeline
+    timeline = desk.dashboard.frame_panel.timeline
     return timeline.tracks_top_px - rows_up * timeline.scene.sizes.row_px
 
 
@@ -28,7 +28,7 @@ def test_the_live_view_follows_and_the_paused_view_stays_still(desk, play):
 def test_the_tooltip_of_a_span(desk):
     desk.click(desk.history_bar(20))
     tooltip = desk.tooltip(desk.bar("update"))
-    assert tooltip.pop("Source").startswith("overlay/conftest.py:")
+    assert tooltip.pop("Source").startswith("ui/conftest.py:")
     assert tooltip == {
         "title": "update",
         "Duration": "35.0 ms",
@@ -51,7 +51,10 @@ def test_a_span_that_crosses_frames_names_both(profiler, clock, open_desk):
 def test_the_tooltips_of_everything_else(desk):
     desk.click(desk.history_bar(10))
     x, y = desk.bar("physics")
-    axis, scene = desk.panels.timeline.scene.axis, desk.panels.timeline.scene
+    axis, scene = (
+        desk.dashboard.frame_panel.timeline.scene.axis,
+        desk.dashboard.frame_panel.timeline.scene,
+    )
     start_ns = desk.view.capture.frames[10].start_ns
 
     def at(ms, y):
@@ -60,7 +63,7 @@ def test_the_tooltips_of_everything_else(desk):
     assert at(4.5, y)["title"] == "100 spans" and at(4.5, y)["Total"] == "1.00 ms"
     assert at(8, desk.bar("update")[1]) == {"title": "game code", "Duration": "3.00 ms"}
     assert at(7, ruler_y(desk, 1.7))["title"] == "drawn"
-    counter_y = desk.panels.timeline.tracks_top_px + scene.counters_top_px + 5
+    counter_y = desk.dashboard.frame_panel.timeline.tracks_top_px + scene.counters_top_px + 5
     assert (at(6, counter_y)["Value"], at(8, counter_y)["Value"]) == ("9", "10")
     assert desk.tooltip((x, ruler_y(desk, 0.8))) == {
         "title": "Frame 10",
@@ -93,7 +96,12 @@ def test_picking_stepping_and_selecting_frames(desk):
     assert desk.press("left") and desk.press("left") and view.selection == (19, 19)
     desk.drag(desk.history_bar(30), desk.history_bar(5))
     assert view.selection == (5, 30)
-    assert view.start_ns <= view.table.start_ns[5] < view.table.end_ns[30] <= time_at(desk, 790)
+    assert (
+        view.viewport.start_ns
+        <= view.table.start_ns[5]
+        < view.table.end_ns[30]
+        <= time_at(desk, 790)
+    )
 
 
 def test_the_wheel_zooms_at_the_pointer_from_the_whole_history_to_microseconds(desk):
@@ -104,10 +112,10 @@ def test_the_wheel_zooms_at_the_pointer_from_the_whole_history_to_microseconds(d
     assert desk.view.paused and time_at(desk, x) == pytest.approx(before_ns, abs=2e5)
     for _ in range(3):
         desk.wheel(20)
-    assert desk.view.width_ns == 1000
+    assert desk.view.viewport.width_ns == 1000
     for _ in range(3):
         desk.wheel(-20)
-    assert desk.view.frames_in_view() == range(40)
+    assert desk.view.viewport.frames_in_view() == range(40)
 
 
 def test_dragging_pans_and_with_shift_measures(desk):
@@ -117,11 +125,11 @@ def test_dragging_pans_and_with_shift_measures(desk):
     desk.drag((500, y), (300, y))
     assert abs(time_at(desk, 300) - grabbed_ns) <= 2
 
-    start_ns = desk.view.start_ns
+    start_ns = desk.view.viewport.start_ns
     assert not desk.input.key("shift", True)
     desk.drag((300, y), (450, y))
     assert desk.view.measure == (time_at(desk, 300), time_at(desk, 450))
-    assert desk.view.start_ns == start_ns
+    assert desk.view.viewport.start_ns == start_ns
 
 
 def test_a_double_click_fits_a_bar(desk):
@@ -129,7 +137,7 @@ def test_a_double_click_fits_a_bar(desk):
         io = imgui.get_io()  # a busy machine draws slowly
         io.mouse_double_click_time, io.mouse_single_click_delay = 5, 6
     desk.click(desk.bar("physics"), times=2)
-    assert desk.view.width_ns == 3_240_000
+    assert desk.view.viewport.width_ns == 3_240_000
     assert desk.tooltip((400, desk.bar("physics")[1]))["title"] == "physics"
 
 
@@ -137,7 +145,7 @@ def test_the_filter_dims_the_rest(desk):
     desk.press("f4")
     spots = [tuple(round(v) for v in desk.bar(name)) for name in ("physics", "update")]
     before = desk.picture()
-    desk.click(np.add(desk.panels.filter_area[:2], 8))
+    desk.click(np.add(desk.dashboard.frame_panel.filter_area[:2], 8))
     assert desk.input.text("PHYS") and desk.press("space") and desk.view.paused
     after = desk.picture()
     kept, dimmed = ((before[y + 6, x] == after[y + 6, x]).all() for x, y in spots)

@@ -16,12 +16,12 @@ from harness.waiting import wait_until
 
 
 def pane(desk, name):
-    return desk.panels.drawer.panes[name]
+    return desk.dashboard.panes[name]
 
 
 def click_line(desk, index, x=150):
     """Of the table in the open pane."""
-    strip, em = desk.panels.buttons["hitches"].area, desk.surface.font_px
+    strip, em = desk.dashboard.buttons["hitches"].area, desk.surface.font_px
     top = strip.bottom + round(0.4 * em) + strip.height + round(0.25 * em)
     desk.click((x, top + (index + 1.5) * round(1.4 * em)))
 
@@ -32,16 +32,17 @@ def test_from_a_hitch_to_its_line_of_source(desk):
     desk.click_button("hitches")
     click_line(desk, 0)
     assert desk.view.selection == (20, 20)
-    assert desk.panels.drawer.status(None)[0].startswith("+30 ms: physics (conftest.py:")
+    assert desk.dashboard.drawer.status(None)[0].startswith("+30 ms: physics (conftest.py:")
     click_line(desk, 0)
     file, line = desk.view.inspected_place
     assert (
-        desk.view.drawer == "inspector" and '"physics"' in pane(desk, "inspector").lines[line - 1]
+        desk.view.open_pane == "inspector"
+        and '"physics"' in pane(desk, "inspector").lines[line - 1]
     )
     desk.click_button("copy")
     desk.click_button("trigger")
     assert copied == [f"{file}:{line}"]
-    assert desk.view.profiler.triggers.armed == (Trigger("physics", 6_000_000),)
+    assert desk.view.controls.triggers == (Trigger("physics", 6_000_000),)
 
 
 def test_a_hitch_that_has_left_the_history(profiler, play, open_desk):
@@ -61,7 +62,11 @@ def test_a_trigger_opens_the_overlay_on_its_frame(profiler, play, open_desk):
     profiler.triggers.toggle(Trigger())
     play(30)
     desk.settle()
-    assert (desk.view.mode, desk.view.drawer, desk.view.selection) == ("full", "hitches", (20, 20))
+    assert (desk.view.mode, desk.view.open_pane, desk.view.selection) == (
+        "full",
+        "hitches",
+        (20, 20),
+    )
     desk.press("f4")
     assert desk.view.mode == "hidden"
 
@@ -99,7 +104,7 @@ def test_statistics_per_frame_leave_out_start_up(desk):
 
 
 def test_the_filter_keeps_the_path_to_a_match_in_the_tree(desk):
-    desk.view.drawer, desk.view.filter = "statistics", "PHYS"
+    desk.view.open_pane, desk.view.filter = "statistics", "PHYS"
     pane(desk, "statistics").is_tree = True
     desk.draw_unseen()
     assert [e.name for e in pane(desk, "statistics").shown] == ["MainThread", "update", "physics"]
@@ -146,7 +151,7 @@ def test_a_blocked_frame_is_told_from_a_waiting_one(desk):
 
 def test_clicking_a_bar_inspects_it_and_the_gpu_pane_lists_the_passes(desk):
     desk.click(desk.bar("physics"))
-    assert (desk.view.drawer, desk.view.inspected.name) == ("inspector", "physics")
+    assert (desk.view.open_pane, desk.view.inspected.name) == ("inspector", "physics")
     desk.click_button("gpu")
     assert [(span.name, span.duration_ms) for span, _ in pane(desk, "gpu").shown] == [
         ("shadows", 5)
@@ -164,13 +169,13 @@ def test_pinning_a_muted_function(desk, profiler):
         tracer.stop()
 
 
-def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
+def test_saving_by_button_and_by_key(desk, saves, tmp_path, monkeypatch):
     monkeypatch.setenv("FRAMESCOPE_CAPTURES", str(tmp_path))
     desk.click_button("save")
     desk.click_button("save history")
     desk.view.select(3, 5)
     desk.press("f8")
-    wait_until(lambda: not desk.view.saves._paths)
+    wait_until(lambda: not saves._paths)
     assert sorted(len(fs.load(path)) for path in tmp_path.iterdir()) == [3, 40]
     assert desk.view.news.startswith("saved")
 
@@ -194,7 +199,7 @@ def test_a_path_reaches_the_editor_as_one_argument_or_not_at_all(tmp_path, monke
     ("seed", "size"), list(enumerate([(640, 480), (330, 240), (200, 100), (70, 900)], 1))
 )
 def test_random_input_never_trips_an_assert(
-    profiler, play, open_desk, tmp_path, monkeypatch, seed, size
+    profiler, saves, play, open_desk, tmp_path, monkeypatch, seed, size
 ):
     monkeypatch.setenv("FRAMESCOPE_CAPTURES", str(tmp_path))
     monkeypatch.setattr(desktop, "_start", lambda *_: None)
@@ -217,7 +222,9 @@ def test_random_input_never_trips_an_assert(
     ]
 
     def to_a_button():
-        for pointer in pick.sample(list(desk.panels.buttons.values()), bool(desk.panels.buttons)):
+        for pointer in pick.sample(
+            list(desk.dashboard.buttons.values()), bool(desk.dashboard.buttons)
+        ):
             router.mouse_move((pointer.area.left + 3, pointer.area.top + 3))
 
     def click():
@@ -238,8 +245,8 @@ def test_random_input_never_trips_an_assert(
     for _ in range(600):
         pick.choice(actions)()
         desk.draw_unseen()
-        opened.add(desk.view.drawer)
+        opened.add(desk.view.open_pane)
     router.release_all()
-    if saving := desk.view.saves.stop():
+    if saving := saves.stop():
         saving.wait()
     assert len(opened) > 3 or min(size) <= 100  # too small for the tabs

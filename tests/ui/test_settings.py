@@ -14,9 +14,9 @@ def test_the_layout_is_there_in_the_next_run(desk, open_desk, config_folder):
     assert not config_folder.exists()
     desk.drag((330, 18), (330, 118))
     desk.click((40, desk.bar("update")[1]))
-    top = desk.panels.history.area.top
+    top = desk.dashboard.frame_panel.history.area.top
     again = open_desk()
-    assert again.panels.history.area.top == top > 100
+    assert again.dashboard.frame_panel.history.area.top == top > 100
     assert again.view.settings.folded == ("MainThread",) and not again.bar("physics")
 
 

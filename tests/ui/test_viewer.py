@@ -11,8 +11,8 @@ from framescope.core.analysis.compare.compare import Change
 from framescope.core.model.sites import Kind, Site
 from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
+from framescope.panes.comparison import site_line
 from framescope.viewer import window
-from framescope.viewer.compare_pane import site_line
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.window import Viewer
 from harness.captures import random_capture
@@ -37,7 +37,7 @@ def settle(viewer):
 
 
 def click(viewer, name):
-    area, router = viewer.panels.buttons[name].area, viewer.refresher.input
+    area, router = viewer.dashboard.buttons[name].area, viewer.refresher.input
     router.mouse_move((area.left + 4, area.top + 4))
     settle(viewer)
     for down in (True, False):
@@ -46,31 +46,31 @@ def click(viewer, name):
 
 
 def test_dropping_comparing_and_the_dialog(viewer, tmp_path):
-    view, panels = viewer.refresher.view, viewer.panels
+    view, dashboard = viewer.refresher.view, viewer.dashboard
     for age, name in enumerate(["new.fscope", "old.json"]):
         random_capture(age, steps=300).save(tmp_path / name)
         os.utime(tmp_path / name, (0, 100 - age))
     (tmp_path / "bad.json").write_text("")
     settle(viewer)
     viewer.drop([str(tmp_path / "bad.json")])
-    assert "empty" in view.news and not panels.path
+    assert "empty" in view.news and not viewer.files.path
     viewer.drop([str(tmp_path / "new.fscope"), str(tmp_path / "old.json")])
     settle(viewer)
-    assert (panels.path, panels.comparing.before[0]) == (
+    assert (viewer.files.path, view.baseline.path) == (
         str(tmp_path / "new.fscope"),
         str(tmp_path / "old.json"),
     )
 
     view.select(2, 4)
     click(viewer, "Save")
-    assert [name for name, _ in panels.dialog.entries] == [
+    assert [name for name, _ in dashboard.dialog.entries] == [
         "..",
         "bad.json",
         "new.fscope",
         "old.json",
     ]
     click(viewer, "pick")
-    assert panels.dialog is None and len(fs.load(tmp_path / "capture.fscope")) == 3
+    assert dashboard.dialog is None and len(fs.load(tmp_path / "capture.fscope")) == 3
 
 
 def test_a_file_opens_on_its_hitches_with_figures_of_all_its_frames(
@@ -81,12 +81,14 @@ def test_a_file_opens_on_its_hitches_with_figures_of_all_its_frames(
     viewer.drop([str(tmp_path / "run.fscope")])
     # As its loop does before it sleeps.
     wait_until(lambda: not viewer.refresher.is_unsettled, step=viewer.draw)
-    assert viewer.panels.drawer.hitches.shown
+    assert viewer.dashboard.panes["hitches"].shown
 
-    area = viewer.panels.filter_area
+    area = viewer.dashboard.frame_panel.filter_area
     viewer.refresher.input.mouse_move((40, area.top + 4))
     settle(viewer)
-    assert dict(viewer.panels.tooltip.facts)["Frame"] == "16.3 ms"  # its last second has no hitch
+    assert (
+        dict(viewer.dashboard.tooltip.facts)["Frame"] == "16.3 ms"
+    )  # its last second has no hitch
 
 
 def test_the_timeline_keeps_its_share_of_a_window_that_shrinks(viewer):
@@ -101,7 +103,7 @@ def test_a_double_click_in_the_dialog_replaces_no_file(viewer, tmp_path):
     picked, router = [], viewer.refresher.input
     (tmp_path / "run.fscope").touch()
     dialog = FileDialog("Save as", "Save", str(tmp_path / "new.fscope"), picked.append)
-    viewer.panels.dialog = dialog
+    viewer.dashboard.dialog = dialog
     settle(viewer)
     router.mouse_move((200, 195))
     for down in (True, False) * 2:
@@ -111,7 +113,7 @@ def test_a_double_click_in_the_dialog_replaces_no_file(viewer, tmp_path):
     assert dialog.path == str(tmp_path / "run.fscope") and not picked
     router.key("escape", True)
     settle(viewer)
-    assert viewer.panels.dialog is None
+    assert viewer.dashboard.dialog is None
 
 
 def test_a_change_is_that_of_the_times_beside_it():
@@ -132,9 +134,9 @@ def test_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
     ]
     (tmp_path / "trace").write_text(json.dumps(events))
     viewer.drop([str(tmp_path / "trace")])
-    timeline = viewer.panels.timeline
+    timeline = viewer.dashboard.frame_panel.timeline
     for width_ns in (9_000_000, 100_000, 1000):
-        viewer.refresher.view.fit(4_000_000 - width_ns // 2, 4_000_000 + width_ns // 2)
+        viewer.refresher.view.viewport.fit(4_000_000 - width_ns // 2, 4_000_000 + width_ns // 2)
         settle(viewer)
         titles, scene = set(), timeline.scene
         for bars in scene.tracks[0].bars:
@@ -142,7 +144,7 @@ def test_overlapping_gpu_spans_can_be_hovered_at_every_zoom(viewer, tmp_path):
                 (scene.axis.x_px(4_000_000), timeline.tracks_top_px + bars.top_px + 5)
             )
             settle(viewer)
-            titles.add(viewer.panels.tooltip.title)
+            titles.add(viewer.dashboard.tooltip.title)
         assert titles == {"instant", "second", "first"}
 
 

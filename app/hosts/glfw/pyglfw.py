@@ -8,10 +8,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from framescope.hosts.glfw.window import CALLBACKS, CURSOR, Glfw, GlfwWindow, key_name
+from framescope.hosts.glfw.window import CALLBACKS, CURSOR, Glfw, GlfwWindow
 from framescope.patching.pointers import address
 from framescope.stage.idleness import IDLE_S
 from framescope.stage.stage import Stage
+from framescope.view.key_names import glfw_key_name
 
 _MASKED = ("GetKey", "GetMouseButton", "GetCursorPos", "SetCursorPos")
 _RELEASE = 0
@@ -99,7 +100,7 @@ class _Host:
             return real(handle, *args)
         ask = partial(self._stage.ask, window)
         is_lent = window.lent_mode is not None
-        if name == "GetKey" and ask(lambda router: key_name(args[0]) in router.hidden_keys()):
+        if name == "GetKey" and ask(lambda router: glfw_key_name(args[0]) in router.hidden_keys()):
             real(handle, *args)  # uses up a sticky key
             return _RELEASE
         if name == "GetMouseButton" and ask(lambda router: router.hides_button(args[0])):

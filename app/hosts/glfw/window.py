@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from framescope.layout.surface import Surface
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor, GameWindow
+from framescope.view.key_names import glfw_key_name
 
 if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter
@@ -47,24 +48,6 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "SetWindowShouldClose": (None, c_void_p, c_int),
     **{f"Set{name}Callback": (c_void_p, c_void_p, c_void_p) for name in CALLBACKS},
 }
-_KEYS = {
-    **{ord(character): character.lower() for character in "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"},
-    **{289 + number: f"f{number}" for number in range(1, 13)},
-    **dict(enumerate(("escape", "enter", "tab", "backspace", "insert", "delete"), 256)),
-    **dict(enumerate(("pageup", "pagedown", "home", "end"), 266)),
-    **dict(enumerate(("shift", "ctrl", "alt", "super") * 2, 340)),
-    32: "space",
-    96: "grave",
-    262: "right",
-    263: "left",
-    281: "scrolllock",
-    284: "pause",
-    335: "enter",
-}
-
-
-def key_name(code: int) -> str:
-    return _KEYS.get(code) or f"key {code}"
 
 
 class Glfw:
@@ -192,7 +175,7 @@ class GlfwWindow(GameWindow):
 
     def _route(self, router: "InputRouter", name: str, *args: Any) -> bool:
         if name == "Key":
-            return router.key(key_name(args[0]), bool(args[2]))
+            return router.key(glfw_key_name(args[0]), bool(args[2]))
         if name == "Char":
             return router.text(chr(args[0]))
         if name == "MouseButton":

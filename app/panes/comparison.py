@@ -61,32 +61,35 @@ def _frame_lines(*captures: Capture) -> list[Line]:
     return [Line(cells, theme.ACCENT) for cells in rows]
 
 
-class ComparePane(Pane):
+class ComparisonPane(Pane):
     title, hint = "Compare", ""
 
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
-        self.before: tuple[str, Capture] | None = None
         self.shown: list[Line] = []
         self._found: Cached[tuple[Comparison, list[Line]]] = Cached()
+
+    @property
+    def has_tab(self) -> bool:
+        return self.view.is_file
 
     def _compare(self, before: Capture) -> tuple[Comparison, list[Line]]:
         found = compare(before, self.view.whole)
         return found, [*_frame_lines(before, self.view.whole), *map(site_line, found.changes)]
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
-        if not self.before:
+        if not self.view.baseline:
             say_why_empty(canvas, area, "Pick an earlier capture with “Compare with”, at the top.")
             return None
-        (path, before), (row, body) = self.before, self.split(canvas, area)
+        (path, before), (row, body) = self.view.baseline, self.split(canvas, area)
         found, self.shown = self._found.get(
             (before, self.view.whole), lambda: self._compare(before)
         )
         name, verdict = text.printable(os.path.basename(path)), FRAME_VERDICTS[found.frame_verdict]
-        drift = f" The large sites together: {found.drift - 1:+.0%}." * (
-            abs(found.drift - 1) > 0.05
-        )
-        row.say(f"Against {name}. A typical frame: {verdict}.{drift}")
+        words = f"Against {name}. A typical frame: {verdict}."
+        if abs(found.drift - 1) > 0.05:
+            words += f" The large sites together: {found.drift - 1:+.0%}."
+        row.say(words)
         did = table.paint(
             canvas, "changes", body, _COLUMNS, len(self.shown), self.shown.__getitem__
         )

@@ -1,0 +1,41 @@
+"""The table of panes, for the overlay and the viewer alike."""
+
+from framescope.panes.comparison import ComparisonPane
+from framescope.panes.gpu import GpuPane
+from framescope.panes.hitches import HitchesPane
+from framescope.panes.inspector import InspectorPane
+from framescope.panes.muted import MutedPane
+from framescope.panes.pane import Pane
+from framescope.panes.save import SavePane
+from framescope.panes.statistics import StatisticsPane
+from framescope.view.state import ViewState
+from framescope.widgets.canvas import Pointer
+
+# In the order of their tabs.
+PANES: dict[str, type[Pane]] = {
+    "hitches": HitchesPane,
+    "statistics": StatisticsPane,
+    "inspector": InspectorPane,
+    "gpu": GpuPane,
+    "muted": MutedPane,
+    "save": SavePane,
+    "compare": ComparisonPane,
+}
+
+
+class PaneSet:
+    """One view's panes, by name."""
+
+    def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
+        self._panes = {name: make(view, buttons) for name, make in PANES.items()}
+
+    def __getitem__(self, name: str) -> Pane:
+        return self._panes[name]
+
+    def with_tabs(self) -> dict[str, Pane]:
+        """Return the panes that have something to show."""
+        return {name: pane for name, pane in self._panes.items() if pane.has_tab}
+
+    def remark(self) -> tuple[str, int] | None:
+        """Return the first remark that a pane has for the status line, with its colour."""
+        return next(filter(None, (pane.remark() for pane in self._panes.values())), None)

@@ -1,0 +1,42 @@
+"""What the user can do with what is on screen: copy it, save it, log it."""
+
+from collections.abc import Callable
+from functools import partial
+
+from framescope.core.analysis import frame_tree
+from framescope.view import desktop
+from framescope.view.state import ViewState
+
+
+def copy(view: ViewState, text: str) -> None:
+    is_copied = view.set_clipboard(text) or desktop.copy(text)
+    view.tell(f"copied {text}" if is_copied else "no clipboard: install xclip or wl-copy")
+
+
+def save_history(view: ViewState) -> None:
+    """Save the frames that the view is paused on, or else the newest."""
+    if view.controls:
+        view.controls.save(view.capture.frames if view.paused else None)
+
+
+def save_selection(view: ViewState) -> None:
+    """Save the selected frames, or the history if none are."""
+    if view.controls and view.selection and view.paused:
+        view.controls.save(view.chosen_frames())
+    else:
+        save_history(view)
+
+
+def log_frame(view: ViewState) -> None:
+    """Log the tree of the last selected frame, or else of the newest."""
+    capture = view.capture if view.paused else view.source.latest()
+    frame_tree.log(capture, view.selection.last if view.selection else None)
+    view.tell("logged a frame's tree")
+
+
+def by_key(view: ViewState) -> dict[str, Callable[[], None]]:
+    """Return the actions that have a key, under the key's name."""
+    return {
+        view.options.log_key.lower(): partial(log_frame, view),
+        view.options.save_key.lower(): partial(save_selection, view),
+    }

@@ -1,0 +1,59 @@
+"""Opening, comparing with and saving the viewer's files."""
+
+from framescope.core.formats.limits import CaptureError
+from framescope.core.formats.registry import suffix_of
+from framescope.core.model.capture import Capture
+from framescope.view.state import Baseline, ViewState
+from framescope.viewer.file_source import FileSource, read_capture
+
+
+class Files:
+    """Each action returns the problem that stopped it, in words, or an empty string."""
+
+    def __init__(self, view: ViewState, source: FileSource) -> None:
+        self._view, self._source = view, source
+
+    @property
+    def path(self) -> str:
+        """The path of the file that is open, if one is."""
+        return self._source.path
+
+    def open(self, path: str, capture: Capture | None = None) -> str:
+        """Show a file, at its worst frame. Give `capture` if it has been read already."""
+        try:
+            capture = capture or read_capture(path)
+        except CaptureError as error:
+            return str(error)
+        view = self._view
+        self._source.open(path, capture)
+        view.sync(refresh=True)
+        view.selection = view.inspected = None
+        table = view.table
+        if capture.has_frames and len(capture.frames) > 1:
+            worst = 1 + int(table.duration_ns[1:].argmax())  # the first frame is start-up
+            view.viewport.fit(int(table.start_ns[max(1, worst - 1)]), int(table.end_ns[worst]))
+        else:
+            view.fit_all()
+        view.open_pane = "hitches" if capture.kept or table.is_hitch.any() else "statistics"
+        return ""
+
+    def compare_with(self, path: str, capture: Capture | None = None) -> str:
+        """Compare the open file with an earlier one."""
+        try:
+            self._view.baseline = Baseline(path, capture or read_capture(path))
+        except CaptureError as error:
+            return str(error)
+        self._view.open_pane = "compare"
+        return ""
+
+    def save_as(self, path: str) -> str:
+        """Save the selected frames, or else the whole file."""
+        view = self._view
+        capture = view.capture.of_frames(view.chosen_frames()) if view.selection else view.whole
+        try:
+            suffix_of(path)
+            capture.save(path)
+        except (OSError, ValueError) as error:
+            return str(error)
+        view.tell(f"saved {path}")
+        return ""
