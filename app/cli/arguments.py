@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from framescope.cli.launcher import Game
 from framescope.cli.terminal import UsageError
+from framescope.core.formats import registry
 from framescope.options import OPTIONS, Option
 
 
@@ -66,7 +67,7 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--save",
         metavar="FILE",
-        help="write the history on exit, as .fscope, .json, .json.gz or .csv",
+        help=f"write the history on exit, as {registry.listed()}",
     )
     add("--screenshot", metavar="FILE", help="write a PNG of the last frame, overlay included")
     _add_attach_options(parser)
