@@ -18,6 +18,8 @@ def is_installed_or_pythons(file: str) -> bool:
 
 
 class GameCode:
+    """Decides whose code a function is, and remembers it for each file."""
+
     def __init__(self) -> None:
         self.launcher_file = ""  # it is `__main__` too, until the game takes its place
         self.launcher_module = ""  # no frame beyond its own is the game's
@@ -33,7 +35,7 @@ class GameCode:
         self._known.clear()
 
     def set_main_module(self, name: str) -> None:
-        """A game run with -m may be installed, even inside a library, as examples are."""
+        """Name the game's module. Run with -m it may be installed, even inside a library."""
         top = name.partition(".")[0]
         is_foreign = top in self._libraries or top in sys.stdlib_module_names
         self._home = name.removesuffix(".__main__").rpartition(".")[0] if is_foreign else top
@@ -58,7 +60,7 @@ class GameCode:
         return not (is_installed_or_pythons(file) or module.partition(".")[0] in self._libraries)
 
     def find(self, innermost: FrameType) -> FrameType | None:
-        """The game's frame that led to this one."""
+        """Return the game's frame that led to `innermost`, if any."""
         frame: FrameType | None = innermost
         while frame:
             module = frame.f_globals.get("__name__")

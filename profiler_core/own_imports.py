@@ -3,7 +3,7 @@
 This runs before anything else of ours, so it imports only what the interpreter already has.
 """
 
-import _thread
+import _thread  # noqa: TID251  gevent and eventlet leave get_native_id() alone
 import os
 import sys
 
@@ -16,7 +16,7 @@ _STANDARD_FOLDER = os.path.dirname(os.__file__)
 
 
 def _loaded_at_start() -> list[str]:
-    """A module enters sys.modules for good once it has run, and `site` is the last of these."""
+    """Return the modules that Python imported by itself, of which `site` is the last."""
     names = list(sys.modules)
     return names[: max((names.index(n) for n in ("__main__", "site") if n in names), default=0) + 1]
 
@@ -25,7 +25,7 @@ _UNSHADOWABLE = {*_loaded_at_start(), *sys.builtin_module_names}
 
 
 def shadowed_names(folder: str) -> set[str]:
-    """The modules in `folder` that have the name of one that we may need."""
+    """Return the modules in `folder` that have the name of one that we may need."""
     try:
         entries = os.listdir(folder or ".")
     except OSError:
@@ -58,11 +58,11 @@ class _OwnImports:
     @property
     def is_importing(self) -> bool:
         """Whether an import on this thread, now, is ours."""
-        return _thread.get_ident() in self._threads
+        return _thread.get_native_id() in self._threads
 
     @property
     def hides_modules(self) -> bool:
-        """If so, a `with` must not last while the game runs: its own imports would go wrong."""
+        """Whether the game shadows a module. If so, a `with` must not last while the game runs."""
         with self:
             return bool(self._names)
 
@@ -72,7 +72,7 @@ class _OwnImports:
         return os.path.abspath(file) in (f"{own}.py", os.path.join(own, "__init__.py"))
 
     def __enter__(self) -> None:
-        self._threads.append(_thread.get_ident())
+        self._threads.append(_thread.get_native_id())
         if len(self._threads) > 1 or not sys.path:
             return
         if sys.path[0] != self._folder:
@@ -84,7 +84,7 @@ class _OwnImports:
             sys.modules.update(self._ours)
 
     def __exit__(self, *exception: object) -> None:
-        self._threads.remove(_thread.get_ident())
+        self._threads.remove(_thread.get_native_id())
         if not self._threads and self._names and self._folder is not None:
             self._ours = _take(self._names)
             sys.modules.update(self._games)

@@ -6,7 +6,7 @@ import os
 
 
 def duration(nanoseconds: float) -> str:
-    """Three significant digits."""
+    """Return a time with its unit, to three significant digits."""
     for unit, scale in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
         value = nanoseconds / scale
         if abs(value) >= 0.9995:
@@ -26,17 +26,17 @@ def number(value: float) -> str:
 
 
 def counted(count: int, noun: str, plural: str = "s") -> str:
-    return f"{count:,} {noun}{plural * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
 @functools.lru_cache(maxsize=4096)
 def printable(text: str) -> str:
-    """On one line, with escapes for what has no glyph. ImGui would stop at a NUL."""
+    """Return `text` on one line, with escapes for what has no glyph. ImGui would stop at a NUL."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def location(file: str, line: int) -> str:
-    """The file's last two parts, which tell one `main.py` from another."""
+    """Return the line with the file's last two parts, which tell one `main.py` from another."""
     folder, name = os.path.split(file)
     return printable(f"{os.path.join(os.path.basename(folder), name)}:{line}")
 

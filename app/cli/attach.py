@@ -10,6 +10,7 @@ import time
 
 from framescope.cli.capture_request import CaptureRequest
 from framescope.cli.terminal import UsageError, say
+from framescope.core import real_threads
 from framescope.options import Options
 
 PATIENCE_S = 20
@@ -140,7 +141,7 @@ def _why(pid: int, error: BaseException) -> str:
 def _wait_for(answer: str, pid: int) -> str:
     deadline_s = time.monotonic() + PATIENCE_S
     while time.monotonic() < deadline_s:
-        time.sleep(0.05)
+        real_threads.sleep(0.05)
         if os.path.exists(answer):
             with open(answer) as file:
                 if (outcome := file.read()).endswith("\n"):

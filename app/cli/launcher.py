@@ -9,7 +9,7 @@ import os
 import pkgutil
 import runpy
 import sys
-import threading
+import threading  # noqa: TID251  to end the game's threads
 from collections.abc import Sequence
 from types import ModuleType, TracebackType
 from typing import Any, NamedTuple

@@ -4,13 +4,13 @@ import atexit
 import contextlib
 import os
 import sys
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from framescope.cli.capture_request import CaptureRequest
 from framescope.cli.launcher import Game, wind_down
 from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
+from framescope.core import real_threads
 from framescope.core.formats import atomic_write
 from framescope.core.live.save_job import SaveJob
 from framescope.core.model.capture import Capture
@@ -40,7 +40,7 @@ class Run:
         self._capture: Capture | None = None
         last_frame = self.frames - 1 if self.frames else None
         self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
-        self._finishing = threading.Lock()
+        self._finishing = real_threads.Lock()
         self._has_failed = True
         self._streaming: SaveJob | None = None
         self._lacks_a_file = False
@@ -61,7 +61,8 @@ class Run:
             most = self.frames and self.frames - stream.after
             frames = min(filter(None, (stream.frames, most)), default=None)
             runtime.saves.prepare(stream.path)
-            self._streaming = runtime.saves.start(stream.path, frames=frames, after=stream.after)
+            runtime.saves.start(stream.path, frames=frames, after=stream.after)
+            self._streaming = runtime.saves.stream
         has_files = bool(self.save or self.screenshot or self.stream)
         try:
             self._play(has_files)
@@ -79,7 +80,7 @@ class Run:
         except UsageError:
             atexit.unregister(self._finish)
             if self._streaming:
-                self._streaming._abandon()
+                self._streaming.abandon()
             raise
         finally:
             if has_files:
@@ -105,9 +106,7 @@ class Run:
             self._collect()
             self._stage.window_overlay.screenshot = None
             self._capture = runtime.profiler.finished_frames()
-            timer = threading.Timer(GRACE_S, self._give_up)
-            timer.daemon = True
-            timer.start()
+            real_threads.Thread("framescope timer", self._give_up, GRACE_S).start()
             if window:
                 window.request_close()
         if beyond >= GRACE_FRAMES or not window:
@@ -131,7 +130,7 @@ class Run:
                 self._write(save, self._write_capture)
             if screenshot:
                 self._write(screenshot, self._write_screenshot)
-            self._lacks_a_file |= bool(self._streaming and self._streaming._error)
+            self._lacks_a_file |= bool(self._streaming and self._streaming.error)
             self._sum_up()
 
     def _sum_up(self) -> None:

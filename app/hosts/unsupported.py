@@ -1,9 +1,9 @@
 """The one message for a game whose frames we cannot see."""
 
-import threading
 from collections.abc import Callable
 from types import ModuleType
 
+from framescope.core import real_threads
 from framescope.core.live.profiler import Profiler
 from framescope.core.notices import warn_once
 
@@ -23,8 +23,7 @@ class Unsupported:
         self._profiler = profiler
         self._has_host = has_host
         self._library = ""
-        self._timer = threading.Timer(PATIENCE_S, self.say_if_no_frames)
-        self._timer.daemon = True
+        self._timer = real_threads.Thread("framescope timer", self.say_if_no_frames, PATIENCE_S)
 
     def saw(self, library: ModuleType) -> None:
         """No message yet: a game may import tkinter only for a file dialog."""

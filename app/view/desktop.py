@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-import threading
+import threading  # noqa: TID251  a green Popen needs a green thread
 
 from framescope.core.formats import sources
 

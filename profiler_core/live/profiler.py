@@ -1,12 +1,12 @@
 """The recording API, and the wiring behind it. The package has one, and each test makes its own."""
 
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from framescope.core import real_threads
 from framescope.core.gpu.pending_frames import PendingFrames
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
@@ -41,7 +41,7 @@ class Profiler:
         self.annotations, self.game_code = state.annotations, state.game_code
         self.gpu_scope, self.counter = state.recorder.gpu_scope, state.counter
 
-        self.lock = threading.RLock()
+        self.lock = real_threads.RLock()
         self.history = History(self._capture_of)
         self.triggers = Triggers(self.sites, self.backend.longest_ns)
         self.listeners = Listeners(self.recorder, self.sites)
@@ -189,7 +189,7 @@ class Profiler:
 
     def after_fork_in_child(self) -> None:
         """Let go of what is the parent's: the lock's holder, saves, measurements and the GPU."""
-        self.lock = threading.RLock()
+        self.lock = real_threads.RLock()
         for measurement in self.closer.measurements:
             if measurement is not self._tracer:
                 self.closer.remove(measurement)

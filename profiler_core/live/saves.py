@@ -2,16 +2,15 @@
 
 import os
 import sys
-import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from framescope.core import notices
+from framescope.core import notices, real_threads
 from framescope.core.formats import atomic_write
 from framescope.core.formats.registry import encoder_for
 from framescope.core.live.profiler import Profiler
-from framescope.core.live.save_job import SaveJob
+from framescope.core.live.save_job import SaveHandle, SaveJob
 from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
 
@@ -23,11 +22,13 @@ MAX_HITCH_FILES = 100
 
 
 def default_folder() -> str:
-    """Never the game's own."""
+    """Return the folder for captures that were given no path: never the game's own."""
     return os.environ.get("FRAMESCOPE_CAPTURES") or os.path.expanduser("~/framescope-captures")
 
 
 class Saves:
+    """Starts each save, and keeps the one stream."""
+
     def __init__(self, profiler: Profiler) -> None:
         self.stream: SaveJob | None = None
         self.news = "", 0.0  # the latest message, and when it came
@@ -35,7 +36,7 @@ class Saves:
         self.hitch_folder: str | None = None
         self._profiler = profiler
         self._started_at = 0
-        self._paths: set[str] = set()  # that are being written
+        self._jobs: list[SaveJob] = []  # that have not ended
         self._hitch_files = self._next_hitch_ns = 0
         profiler.frame_listeners.append(self._save_if_hitch)
 
@@ -56,7 +57,7 @@ class Saves:
         stem = os.path.join(
             folder, f"{program or 'capture'}-{time.strftime('%Y%m%d-%H%M%S')}{detail}"
         )
-        while os.path.abspath(path := atomic_write.unused(stem, ".fscope")) in self._paths:
+        while self._is_being_written(path := atomic_write.unused(stem, ".fscope")):
             stem += "+"
         return path
 
@@ -69,33 +70,41 @@ class Saves:
     ) -> SaveJob:
         sources = self.with_sources if sources is None else sources
         path = self._new_path() if path is None else path
-        self._paths.add(os.path.abspath(path))  # first, since it may end at once
-        try:
-            return SaveJob(self._profiler, path, frames, numbers, sources, self._ended)
-        except BaseException:
-            self._paths.discard(os.path.abspath(path))
-            raise
+        job = SaveJob(self._profiler, path, frames, numbers, sources)
+        self._jobs.append(job)  # first, since it may end at once
+        if frames is None:
+            self.stream = job
+        job.start(self._ended)
+        return job
 
-    def _ended(self, saving: SaveJob, message: str) -> None:
-        self._paths.discard(saving.path)
+    def _ended(self, job: SaveJob, message: str) -> None:
+        self._jobs.remove(job)
         self.news = message, time.monotonic()
-        if saving is self.stream:
+        if job is self.stream:
             self.stream = None
+
+    def _is_being_written(self, path: str) -> bool:
+        return any(job.path == os.path.abspath(path) for job in self._jobs[:])
 
     def save_frames(
         self, frames: Sequence[Frame], path: Path | None = None, sources: bool | None = None
     ) -> SaveJob:
+        """Begin to write `frames`, by default to a new file in the captures folder."""
         numbers = range(frames[0].number, frames[-1].number + 1) if frames else range(0)
         return self._begin(path, frames, numbers, sources)
 
-    def save(self, path: Path | None = None, *, sources: bool | None = None) -> SaveJob:
+    def save(self, path: Path | None = None, *, sources: bool | None = None) -> SaveHandle:
         """Write the history in the background, with the GPU results that are still to come."""
         with self._profiler.lock:
-            saving = self.save_frames(tuple(self._profiler.history.frames), path, sources)
-        main = threading.main_thread()
-        if main.ident == threading.get_ident() and not main.is_alive():
-            saving._finish()  # this is an exit handler, and one registered now would never run
-        return saving
+            job = self.save_frames(tuple(self._profiler.history.frames), path, sources)
+        if real_threads.is_exiting():  # an exit handler registered now would never run
+            job.finish()
+        return job.handle
+
+    def finish_all(self) -> None:
+        """Block until every file is whole, for an end at which no exit handler runs."""
+        for job in self._jobs[:]:
+            job.finish_at_exit()
 
     def start(
         self,
@@ -104,7 +113,7 @@ class Saves:
         frames: int | None = None,
         sources: bool | None = None,
         after: int = 0,
-    ) -> SaveJob:
+    ) -> SaveHandle:
         """Write each frame to disk as it comes, until stop_capture(), `frames` frames or the exit.
 
         It begins with the frame that is being recorded, or `after` that many.
@@ -116,19 +125,18 @@ class Saves:
         if self.stream:
             raise RuntimeError(f"a capture to {self.stream.path} is being recorded already")
         self._started_at = first = self._profiler.frame_number + after
-        saving = self._begin(path, None, range(first, first + (frames or 1 << 60)), sources)
-        self.stream = saving if saving.path in self._paths else None
-        return saving
+        return self._begin(path, None, range(first, first + (frames or 1 << 60)), sources).handle
 
-    def stop(self) -> SaveJob | None:
+    def stop(self) -> SaveHandle | None:
         """End the capture that is being recorded, if any. It is finished in the background."""
         stream, self.stream = self.stream, None
-        if stream:
-            stream._stop()
-        return stream
+        if stream is None:
+            return None
+        stream.stop()
+        return stream.handle
 
     def attempt(self, action: Callable[[], object]) -> None:
-        """For a button or a key, where a failure is news and no exception."""
+        """Call `action` for a button or a key, where a failure is news and no exception."""
         try:
             action()
         except (OSError, ValueError, RuntimeError) as error:

@@ -36,9 +36,13 @@ class OpenSpan(NamedTuple):
     from_begin: bool
 
 
-# SPAN records in the order of their ends, their earliest start, the latest time of all, tags by
-# record index, the open entries, how many spans were dropped, and whether the open entries are
-# plain: none is SILENT or from begin().
-LogContents: TypeAlias = tuple[
-    bytes, int, int, dict[int, Tags] | None, tuple[OpenSpan, ...], int, bool
-]
+class LogContents(NamedTuple):
+    """What a thread's log holds."""
+
+    records: bytes  # SPAN, in the order of their ends
+    earliest_ns: int  # of their starts
+    latest_ns: int  # of all times
+    tags: dict[int, Tags] | None  # by record index
+    open: tuple[OpenSpan, ...]
+    dropped: int
+    is_plain: bool  # no open span is SILENT or from begin()

@@ -70,7 +70,7 @@ typedef struct {
     Py_ssize_t dropped;
     Py_ssize_t unseen_begins; /* begin() calls that found `open` full */
     PyObject *tags;           /* index in `spans` -> dict */
-    PyTypeObject *open_span_type;
+    PyTypeObject *open_span_type, *contents_type;
     long long track;
     Drawing drawing;
     int64_t lane_end_ns[MAX_DEPTH];

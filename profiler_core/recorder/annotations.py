@@ -16,7 +16,7 @@ MAX_MARKS = 4096  # a frame
 
 
 def tag_value(value: object) -> TagValue:
-    """A plain copy: a reference would keep the game's objects alive and show later changes."""
+    """Return a plain copy: a reference would keep the game's object alive, and show its changes."""
     if value is None or type(value) is bool:
         return value
     if isinstance(value, str):
@@ -77,7 +77,7 @@ class Annotations:
             self._drops["marks"] += 1
 
     def peek(self) -> tuple[bytes, bytes, bytes]:
-        """Levels, samples and marks, as a Frame holds them."""
+        """Return levels, samples and marks, as a Frame holds them."""
         return self._levels, bytes(self._samples), bytes(self._marks)
 
     def take(self) -> tuple[bytes, bytes, bytes]:

@@ -4,11 +4,11 @@ import contextlib
 import ctypes
 import functools
 import sys
-import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
+from framescope.core import real_threads
 from framescope.core.recorder import thread_cycles
 
 UNKNOWN = -1
@@ -34,7 +34,7 @@ class SystemClocks:
         number = ~native_id << 3 | 6
 
         def read_ns() -> int:
-            if threading.get_ident() == ident:
+            if real_threads.get_ident() == ident:
                 return time.thread_time_ns()
             if sys.platform == "linux" and native_id:
                 return time.clock_gettime_ns(number)
@@ -51,14 +51,14 @@ class CycleClocks:
         self._ns_per_cycle = 0.0
         if thread_cycles.is_x86(kernel32):
             with contextlib.suppress(OSError):
-                own = thread_cycles.ThreadCycles(kernel32, threading.get_ident())
+                own = thread_cycles.ThreadCycles(kernel32, real_threads.get_ident())
                 self._ns_per_cycle = thread_cycles.measure_ns_per_cycle(own, now_ns) or 0.0
 
     def is_precise(self) -> bool:
         return self._ns_per_cycle > 0
 
     def open(self, ident: int, native_id: int) -> ReadNs:
-        cycles = thread_cycles.ThreadCycles(self._kernel32, ident)  # the two are the same here
+        cycles = thread_cycles.ThreadCycles(self._kernel32, native_id)
         return lambda: round(cycles.read() * self._ns_per_cycle)
 
 
@@ -77,7 +77,7 @@ def is_precise() -> bool:
 
 
 class CpuClock:
-    def __init__(self, thread: threading.Thread, is_new: bool) -> None:
+    def __init__(self, thread: real_threads.AnyThread, is_new: bool) -> None:
         """A thread that `is_new` began in the frame that is being recorded."""
         self._ids = thread.ident or 0, thread.native_id or 0
         self._read: ReadNs | None = None

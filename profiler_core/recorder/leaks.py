@@ -21,12 +21,13 @@ class LeakFinder:
         self._leaking_lines: set[tuple[str, int]] = set()
 
     def leaked(self, begun: list[OpenSpan], frame: int, ends_frames: bool) -> list[OpenSpan]:
-        """Which of the begin() scopes that are open at the end of `frame` to give up."""
+        """Return those of the begin() scopes, open at the end of `frame`, that are to be given up."""
         known = self._begun_in_frame
         self._begun_in_frame = {span.token: known.get(span.token, frame) for span in begun}
         by_line: defaultdict[tuple[str, int], list[OpenSpan]] = defaultdict(list)
         for span in begun:
-            by_line[self._site(span)[2:]].append(span)
+            site = self._site(span)
+            by_line[site.file, site.line].append(span)
 
         leaked = []
         for line, spans in by_line.items():
@@ -47,10 +48,11 @@ class LeakFinder:
         return any(len(numbers) >= LEAK_FRAMES for numbers in frames.values())
 
     def _report(self, line: tuple[str, int], name: str) -> None:
-        if line[0]:  # a begin() while disabled has no site
+        file, number = line
+        if file:  # a begin() while disabled has no site
             self._leaking_lines.add(line)
             warn_once(
                 ("leak", line),
-                f"{line[0]}:{line[1]}: begin({name!r}) is called again and again with no end(), "
+                f"{file}:{number}: begin({name!r}) is called again and again with no end(), "
                 "so it is not recorded",
             )

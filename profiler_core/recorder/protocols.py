@@ -90,9 +90,9 @@ class Recorder(Protocol):
     """Opens and closes scopes, each in its thread's log."""
 
     enabled: bool
-    find_queue: Callable[[int, Any], Queue | Stamps | None]
-    find_caller: Callable[[str, int, FrameType], tuple[int, FrameType | None]]
-    start_run: Callable[[], Stamps | None] | None
+    find_queue: Callable[[int, Any], object] | None  # returns a Queue, Stamps or None
+    find_caller: Callable[[str, int, FrameType], tuple[int, FrameType | None]] | None
+    start_run: Callable[[], object] | None  # returns Stamps or None
 
     def scope(self, name: object) -> Scope:
         """Time a `with` block, and note its file and line."""

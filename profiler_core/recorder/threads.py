@@ -1,14 +1,15 @@
 """Gives each thread a log and a track, and gathers the logs at the end of a frame."""
 
-import threading
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from framescope.core import real_threads
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.records import LATEST_NS, MAX_SPANS, SILENT, SPAN, LogContents, OpenSpan
 from framescope.core.model.sites import Sites, shorten
+from framescope.core.real_threads import AnyThread
 from framescope.core.recorder.cpu_time import UNKNOWN, CpuClock
 from framescope.core.recorder.leaks import LeakFinder
 from framescope.core.recorder.protocols import Log
@@ -16,14 +17,14 @@ from framescope.core.recorder.protocols import Log
 MAX_THREADS = 256
 NOTABLE_CPU_NS = 500_000  # in a frame, for a thread with no spans
 
-_NOTHING: LogContents = (b"", LATEST_NS, 0, None, (), 0, True)
-# Cheaper to look at in each frame than enumerate(), which is asked once this has changed.
-_RUNNING: dict[int, threading.Thread] = getattr(threading, "_active", {})
+_NOTHING = LogContents(b"", LATEST_NS, 0, None, (), 0, True)
 
 
 class ThreadState:
+    """One thread's log, track and CPU clock."""
+
     def __init__(
-        self, thread: threading.Thread, number: int, log: Log, leaks: LeakFinder, cpu: CpuClock
+        self, thread: AnyThread, number: int, log: Log, leaks: LeakFinder, cpu: CpuClock
     ) -> None:
         self.cpu = cpu
         self.log = log
@@ -60,7 +61,7 @@ class ThreadState:
 class Threads:
     def __init__(
         self,
-        make_log: Callable[[int, type[OpenSpan]], Log],
+        make_log: Callable[[int, type[OpenSpan], type[LogContents]], Log],
         track_numbers: Iterator[int],
         sites: Sites,
         drops: Counter[str],
@@ -69,9 +70,9 @@ class Threads:
         self._track_numbers = track_numbers
         self._sites = sites
         self._drops = drops
-        self._local = threading.local()
-        self._alive: list[threading.Thread] = []
-        self._running: dict[int, threading.Thread] | None = None
+        self._local = real_threads.Local()
+        self._alive: list[AnyThread] = []
+        self._running: tuple[object, object] | None = None
         self.states: list[ThreadState] = []
         self.reads_cpu_time = False
 
@@ -79,20 +80,20 @@ class Threads:
         try:
             state: ThreadState = self._local.state
         except AttributeError:
-            state = self._local.state = self._register(threading.current_thread())
+            state = self._local.state = self._register(real_threads.current())
         return state
 
     def current_log(self) -> Log:
         return self.current().log
 
-    def _register(self, thread: threading.Thread) -> ThreadState:
+    def _register(self, thread: AnyThread) -> ThreadState:
         # A C library's thread, such as an audio callback's, loses its locals after each call.
         for state in self.states[:]:
             if state.thread() is thread:
                 return state
 
         has_room = len(self.states) < MAX_THREADS or self._evict_an_ended_thread()
-        log = self._make_log(MAX_SPANS if has_room else 0, OpenSpan)
+        log = self._make_log(MAX_SPANS if has_room else 0, OpenSpan, LogContents)
         cpu = CpuClock(thread, is_new=bool(self._alive) and thread not in self._alive)
         state = ThreadState(thread, next(self._track_numbers), log, LeakFinder(self._sites), cpu)
         if has_room:
@@ -105,7 +106,7 @@ class Threads:
         for state in self.states[:]:
             if state.has_ended() and self._forget(state):
                 if contents := state.log.take():
-                    self._drops["spans"] += len(contents[0]) // SPAN.size + contents[5]
+                    self._drops["spans"] += len(contents.records) // SPAN.size + contents.dropped
                 return True
         return False
 
@@ -122,7 +123,7 @@ class Threads:
         Returns the blocks, that thread's among them, and the render statistics of all.
         """
         caller = self.current()
-        if self.reads_cpu_time and self._running != _RUNNING:
+        if self.reads_cpu_time and self._running != (real_threads.games, real_threads.ours):
             self._adopt_new_threads()
         blocks, own, counts = [], None, b""
         for state in self.states[:]:
@@ -133,22 +134,21 @@ class Threads:
             cpu_ns = state.cpu.since_last_ns() if self.reads_cpu_time and not ended else UNKNOWN
             if ended:
                 self._forget(state)
-            if ended or not contents[6]:
-                spans = self._drop_unclosed(state, contents[4], frame, ended, state is caller)
-                contents = (*contents[:4], spans, contents[5], True)
-            if contents[5]:
-                self._drops["spans"] += contents[5]
+            if ended or not contents.is_plain:
+                spans = self._drop_unclosed(state, contents.open, frame, ended, state is caller)
+                contents = contents._replace(open=spans, is_plain=True)
+            if contents.dropped:
+                self._drops["spans"] += contents.dropped
             has_run = cpu_ns >= (0 if state is caller else NOTABLE_CPU_NS)
-            if contents[0] or contents[4] or contents[5] or has_run:
+            if contents.records or contents.open or contents.dropped or has_run:
                 blocks.append(block := state.block(contents, now_ns, cpu_ns))
                 own = block if state is caller else own
         return blocks, own, counts
 
     def _adopt_new_threads(self) -> None:
-        """One that records nothing may still be the one that holds the GIL."""
-        self._running = _RUNNING.copy()
-        # One without an id has yet to start.
-        alive = [thread for thread in threading.enumerate() if thread.native_id]
+        """Register every running thread: one that records nothing may still hold the GIL."""
+        self._running = real_threads.games.copy(), real_threads.ours.copy()
+        alive = real_threads.running()
         for thread in set(alive).difference(self._alive):
             if len(self.states) < MAX_THREADS // 2:
                 self._register(thread)
@@ -156,7 +156,7 @@ class Threads:
 
     def discard_open(self, is_unwanted: Callable[[OpenSpan], bool]) -> None:
         for state in self.states[:]:
-            for span in (state.log.peek() or _NOTHING)[4]:
+            for span in (state.log.peek() or _NOTHING).open:
                 if is_unwanted(span):
                     state.log.discard(span.token)
 
@@ -179,6 +179,7 @@ class Threads:
         lost = spans if ended else begun and state.leaks.leaked(begun, frame, is_caller)
         for span in lost:
             state.log.discard(span.token)
-            self._drops["unclosed scopes"] += span.depth != SILENT
+            if span.depth != SILENT:
+                self._drops["unclosed scopes"] += 1
         tokens = {span.token for span in lost}
         return tuple([span for span in spans if span.token not in tokens and span.depth != SILENT])

@@ -48,7 +48,7 @@ def numbers(path):
 
 
 def test_a_save_waits_for_the_gpu_and_the_game_does_not(captures, play, gpu, tmp_path, monkeypatch):
-    monkeypatch.setattr("framescope.core.live.save_job.GPU_PATIENCE_S", 60)
+    monkeypatch.setattr("framescope.core.live.save_queue.GPU_PATIENCE_S", 60)
     play(5)
     gpu.stalled = True
     play(5, 5)
@@ -79,7 +79,7 @@ def test_streams_hold_their_frames_whatever_the_history(captures, play, tmp_path
 def test_a_stream_that_outruns_the_disk_is_bounded_and_says_so(
     captures, play, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("framescope.core.live.save_job.MAX_BACKLOG_BYTES", 10_000)
+    monkeypatch.setattr("framescope.core.live.save_queue.MAX_BACKLOG_BYTES", 10_000)
     os.mkfifo(slow := tmp_path / "slow.fscope")
     captures.start(slow)
     play(*[5] * 100)
@@ -103,7 +103,7 @@ def test_a_full_disk_is_reported_and_the_game_goes_on(captures, play, tmp_path, 
 def test_each_hitch_is_saved(captures, play, tmp_path):
     captures.hitch_folder = str(tmp_path)
     play(*[16] * 70, 90, *[16] * 70, 80)
-    wait_until(lambda: not captures._paths)
+    wait_until(lambda: not captures._jobs)
     assert sorted(numbers(path)[::60] for path in tmp_path.iterdir()) == [[10, 70], [81, 141]]
 
 

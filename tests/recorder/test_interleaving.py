@@ -104,7 +104,7 @@ def play(each_backend, steps):
 
 
 @given(STEPS)
-def test_in_any_order_each_end_meets_its_own_begin_and_the_twins_agree(steps):
+def test_in_any_order_each_end_meets_its_own_begin_and_both_recorders_agree(steps):
     (in_c, truth), (in_python, _) = play(backend.load_c(), steps), play(backend.PYTHON, steps)
     capture = in_c.finished_frames()
     ended = [span for span in recorded(in_c, "with") if span.frame is not None]

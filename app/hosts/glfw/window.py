@@ -2,12 +2,12 @@
 
 import contextlib
 import ctypes
-import threading
 from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, POINTER, c_double, c_float, c_int, c_uint, c_void_p
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from framescope.core import real_threads
 from framescope.layout.surface import Surface
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor, GameWindow
@@ -96,7 +96,7 @@ class GlfwWindow(GameWindow):
 
     def refresh_hz(self) -> float:
         glfw = self._glfw
-        if threading.current_thread() is not threading.main_thread():
+        if not real_threads.is_main():
             return 0.0
         monitor = glfw.GetWindowMonitor(self.handle) or glfw.GetPrimaryMonitor()
         mode = monitor and glfw.GetVideoMode(monitor)

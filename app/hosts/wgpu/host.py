@@ -1,11 +1,11 @@
 """wgpu, and so pygfx: a GPU span for each pass, scopes in encoders, and render statistics."""
 
 import sys
-import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
 
+from framescope.core import real_threads
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Track
 from framescope.core.model.render_counts import Count
@@ -20,7 +20,7 @@ _TIMESTAMPS = "timestamp-query"
 _QUEUE, _RECORDING, _PASS = "_framescope_queue", "_framescope_recording", "_framescope_pass"
 
 
-class _Thread(threading.local):
+class _Thread(real_threads.Local):
     def __init__(self) -> None:
         self.scopes: list[Work] = []  # those that name no encoder
         self.open_passes = 0

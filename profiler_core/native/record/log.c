@@ -206,7 +206,7 @@ static PyObject *read_log(Log *log)
         PyLong_FromSsize_t(log->dropped),
         PyBool_FromLong(is_plain),
     };
-    return tuple_of(&PyTuple_Type, contents, 7);
+    return tuple_of(log->contents_type, contents, 7);
 }
 
 static PyObject *Log_peek(Log *log, PyObject *Py_UNUSED(ignored))
@@ -265,14 +265,18 @@ static PyObject *Log_innermost_tags(Log *log, PyObject *Py_UNUSED(ignored))
 static PyObject *Log_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     Py_ssize_t limit;
-    PyTypeObject *open_span_type;
-    if (!PyArg_ParseTuple(args, "nO!:Log", &limit, &PyType_Type, &open_span_type)) return NULL;
-    if (!PyType_IsSubtype(open_span_type, &PyTuple_Type))
-        return PyErr_Format(PyExc_TypeError, "open spans must be tuples");
+    PyTypeObject *open_span_type, *contents_type;
+    if (!PyArg_ParseTuple(args, "nO!O!:Log", &limit, &PyType_Type, &open_span_type, &PyType_Type,
+                          &contents_type))
+        return NULL;
+    if (!PyType_IsSubtype(open_span_type, &PyTuple_Type) ||
+        !PyType_IsSubtype(contents_type, &PyTuple_Type))
+        return PyErr_Format(PyExc_TypeError, "open spans and contents must be tuples");
     Log *log = (Log *)type->tp_alloc(type, 0);
     if (!log) return NULL;
     log->limit = limit;
     log->open_span_type = (PyTypeObject *)Py_NewRef(open_span_type);
+    log->contents_type = (PyTypeObject *)Py_NewRef(contents_type);
     log->earliest_ns = INT64_MAX;
     for (int lane = 0; lane < MAX_DEPTH; lane++) log->lane_end_ns[lane] = INT64_MIN;
     if (!(log->tags = PyDict_New())) Py_CLEAR(log);
@@ -284,6 +288,7 @@ static void Log_dealloc(Log *log)
     while (log->open_count) remove_open(log, log->open_count - 1);
     Py_XDECREF(log->tags);
     Py_XDECREF(log->open_span_type);
+    Py_XDECREF(log->contents_type);
     Py_XDECREF(log->drawing.stamps);
     PyMem_Free(log->open);
     PyMem_Free(log->spans);

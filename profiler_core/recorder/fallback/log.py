@@ -1,6 +1,7 @@
-"""One thread's open scopes and finished spans: native/log.c in Python."""
+"""One thread's open scopes and finished spans: native/record/log.c in Python."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from framescope.core.model.records import (
     DETACHED,
@@ -29,13 +30,23 @@ class Entry:
     queue: Queue | None = None
 
 
+class Span(NamedTuple):
+    start_ns: int
+    end_ns: int
+    site: int
+    depth: int
+    tags: Tags | None
+
+
 class Log:
     """Python code can lose the GIL anywhere, so take() only removes what it has already read."""
 
-    def __init__(self, limit: int, open_span_type: type[OpenSpan], /) -> None:
-        self._open_span_type = open_span_type
+    def __init__(
+        self, limit: int, open_span_type: type[OpenSpan], contents_type: type[LogContents], /
+    ) -> None:
+        self._open_span_type, self._contents_type = open_span_type, contents_type
         self.entries: list[Entry] = []
-        self.spans: list[tuple[int, int, int, int, Tags | None]] = []
+        self.spans: list[Span] = []
         self.track = 0
         self.stamps: Queue | None = None  # of the context that it last timed in
         self.suspended = 0  # while set, calls to a graphics API are not counted
@@ -48,7 +59,8 @@ class Log:
 
     def open(self, token: int, site: int, name: str | None, now_ns: int) -> bool:
         if len(self.entries) >= MAX_OPEN:
-            self.dropped += site != NO_SITE
+            if site != NO_SITE:
+                self.dropped += 1
             return False
         depth = 0
         for entry in reversed(self.entries):
@@ -56,7 +68,8 @@ class Log:
                 depth = entry.depth + 1
                 break
         if site == NO_SITE or depth == MAX_DEPTH:
-            self.dropped += site != NO_SITE
+            if site != NO_SITE:
+                self.dropped += 1
             depth = SILENT
         self.entries.append(Entry(now_ns, token, name, site, depth))
         return True
@@ -77,8 +90,11 @@ class Log:
         if depth is None or len(self.spans) >= self._limit:
             self.dropped += 1
             return
-        self._tagged += entry.tags is not None
-        self.spans.append((entry.start_ns, now_ns, entry.site, depth, entry.tags))
+        if entry.tags is not None:
+            self._tagged += 1
+        # The constructor of a NamedTuple would add a Python call to each scope.
+        fields = entry.start_ns, now_ns, entry.site, depth, entry.tags
+        self.spans.append(tuple.__new__(Span, fields))
 
     def _untangle(self, entry: Entry) -> None:
         later = self.entries[self.entries.index(entry) + 1 :]
@@ -103,7 +119,7 @@ class Log:
         self.unseen_begins = 0
 
     def innermost_tags(self) -> Tags | None:
-        """The dict to fill for the running scope. None without one, or past MAX_TAGGED."""
+        """Return the running scope's dict of tags. None without one, or past MAX_TAGGED."""
         if not self.entries:
             return None
         running = (entry for entry in reversed(self.entries) if entry.depth != DETACHED)
@@ -113,11 +129,11 @@ class Log:
         return entry.tags
 
     def tally(self) -> bytes | None:
-        """The running totals of render statistics, which only C counts."""
+        """Return None: only C counts render statistics."""
         return None
 
     def take_counts(self) -> bytes | None:
-        """Their steps since the last call."""
+        """Return None, as tally() does."""
         return None
 
     def peek(self) -> LogContents | None:
@@ -126,13 +142,11 @@ class Log:
         dropped = self.dropped - self._dropped_taken
         if not (spans or entries or dropped):
             return None
-        return (
-            b"".join([SPAN.pack(*span[:4]) for span in spans]),
-            min((span[0] for span in spans), default=LATEST_NS),
-            max(
-                [-LATEST_NS - 1, *(span[1] for span in spans[-1:]), *(e.start_ns for e in entries)]
-            ),
-            {index: span[4] for index, span in enumerate(spans) if span[4] is not None} or None,
+        return self._contents_type(
+            b"".join([SPAN.pack(s.start_ns, s.end_ns, s.site, s.depth) for s in spans]),
+            min((span.start_ns for span in spans), default=LATEST_NS),
+            max([-LATEST_NS - 1, *(s.end_ns for s in spans[-1:]), *(e.start_ns for e in entries)]),
+            {index: span.tags for index, span in enumerate(spans) if span.tags is not None} or None,
             tuple(
                 self._open_span_type(
                     e.start_ns, e.site, e.depth, _copy(e.tags), e.token, e.name is not None
@@ -146,8 +160,8 @@ class Log:
     def take(self) -> LogContents | None:
         contents = self.peek()
         if contents:
-            del self.spans[: len(contents[0]) // SPAN.size]
-            self._dropped_taken += contents[5]
+            del self.spans[: len(contents.records) // SPAN.size]
+            self._dropped_taken += contents.dropped
             self._tagged = 0
         return contents
 

@@ -9,7 +9,6 @@ from typing import Any, cast
 
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.sites import Kind
-from framescope.core.recorder import protocols
 from framescope.core.recorder.fallback.log import Entry, Log
 from framescope.core.recorder.fallback.stamps import Stamps
 from framescope.core.recorder.protocols import Queue
@@ -62,7 +61,8 @@ class Scope:
         if self._encoder is _BESIDE_THE_GAME:
             stamps = log.stamps
             return stamps if isinstance(stamps, Stamps) and stamps.is_in_use() else None
-        queue = self._recorder.find_queue(self._gpu_site, self._encoder)
+        find_queue = self._recorder.find_queue
+        queue = find_queue(self._gpu_site, self._encoder) if find_queue else None
         if isinstance(queue, Stamps):
             log.stamps, queue.clock = queue, self._recorder.clock
         return cast("Queue | None", queue)  # this backend's stamps are a Queue
@@ -125,9 +125,9 @@ class Recorder:
         self.locate = locate
         self.thread_log = thread_log
         self.clock = clock or time.perf_counter_ns
-        self.find_queue: Callable[[int, Any], Queue | protocols.Stamps | None] = lambda *_: None
-        self.start_run: Callable[[], protocols.Stamps | None] | None = None  # only C calls it
-        self.find_caller: Callable[[str, int, FrameType], tuple[int, FrameType | None]]
+        self.find_queue: Callable[[int, Any], object] | None = None
+        self.start_run: Callable[[], object] | None = None  # only C calls it
+        self.find_caller: Callable[[str, int, FrameType], tuple[int, FrameType | None]] | None
         self._bad_end = bad_end
         self._listener: Callable[[int, bool], None] | None = None
 
@@ -147,12 +147,14 @@ class Recorder:
         return Scope(self, site, None, gpu_site, encoder)
 
     def own_scope_at(self, site: int, /) -> Scope:
-        """On the GPU too, but only beside the game's own GPU spans: alone it would be noise."""
+        """Return a scope that is timed on the GPU too, but only beside the game's GPU spans."""
         return Scope(self, site, None, site, _BESIDE_THE_GAME)
 
     def caller_site(self, name: str, kind: int, /) -> int:
-        """At the line of the game that led here."""
-        return self.find_caller(name, kind, sys._getframe(1))[0]
+        """Return a site at the line of the game that led here."""
+        assert self.find_caller
+        site, _ = self.find_caller(name, kind, sys._getframe(1))
+        return site
 
     def scope(self, name: object) -> Scope:
         """Time a `with` block, and note its file and line."""
@@ -194,7 +196,7 @@ class Recorder:
         log = self.thread_log()
         now_ns = self.clock()
         for latest in log.spans[-1:]:
-            start_ns = max(start_ns, latest[1])
+            start_ns = max(start_ns, latest.end_ns)
         if log.open(next(_tokens), site, None, start_ns):
             log.close(log.entries[-1], now_ns)
 

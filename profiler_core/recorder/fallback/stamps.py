@@ -1,4 +1,4 @@
-"""One GL context's timestamps: native/stamps.c in Python, less the automatic spans."""
+"""One GL context's timestamps: native/gpu/stamps.c in Python, less the automatic spans."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -47,9 +47,11 @@ class Stamps:
 
     def end(self, token: int) -> None:
         is_current, count = self._is_current(), self._unwind(token)
-        self._dropped += count - bool(count and is_current)
         if count and is_current:
+            self._dropped += count - 1
             self._add_edge(NO_SITE, self.depth, 0)
+        else:
+            self._dropped += count
 
     def abandon(self, token: int) -> None:
         self._dropped += self._unwind(token)
@@ -104,7 +106,9 @@ class Stamps:
             time_ns += (tick - previous + half) % (2 * half) - half
             previous = tick
             times_ns.append(time_ns)
-        leads_ns = [edge[0] - time_ns for edge, time_ns in zip(edges, times_ns, strict=True)]
+        leads_ns = [
+            issued_ns - time_ns for (issued_ns, *_), time_ns in zip(edges, times_ns, strict=True)
+        ]
         if any(abs(lead_ns) > _PLAUSIBLE_NS for lead_ns in leads_ns):
             return None
         early_ns = max([0, *leads_ns])
@@ -115,9 +119,10 @@ class Stamps:
             if site != NO_SITE:
                 self._begun[depth] = self.latest_ns, site, issued_ns, thread
             elif begun := self._begun.pop(depth, None):
-                starts_ns.append(begun[0])
-                records.append(SPAN.pack(begun[0], self.latest_ns, begun[1], depth))
-                submissions.append(SUBMISSION.pack(*begun[2:]))
+                start_ns, begun_site, submit_ns, submitter = begun
+                starts_ns.append(start_ns)
+                records.append(SPAN.pack(start_ns, self.latest_ns, begun_site, depth))
+                submissions.append(SUBMISSION.pack(submit_ns, submitter))
         earliest_ns = min([self.latest_ns, *starts_ns])
         return b"".join(records), b"".join(submissions), b"", earliest_ns, early_ns
 
@@ -134,7 +139,7 @@ class GlQueries:
         self._value = c_uint64()
 
     def read(self, queries: Sequence[int], /) -> list[int] | None:
-        """Every result, or None if the last is not there yet. Never waits."""
+        """Return every result, or None if the last is not there yet. Never waits."""
         if queries and not self._ask(queries[-1], self._RESULT_AVAILABLE):
             return None
         return [self._ask(query, self._RESULT) for query in queries]
