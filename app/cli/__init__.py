@@ -133,6 +133,9 @@ def _dispatch(arguments: list[str]) -> int:
                 return _without_a_game(parsed)
             except KeyboardInterrupt:
                 return 130
+            except MemoryError:
+                pass  # its traceback holds the memory until this clause ends
+            raise UsageError(f"{parsed.command} ran out of memory")
     if parsed.command == "demo":
         game = Game("framescope.demo.game", True, [parsed.size])
     if not game:

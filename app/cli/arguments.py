@@ -124,7 +124,9 @@ def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add("after", metavar="B")
     add("--json", action="store_true", help="print JSON")
 
-    add = command("convert", help="write a capture in the format of OUT's suffix").add_argument
+    add = command(
+        "convert", help=f"write a capture as {registry.listed()}, by OUT's suffix"
+    ).add_argument
     add("source", metavar="IN")
     add("target", metavar="OUT")
     add("--sources", action="store_true", help="add the source files that are on this machine")

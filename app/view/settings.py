@@ -77,7 +77,7 @@ class SettingsFile:
             if self._is_damaged:
                 os.replace(self._path, f"{self._path}.damaged")
                 self._is_damaged = False
-            with atomic_write.replacing(self._path) as file:
+            with atomic_write.replacing(self._path, is_precious=False) as file:
                 file.write(json.dumps(self._found | vars(self._settings), indent=2).encode())
         except OSError as error:
             warn_once("settings", f"cannot save the layout to {self._path}: {error.strerror}")

@@ -103,6 +103,26 @@ def test_a_full_disk_for_the_output_is_not_taken_for_a_broken_limit(saved, monke
     assert "No space" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("command", "step"),
+    [
+        ("report", "framescope.core.formats.fscope.archive.decode"),
+        ("report", "framescope.core.analysis.report.report"),
+        ("compare", "framescope.core.analysis.compare.compare.compare"),
+        ("convert", "framescope.core.formats.trace_event.writer.encode"),
+    ],
+)
+def test_no_memory_gets_one_line_and_exit_code_2(saved, monkeypatch, capsys, command, step):
+    def exhaust(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(step, exhaust)
+    second = {"report": [], "compare": [saved], "convert": [f"{saved}.json"]}[command]
+    assert cli.main([command, str(saved), *map(str, second)]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "memory" in line
+
+
 def test_start_up_is_in_the_totals_and_not_among_the_top_sites(clock, tmp_path):
     profiler = Profiler(clock=clock)
     with profiler.recorder.scope("main"):
