@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from framescope.core import text
+from framescope.core.formats import registry
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
@@ -16,7 +17,7 @@ from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Column, Holds, Line
 
 _COLUMNS = (Column("Name", 11, Holds.NAME), Column("Size", 5), Column("Modified", 9.5))
-_SUFFIXES = (".fscope", ".json", ".gz", ".trace")
+_SUFFIXES = (*registry.READABLE_SUFFIXES, ".gz", ".trace")  # other tools use the last two
 
 
 class Entry(NamedTuple):
@@ -110,7 +111,7 @@ class FileDialog:
         if foot.add("cancel", "Cancel") or imgui.is_key_pressed(imgui.Key.escape):
             self.is_done = True
         if self._verb == "Save":
-            foot.say("The suffix picks the format: .fscope, .json, .json.gz or .csv")
+            foot.say(f"The suffix picks the format: {registry.listed()}")
         elif self._verb == "Open":
             foot.say("You can also drop a file on the window.")
 
