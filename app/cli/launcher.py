@@ -7,14 +7,16 @@ import importlib.machinery
 import io
 import os
 import pkgutil
+import re
 import runpy
 import sys
 import threading  # noqa: TID251  to end the game's threads
 from collections.abc import Sequence
-from types import ModuleType, TracebackType
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from framescope.cli.terminal import UsageError
+from framescope.cli.tracebacks import hide_our_frames
 from framescope.core.own_imports import own_imports
 
 _our_main = sys.modules.get("__main__")  # held, or its globals would be cleared when replaced
@@ -31,16 +33,17 @@ class Game(NamedTuple):
             raise UsageError(f"cannot open {self.target!r}: no such file{hint}")
 
     def run(self) -> None:
-        main = ModuleType("__main__")
-        main.__dict__["__builtins__"] = builtins
-        sys.modules["__main__"] = main
+        """Run the game in a new `__main__`, as the interpreter would."""
+        main = sys.modules["__main__"] = _new_main()
+        target = ["-m", self.target] if self.is_module else [self.target]
+        sys.orig_argv = [*_interpreter_command(), *target, *self.arguments]
         sys.argv = ["-m" if self.is_module else self.target, *self.arguments]
         try:
             if self.is_module:
                 _set_first_path(os.getcwd())
                 _run_module(self.target, alter_argv=True)
-            elif pkgutil.get_importer(self.target):  # a folder or a zip file with a __main__.py
-                _set_first_path(os.path.abspath(self.target), always=True)
+            elif pkgutil.get_importer(path := _absolute(self.target)):  # a folder or a zip file
+                _set_first_path(path, always=True)
                 _run_module("__main__", alter_argv=False)
             else:
                 _run_script(self.target, main)
@@ -48,7 +51,7 @@ class Game(NamedTuple):
             raise
         except BaseException:
             # The interpreter reports it, and so exits as it would have, by SIGINT after Ctrl+C.
-            _hide_our_frames_from_excepthook()
+            hide_our_frames(__name__)
             raise
 
 
@@ -58,6 +61,33 @@ def wind_down() -> None:
     with contextlib.suppress(KeyboardInterrupt):  # it only ends the wait for the game's threads
         private._shutdown()
     atexit._run_exitfuncs()
+
+
+def _new_main() -> ModuleType:
+    main = ModuleType("__main__")
+    names = vars(main)
+    names["__loader__"] = importlib.machinery.BuiltinImporter
+    if sys.version_info < (3, 14):
+        names["__annotations__"] = {}
+    names["__builtins__"] = builtins
+    return main
+
+
+def _interpreter_command() -> list[str]:
+    """Return the interpreter and its own options, as they were given before our command."""
+    command = sys.orig_argv[: -len(sys.argv)] or [sys.executable]
+    if re.fullmatch("-[A-Za-z]*[mc]", command[-1]):  # which may end a group, as in -um
+        group = command.pop()[:-1]
+        if group != "-":
+            command.append(group)
+    return command
+
+
+def _absolute(path: str) -> str:
+    """Return `path` as the interpreter completes it: only Windows tidies it."""
+    if sys.platform == "win32" or path == os.curdir:
+        return os.path.abspath(path)
+    return os.path.join(os.getcwd(), path)
 
 
 def _set_first_path(folder: str, always: bool = False) -> None:
@@ -81,7 +111,7 @@ def _run_module(name: str, alter_argv: bool) -> None:
 
 
 def _run_script(target: str, main: ModuleType) -> None:
-    path = os.path.join(os.getcwd(), target)
+    path = _absolute(target)
     try:
         with io.open_code(path) as file:
             source = file.read()
@@ -94,46 +124,10 @@ def _run_script(target: str, main: ModuleType) -> None:
         code = loader.get_code("__main__")
     else:
         code = compile(source, path, "exec", dont_inherit=True)
-    main.__dict__.update(__file__=path, __cached__=None, __loader__=loader)
-    exec(code, main.__dict__)
-
-
-def _is_ours(traceback: TracebackType) -> bool:
-    module = str(traceback.tb_frame.f_globals.get("__name__"))
-    return module.startswith("framescope.") and not module.startswith("framescope.demo")
-
-
-def _without_our_frames(
-    traceback: TracebackType | None, after_launch: bool
-) -> TracebackType | None:
-    kept: list[TracebackType] = []
-    while traceback:
-        if after_launch and traceback.tb_frame.f_globals is globals():
-            kept.clear()
-        elif not _is_ours(traceback):
-            kept.append(traceback)
-        elif traceback.tb_frame.f_code.co_name == "exec_module":
-            # Python trims importlib's frames only where no other comes between them.
-            while kept and kept[-1].tb_frame.f_code.co_filename.startswith("<frozen importlib"):
-                kept.pop()
-        traceback = traceback.tb_next
-    cleaned = None
-    for entry in reversed(kept):
-        cleaned = TracebackType(cleaned, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    return cleaned
-
-
-def _hide_our_frames_from_excepthook() -> None:
-    game_hook = sys.excepthook
-
-    def hook(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
-        sys.excepthook = game_hook
-        seen: set[int] = set()
-        link: BaseException | None = error
-        while link and id(link) not in seen:
-            seen.add(id(link))
-            link.__traceback__ = _without_our_frames(link.__traceback__, link is error)
-            link = link.__cause__ or link.__context__
-        game_hook(kind, error, error.__traceback__)
-
-    sys.excepthook = hook
+    names = vars(main)
+    names.update(__file__=path, __loader__=loader)
+    if sys.version_info < (3, 15):
+        names["__cached__"] = None
+    exec(code, names)
+    for name in ("__file__", "__cached__"):  # exit handlers and threads see this, too
+        names.pop(name, None)

@@ -1,19 +1,35 @@
 """With us or without us, a game starts and ends the same way."""
 
+import shutil
 import sys
 import textwrap
 
 import pytest
 
+import framescope as fs
 from harness.driver import framescope, run
 from harness.spans import load_events, slices
 
 WHO_AM_I = """
-import pickle, sys, __main__
+print({name: type(value).__name__ for name, value in globals().items()})
+import atexit, multiprocessing, pickle, sys, __main__
+import pack.player
 class Save: pass
-print(sys.argv, sys.path[0], __name__, __file__, __package__, __spec__ and __spec__.name)
-print(vars(__main__) is globals(), len(pickle.dumps(Save())), type(__loader__).__name__)
+def in_child(): print("child of", __name__, __file__)
+print(sys.argv, sys.orig_argv, sys.path, __name__, __file__, __package__)
+print(__spec__ and (__spec__.name, __spec__.origin), globals().get("__cached__"))
+print(vars(__main__) is globals(), pickle.dumps(Save()), flush=True)
+if __name__ == "__main__":
+    atexit.register(lambda: print("__file__" in globals()))
+    pack.player.move()
+    # Python itself cannot send a child what a package's or a folder's __main__ defines.
+    job = pack.player.move if "__main__" in __file__ else in_child
+    child = multiprocessing.get_context("spawn").Process(target=job)
+    child.start()
+    child.join()
+    print(child.exitcode)
 """
+PLAYER = "def move():\n    print('déplacé'.encode())\n"
 ENDINGS = {
     "exit code": "import sys; sys.exit(7)",
     "exit message": "raise SystemExit('bye')",
@@ -35,18 +51,37 @@ def write(path, source):
     path.write_text(textwrap.dedent(source))
 
 
-@pytest.mark.parametrize(
-    "target", [["pack/game.py"], ["-m", "pack.game"], ["pack"], ["-m", "pack"]]
-)
-def test_the_game_sees_what_it_would_alone(tmp_path, target):
-    for name, source in (("game", WHO_AM_I), ("__main__", WHO_AM_I), ("__init__", "")):
-        write(tmp_path / "pack" / f"{name}.py", source)
-    command = [*target, "--frames", "--", "-m", "two words", "--help"]
-    alone = run([sys.executable, *command], tmp_path)
-    assert alone.returncode == 0
-    ours = framescope("run", *command, cwd=tmp_path)
-    ours.stderr = ours.stderr.partition("framescope: no frames")[0]
-    assert outcome(ours) == outcome(alone)
+def write_game(folder, source):
+    """The same game as a script, a module, a folder and a zip file."""
+    files = {"game.py": source, "__main__.py": source, "pack/__init__.py": ""}
+    for name, text in (files | {"pack/player.py": PLAYER}).items():
+        (folder / "my" / name).parent.mkdir(exist_ok=True)
+        (folder / "my" / name).write_text(text, encoding="utf-8")
+    shutil.make_archive(folder / "game", "zip", folder / "my")
+
+
+TARGETS = {"./my/game.py": ".", "-m game": "my", "my/": ".", "game.zip": "."}  # and where to start
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_game_sees_what_it_would_alone_and_its_sources_are_saved(tmp_path, target):
+    write_game(tmp_path, WHO_AM_I)
+    command = [*target.split(), "--frames", "--", "-m", "two words", "--help"]
+    folder, saved = tmp_path / TARGETS[target], tmp_path / "run.fscope"
+    alone = run([sys.executable, "-B", *command], folder)
+    assert (alone.returncode, alone.stderr) == (0, "")
+    ours = ["-Bm", "framescope", "run", "--overlay=off", "--sources", "--save", saved]
+    profiled = run([sys.executable, *ours, *command], folder)
+    profiled.stderr = profiled.stderr.partition("framescope: ")[0]
+    assert outcome(profiled) == outcome(alone)
+    assert set(fs.load(saved).sources.values()) >= {WHO_AM_I, PLAYER}
+
+
+@pytest.mark.parametrize("target", ["my/", "game.zip"])
+def test_a_folder_and_a_zip_file_fail_as_they_would_alone(tmp_path, target):
+    write_game(tmp_path, ENDINGS["exception"])
+    alone = run([sys.executable, target], tmp_path)
+    assert outcome(framescope("run", "--overlay=off", target, cwd=tmp_path)) == outcome(alone)
 
 
 @pytest.mark.parametrize("target", [["game.py"], ["-m", "game"]], ids=["script", "module"])
