@@ -29,7 +29,16 @@ def is_grabbed():
 def events():
     if EVENTS == "pump":
         pygame.event.pump()
-        return pygame.event.get(pygame.QUIT)
+        return []
+    if EVENTS == "peek":
+        return [pygame.event.Event(pygame.QUIT)] if pygame.event.peek(pygame.QUIT) else []
+    if EVENTS == "filter":
+        return pygame.event.get([pygame.QUIT, pygame.KEYDOWN])
+    if EVENTS == "clear":
+        return pygame.event.clear() or []
+    if EVENTS == "blocked":
+        pygame.event.set_blocked(None)
+        return pygame.event.get()
     return pygame.event.get() if EVENTS == "get" else iter(pygame.event.poll, pygame.event.Event(0))
 
 

@@ -24,6 +24,9 @@ def grab():
 
 
 def events():
+    if EVENTS == "pump":
+        sdl2.SDL_PumpEvents()
+        return
     if EVENTS == "peep":
         yield from sdl2.ext.get_events()
         return

@@ -3,9 +3,21 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.unread_events import (
+    BUTTON_DOWN,
+    BUTTON_UP,
+    KEY_DOWN,
+    KEY_UP,
+    SIFTED_TYPES,
+    TEXT,
+    WHEEL,
+    RawEvent,
+    UnreadEvents,
+)
 from framescope.hosts.sdl.window import SdlWindow
 from framescope.stage.polled_input import PolledInput
 from framescope.stage.stage import Stage
@@ -25,16 +37,22 @@ class PygameInput:
         self._stage, self._pygame = stage, pygame
         self._windows = windows
         self._keys = key_table(pygame, "K_", SDL_UNUSUAL)
-        self._seen_events = False
+        # Whether the game has read its whole queue: in this frame, and in this or the last.
+        self._has_read_all = self._reads_all = False
+        self._unread = UnreadEvents(windows.sdl)
         self._polled = PolledInput()
+        self._input_types = (KEY_DOWN, KEY_UP, BUTTON_DOWN, BUTTON_UP, pygame.MOUSEMOTION)
         self._game_pointer: tuple[int, int] = (0, 0)
         self._recentred_s = -RECENTRING_S
         self._lent_settings: dict[str, Any] | None = None  # the game's, while we have the cursor
         event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
         self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
+        self._real_pump, self._is_blocked = event.pump, event.get_blocked
         self._real_mouse |= {"get_grab": event.get_grab, "set_grab": event.set_grab}
 
         hook(event, "get", self._get)
+        hook(event, "peek", self._peek)
+        hook(event, "clear", self._read_some)
         hook(event, "poll", self._poll)
         hook(event, "pump", self._pump)
         hook(event, "wait", self._wait)
@@ -56,9 +74,8 @@ class PygameInput:
         if "window" not in fields:
             return False  # posted by the game
         if kind in (pygame.KEYDOWN, pygame.KEYUP):
-            return router.key(
-                self._keys.get(event.key) or f"key {event.key}", kind == pygame.KEYDOWN
-            )
+            name = self._keys.get(event.key) or f"key {event.key}"
+            return self._polled.key(router, name, kind == pygame.KEYDOWN)
         if kind == pygame.TEXTINPUT:
             return router.text(event.text)
         if kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP) and event.button in (4, 5):
@@ -74,6 +91,8 @@ class PygameInput:
             )
         if kind == pygame.WINDOWLEAVE:
             router.mouse_move(None)
+        if kind == pygame.WINDOWFOCUSLOST:
+            router.release_all()
         if kind not in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
             return False
         is_ours = router.mouse_move(main.event_position(*event.pos))
@@ -81,8 +100,8 @@ class PygameInput:
             self._game_pointer = _as_polled(event.pos, main.logical_size())
         if kind == pygame.MOUSEMOTION:
             return is_ours
-        return router.mouse_button(
-            _BUTTONS.get(event.button, event.button), kind == pygame.MOUSEBUTTONDOWN
+        return self._polled.button(
+            router, _BUTTONS.get(event.button, event.button), kind == pygame.MOUSEBUTTONDOWN
         )
 
     def _is_in(self, main: SdlWindow, window: Any) -> bool:
@@ -91,53 +110,123 @@ class PygameInput:
             return not main.sdl.GetWindowData(main.handle, b"pg_window")
         return bool(window.id == main.number)
 
+    def _takes(self, event: Any) -> bool:
+        """Route an event that the game is reading in turn. Return whether the overlay took it."""
+        if "window" in event.dict and self._unread.was_shown(event.type):
+            return False
+        return bool(self._ask(self._route, event))
+
+    def _route_unread(self, router: "InputRouter", raw: RawEvent) -> bool:
+        fields: dict[str, Any] = {"window": SimpleNamespace(id=raw.window)}
+        if raw.type in (KEY_DOWN, KEY_UP):
+            fields["key"] = raw.key.code
+        elif raw.type == TEXT:
+            fields["text"] = raw.text.decode(errors="replace")
+        elif raw.type == WHEEL:
+            fields |= {"x": raw.wheel.x, "y": raw.wheel.y}
+        elif raw.type in (BUTTON_DOWN, BUTTON_UP):
+            fields |= {"button": raw.button.number, "pos": (raw.button.x, raw.button.y)}
+        return self._route(router, self._pygame.event.Event(raw.type, fields))
+
+    def _sift(self, router: "InputRouter") -> None:
+        """Take the overlay's input out of the queue, which the game will not read whole."""
+        self._follow_pointer(router)
+        self._unread.sift(partial(self._route_unread, router))
+
     def _pump(self, real: Callable[[], None]) -> None:
         real()
+        if not self._reads_all:
+            self._ask(self._sift)
         self._windows.events_read()
 
-    def _get(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        self._seen_events |= not (args and args[0] is not None) and not keywords.get("eventtype")
-        events = [event for event in real(*args, **keywords) if not self._ask(self._route, event)]
+    def _peek(self, real: Callable[..., Any], eventtype: Any = None, pump: bool = True) -> Any:
+        if self._reads_all:
+            return real(eventtype, pump)
+        return self._read_some(real, eventtype, pump)
+
+    def _read_some(
+        self,
+        real: Callable[..., Any],
+        eventtype: Any = None,
+        pump: bool = True,
+        *args: Any,
+        **keywords: Any,
+    ) -> Any:
+        if pump:
+            self._real_pump()
+        self._ask(self._sift)
+        result = real(eventtype, False, *args, **keywords)
+        self._unread.recount()
+        if pump:
+            self._windows.events_read()
+        return result
+
+    def _get(
+        self,
+        real: Callable[..., Any],
+        eventtype: Any = None,
+        pump: bool = True,
+        exclude: Any = None,
+    ) -> Any:
+        if eventtype is not None or exclude is not None:
+            events = self._read_some(real, eventtype, pump, exclude)
+            return [e for e in events if e.type in SIFTED_TYPES or not self._ask(self._route, e)]
+        self._has_read_all = self._reads_all = True
+        events = [event for event in real(None, pump) if not self._takes(event)]
         self._windows.events_read()
         return events
 
     def _poll(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        self._seen_events = True
-        while self._ask(self._route, event := real(*args, **keywords)):
+        self._has_read_all = self._reads_all = True
+        while self._takes(event := real(*args, **keywords)):
             pass
         if event.type == self._pygame.NOEVENT:
             self._windows.events_read()
         return event
 
     def _wait(self, real: Callable[..., Any], timeout: int = 0) -> Any:
-        self._seen_events = True
+        self._has_read_all = self._reads_all = True
         return self._windows.wait_for_event(
-            timeout or None,
-            lambda left_ms: real(left_ms or 0),
-            lambda event: self._ask(self._route, event),
+            timeout or None, lambda left_ms: real(left_ms or 0), self._takes
         )
 
     def poll(self, router: "InputRouter") -> None:
-        """For a game that only pumps its events, or asks for a few types."""
-        seen, self._seen_events = self._seen_events, False
-        if seen and not self._pygame.event.get_blocked(self._pygame.MOUSEMOTION):
-            self._polled.reset()
-            return
-        self._catch_up(router, keys_and_buttons=not seen)
+        """Before each draw: bring in the input that the game has not read, or has blocked."""
+        is_blocked = self._is_blocked
+        self._reads_all, self._has_read_all = self._has_read_all, False
+        if not self._reads_all:
+            self._catch_up(router)
+        elif is_blocked(self._input_types):
+            self._follow_pointer(router)
+            if is_blocked((KEY_DOWN, KEY_UP)):
+                self._poll_keys(router)
+            if is_blocked((BUTTON_DOWN, BUTTON_UP)):
+                self._poll_buttons(router)
 
-    def _catch_up(self, router: "InputRouter", keys_and_buttons: bool = True) -> None:
-        mouse, main = self._real_mouse, self._windows.main
+    def _catch_up(self, router: "InputRouter") -> None:
+        self._sift(router)
+        # A full queue takes no more events, but the state still changes.
+        self._follow_pointer(router)
+        self._poll_keys(router)
+        self._poll_buttons(router)
+
+    def _follow_pointer(self, router: "InputRouter") -> None:
+        main = self._windows.main
         if not router.mouse_move(main.pointer() if main else None):
-            self._game_pointer = mouse["get_pos"]()
-        if keys_and_buttons:
-            pressed = self._real_keys()
-            keys = {name for code, name in self._keys.items() if pressed[code]}
-            buttons = zip(_POLLED_BUTTONS, mouse["get_pressed"](), strict=False)
-            self._polled.feed(router, keys, {button for button, down in buttons if down})
+            self._game_pointer = self._real_mouse["get_pos"]()
+
+    def _poll_keys(self, router: "InputRouter") -> None:
+        pressed = self._real_keys()
+        held = {name for code, name in self._keys.items() if pressed[code]}
+        self._polled.feed_keys(router, held)
+
+    def _poll_buttons(self, router: "InputRouter") -> None:
+        buttons = zip(_POLLED_BUTTONS, self._real_mouse["get_pressed"](), strict=False)
+        self._polled.feed_buttons(router, {button for button, down in buttons if down})
 
     def _router(self) -> "InputRouter | None":
-        """Up to date with what a polling function is about to report."""
-        if not self._seen_events:
+        """Return the router, up to date with what a polling function is about to report."""
+        if not self._reads_all:
             self._ask(self._catch_up)
         router: InputRouter | None = self._ask(lambda router: router)
         return router

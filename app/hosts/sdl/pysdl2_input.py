@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.unread_events import RawEvent, UnreadEvents
 from framescope.patching.pointers import address
 from framescope.stage.polled_input import PolledInput
 from framescope.stage.stage import Stage
@@ -33,7 +34,9 @@ class Pysdl2Input:
         self._scancodes: dict[str, int] = {}  # of the keys that were pressed, by our name
         self._lifted: list[int] = []
         self._polled = PolledInput()
-        self._seen_events = False
+        # Whether the game has read its whole queue: in this frame, and in this or the last.
+        self._has_read_all = self._reads_all = False
+        self._unread = UnreadEvents(windows.sdl)
         self._game_pointer = (0, 0)
         self._recentred_s = -RECENTRING_S
         self._lent_settings: dict[str, bool] | None = None  # the game's, while we have the cursor
@@ -67,11 +70,13 @@ class Pysdl2Input:
             key = event.key.keysym
             name = self._keys.get(key.sym) or f"key {key.sym}"
             self._scancodes[name] = key.scancode
-            return router.key(name, kind == sdl2.SDL_KEYDOWN)
+            return self._polled.key(router, name, kind == sdl2.SDL_KEYDOWN)
         if kind == sdl2.SDL_TEXTINPUT:
             return router.text(event.text.text.decode(errors="replace"))
         if kind == sdl2.SDL_WINDOWEVENT and event.window.event == sdl2.SDL_WINDOWEVENT_LEAVE:
             router.mouse_move(None)
+        if kind == sdl2.SDL_WINDOWEVENT and event.window.event == sdl2.SDL_WINDOWEVENT_FOCUS_LOST:
+            router.release_all()
         is_mouse = sdl2.SDL_MOUSEMOTION <= kind <= sdl2.SDL_MOUSEWHEEL
         if not (is_mouse and main and event.motion.windowID == main.number):
             return False
@@ -84,7 +89,7 @@ class Pysdl2Input:
             return is_ours
         number = event.button.button
         button = _BUTTONS[number - 1] if 1 <= number <= len(_BUTTONS) else number
-        return router.mouse_button(button, kind == sdl2.SDL_MOUSEBUTTONDOWN)
+        return self._polled.button(router, button, kind == sdl2.SDL_MOUSEBUTTONDOWN)
 
     # Games keep a pointer to SDL's own array of key states, so our keys are lifted in there.
     # While SDL pumps they must be down again, or it would drop their releases.
@@ -104,16 +109,34 @@ class Pysdl2Input:
         return real(*args)
 
     def _is_ours(self, event: Any) -> bool:
-        self._seen_events = True
-        return bool(address(event) and self._ask(self._route, address(event)))
+        """Route an event that the game is reading in turn. Return whether the overlay took it."""
+        if not (where := address(event)) or self._unread.was_shown(
+            RawEvent.from_address(where).type
+        ):
+            return False
+        return bool(self._ask(self._route, where))
+
+    def _sift(self, router: "InputRouter") -> None:
+        """Take the overlay's input out of the queue, which the game will not read whole."""
+        self._follow_pointer(router)
+        self._unread.sift(lambda event: self._route(router, address(event)))
+
+    def _follow_pointer(self, router: "InputRouter") -> None:
+        main = self._windows.main
+        position = main.pointer() if main else None
+        if not router.mouse_move(position) and position:
+            self._game_pointer = position
 
     def _pump(self, real: Callable[[], None]) -> None:
         self._pumping(real)
+        if not self._reads_all:
+            self._ask(self._sift)
         self._ask(self._lift_our_keys)
         self._windows.events_read()
 
     def _poll(self, real: Callable[[Any], int], event: Any) -> int:
-        self._seen_events |= bool(address(event))
+        if address(event):
+            self._has_read_all = self._reads_all = True
         while (found := self._pumping(real, event)) and self._is_ours(event):
             pass
         self._ask(self._lift_our_keys)
@@ -122,6 +145,8 @@ class Pysdl2Input:
         return int(found)
 
     def _wait(self, real: Callable[..., int], event: Any, timeout_ms: int = -1, /) -> Any:
+        if address(event):
+            self._has_read_all = self._reads_all = True
         found = self._windows.wait_for_event(
             None if timeout_ms < 0 else timeout_ms,
             lambda left_ms: self._pumping(real, event, *([left_ms] if timeout_ms >= 0 else [])),
@@ -136,33 +161,38 @@ class Pysdl2Input:
         sdl2 = self._sdl2
         if action != sdl2.SDL_GETEVENT or not address(events):
             return real(events, room, action, *kinds)
-        self._seen_events |= kinds[0] <= sdl2.SDL_KEYDOWN and kinds[1] >= sdl2.SDL_MOUSEWHEEL
+        first_type, last_type = kinds
+        if first_type <= sdl2.SDL_KEYDOWN and last_type >= sdl2.SDL_MOUSEWHEEL:
+            self._has_read_all = self._reads_all = True
+        else:
+            self._ask(self._sift)
         # One at a time: callers take a short answer to mean that the queue is empty.
         slots, count = (sdl2.SDL_Event * max(0, room)).from_address(address(events)), 0
         while count < room and (found := real(slots[count], 1, action, *kinds)):
             if found < 0:
                 return found
-            count += not self._ask(self._route, address(slots[count]))
+            if not self._is_ours(slots[count]):
+                count += 1
         self._ask(self._lift_our_keys)
         return count
 
     def poll(self, router: "InputRouter") -> None:
         """For a game that only pumps its events."""
-        seen, self._seen_events = self._seen_events, False
-        if seen:
-            self._polled.reset()
+        self._reads_all, self._has_read_all = self._has_read_all, False
+        if self._reads_all:
             return
-        main, sdl2 = self._windows.main, self._sdl2
-        position = main.pointer() if main else None
-        if not router.mouse_move(position) and position:
-            self._game_pointer = position
+        sdl2 = self._sdl2
+        self._sift(router)
+        # A full queue takes no more events, but the state still changes.
+        self._follow_pointer(router)
         self._press_keys_again()
         codes = {sdl2.SDL_GetScancodeFromKey(code): name for code, name in self._keys.items()}
         pressed = {name: scancode for scancode, name in codes.items() if self._key_states[scancode]}
         self._scancodes |= pressed
         held = self._real["GetMouseState"](None, None)
         buttons = {button for bit, button in enumerate(_BUTTONS) if held >> bit & 1}
-        self._polled.feed(router, set(pressed), buttons)
+        self._polled.feed_keys(router, set(pressed))
+        self._polled.feed_buttons(router, buttons)
         self._lift_our_keys(router)
 
     def _mouse_state(self, is_relative: bool, real: Callable[..., int], x: Any, y: Any) -> int:

@@ -64,6 +64,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GetWindowSurface": (_P, _P),
     "HasWindowSurface": (_I, _P),
     "LowerBlit": (_I, _P, _P, _P, _P),
+    "PeepEvents": (_I, _P, _I, _I, c_uint32, c_uint32),
     "PushEvent": (_I, _P),
     "RenderClear": (_I, _P),
     "RenderCopy": (_I, _P, _P, _P, _P),
