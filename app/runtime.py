@@ -53,7 +53,7 @@ class Runtime:
         if options.gpu_latency:
             self.profiler.gpu.latency = options.gpu_latency
         if options.budget_ms:
-            self.profiler.closer.wanted_budget_ns = round(options.budget_ms * 1e6)
+            self.profiler.closer.budget.wanted_ns = round(options.budget_ms * 1e6)
         if (
             query_options := QueryOptions(options.gpu_timer, tuple(options.gpu_counters))
         ) != QueryOptions():

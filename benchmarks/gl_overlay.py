@@ -55,7 +55,7 @@ def main() -> None:
     fs.set_enabled(True)
     fs.attach(trace=True, exclude=["*benchmarks*"])
     assert runtime.attachment
-    refresher = runtime.attachment.stage.window_overlay.refresher
+    refresher = runtime.attachment.stage.window_overlay.load_ui()
     assert refresher
     for mode, mean_ms, p99_ms in (("full", 0.5, 1.5), ("hud", 0.2, None), ("hidden", None, None)):
         refresher.view.set_mode(mode)

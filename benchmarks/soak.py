@@ -68,7 +68,7 @@ def draw(window: Any, number: int, pick: random.Random) -> None:
     from OpenGL import GL
 
     assert runtime.attachment
-    refresher = runtime.attachment.stage.window_overlay.refresher
+    refresher = runtime.attachment.stage.window_overlay.load_ui()
     assert refresher
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
     with fs.gpu_scope("pass"):

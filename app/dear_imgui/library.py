@@ -9,10 +9,11 @@ import ctypes
 import importlib
 import importlib.machinery
 import importlib.util
-import os
 import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
+
+from framescope.dear_imgui import bundled_glfw
 
 __all__ = ["imgui", "memory_at"]
 
@@ -28,8 +29,7 @@ def memory_at(address: int) -> memoryview:
 def _load_extension() -> ModuleType:
     if _EXTENSION in sys.modules:
         return sys.modules[_EXTENSION]
-    package = importlib.util.find_spec("imgui_bundle")
-    folders = list(package.submodule_search_locations or ()) if package else []
+    folders = bundled_glfw.folders()
     spec = importlib.machinery.PathFinder.find_spec(_EXTENSION, folders) if folders else None
     if not spec or not spec.loader:
         return importlib.import_module(_EXTENSION)
@@ -37,10 +37,9 @@ def _load_extension() -> ModuleType:
         module = importlib.util.module_from_spec(spec)
     except ImportError:
         # The game's Wayland GLFW has the same soname as the bundled one, and lacks its X11 calls.
-        bundled_glfw = os.path.join(folders[0], "libglfw.so.3")
-        if not os.path.exists(bundled_glfw):
+        if not (path := bundled_glfw.find("libglfw.so.3")):
             return importlib.import_module(_EXTENSION)
-        ctypes.CDLL(bundled_glfw, ctypes.RTLD_GLOBAL)
+        ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
         module = importlib.util.module_from_spec(spec)
     sys.modules[_EXTENSION] = module
     spec.loader.exec_module(module)

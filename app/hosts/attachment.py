@@ -5,10 +5,12 @@ from functools import partial
 from types import ModuleType
 
 from framescope.core.own_imports import own_imports
-from framescope.hosts import python
+from framescope.dear_imgui import bundled_glfw
+from framescope.hosts import event_loop, python
 from framescope.hosts.registry import LIBRARIES, Library, Role
 from framescope.hosts.unsupported import Unsupported
 from framescope.options import Options
+from framescope.patching.warning_relay import relay_warnings
 from framescope.stage.owner import StageOwner
 from framescope.stage.stage import Stage
 
@@ -18,12 +20,16 @@ class Attachment:
         self.stage = stage = Stage(owner, options)
         self.has_host = False
         self.unsupported = Unsupported(owner.profiler, lambda: self.has_host)
+        if options.overlay != "off":
+            stage.imports.surround("glfw", bundled_glfw.shared_with_pyglfw)
         for library in LIBRARIES:
             for name in library.modules:
                 if library.host:
                     stage.when_imported(name, partial(self._install, library))
                 elif library.role == Role.UNSUPPORTED:
                     stage.when_imported(name, self.unsupported.saw)
+        stage.when_imported("asyncio", partial(event_loop.install, stage))
+        relay_warnings(stage.patches)
         python.install(stage, options)
 
     def _install(self, library: Library, module: ModuleType) -> None:

@@ -37,7 +37,9 @@ class _Window(GameWindow):
     def __init__(self, window: Any, keys: dict[int, str]) -> None:
         self._window: Any = weakref.proxy(window)
         self._keys = keys
-        self.lent_exclusive: bool | None = None  # the game's wish, while we have freed the cursor
+        self.lent_exclusive: bool | None = (
+            None  # the game's setting, while we have freed the cursor
+        )
 
     def surface(self) -> Surface:
         window = self._window
@@ -112,7 +114,8 @@ class _Host:
     def __init__(self, stage: Stage, module: Any) -> None:
         import pyglet.app
 
-        self._stage = stage
+        self._stage, self._pyglet = stage, pyglet
+        self._sleeps_in_cocoa = False
         self._keys = key_table(module.key, "", _UNUSUAL_KEYS)
         self._windows: weakref.WeakKeyDictionary[Any, _Window] = weakref.WeakKeyDictionary()
         self._idle: Scope | None = None
@@ -128,7 +131,11 @@ class _Host:
         patches.hook(module.Window, "set_exclusive_mouse", self._set_exclusive_mouse)
         # Queued events pass here once, on their way into the queue.
         patches.hook(module.BaseWindow, "dispatch_event", self._dispatch_event)
-        patches.hook(type(pyglet.app.platform_event_loop), "step", self._step)
+        loop = type(pyglet.app.platform_event_loop)
+        patches.hook(loop, "step", self._step)
+        patches.hook(loop, "nsapp_step", self._cocoa_step)
+        patches.hook(loop, "nsapp_stop", self._cocoa_stop)
+        patches.cleanups.append(self._wake)
 
     def _window(self, window: Any) -> _Window:
         if window not in self._windows:
@@ -138,7 +145,20 @@ class _Host:
     def _flip(self, real: Callable[..., Any], window: Any) -> Any:
         if not window.context:
             return real(window)
+        self._stage.note_limit(self._draw_interval_s(window))
         return self._stage.present(self._window(window), partial(real, window))
+
+    def _draw_interval_s(self, window: Any) -> float:
+        """Return the interval at which pyglet's clock has `window` drawn, or 0."""
+        clock, loop = self._pyglet.clock.get_default(), self._pyglet.app.event_loop
+        if drawing := getattr(clock, "_current_interval_item", None):
+            # arcade schedules its updates, and draws in some of them.
+            return float(max(drawing.interval, getattr(window, "_draw_rate", 0)))
+        if hasattr(loop, "_redraw_windows") or not loop.is_running or clock._schedule_items:
+            return 0.0
+        # pyglet 1.5 draws after any scheduled function. A slow one is a timer, and sets no pace.
+        intervals = [item.interval for item in clock._schedule_interval_items]
+        return min((each for each in intervals if 0 < each <= IDLE_S), default=0.0)
 
     def _hook_contexts(self, module: Any) -> None:
         for kind in list(vars(module).values()):
@@ -167,6 +187,12 @@ class _Host:
             real(window, exclusive)
 
     def _dispatch_event(self, real: Callable[..., Any], window: Any, *args: Any) -> Any:
+        if self._sleeps_in_cocoa:  # which sleeps on after the event
+            self._wake()
+            try:
+                return self._dispatch_event(real, window, *args)
+            finally:
+                self._sleep_in_cocoa()
         self._wake()
         if args and str(args[0]).startswith(_INPUT_EVENTS):
             ours = self._windows.get(window)
@@ -180,14 +206,35 @@ class _Host:
         stage = self._stage
         if isinstance(stage.window, _Window):
             stage.idle(stage.window, will_block=timeout is None or timeout >= IDLE_S)
-        self._idle = stage.profiler.recorder.scope_at(stage.wait_site("idle"))
-        self._idle.__enter__()
+        self._sleep()
         try:
             return real(loop, timeout)
         finally:
             self._wake()
 
+    def _cocoa_step(self, real: Callable[[Any], None], loop: Any) -> None:
+        """CocoaAlternateEventLoop sleeps in NSApp.run(), between these calls from a timer."""
+        self._wake()
+        real(loop)
+        if isinstance(self._stage.window, _Window):
+            self._stage.idle(self._stage.window)
+        self._sleep_in_cocoa()
+
+    def _cocoa_stop(self, real: Callable[[Any], None], loop: Any) -> None:
+        self._wake()
+        real(loop)
+
+    def _sleep_in_cocoa(self) -> None:
+        if self._pyglet.app.event_loop.is_running and not self._stage.is_closed:
+            self._sleep()
+            self._sleeps_in_cocoa = True
+
+    def _sleep(self) -> None:
+        self._idle = self._stage.profiler.recorder.scope_at(self._stage.wait_site("idle"))
+        self._idle.__enter__()
+
     def _wake(self) -> None:
+        self._sleeps_in_cocoa = False
         idle, self._idle = self._idle, None
         if idle:
             idle.__exit__()

@@ -1,6 +1,5 @@
 """rendercanvas, the window of wgpu and pygfx programs, on any of its backends."""
 
-import selectors
 import sys
 import weakref
 from collections.abc import Callable
@@ -35,6 +34,12 @@ class _Window(GameWindow):
 
     def exists(self) -> bool:
         return self._context is not None
+
+    def limit_s(self) -> float:
+        """Return the least time between two frames that its scheduler allows, or 0."""
+        scheduler = getattr(self._canvas(), "_BaseRenderCanvas__scheduler", None)
+        max_fps = getattr(scheduler, "_max_fps", 0)
+        return 1 / max_fps if max_fps > 0 and getattr(scheduler, "_mode", "") != "fastest" else 0.0
 
     def texture(self) -> Any:
         """None if the game has not drawn."""
@@ -106,8 +111,6 @@ class _Host:
             hook(kind, "_rc_present", self._present)
         hook(contexts.WgpuContextToScreen, "_configure", self._configure)
         hook(contexts.WgpuContextToScreen, "_get_current_texture", partial(stage.wait, "acquire"))
-        # Its scheduler sleeps in asyncio.
-        hook(selectors.DefaultSelector, "select", partial(stage.wait, "idle"))
 
     def _draw_and_present(self, real: Callable[..., Any], canvas: Any, **keywords: Any) -> Any:
         if canvas not in self._windows:
@@ -124,6 +127,7 @@ class _Host:
             return real(context, **keywords)
         self._stage.profiler.closer.is_idle |= window.ticks > 1
         window.ticks = 0
+        self._stage.note_limit(window.limit_s())
         return self._stage.present(window, partial(real, context, **keywords))
 
     def _configure(self, real: Callable[..., None], context: Any, configuration: Any) -> None:

@@ -7,12 +7,16 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+_Context = Callable[[], contextlib.AbstractContextManager[object]]
+
 
 class _Loader:
     """Stands in for the real loader only until the module runs."""
 
-    def __init__(self, spec: ModuleSpec, callback: Callable[[ModuleType], None]) -> None:
-        self._spec = spec
+    def __init__(
+        self, spec: ModuleSpec, callback: Callable[[ModuleType], None], context: _Context
+    ) -> None:
+        self._spec, self._context = spec, context
         self._loader: Any = spec.loader
         self._callback = callback
 
@@ -21,13 +25,15 @@ class _Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         self._spec.loader = module.__loader__ = self._loader
-        self._loader.exec_module(module)
+        with self._context():
+            self._loader.exec_module(module)
         self._callback(module)
 
 
 class ImportWatch:
     def __init__(self) -> None:
         self._waiting: dict[str, Callable[[ModuleType], None]] = {}
+        self._contexts: dict[str, _Context] = {}
         sys.meta_path.insert(0, self)
 
     def add(self, name: str, callback: Callable[[ModuleType], None]) -> None:
@@ -35,6 +41,10 @@ class ImportWatch:
         self._waiting[name] = callback
         if module := sys.modules.get(name):
             self._imported(name, module)
+
+    def surround(self, name: str, context: _Context) -> None:
+        """Have a module that add() waits for run inside `with context()`."""
+        self._contexts[name] = context
 
     def stop(self) -> None:
         self._waiting.clear()
@@ -54,7 +64,8 @@ class ImportWatch:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec:
                 if hasattr(spec.loader, "exec_module"):
-                    loader: Any = _Loader(spec, lambda module: self._imported(name, module))
+                    context = self._contexts.get(name, contextlib.nullcontext)
+                    loader: Any = _Loader(spec, lambda done: self._imported(name, done), context)
                     spec.loader = loader
                 return spec
         return None

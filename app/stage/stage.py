@@ -28,11 +28,12 @@ class Stage:
         self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
         self.window_overlay = WindowOverlay(owner, options)
         self.ask = self.window_overlay.ask
+        self.note_limit = self.profiler.closer.budget.limit  # call it in each frame that has one
         self.is_closed = False
         self._owner = owner
         own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
         self._own_scope = self.profiler.recorder.scope_at(own_site)
-        self._imports = ImportWatch()
+        self.imports = ImportWatch()
         self._presented_since: set[GameWindow] = set()
         self._is_presenting = False
         self._polls = 0
@@ -48,7 +49,7 @@ class Stage:
                 install(module)
                 self.patches.rebind_imported_names()
 
-        self._imports.add(name, guarded)
+        self.imports.add(name, guarded)
 
     def wait_site(self, name: str, kind: Kind = Kind.WAIT) -> int:
         """At the line of the game that led here. The wait must be in no automatic GPU span."""
@@ -66,7 +67,17 @@ class Stage:
         wrap, binds = self.profiler.recorder.wrap_calls, isinstance(owner, type)
         self.patches.replace(owner, attribute, lambda real: wrap(real, name, Kind.WAIT, binds))
 
-    def present(self, window: GameWindow, swap: Callable[[], _T], ends_frame: bool = True) -> _T:
+    def present(
+        self,
+        window: GameWindow,
+        swap: Callable[[], _T],
+        ends_frame: bool = True,
+        name_wait: Callable[[], str] | None = None,
+    ) -> _T:
+        """Draw the overlay, time `swap` and end the frame. Return what `swap` does.
+
+        `name_wait` is for a swap that may also sleep: afterwards, it says what the wait was.
+        """
         if self._is_presenting or self.is_closed:  # one library may present through another
             return swap()
         self._is_presenting = True
@@ -75,8 +86,13 @@ class Stage:
             with self._own_scope:
                 is_main = self._draw(window)
                 waiting = self._recorder.scope_at(self.wait_site("present"))
-            with waiting:
+            if name_wait:
+                start_ns = self.profiler.now_ns()
                 result = swap()
+                self._recorder.record(self.wait_site(name_wait()), start_ns)
+            else:
+                with waiting:
+                    result = swap()
         finally:
             self._is_presenting = False
             window.finish()
@@ -140,7 +156,7 @@ class Stage:
             self.window_overlay.abandon()
 
     def close(self) -> None:
-        self._imports.stop()
+        self.imports.stop()
         self.window_overlay.move_to(None)
         self.disown()
         self.patches.undo()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
+from framescope.core.own_imports import own_imports
 from framescope.options import Options
 from framescope.renderers.picture import Backdrop
 from framescope.stage.cursor_loan import CursorLoan
@@ -16,6 +17,7 @@ from framescope.stage.window import GameWindow
 
 if TYPE_CHECKING:
     from framescope.ui.refresher import Refresher
+    from framescope.view.state import ViewState
 
 _T = TypeVar("_T")
 
@@ -23,13 +25,11 @@ REDRAW_PERIOD_S = 1 / 120  # an idle game may look at its events in a tight loop
 MAX_REDRAWS = 8
 
 
-def _make_refresher(owner: StageOwner, options: Options) -> "Refresher":
-    """Load the UI, which `--overlay off` never does, and return its root."""
-    from framescope.ui.overlay_dashboard import OverlayDashboard
-    from framescope.ui.refresher import Refresher
+def _make_view(owner: StageOwner, options: Options) -> "ViewState":
+    """Return a new view. This loads numpy, which `--overlay off` never does."""
     from framescope.view.state import ViewState
 
-    return Refresher(OverlayDashboard(ViewState(owner.source, options)))
+    return ViewState(owner.source, options)
 
 
 class WindowOverlay:
@@ -51,10 +51,25 @@ class WindowOverlay:
         self._backdrop: Backdrop | None = None
         self._kept_size: tuple[int, int] | None = None
         self._redrawn_s = 0.0
+        self._view: ViewState | None = None
         if options.overlay != "off":
             with self._boundary:
-                self.refresher = _make_refresher(owner, options)
+                self._view = _make_view(owner, options)
                 owner.saves.prepare()
+
+    def load_ui(self) -> "Refresher | None":
+        """Return the refresher, loading Dear ImGui if need be, or None if there is no overlay.
+
+        ImGui comes with a copy of GLFW. Were that loaded before the game's own, the game's ImGui
+        backend would be bound to the wrong one. So this waits for the first present.
+        """
+        if self._view and not self.refresher and not self._boundary.failed:
+            with self._boundary:
+                with own_imports:
+                    from framescope.ui import overlay_dashboard, refresher
+
+                self.refresher = refresher.Refresher(overlay_dashboard.OverlayDashboard(self._view))
+        return self.refresher
 
     def _active(self) -> "Refresher | None":
         return None if self._boundary.failed or self._owner.own_overlays else self.refresher
@@ -77,12 +92,12 @@ class WindowOverlay:
     def move_to(self, window: GameWindow | None) -> None:
         self.take_down()
         self.window, self._idleness = window, Idleness()
-        if window and self.refresher:
-            self.refresher.view.why_no_gpu = window.why_no_gpu
-            self.refresher.view.set_clipboard = window.set_clipboard
+        if window and (refresher := self.load_ui()):
+            refresher.view.why_no_gpu = window.why_no_gpu
+            refresher.view.set_clipboard = window.set_clipboard
         with Boundary("reading the display's refresh rate"):
             if window and 20 <= (refresh_hz := window.refresh_hz()) <= 1000:
-                self._owner.profiler.closer.refresh_ns = round(1e9 / refresh_hz)
+                self._owner.profiler.closer.budget.refresh_ns = round(1e9 / refresh_hz)
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from framescope.core.analysis.hitches import detect
 from framescope.core.gpu.queues import GpuQueues
+from framescope.core.live.budget import Budget
 from framescope.core.live.history import History
 from framescope.core.live.triggers import Triggers
-from framescope.core.model.capture import DEFAULT_BUDGET_NS
-from framescope.core.model.frames import NOTHING, Frame
+from framescope.core.model.frames import BUDGET_COLUMN, NOTHING, Frame
 from framescope.core.model.sites import NOT_WORK, Kind
 from framescope.core.notices import Boundary
 from framescope.core.recorder import cpu_time
@@ -30,7 +30,7 @@ class FrameCloser:
         self.is_discarded = False
         self.is_idle = False  # the game had nothing to show, so its waits are no hitch
         self.was_enabled = True  # at some time in this frame
-        self.wanted_budget_ns = self.refresh_ns = 0
+        self.budget = Budget()
         self.on_closed: Callable[[Frame, bool], None] = lambda frame, has_fired: None
         self._state, self._gpu, self._history, self._triggers = state, gpu, history, triggers
         self._measurements: dict[Measurement, Boundary] = {}  # replaced, never changed
@@ -38,7 +38,8 @@ class FrameCloser:
 
     @property
     def budget_ns(self) -> int:
-        return self.wanted_budget_ns or self.refresh_ns or DEFAULT_BUDGET_NS
+        """The budget that most frames of the history had."""
+        return self.budget.wanted_ns or self._history.usual_budget_ns or self.budget.unlimited_ns
 
     @property
     def typical_frame_ns(self) -> int:
@@ -61,7 +62,7 @@ class FrameCloser:
 
     def close(self, now_ns: int) -> None:
         """End the frame being recorded, and begin the next."""
-        state, budget_ns = self._state, self.budget_ns
+        state, budget_ns = self._state, self.budget.close_frame()
         number, start_ns = state.frame_number, self.start_ns
         state.frame_number += 1
         self.start_ns = now_ns
@@ -89,6 +90,8 @@ class FrameCloser:
             kinds = state.sites.kinds
             times_ns = state.backend.kind_times_ns(own.records, kinds, NOT_WORK, start_ns)
             wait_ns, overlay_ns, cpu_ns = times_ns[_WAIT], times_ns[_OVERLAY], own.cpu_ns
+        if self.budget.follows_limiter:
+            draft.columns[BUDGET_COLUMN] = budget_ns
         games_ns = now_ns - start_ns - overlay_ns
         if is_idle:
             draft.is_hitch = self._idle_detector.is_hitch(games_ns - wait_ns, budget_ns)

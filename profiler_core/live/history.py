@@ -7,7 +7,7 @@ from collections.abc import Callable
 from framescope.core.analysis.hitches.detect import MAX_KEPT, TYPICAL_FRAMES
 from framescope.core.gpu.pending_frames import MAX_PENDING
 from framescope.core.model.capture import Capture
-from framescope.core.model.frames import SUMMARY, Frame
+from framescope.core.model.frames import BUDGET_COLUMN, SUMMARY, Frame
 from framescope.core.notices import warn_once
 
 DEFAULT_FRAMES = 600
@@ -48,11 +48,20 @@ class History:
         self.size_bytes = 0
         self.replace_listeners: list[Callable[[Frame], None]] = []  # they get each fuller copy
         self._keeper = Keeper(capture_of)
+        self._budgets: dict[int, int] = {}  # how many frames have each, with 0 for none
+
+    @property
+    def usual_budget_ns(self) -> int:
+        """The budget that most frames carry, or 0 if most carry none."""
+        counts = self._budgets.copy()
+        return max(counts, key=counts.__getitem__, default=0)
 
     def append(self, frame: Frame) -> None:
         if frame.is_hitch:
             self._keeper.add((*self.newest(TYPICAL_FRAMES), frame))
         self.frames.append(frame)
+        budget_ns = frame.columns.get(BUDGET_COLUMN, 0)
+        self._budgets[budget_ns] = self._budgets.get(budget_ns, 0) + 1
         self.summaries += frame.summary()
         self.size_bytes += frame.size_bytes
         while len(self.frames) > self.max_frames:
@@ -66,7 +75,12 @@ class History:
             )
 
     def _evict(self) -> None:
-        self.size_bytes -= self.frames.popleft().size_bytes
+        frame = self.frames.popleft()
+        self.size_bytes -= frame.size_bytes
+        budget_ns = frame.columns.get(BUDGET_COLUMN, 0)
+        self._budgets[budget_ns] -= 1
+        if not self._budgets[budget_ns]:
+            del self._budgets[budget_ns]
         del self.summaries[: SUMMARY.size]
 
     def newest(self, count: int) -> list[Frame]:

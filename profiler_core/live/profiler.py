@@ -174,7 +174,7 @@ class Profiler:
             self.sites,
             MappingProxyType(dict(+drops)),
             self.budget_ns,
-            self.closer.refresh_ns,
+            self.closer.budget.refresh_ns,
             self.history.older_hitches(),
             frozenset([site for site, state in states.items() if state.is_muted]),
             machine=MappingProxyType(dict(self.state.machine)),
@@ -183,7 +183,11 @@ class Profiler:
         )
 
     def _capture_of(self, frames: tuple[Frame, ...]) -> Capture:
-        budget_ns, refresh_ns, tables = self.budget_ns, self.closer.refresh_ns, self.state.tables
+        budget_ns, refresh_ns, tables = (
+            self.budget_ns,
+            self.closer.budget.refresh_ns,
+            self.state.tables,
+        )
         empty = Capture((), None, b"", self.sites, {}, budget_ns, refresh_ns, tables=tables)
         return empty.of_frames(frames)
 

@@ -11,6 +11,8 @@ from framescope.core.model.records import DETACHED, MAX_DEPTH, SPAN, OpenSpan, T
 
 SUMMARY = struct.Struct("=11q")
 
+# A frame's own budget, where the game's limiter sets it. Without it, the capture's holds.
+BUDGET_COLUMN = "budget_ns"
 NOTHING: Mapping[str, Any] = MappingProxyType(
     {}
 )  # a frame's columns or attachments, if it has none

@@ -1,5 +1,7 @@
 """What holds in every library, checked against the real one with real X input."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -81,8 +83,11 @@ def test_the_contract(start, library, tmp_path):
     events = load_events(tmp_path / "run.json")
     frames = slices(events, "frame")
     for kind, name in (("wait", "present"), ("wait", wait), ("overlay", "overlay")):
-        seen_in = {event["args"].get("frame") for event in slices(events, kind, name)}
-        assert len(seen_in) > 0.9 * len(frames), name
+        # raylib's present and its limiter are one call.
+        names = (name, f"{name} and frame limiter")
+        seen_in = {e["args"].get("frame") for each in names for e in slices(events, kind, each)}
+        may_skip = (library, name) == ("wgpu", "idle")  # asyncio does not sleep in a late frame
+        assert len(seen_in) > (0 if may_skip else 0.9 * len(frames)), name
     assert all(e["args"]["file"].startswith(str(GAMES)) for e in slices(events, "wait", "present"))
     assert_tids_nest(events)
 
@@ -133,12 +138,38 @@ def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start,
     game.quit()
 
 
-def test_a_pygame_game_that_only_pumps_its_events_can_still_be_paused_and_clicked(start):
-    game = start("on_pygame.py", "gl", "pump")
-    hold(game, "key", "F4")
+@pytest.mark.parametrize("reading", ["pump", "peek", "filter", "clear", "blocked"])
+def test_the_overlay_gets_its_input_however_a_pygame_game_reads_events(start, reading):
+    game = start("on_pygame.py", "surface", reading)
+    # Blocked events never reach the queue, so a press must last until it is polled.
+    tap = partial(hold, game, "key") if reading == "blocked" else partial(game.do, "key")
+    tap("F4")
     game.move(*game.ask("history_bar(len(view().capture) - 2)"))
-    hold(game, "mouse", 1)
+    hold(game, "mouse", 1) if reading == "blocked" else game.do("click", 1)
     assert game.ask("[view().paused, view().selection is not None, take()]") == [True, True, []]
+    tap("w")
+    tap("F4")
+    assert game.ask("[view().paused, take()]") == [False, ["key w"] if reading == "filter" else []]
     game.move(*BESIDE)
     hold(game, "mouse", 1)
-    assert game.ask("take()") == ["polled button"]
+    assert "polled button" in game.ask("take()")
+
+
+def test_unread_input_is_routed_once_and_what_is_the_games_waits_for_it(start):
+    game = start("on_pygame.py", "surface", "pump")
+    game.move(*BESIDE)
+    game.do("key", "space", "F4")
+    game.move(*game.ask("bar('known')"))
+    width_ns = game.ask("view().width_ns")
+    game.do("click", 4)
+    assert game.ask("view().width_ns") < width_ns
+    game.ask("vars(sys.modules['__main__']).update(EVENTS='get')")
+    game.frames()
+    assert game.ask("view().paused")
+    assert {"key space", "wheel", "key other"} & set(game.ask("take()")) == {"key space"}
+
+
+def test_a_pysdl2_game_that_only_pumps_its_events_can_be_paused_by_a_tap(start):
+    game = start("on_pysdl2.py", "renderer", "pump")
+    game.do("key", "F4")
+    assert game.ask("view().paused")

@@ -200,7 +200,7 @@ renderer.logical_size, renderer.draw_color = (320, 200), (1, 2, 3, 4)
 renderer.set_viewport((5, 6, 100, 90))
 def state():
     return renderer.logical_size, renderer.scale, renderer.get_viewport(), renderer.draw_color
-before, refresher = state(), runtime.attachment.stage.window_overlay.refresher
+before, refresher = state(), runtime.attachment.stage.window_overlay.load_ui()
 deadline = time.monotonic() + 20
 while not (refresher._target and refresher._target[1]._is_in_layer):
     renderer.present()

@@ -16,6 +16,7 @@ _DRAWING = (
     *("ClearBackground", "BeginTextureMode", "EndTextureMode", "EndMode2D", "EndMode3D"),
     *("BeginMode3D", "EndShaderMode", "EndBlendMode", "EndScissorMode"),
 )
+OVERSLEEP_S = 0.001  # raylib ends its sleep with a busy wait, so it is seldom late
 
 
 class _Window(GlfwWindow):
@@ -31,8 +32,10 @@ class _Host:
         self._stage, self._rl = stage, rl
         self._glfw = Glfw(lambda name: int(ffi.cast("uintptr_t", ffi.addressof(rl, name))))
         self._window: _Window | None = None
+        self._limit_s = 0.0
         hooks: dict[str, Callable[..., Any]] = {
             "end_drawing": self._end_drawing,
+            "set_target_fps": self._set_target_fps,
             "close_window": self._close_window,
             "set_mouse_position": self._set_mouse_position,
             "enable_cursor": self._show_cursor,
@@ -41,7 +44,7 @@ class _Host:
         for name, hook in hooks.items():
             stage.patches.hook(pyray, name, hook)
             for owner in (raylib, rl):
-                stage.patches.hook(owner, name.title().replace("_", ""), hook)
+                stage.patches.hook(owner, name.title().replace("_", "").replace("Fps", "FPS"), hook)
         for owner, name in ((pyray, "wait_time"), (raylib, "WaitTime"), (rl, "WaitTime")):
             stage.time_waits(owner, name, "WaitTime")
         for name in _DRAWING:
@@ -63,7 +66,17 @@ class _Host:
             return real()
         self._draws()
         self._rl.rlDrawRenderBatchActive()  # or the game's last batch would cover the overlay
-        return self._stage.present(self._window, real)
+        self._stage.note_limit(self._limit_s)
+        return self._stage.present(self._window, real, name_wait=self._name_wait)
+
+    def _name_wait(self) -> str:
+        """The swap cannot be timed apart. A frame that ends on time has slept for the rest."""
+        has_slept = self._rl.GetFrameTime() < self._limit_s + OVERSLEEP_S
+        return "present and frame limiter" if self._limit_s and has_slept else "present"
+
+    def _set_target_fps(self, real: Callable[[int], None], frame_rate: int) -> None:
+        real(frame_rate)
+        self._limit_s = 1 / frame_rate if frame_rate >= 1 else 0.0
 
     def _close_window(self, real: Callable[[], None]) -> None:
         window, self._window = self._window, None

@@ -72,10 +72,13 @@ class _Host:
         self._draws = stage.draw_calls.reporter(UNSEEN_DRAWING)
         self._is_threaded = False
         self._interruption: BaseException | None = None
+        self._limit_s = 0.0  # the clock has no getter for it
         hooks: list[tuple[Any, tuple[str, ...], Callable[..., Any]]] = [
             (core.GraphicsEngine, ("render_frame", "renderFrame"), self._render_frame),
             (core.GraphicsEngine, ("remove_window", "removeWindow"), self._remove_window),
             (core.GraphicsEngine, ("remove_all_windows", "removeAllWindows"), self._remove_window),
+            (core.ClockObject, ("set_frame_rate", "setFrameRate"), self._set_frame_rate),
+            (core.ClockObject, ("set_dt", "setDt"), self._set_dt),
             *(
                 (core.GraphicsWindow, names, self._for_input(names[0]))
                 for names in PandaInput.HOOKED
@@ -94,6 +97,24 @@ class _Host:
             return getattr(ours.input, name)(real, *args, **keywords)
 
         return hook
+
+    def _set_frame_rate(self, real: Callable[..., None], clock: Any, frame_rate: float) -> None:
+        real(clock, frame_rate)
+        if frame_rate > 0 and clock.this == clock.get_global_clock().this:
+            self._limit_s = 1 / frame_rate
+
+    def _set_dt(self, real: Callable[..., None], clock: Any, dt: float) -> None:
+        real(clock, dt)
+        if clock.this == clock.get_global_clock().this and clock.mode != clock.M_slave:
+            self._limit_s = dt
+
+    def _note_limit(self) -> None:
+        clock = self._core.ClockObject.get_global_clock()
+        if clock.mode in (clock.M_limited, clock.M_integer_limited, clock.M_forced):
+            if not self._limit_s:
+                configured = self._core.ConfigVariableDouble("clock-frame-rate").value
+                self._limit_s = 1 / configured if configured > 1 else 0.0  # 1 is the default
+            self._stage.note_limit(self._limit_s)
 
     def _find_window(self, engine: Any) -> _Window | None:
         if self._window and not self._window.exists():
@@ -139,6 +160,7 @@ class _Host:
         if window is self._window:
             # The window's events have just come, and the game's next task will read them.
             self._stage.ask(window, window.input.route)
+        self._note_limit()
         return self._stage.end_frame(window)
 
     def _on_draw(self) -> None:

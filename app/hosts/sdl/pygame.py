@@ -37,7 +37,7 @@ class _Host:
         for module in (display, pygame):
             hook(module, "quit", self._quit)
         for name in ("tick", "tick_busy_loop"):
-            stage.time_waits(pygame.time.Clock, name, f"Clock.{name}")
+            hook(pygame.time.Clock, name, partial(self._tick, f"Clock.{name}"))
         for name in ("wait", "delay"):
             stage.time_waits(pygame.time, name, f"time.{name}")
         if hasattr(pygame, "Window"):
@@ -46,6 +46,14 @@ class _Host:
         stage.when_imported(
             "pygame._sdl2.video", lambda video: hook(video.Renderer, "present", self._present)
         )
+
+    def _tick(
+        self, name: str, real: Callable[..., int], clock: Any, /, *args: Any, **keywords: Any
+    ) -> int:
+        elapsed_ms = self._stage.wait(name, real, clock, *args, **keywords)
+        if frame_rate := float(args[0] if args else keywords.get("framerate", 0)):
+            self._stage.note_limit(1 / frame_rate)
+        return elapsed_ms
 
     def _handles(self) -> Iterator[int]:
         number = 0
@@ -60,7 +68,10 @@ class _Host:
             return None
         if self._display and self._display.exists():
             return self._display
-        size = display.get_window_size()
+        try:
+            size = display.get_window_size()
+        except self._pygame.error:  # a set_mode() that failed leaves a surface and no window
+            return None
         # A pygame.Window carries this mark. So does the display, once one was made for it.
         handle = min(
             self._handles(),

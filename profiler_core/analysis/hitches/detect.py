@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from framescope.core.model.capture import Capture
-from framescope.core.model.frames import Frame
+from framescope.core.model.frames import BUDGET_COLUMN, Frame
 
 OVER_BUDGET = 1.5
 OVER_NEIGHBOURS = 1.75  # a missed vsync doubles a frame
@@ -68,8 +68,11 @@ def judged_again(capture: Capture, budget_ns: int) -> Capture:
     for frame in capture.frames if capture.has_frames else ():
         games_ns = frame.duration_ns - frame.overlay_ns
         # Slow by the old budget too, and yet no hitch: the game was idle, and its wait is excused.
-        if before.is_hitch(games_ns, capture.budget_ns) and not frame.is_hitch:
+        old_budget_ns = frame.columns.get(BUDGET_COLUMN, capture.budget_ns)
+        if before.is_hitch(games_ns, old_budget_ns) and not frame.is_hitch:
             games_ns -= frame.wait_ns
+        if BUDGET_COLUMN in frame.columns:
+            frame = frame.with_columns(**{BUDGET_COLUMN: budget_ns})
         frames.append(frame._replace(is_hitch=detector.is_hitch(games_ns, budget_ns)))
     kept = [each for each in capture.kept if each.frames[-1].duration_ns > OVER_BUDGET * budget_ns]
     judged = capture.of_frames(frames or capture.frames, capture.unfinished)
