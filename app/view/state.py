@@ -47,7 +47,7 @@ class ViewState:
         self.capture = source.latest()
         self.whole = self.capture  # differs from `capture` while a kept hitch is shown
         self.baseline: Baseline | None = None
-        self.viewport = Viewport(self.capture, source.now_ns)
+        self.viewport = Viewport(self.capture, source.now_ns, self.hold)
         self.selection: Selection | None = None
         self.measure: tuple[int, int] | None = None  # the times at the ends of the tape
         self.filter = ""

@@ -17,7 +17,11 @@ FIT_MARGIN = 0.04
 class Viewport:
     """A range of time in one capture, and the spans and rows that are in it."""
 
-    def __init__(self, capture: Capture, clock: Callable[[], int]) -> None:
+    def __init__(
+        self, capture: Capture, clock: Callable[[], int], hold: Callable[[], None]
+    ) -> None:
+        """`hold` is called at each zoom, pan or fit, which following the game would undo."""
+        self._hold = hold
         self.start_ns, self.width_ns = 0, DEFAULT_BUDGET_NS
         self.live_frames = 2  # how many follow() shows
         self.table = FrameTable.of(capture)
@@ -92,6 +96,7 @@ class Viewport:
         return int(self.table.start_ns[0]), int(self.table.end_ns[-1])
 
     def _look(self, start_ns: int, width_ns: int) -> None:
+        self._hold()
         first_ns, last_ns = self._extent_ns()
         # The history may be dragged half out of view, and when all of it fits, none of it.
         slack_ns = width_ns // 2 if width_ns < last_ns - first_ns else 0

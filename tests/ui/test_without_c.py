@@ -24,9 +24,9 @@ def test_rows(blocks):
 
 def test_the_picture(desk, monkeypatch):
     desk.press("f4")
-    assert quads._native, "both pictures would be numpy's"
+    assert quads.native, "both pictures would be numpy's"
     in_c = desk.picture()
-    monkeypatch.setattr(quads, "_native", None)
+    monkeypatch.setattr(quads, "native", None)
     assert np.array_equal(desk.picture(), in_c)
 
 
