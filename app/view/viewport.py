@@ -93,7 +93,7 @@ class Viewport:
         self._look(self.start_ns + by_ns, self.width_ns)
 
     def _extent_ns(self) -> tuple[int, int]:
-        return int(self.table.start_ns[0]), int(self.table.end_ns[-1])
+        return int(self.table.start_ns[0]), int(self.table.latest_ns.max())
 
     def _look(self, start_ns: int, width_ns: int) -> None:
         self._hold()

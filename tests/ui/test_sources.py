@@ -51,3 +51,15 @@ def test_a_pane_with_nothing_to_show_has_no_tab(source):
 def test_pausing_loads_no_numpy():
     code = "import sys, framescope as fs; fs.frame(); fs.pause(); sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
+
+
+def test_fitting_all_shows_gpu_work_that_outlasts_the_last_frame(profiler, source, clock, gpu):
+    with profiler.gpu_scope("slow"):
+        gpu.work(50)
+    clock.advance(1)
+    profiler.end_frame()
+    clock.advance(60)
+    profiler.gpu.poll()
+    view = ViewState(source, Options())
+    view.fit_all()
+    assert view.paused and view.viewport.width_ns > 50_000_000
