@@ -169,13 +169,13 @@ def test_pinning_a_muted_function(desk, profiler):
         tracer.stop()
 
 
-def test_saving_by_button_and_by_key(desk, saves, tmp_path, monkeypatch):
+def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
     monkeypatch.setenv("FRAMESCOPE_CAPTURES", str(tmp_path))
     desk.click_button("save")
     desk.click_button("save history")
     desk.view.select(3, 5)
     desk.press("f8")
-    wait_until(lambda: not saves._paths)
+    wait_until(lambda: len(list(tmp_path.glob("*.fscope"))) == 2 and desk.view.news)
     assert sorted(len(fs.load(path)) for path in tmp_path.iterdir()) == [3, 40]
     assert desk.view.news.startswith("saved")
 
