@@ -62,6 +62,7 @@ def attach(
     mode_key: str = "F3",
     pause_key: str = "F4",
     trace: bool = False,
+    sample: bool = True,
     include: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
     pause_on: str | Sequence[str] = (),

@@ -93,6 +93,7 @@ class Options:
     mode_key: str = _key_row("F3", "cycles full, HUD and hidden")
     pause_key: str = _key_row("F4", "pauses and resumes the view")
     trace: bool = _row(False, "a span for each of the game's functions (on)", flag_default=True)
+    sample: bool = _row(True, "find each line's time by sampling (on)")
     include: Sequence[str] = _row((), "trace these modules, files or functions too", "PATTERN")
     exclude: Sequence[str] = _row((), "leave these untraced", "PATTERN")
     pause_on: Sequence[str] = _row(

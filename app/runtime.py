@@ -95,10 +95,6 @@ class Runtime:
             attachment.undo()
         self._ended_by_hand = None
 
-    def before_fork(self) -> None:
-        for listener in self.profiler.before_fork:
-            listener()
-
     def after_fork_in_child(self) -> None:
         """The child may record. The window, and the files to write at exit, are the parent's."""
         self.profiler.after_fork_in_child()
@@ -109,4 +105,4 @@ class Runtime:
 
 runtime = Runtime(Profiler())
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=runtime.before_fork, after_in_child=runtime.after_fork_in_child)
+    os.register_at_fork(after_in_child=runtime.after_fork_in_child)

@@ -46,11 +46,14 @@ class GameCode:
         return is_within(str(module), "framescope") and not is_within(str(module), self._home)
 
     def is_game(self, code: CodeType, module: object) -> bool:
-        key = (module if isinstance(module, str) else "", code.co_filename)
+        return self.is_game_function(code.co_qualname, code.co_filename, module)
+
+    def is_game_function(self, qualified_name: str, file: str, module: object) -> bool:
+        key = (module if isinstance(module, str) else "", file)
         if key not in self._known:
             self._known[key] = self._decide(*key)
         # The methods that dataclasses write have the module of their class, and no file.
-        return self._known[key] and not code.co_qualname.startswith("__create_fn__")
+        return self._known[key] and not qualified_name.startswith("__create_fn__")
 
     def _decide(self, module: str, file: str) -> bool:
         if file == self.launcher_file:

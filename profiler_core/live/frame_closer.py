@@ -14,9 +14,6 @@ from framescope.core.recorder import cpu_time
 from framescope.core.recorder.measurement import FrameDraft, Measurement
 from framescope.core.recorder.state import RecordingState
 
-# A frame counts as late once it is this far over both.
-OVERDUE_TYPICAL_PERCENT, OVERDUE_BUDGET_PERCENT = 115, 75
-_NEVER_NS = 1 << 60
 _WAIT, _OVERLAY = int(Kind.WAIT), int(Kind.OVERLAY)  # an enum's member is slow to look up
 
 
@@ -77,8 +74,7 @@ class FrameCloser:
         is_wanted = not is_discarded and (
             was_enabled or bool(gpu_awaited) or any(block.records for block in blocks)
         )
-        overdue_ns = now_ns + self._patience_ns(budget_ns)
-        draft = FrameDraft(number, start_ns, now_ns, blocks, overdue_ns, is_wanted)
+        draft = FrameDraft(number, start_ns, now_ns, blocks, is_wanted)
         if not is_wanted:
             self._measure(draft)
             if is_discarded:
@@ -115,7 +111,7 @@ class FrameCloser:
             0,
             cpu_ns,
             draft.is_hitch,
-            draft.stacks,
+            (),
             counts,
             draft.columns or NOTHING,
             draft.attachments or NOTHING,
@@ -131,11 +127,3 @@ class FrameCloser:
                 except Exception:
                     with boundary:
                         raise
-
-    def _patience_ns(self, budget_ns: int) -> int:
-        """Return how long the next frame may take before it counts as late."""
-        if not self._state.recorder.enabled:
-            return _NEVER_NS
-        usual_ns = self._detector.typical_ns * OVERDUE_TYPICAL_PERCENT // 100
-        least_ns = budget_ns * OVERDUE_BUDGET_PERCENT // 100
-        return usual_ns if usual_ns > least_ns else least_ns

@@ -22,6 +22,7 @@ from framescope.core.recorder.annotations import add_tags
 from framescope.core.recorder.backend import Backend, best
 from framescope.core.recorder.listeners import Listeners
 from framescope.core.recorder.state import RecordingState
+from framescope.core.tracing.sampler import Sampler
 
 if TYPE_CHECKING:
     from framescope.core.tracing.tracer import Tracer
@@ -46,7 +47,6 @@ class Profiler:
         self.triggers = Triggers(self.sites, self.backend.longest_ns)
         self.listeners = Listeners(self.recorder, self.sites)
         self.frame_listeners: list[Callable[[Frame], None]] = []
-        self.before_fork: list[Callable[[], None]] = []  # Python warns of a fork beside a thread
         self.gpu = GpuQueues(state, gpu_api, self._deliver)
         self.recorder.find_queue = self.gpu.find_queue
         self.gpu_reports = Reports(self.sites, self.gpu.poll)
@@ -54,6 +54,7 @@ class Profiler:
         self.pending_frames.listeners.append(self.gpu_reports.add)
         self.closer = FrameCloser(state, self.gpu, self.history, self.triggers)
         self.closer.on_closed = self._announce
+        self.sampler: Sampler | None = None
         self._tracer: Tracer | None = None
         self._boundary = Boundary("closing frames")
 
@@ -81,6 +82,14 @@ class Profiler:
             self.closer.remove(self._tracer)
         self._tracer = tracer
         self.closer.add(tracer, "automatic tracing")
+
+    def start_sampling(self) -> None:
+        """Sample every thread's lines from now on. It needs the C recorder and the real clock."""
+        if not self.sampler and self.state.has_real_clock:
+            self.sampler = Sampler(self.state)
+            self.closer.add(self.sampler, "line sampling")
+        if self.sampler:
+            self.sampler.start()
 
     def tag(self, /, **tags: object) -> None:
         """Set attributes on this thread's innermost open scope."""
@@ -157,11 +166,11 @@ class Profiler:
             now_ns = self.now_ns()
             blocks = tuple(self.threads.peek(now_ns))
             annotations = self.annotations.peek()
-            return self._capture(
-                Frame(
-                    self.frame_number, self.closer.start_ns, now_ns, 0, blocks, *annotations, 0, 0
-                )
-            )
+            start_ns = self.closer.start_ns
+            frame = Frame(self.frame_number, start_ns, now_ns, 0, blocks, *annotations, 0, 0)
+            if self.sampler:
+                frame = frame.with_attachments(**self.sampler.peek(start_ns, now_ns))
+            return self._capture(frame)
 
     def _capture(self, unfinished: Frame | None) -> Capture:
         drops = Counter(dict(self.drops))
@@ -199,6 +208,5 @@ class Profiler:
                 self.closer.remove(measurement)
         self.pending_frames.listeners[:] = [self.gpu_reports.add]
         self.frame_listeners.clear()
-        self.before_fork.clear()
         self.gpu.boundary.failed = bool(self.gpu.timers or self.gpu.devices)
         self.gpu.forget_all()

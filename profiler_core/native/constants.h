@@ -26,6 +26,17 @@
 #define KIND_IMPORT 9
 #define KINDS 10
 
+/* model/samples.py */
+#define PERIOD_NS 1000000
+#define NO_PARENT (-1)
+#define UNKNOWN_ROW 0
+#define MAX_REPEATS 4
+#define ACTIVITY_RUNNING 0
+#define ACTIVITY_NATIVE 1
+#define ACTIVITY_GIL_WAIT 2
+#define ACTIVITY_BLOCKED 3
+#define ACTIVITY_RELEASED 4
+
 /* Count */
 #define DRAW_CALLS 0
 #define VERTICES 1

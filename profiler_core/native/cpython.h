@@ -137,4 +137,154 @@ static inline void *code_extra(const PyCodeObject *code, Py_ssize_t slot)
 
 #endif
 
+#ifdef READS_INTERPRETER /* what the sampler needs. It looks only at copies, and never at objects. */
+
+#define Py_BUILD_CORE
+#if SINCE_PYTHON(14)
+#include <internal/pycore_interpframe_structs.h>
+#else
+#include <internal/pycore_frame.h>
+#endif
+#undef Py_BUILD_CORE
+
+#define FRAME_HEAD_SIZE offsetof(RawFrame, localsplus)
+#define CODE_HEAD_SIZE offsetof(PyCodeObject, co_code_adaptive) /* the bytecode follows */
+#define BYTES_HEAD_SIZE offsetof(PyBytesObject, ob_sval)
+#define SAYS_WHO_WANTS_GIL SINCE_PYTHON(15)
+#define COUNTS_GIL_WAITERS_ON_WINDOWS (!SINCE_PYTHON(13)) /* its own condition variable does */
+
+/* The start of struct _gil_runtime_state. Two condition variables and two mutexes follow. */
+typedef struct {
+    unsigned long interval_us;
+    uintptr_t last_holder;
+    int locked;
+    unsigned long switch_number; /* it grows when another thread than the last takes it */
+    union {
+        void *queue; /* Windows' CONDITION_VARIABLE */
+        struct {
+            void *semaphore;
+            int waiting;
+        } counted;
+    } condition;
+} Gil;
+
+/* Returns a static address that the GIL lies after. How far after changes between bug-fix releases. */
+static inline uintptr_t before_the_gil(void)
+{
+#if SINCE_PYTHON(12)
+    return (uintptr_t)PyInterpreterState_Main();
+#else
+    PyAPI_DATA(struct pyruntimestate) _PyRuntime;
+    return (uintptr_t)&_PyRuntime;
+#endif
+}
+
+typedef struct {
+    uintptr_t next;
+    uint64_t serial, native_id;
+    uintptr_t mark_at, mark; /* the field that leads to its running frame, and its value */
+    uintptr_t chunk, chunk_top, chunk_limit; /* where its newest frames lie, but for generators' */
+    int is_of_main_interpreter, wants_gil;
+} ThreadFields;
+
+static inline ThreadFields thread_fields(const PyThreadState *copy, uintptr_t address)
+{
+    return (ThreadFields){
+        .next = (uintptr_t)copy->next,
+        .serial = copy->id,
+        .native_id = copy->native_thread_id,
+#if SINCE_PYTHON(13)
+        .mark_at = address + offsetof(PyThreadState, current_frame),
+        .mark = (uintptr_t)copy->current_frame,
+#else
+        .mark_at = address + offsetof(PyThreadState, cframe),
+        .mark = (uintptr_t)copy->cframe,
+#endif
+        .chunk = (uintptr_t)copy->datastack_chunk,
+        .chunk_top = (uintptr_t)copy->datastack_top,
+        .chunk_limit = (uintptr_t)copy->datastack_limit,
+        .is_of_main_interpreter = copy->interp == PyInterpreterState_Main(),
+#if SAYS_WHO_WANTS_GIL
+        .wants_gil = copy->gil_requested,
+#endif
+    };
+}
+
+/* Returns where the address of a thread's running frame is kept. */
+static inline uintptr_t running_frame_at(const ThreadFields *thread)
+{
+#if SINCE_PYTHON(13)
+    return thread->mark_at;
+#else
+    return thread->mark + offsetof(_PyCFrame, current_frame);
+#endif
+}
+
+typedef struct {
+    uintptr_t previous, code, instruction, globals;
+    int is_generator, is_shim, is_sound; /* a shim is the interpreter's own, and runs no code */
+} FrameFields;
+
+static inline FrameFields frame_fields(const RawFrame *copy)
+{
+    return (FrameFields){
+        .previous = (uintptr_t)copy->previous,
+#if SINCE_PYTHON(14)
+        .code = copy->f_executable.bits & ~(uintptr_t)3,
+#elif SINCE_PYTHON(13)
+        .code = (uintptr_t)copy->f_executable,
+#else
+        .code = (uintptr_t)copy->f_code,
+#endif
+#if SINCE_PYTHON(13)
+        .instruction = (uintptr_t)copy->instr_ptr,
+#else
+        .instruction = (uintptr_t)copy->prev_instr,
+#endif
+        .globals = (uintptr_t)copy->f_globals,
+        .is_generator = copy->owner == FRAME_OWNED_BY_GENERATOR,
+        .is_shim = copy->owner > FRAME_OWNED_BY_FRAME_OBJECT,
+        .is_sound = (unsigned char)copy->owner <= FRAME_OWNED_BY_FRAME_OBJECT + 2,
+    };
+}
+
+/* It has no padding, so that memcmp() tells whether an address still holds the same code. */
+typedef struct {
+    uintptr_t type, name, file, line_table;
+    int32_t units, first_line, first_traceable; /* a unit of bytecode has two bytes */
+    uint32_t version;
+} CodeFields;
+
+static inline CodeFields code_fields(const PyCodeObject *copy)
+{
+    const PyVarObject *head = (const PyVarObject *)copy;
+    return (CodeFields){
+        .type = (uintptr_t)head->ob_base.ob_type,
+        .name = (uintptr_t)copy->co_qualname,
+        .file = (uintptr_t)copy->co_filename,
+        .line_table = (uintptr_t)copy->co_linetable,
+        .units = (int32_t)head->ob_size,
+        .first_line = copy->co_firstlineno,
+        .first_traceable = copy->_co_firsttraceable,
+#if SINCE_PYTHON(12)
+        .version = copy->co_version,
+#endif
+    };
+}
+
+typedef struct {
+    uintptr_t characters; /* 0 unless it is a plain str */
+    Py_ssize_t length;
+    int width;
+} TextFields;
+
+static inline TextFields text_fields(const PyASCIIObject *copy, uintptr_t address)
+{
+    int is_plain = copy->ob_base.ob_type == &PyUnicode_Type && copy->state.compact;
+    size_t head_size = copy->state.ascii ? sizeof(PyASCIIObject) : sizeof(PyCompactUnicodeObject);
+    return (TextFields){is_plain ? address + head_size : 0, copy->length, (int)copy->state.kind};
+}
+
+#endif
+
 #endif

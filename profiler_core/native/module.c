@@ -9,6 +9,7 @@ static PyMethodDef functions[] = {
     {"sort_rows", sort_rows, METH_VARARGS, NULL},
     {"write_quads", write_quads, METH_VARARGS, NULL},
     {"resident_bytes", resident_bytes, METH_NOARGS, NULL},
+    {"module_name_at", module_name_at, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -25,7 +26,7 @@ PyMODINIT_FUNC PyInit__native(void)
     PyTypeObject *types[] = {
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
-        &TracerType,        &WatchdogType,       &StampsType,
+        &TracerType,        &SamplerType,        &StampsType,
         &CountedType,       &GlPasteType,
     };
     PyObject *module = PyModule_Create(&definition);

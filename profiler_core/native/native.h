@@ -105,7 +105,7 @@ typedef struct {
 } Recorder;
 
 extern PyTypeObject LogType, RecorderType, ScopeType, MethodWrapperType, BuiltinWrapperType,
-    GlQueriesType, TracerType, WatchdogType, StampsType, CountedType, GlPasteType;
+    GlQueriesType, TracerType, SamplerType, StampsType, CountedType, GlPasteType;
 
 /* record/log.c */
 int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now_ns);
@@ -117,6 +117,9 @@ int log_discard(Log *log, uint64_t token);
 PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
+
+/* sample/sampler.c */
+PyObject *module_name_at(PyObject *module, PyObject *argument);
 
 /* draw/ */
 PyObject *cover_pixels(PyObject *module, PyObject *args);

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from framescope.core.model.frames import Block, Stack
+from framescope.core.model.frames import Block
 
 
 @dataclass(slots=True, eq=False)
@@ -15,12 +15,10 @@ class FrameDraft:
     start_ns: int
     end_ns: int
     blocks: Sequence[Block]
-    overdue_ns: int  # when the next frame, which begins at `end_ns`, will count as late
     is_wanted: bool  # else it goes nowhere: it was discarded, or recording is off
     is_hitch: bool = False
     has_fired: bool = False  # it set a trigger off
 
-    stacks: tuple[Stack, ...] = ()
     columns: dict[str, int] = field(default_factory=dict)
     attachments: dict[str, bytes] = field(default_factory=dict)
 

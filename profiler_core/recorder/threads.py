@@ -75,6 +75,7 @@ class Threads:
         self._running: tuple[object, object] | None = None
         self.states: list[ThreadState] = []
         self.reads_cpu_time = False
+        self.on_register: Callable[[int, Track], None] = lambda native_id, track: None
 
     def current(self) -> ThreadState:
         try:
@@ -85,6 +86,11 @@ class Threads:
 
     def current_log(self) -> Log:
         return self.current().log
+
+    def running_track(self, native_id: int) -> Track | None:
+        """Return the track of a running thread, unless Python has no object for that thread."""
+        threads = [thread for thread in real_threads.running() if thread.native_id == native_id]
+        return self._register(threads[0]).track if threads else None
 
     def _register(self, thread: AnyThread) -> ThreadState:
         # A C library's thread, such as an audio callback's, loses its locals after each call.
@@ -100,6 +106,7 @@ class Threads:
             self.states.append(state)
         else:
             self._drops["threads"] += 1
+        self.on_register(thread.native_id or 0, state.track)
         return state
 
     def _evict_an_ended_thread(self) -> bool:

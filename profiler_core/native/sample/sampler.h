@@ -1,0 +1,164 @@
+/* The sampler: a thread that notes where every Python thread is, without the GIL or signals.
+ *
+ * It never follows one of the interpreter's pointers itself. The kernel copies what they point at,
+ * and each copy is checked, since it may be stale or torn. It finds names and lines the same way,
+ * so all that is left for the game's thread is to fetch finished records.
+ *
+ * sampler.c paces it. Each round, threads.c looks at every thread: walk.c copies its frames, codes.c
+ * turns them into places, stacks.c numbers the stack, and backlog.c keeps the sample. */
+#ifndef FRAMESCOPE_SAMPLER_H
+#define FRAMESCOPE_SAMPLER_H
+
+#include "system.h"
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#pragma GCC visibility push(hidden)
+#endif
+
+#define MAX_THREADS 256
+#define MAX_WALK 2048 /* frames; further ones, outermost, become one unknown call */
+#define MAX_FUNCTIONS 32768
+#define MAX_NODES 262144
+#define MAX_BACKLOG 65536
+#define MAX_TEXT 1024
+#define MAX_HINTS 6
+#define CODE_SLOTS (4 * MAX_WALK)
+#define NO_STACK (-1) /* the thread runs no Python code */
+
+static inline uint64_t mix_in(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 29;
+}
+
+/* stacks.c. Its rows never move or change, so the game's thread may read those that are published. */
+
+typedef struct {
+    int length;
+    Py_UCS4 *characters;
+} Text;
+
+typedef struct {
+    Text name, file;
+    int first_line;
+    uintptr_t globals; /* only ever compared */
+    int is_launcher;
+} SampledFunction;
+
+typedef struct {
+    int32_t function, line;
+    int16_t column, end_column;
+    int32_t is_calling;
+} Place;
+
+typedef struct {
+    int32_t parent;
+    Place place;
+} Node;
+
+typedef struct {
+    Text launcher_file;
+    int32_t function_count, node_count;
+    int is_full; /* something did not fit, since this was last cleared */
+    SampledFunction functions[MAX_FUNCTIONS];
+    Node nodes[MAX_NODES];
+    int32_t function_slots[2 * MAX_FUNCTIONS], node_slots[2 * MAX_NODES]; /* 0 is free */
+    struct {
+        uint16_t outside, inside;
+    } repeats[MAX_FUNCTIONS];
+} Stacks;
+
+void stacks_init(Stacks *stacks);
+int32_t stacks_function(Stacks *stacks, const SampledFunction *function);
+int32_t stacks_number(Stacks *stacks, const Place *places, int count);
+void stacks_free(Stacks *stacks);
+
+/* codes.c */
+
+typedef struct {
+    uintptr_t address;
+    CodeFields fields;
+    Place *places; /* one for each unit of bytecode; NULL until it is loaded */
+    uint64_t checked_in, uses;
+} Code;
+
+typedef struct {
+    char is_call[256]; /* by opcode */
+    Code slots[CODE_SLOTS];
+    size_t count, units;
+    uint64_t round;
+} Codes;
+
+int codes_place(Codes *codes, Stacks *stacks, const FrameFields *frames, int count, Place *places);
+void codes_clear(Codes *codes);
+
+/* walk.c */
+
+/* Frames that lay apart from the rest in a thread's last stack, and probably do in its next. */
+typedef struct {
+    uintptr_t addresses[MAX_HINTS];
+    int count;
+} Hints;
+
+typedef struct {
+    Codes codes;
+    Stacks stacks;
+    FrameFields frames[MAX_WALK];
+    Place places[2][MAX_WALK + 1];
+} Walker;
+
+int copy_thread(uintptr_t address, ThreadFields *thread);
+int32_t walk_stack(Walker *walker, uintptr_t address, ThreadFields *thread, Hints *hints);
+
+/* backlog.c. Both threads use it, under the worker's lock. */
+
+typedef struct {
+    int64_t time_ns, weight_ns;
+    uint64_t thread, holder; /* native ids */
+    int32_t stack;
+    uint8_t activity, is_from_earlier_frame;
+} Sample;
+
+typedef struct {
+    Sample samples[MAX_BACKLOG];
+    Sample waits[MAX_THREADS]; /* by slot: the wait that a thread is in, if its `thread` is set */
+    int count, slots_used;
+    int64_t taken_until_ns, grain_ns;
+    uint64_t lost, random;
+} Backlog;
+
+void backlog_add(Backlog *backlog, int slot, const Sample *sample);
+int backlog_copy(const Backlog *backlog, int64_t until_ns, uint64_t caller, Sample *copies);
+void backlog_forget(Backlog *backlog, int64_t until_ns);
+
+/* threads.c */
+
+typedef struct {
+    uintptr_t address; /* of its PyThreadState; 0 for a free slot */
+    uint64_t serial;
+    ThreadHandle handle;
+    int64_t cpu_ns, active_ns; /* the latter is when it was last known to have run */
+    int64_t native_ns;         /* its CPU time since it was last seen to hold the GIL or to sleep */
+    int is_listed, is_suspect; /* of waiting for the GIL */
+    Hints hints;
+    Sample sample; /* the latest, with NO_STACK for none */
+} Watched;
+
+typedef struct {
+    PyInterpreterState *interpreter; /* static, as the GIL is, so both outlast Python's shutdown */
+    const volatile Gil *gil;
+    Watched slots[MAX_THREADS];
+    int slots_used, rounds_unlisted;
+    uintptr_t newest;
+    unsigned long switch_number;
+} Threads;
+
+const volatile Gil *find_gil(unsigned long interval_us);
+int threads_look(Threads *threads, Walker *walker, int64_t now_ns, int64_t elapsed_ns);
+void threads_clear(Threads *threads);
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#pragma GCC visibility pop
+#endif
+
+#endif

@@ -1,0 +1,145 @@
+"""Runs the native sampler, and puts its samples into frames and its stacks into the tables."""
+
+import dis
+import os
+import sys
+from typing import Any
+
+from framescope.core import extension
+from framescope.core.model import samples
+from framescope.core.model.frames import Track
+from framescope.core.model.samples import Function, Owner, ThreadName
+from framescope.core.notices import warn_once
+from framescope.core.recorder.measurement import FrameDraft
+from framescope.core.recorder.state import RecordingState
+
+MAX_REMEMBERED = 4096  # threads, and modules' names
+
+
+class _TrackNumbers(dict[int, int]):
+    """The track of each sampled thread, by native id. A new one is named in the table of threads."""
+
+    def __init__(self, state: RecordingState) -> None:
+        self._state = state
+        self._latest: dict[int, Track] = {}  # a thread may be gone by the end of its frame
+        state.threads.on_register = self._note
+
+    def _note(self, native_id: int, track: Track) -> None:
+        self.pop(native_id, None)  # Windows soon gives an id to another thread
+        if len(self._latest) >= MAX_REMEMBERED:
+            self._latest.clear()
+        self._latest[native_id] = track
+
+    def __missing__(self, native_id: int) -> int:
+        state = self._state
+        track = state.threads.running_track(native_id) or self._latest.get(native_id)
+        track = track or Track(next(state.track_numbers), f"Thread {native_id}")
+        state.tables[samples.THREADS].intern(tuple(ThreadName(track.number, track.name)))
+        if len(self) >= MAX_REMEMBERED:
+            self.clear()
+        self[native_id] = track.number
+        return track.number
+
+
+class Sampler:
+    """A profiler's one sampler, which may be stopped and started again. It needs the C recorder.
+
+    Where this process cannot be sampled, it says why, and adds nothing to frames.
+    """
+
+    def __init__(self, state: RecordingState) -> None:
+        self._state = state
+        self._tracks = _TrackNumbers(state)
+        self._modules: dict[tuple[int, str], str] = {}
+        self._functions, self._stacks = state.tables[samples.FUNCTIONS], state.tables[samples.STACKS]
+        self._functions.extend([tuple(samples.UNKNOWN_FUNCTION)])
+        self._stacks.extend([tuple(samples.UNKNOWN_STACK)])
+        self._is_fetching = False
+        self._native = None
+        launcher = sys.modules.get(state.game_code.launcher_module)
+        try:
+            self._native = extension.native.Sampler(
+                state.recorder,
+                _call_opcodes(),
+                getattr(launcher, "__file__", ""),
+                round(sys.getswitchinterval() * 1e6),
+            )
+        except (OSError, RuntimeError) as error:
+            self._give_up(error)
+            return
+        state.attachments[samples.SAMPLING] = {"period_ns": samples.PERIOD_NS, "problem": ""}
+        if hasattr(os, "register_at_fork"):  # Python warns of a fork beside another thread
+            os.register_at_fork(
+                before=self._native.stop_before_fork, after_in_parent=self._native.start_after_fork
+            )
+
+    def start(self) -> None:
+        if self._native:
+            self._native.start()
+
+    def stop(self) -> None:
+        """Take no more samples. Those taken so far still go to their frame."""
+        if self._native:
+            self._native.stop()
+
+    def add_to(self, draft: FrameDraft) -> None:
+        if packed := self._read(draft.start_ns, draft.end_ns, True):
+            draft.attachments[samples.SAMPLES] = packed
+
+    def peek(self, start_ns: int, now_ns: int) -> dict[str, bytes]:
+        """Return the attachments of the frame that is being recorded."""
+        packed = self._read(start_ns, now_ns, False)
+        return {samples.SAMPLES: packed} if packed else {}
+
+    def _read(self, start_ns: int, end_ns: int, forgets: bool) -> bytes:
+        # A finaliser or a signal handler may take a snapshot while rows are being added.
+        if not (native := self._native) or self._is_fetching:
+            return b""
+        self._is_fetching = True
+        try:
+            packed = native.read(start_ns, end_ns, self._tracks, forgets)
+            if news := native.news(len(self._functions), len(self._stacks)):
+                functions, nodes, lost = news
+                self._functions.extend([tuple(self._describe(*each)) for each in functions])
+                self._stacks.extend(nodes)
+                if lost:
+                    self._state.drops["sampled stacks"] += lost
+        except OSError as error:
+            self._give_up(error)
+        finally:
+            self._is_fetching = False
+        return packed
+
+    def _describe(self, name: str, file: str, first_line: int, globals_at: int) -> Function:
+        if (module := self._modules.get((globals_at, file))) is None:
+            if len(self._modules) >= MAX_REMEMBERED:
+                self._modules.clear()
+            module = self._modules[globals_at, file] = extension.native.module_name_at(globals_at)
+        game_code = self._state.game_code
+        if game_code.is_game_function(name, file, module):
+            owner = Owner.GAME
+        else:
+            owner = Owner.FRAMESCOPE if game_code.is_ours(module) else Owner.LIBRARY
+        return Function(name, file, first_line, module, int(owner))
+
+    def _give_up(self, error: Exception) -> None:
+        self.stop()
+        self._native = None
+        problem = str(error)
+        if isinstance(error, OSError):
+            problem = f"the system, perhaps a sandbox, refused it ({error.strerror})"
+        self._state.attachments[samples.SAMPLING] = {
+            "period_ns": samples.PERIOD_NS,
+            "problem": problem,
+        }
+        warn_once("sampling", f"line sampling is off: {problem}")
+
+
+def _call_opcodes() -> bytes:
+    """Return the instructions that call something, in all the forms that Python rewrites them to."""
+    private: Any = dis
+    return bytes(
+        number
+        for name, number in private._all_opmap.items()
+        if "CALL" in name and "INTRINSIC" not in name and number < 256
+    )
