@@ -1,23 +1,17 @@
 """What Python itself hides: calls, collections, imports, sleeps, log records and memory."""
 
 import atexit
-import gc
 import sys
-import threading
 import time
-from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from framescope.core import extension
 from framescope.core.live.profiler import Profiler
-from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, warn_once
-from framescope.core.recorder.protocols import Scope
-from framescope.core.tracing.tracer import Tracer
 from framescope.core.tracing.interpreter import CollectionTimer, LogMarker, MemoryCounter
+from framescope.core.tracing.tracer import Tracer
 from framescope.options import Options
 from framescope.stage.stage import Stage
 

@@ -2,11 +2,11 @@
 
 import gc
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from framescope.core import real_threads
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.recorder.annotations import add_tags
@@ -20,6 +20,11 @@ MAX_MESSAGES_PER_LINE = 50  # each distinct one is a site
 MAX_MESSAGE_LENGTH = 200
 
 
+def _is_known_thread() -> bool:
+    ident = real_threads.get_ident()
+    return ident in real_threads.games or ident in real_threads.ours or real_threads.is_main()
+
+
 class CollectionTimer:
     """Gives each garbage collection a span, from when it is made until stop_all()."""
 
@@ -29,7 +34,6 @@ class CollectionTimer:
         self._names = [f"garbage collection, generation {generation}" for generation in range(3)]
         self._youngest = self._state.sites.intern(self._names[0], Kind.GC)
         self._scope: Scope | None = None
-        self._threads = getattr(threading, "_active", {})
         gc.callbacks.append(self)
 
     @classmethod
@@ -38,7 +42,7 @@ class CollectionTimer:
 
     def __call__(self, phase: str, info: dict[str, int]) -> None:
         # In a thread that is starting or ending, asking for its Thread would invent another.
-        if self._boundary.failed or threading.get_ident() not in self._threads:
+        if self._boundary.failed or not _is_known_thread():
             return
         with self._boundary:
             state, generation = self._state, info["generation"]

@@ -17,7 +17,7 @@ MAX_REMEMBERED = 4096  # threads, and modules' names
 
 
 class _TrackNumbers(dict[int, int]):
-    """The track of each sampled thread, by native id. A new one is named in the table of threads."""
+    """Each sampled thread's track, by native id. A new one is named in the table of threads."""
 
     def __init__(self, state: RecordingState) -> None:
         self._state = state
@@ -51,7 +51,10 @@ class Sampler:
         self._state = state
         self._tracks = _TrackNumbers(state)
         self._modules: dict[tuple[int, str], str] = {}
-        self._functions, self._stacks = state.tables[samples.FUNCTIONS], state.tables[samples.STACKS]
+        self._functions, self._stacks = (
+            state.tables[samples.FUNCTIONS],
+            state.tables[samples.STACKS],
+        )
         self._functions.extend([tuple(samples.UNKNOWN_FUNCTION)])
         self._stacks.extend([tuple(samples.UNKNOWN_STACK)])
         self._is_fetching = False
@@ -136,7 +139,7 @@ class Sampler:
 
 
 def _call_opcodes() -> bytes:
-    """Return the instructions that call something, in all the forms that Python rewrites them to."""
+    """Return the opcodes of calls, in all the forms that Python rewrites them to."""
     private: Any = dis
     return bytes(
         number

@@ -79,7 +79,7 @@ def test_a_steady_game_reports_none(tmp_path):
 
 
 @measures_real_time
-def test_without_tracing_the_watchdog_still_names_the_line(tmp_path):
+def test_without_tracing_the_sampler_still_names_the_line(tmp_path):
     (tmp_path / "game.py").write_text(f"LATE = 20{STEADY}")
     _, report = play(tmp_path, "--no-trace", "--history=5", "game.py")
     kinds = {each["kind"] for each in report["scopes"]}
@@ -90,7 +90,7 @@ def test_without_tracing_the_watchdog_still_names_the_line(tmp_path):
     assert (cause["name"], cause["line"]) == ("work", 5)
 
 
-def test_a_fork_beside_the_watchdog_raises_no_warning(tmp_path):
+def test_a_fork_beside_the_sampler_raises_no_warning(tmp_path):
     source = "import os, framescope as fs\nfs.attach(overlay='off'); fs.frame(); fs.frame()\n"
     source += "os.fork() or os._exit(0)\nos.wait(); fs.frame()"
     done = run([sys.executable, "-W", "always", "-c", source])
