@@ -31,7 +31,8 @@ def batched(frames: Iterable[Frame], spans: int = BATCH_SPANS) -> Iterator[list[
     for frame in frames:
         batch.append(frame)
         weight += _SPANS_A_FRAME + sum(block.span_count for block in frame.blocks)
-        weight += sum(map(len, frame.attachments.values())) // SPAN.size
+        if frame.attachments:
+            weight += sum(map(len, frame.attachments.values())) // SPAN.size
         if weight >= spans:
             yield batch
             batch, weight = [], 0

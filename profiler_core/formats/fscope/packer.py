@@ -1,8 +1,8 @@
 """Packs some frames into one chunk of an .fscope file."""
 
-import itertools
 import json
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -30,8 +30,8 @@ class Packer:
         """Return the chunk for `frames`. It gives only the sizes of their attachments."""
         blocks = [block for frame in frames for block in frame.blocks]
         index = json.dumps(self._index(frames, blocks), separators=(",", ":")).encode()
-        frame_rows = np.array([_frame_row(frame) for frame in frames], np.int64)
-        block_rows = np.array([self._block_row(block) for block in blocks], np.int64)
+        frame_rows = np.fromiter(chain.from_iterable(map(_frame_row, frames)), np.int64)
+        block_rows = np.fromiter(chain.from_iterable(map(self._block_row, blocks)), np.int64)
         spans = _span_table(blocks)
         return b"".join(
             [
@@ -48,7 +48,7 @@ class Packer:
     def _index(self, frames: Sequence[Frame], blocks: list[Block]) -> dict[str, Any]:
         tracks = self._tracks
         new_tracks = list(dict.fromkeys(b.track for b in blocks if b.track not in tracks))
-        tracks.update(zip(new_tracks, itertools.count(len(tracks))))
+        tracks.update(zip(new_tracks, count(len(tracks))))
         column_names = dict.fromkeys(name for frame in frames for name in frame.columns)
         return {
             **self._shared_rows.take_new(),
