@@ -4,11 +4,13 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from framescope.cli import report_text
+from framescope.cli import compare_text, report_text
 from framescope.cli.terminal import UsageError, print_lines, progress, say
 from framescope.core.analysis import report, thresholds
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.hitches import detect
+from framescope.core.analysis.sections.scopes import scopes
+from framescope.core.analysis.steady import steady_frames
 from framescope.core.formats import atomic_write, registry
 from framescope.core.formats.feed import Feed
 from framescope.core.formats.limits import CaptureError
@@ -45,7 +47,7 @@ def show_report(
     if as_json:
         print_lines([json.dumps(found | {"breaches": breaches}, indent=1)])
     else:
-        print_lines(report_text.full(found, report.scopes(capture, with_start_up=False)))
+        print_lines(report_text.full(found, scopes(capture, steady_frames(capture))))
     for breach in breaches:
         say(printable(breach))
     return int(bool(breaches))
@@ -54,7 +56,7 @@ def show_report(
 def show_comparison(before_path: str, after_path: str, as_json: bool) -> None:
     before, after = load(before_path), load(after_path)
     data = compare.as_data(before, after, compare.compare(before, after))
-    print_lines([json.dumps(data, indent=1)] if as_json else report_text.comparison(data))
+    print_lines([json.dumps(data, indent=1)] if as_json else compare_text.comparison(data))
 
 
 def convert(source: str, target: str, sources: bool) -> None:

@@ -14,6 +14,7 @@ from framescope.core import real_threads
 from framescope.core.formats import atomic_write
 from framescope.core.live.save_job import SaveJob
 from framescope.core.model.capture import Capture
+from framescope.core.model.samples import SAMPLES
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.core.text import counted
@@ -24,6 +25,12 @@ from framescope.stage.screenshot import Screenshot
 # After the last frame the game is asked to close, so that it can save and join its threads.
 GRACE_FRAMES = 2  # then it gets SystemExit
 GRACE_S = 10  # then the process ends
+LEAST_SUMMED_NS = 250_000_000  # a shorter program without frames gets no summary
+
+
+def _has_lines_without_frames(capture: Capture) -> bool:
+    run = capture.unfinished
+    return bool(run and SAMPLES in run.attachments and run.duration_ns >= LEAST_SUMMED_NS)
 
 
 @dataclass
@@ -135,12 +142,14 @@ class Run:
 
     def _sum_up(self) -> None:
         capture = self._capture or runtime.profiler.finished_frames()
-        if len(capture) > 1:
+        if not len(capture) and not self._has_failed:
+            capture = runtime.profiler.snapshot()
+        if len(capture) > 1 or _has_lines_without_frames(capture):
             with Boundary("the summary"), own_imports:
                 from framescope.cli import report_text
                 from framescope.core.analysis import report
 
-                for line in report_text.brief(report.frames_report(capture, max_hitches=3)):
+                for line in report_text.brief(report.report(capture, report.SUMMARY)):
                     say(line)
 
     def _write(self, path: str, writer: Callable[[str], str]) -> None:

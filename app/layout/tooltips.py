@@ -9,7 +9,6 @@ import numpy as np
 from framescope.core import text
 from framescope.core.analysis.excerpt import Excerpt, Row, Series, Span
 from framescope.core.analysis.verdict import (
-    Verdict,
     is_blocked,
     submit_delay_ns,
     trusted_gpu_ns,
@@ -123,16 +122,10 @@ def of_gap(start_ns: int, end_ns: int) -> Details:
     )
 
 
-def pace(frame: Frame, budget_ns: int) -> str:
-    """Return the verdict, with a lock or I/O told apart from a wait that the game asked for."""
-    found = verdict(frame, budget_ns)
-    return "blocked" if found is Verdict.WAITING and frame.blocked_ns > frame.wait_ns else found
-
-
-def of_frame(frame: Frame, budget_ns: int) -> Details:
+def of_frame(capture: Capture, frame: Frame, budget_ns: int) -> Details:
     facts = [
         ("Duration", text.duration(frame.duration_ns)),
-        ("Verdict", pace(frame, budget_ns) + (", a hitch" if frame.is_hitch else "")),
+        ("Verdict", verdict(capture, frame) + (", a hitch" if frame.is_hitch else "")),
         ("CPU work", text.duration(frame.work_ns)),
         *([("  of it blocked", text.duration(frame.blocked_ns))] if is_blocked(frame) else []),
         ("Waiting", text.duration(frame.wait_ns)),

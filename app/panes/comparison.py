@@ -6,7 +6,8 @@ from framescope.core import text
 from framescope.core.analysis.compare.compare import FRAME_VERDICTS, Comparison, compare
 from framescope.core.analysis.compare.significance import Change
 from framescope.core.analysis.hitches.detect import hitches_of
-from framescope.core.analysis.report import distribution_ms, steady_frames
+from framescope.core.analysis.sections.frame_times import distribution_ms
+from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
@@ -41,7 +42,7 @@ def _figures(before_ns: float, after_ns: float) -> tuple[str, str, str]:
 
 
 def site_line(change: Change) -> Line:
-    site, before_ns, after_ns, ratio, verdict = change
+    site, before_ns, after_ns, ratio, verdict, _ = change
     place = text.location(site.file, site.line) if site.file else ""
     figures = *_figures(before_ns, after_ns), _change(ratio)
     cells = text.printable(site.name), *figures, verdict, place

@@ -61,4 +61,4 @@ class FrameHistory:
         if not pointer.hovered or pointer.held or pointer.x < axis.x_px(0) - canvas.em:
             return None
         history.paint_range(canvas, plots, axis, under, under, theme.DIM)
-        return tooltips.of_frame(view.capture.frames[under], view.budget_ns)
+        return tooltips.of_frame(view.capture, view.capture.frames[under], view.budget_ns)

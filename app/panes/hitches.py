@@ -4,11 +4,12 @@ from framescope.core import text
 from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.hitches.explain import explain
+from framescope.core.analysis.verdict import verdict
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
-from framescope.layout.tooltips import Details, pace
+from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view.state import ViewState
 from framescope.widgets import table, theme
@@ -61,7 +62,7 @@ class HitchesPane(Pane):
         causes, frame, budget_ns = self.causes(*selected), selected.frame, self.view.budget_ns
         if causes and frame.duration_ns > theme.OVER_BUDGET * budget_ns:
             return text.printable(str(causes[0])), theme.WARN
-        return f"Verdict: {pace(frame, budget_ns)}", theme.DIM
+        return f"Verdict: {verdict(selected.capture, frame)}", theme.DIM
 
     def causes(self, capture: Capture, position: int) -> list[Cause]:
         frame = capture.frames[position]
@@ -100,7 +101,7 @@ class HitchesPane(Pane):
 
     def _line(self, index: int) -> Line:
         (hitch, further), cause, selected = self.shown[index], self._cause(index), self.selected()
-        frame, budget_ns = hitch.frame, self.view.budget_ns
+        frame = hitch.frame
         why = (
             (f"+{text.duration(cause.extra_ns)}", text.printable(cause.what))
             if cause
@@ -109,7 +110,12 @@ class HitchesPane(Pane):
         is_selected = bool(selected and selected.frame.number == frame.number)
         if further:
             return Line(("", "", "", *why), theme.DIM, is_selected=True)
-        cells = str(frame.number), text.duration(frame.duration_ns), pace(frame, budget_ns), *why
+        cells = (
+            str(frame.number),
+            text.duration(frame.duration_ns),
+            verdict(hitch.capture, frame),
+            *why,
+        )
         return Line(cells, theme.TEXT if frame.is_hitch else theme.DIM, is_selected=is_selected)
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:

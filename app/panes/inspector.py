@@ -5,6 +5,7 @@ import numpy as np
 from framescope.core import text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.site_history import site_history
 from framescope.core.formats import sources
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site
@@ -58,7 +59,7 @@ class InspectorPane(Pane):
                 frame._replace(blocks=tuple(b for b in frame.blocks if not b.track.is_gpu))
                 for frame in frames
             )
-        totals_ns, durations_ns = statistics.site_history(frames, numbers)
+        totals_ns, durations_ns = site_history(frames, numbers)
         return numbers, totals_ns, np.sort(durations_ns)
 
     def _read(self, file: str) -> list[str] | None:

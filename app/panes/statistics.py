@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from framescope.core import text
 from framescope.core.analysis import statistics
-from framescope.core.analysis.report import steady_frames
 from framescope.core.analysis.statistics import Figures, Node
-from framescope.core.model.sites import Kind
+from framescope.core.analysis.steady import steady_frames
+from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
@@ -21,7 +21,7 @@ _SHARE_HINT = "Of the frames' time: self time in the flat list, total time in th
 _COLUMNS = (
     Column("Name", 13, Holds.NAME),
     Column("Count", 4.6, hint="Its spans in these frames."),
-    Column("Total", 4.4, hint="With the spans inside it. A recursive call counts again."),
+    Column("Total", 4.4, hint="With the spans inside it. Recursion counts once."),
     Column("Self", 4.4, hint="Without the spans inside it."),
     Column("Mean", 4.4, hint="Of one span, as far as it is inside these frames.", rank=1),
     Column("p95", 4.4, hint="19 in 20 of its spans took no longer.", rank=2),
@@ -33,7 +33,7 @@ _NAME, _TOTAL, _SELF, _SHARE = 0, 2, 3, 7
 # The field of Figures that each column of numbers shows.
 _FIELDS = dict(enumerate(("calls", "total_ns", "self_ns", "mean_ns", "p95_ns", "max_ns"), 1))
 
-_Path: TypeAlias = tuple[int, ...]  # a track, then the sites down to a node
+_Path: TypeAlias = tuple[int | Site, ...]  # a track, then the sites down to a node
 
 
 class Entry(NamedTuple):
@@ -69,10 +69,9 @@ class StatisticsPane(Pane):
         return self.all_frames() if view.is_file and not view.selection else view.chosen()
 
     def _name(self, figures: Figures) -> str:
-        capture = self.view.capture
-        site = capture.sites[figures.site]
+        site = figures.site
         name = site.name + self._gpu_suffix if site.kind == Kind.GPU else site.name
-        return f"{name} (muted)" if figures.site in capture.muted else name
+        return f"{name} (muted)" if figures.is_muted else name
 
     def _shared_ns(self, figures: Figures) -> int:
         """Return the time that the Share column compares with the frames' time."""
@@ -104,12 +103,12 @@ class StatisticsPane(Pane):
         self._gpu_suffix = " (GPU, wrong)" if self.view.gpu_is_doubtful else " (GPU)"
         frames, key = capture.frames[chosen.start : chosen.stop], (capture, chosen)
         if not self.is_tree:
-            flat = self._flat.get(key, lambda: statistics.flat(frames, capture.sites))
+            flat = self._flat.get(key, lambda: statistics.flat(capture, frames))
             entries = [Entry(self._name(flat[n]), flat[n]) for n in self._sorted(flat)]
             return [entry for entry in entries if words in entry.name.casefold()]
         entries, folded = [], frozenset() if words else self._folded  # a fold would hide a match
         tree = self._tree.get(
-            key, lambda: [(t.name, t.number, r) for t, r in statistics.tree(frames)]
+            key, lambda: [(t.name, t.number, r) for t, r in statistics.tree(capture, frames)]
         )
         for name, number, roots in tree:
             entries.append(Entry(name, None, (number,), True))
@@ -125,7 +124,7 @@ class StatisticsPane(Pane):
         is_folded = path in self._folded if has_children else None
         if not figures:
             return Line((text.printable(name),), theme.ACCENT, depth=1, is_folded=is_folded)
-        site = self.view.capture.sites[figures.site]
+        site = figures.site
         place = text.location(site.file, site.line) if site.file else ""
         share, calls = self._shared_ns(figures) / self._frames_ns, figures.calls / self._divisor
         cells = (
@@ -188,5 +187,5 @@ class StatisticsPane(Pane):
             if has_children and (did.is_on_fold or not figures):
                 self._folded ^= {path}
             elif figures:
-                view.inspect(view.capture.sites[figures.site])
+                view.inspect(figures.site)
         return did.tooltip or row.tooltip

@@ -141,7 +141,9 @@ class Timeline:
             view.hold()
             view.selection = Selection(position, position)
         frame = view.capture.frames[position]
-        return Hovered(tooltips.of_frame(frame, view.budget_ns), (frame.start_ns, frame.end_ns))
+        return Hovered(
+            tooltips.of_frame(view.capture, frame, view.budget_ns), (frame.start_ns, frame.end_ns)
+        )
 
     def _on_name(self, scene: Scene, pointer: Pointer, y_px: float) -> Hovered | None:
         if not pointer.hovered or y_px >= scene.height_px:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from framescope.core import text
+from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.verdict import verdicts
 from framescope.core.model.frames import Frame
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
 from framescope.layout.scene import Scene
-from framescope.layout.tooltips import pace
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 
@@ -48,28 +49,34 @@ def paint_frames(
         canvas.fill(Area(left, area.bottom - 3, right, area.bottom - 1), theme.ACCENT)
 
     edges_px: set[float] = set()
+    capture, with_room = scene.excerpt.capture, []
     for left, right, position, last in boxes.wider_than(canvas.em):
         if position == last:
             edges_px.update((left, right))
             face = Area(left, area.top, right, area.bottom - 1)
-            _letter_frame(canvas, face, scene.excerpt.capture.frames[position], budget_ns)
+            if x := _letter_frame(canvas, face, capture.frames[position], budget_ns):
+                with_room.append((x, capture.frames[position]))
+    if with_room:
+        xs, frames = zip(*with_room, strict=True)
+        for x, verdict in zip(xs, verdicts(Breakdown(capture, frames)), strict=True):
+            canvas.text(x, area.top, area.height - 1, verdict, theme.FAINT)
     lines_px = np.array([x for x in edges_px if area.left < x < area.right - 1])
     canvas.boxes(lines_px - 1, area.bottom, lines_px, lines_bottom, theme.BOUNDARY)
 
 
-def _letter_frame(canvas: Canvas, area: Area, frame: Frame, budget_ns: int) -> None:
+def _letter_frame(canvas: Canvas, area: Area, frame: Frame, budget_ns: int) -> float | None:
+    """Return where the frame's verdict goes, if there is room for it."""
     pad = canvas.px(0.35)
     if (room := area.width - 2 * pad) < 1.8 * canvas.em:
-        return
+        return None
     took = text.duration(frame.duration_ns)
     for name in (f"Frame {frame.number}  ", f"{frame.number}  ", ""):
         if canvas.width(name + took) <= room:
             x = canvas.text(area.left + pad, area.top, area.height, name, theme.DIM)
             colour = theme.budget_colour(frame.duration_ns, budget_ns, theme.TEXT)
             x = canvas.text(x, area.top, area.height, took, colour) + 2 * pad
-            if x + canvas.px(5.5) < area.right:
-                canvas.text(x, area.top, area.height, pace(frame, budget_ns), theme.FAINT)
-            return
+            return x if x + canvas.px(6.5) < area.right else None
+    return None
 
 
 def paint_marks(canvas: Canvas, area: Area, scene: Scene, lines_bottom: float) -> None:

@@ -12,24 +12,25 @@ from framescope.core.model.gpu_report import report_of
 MAX_LINES = 200
 
 
-def _tree(nodes: list[statistics.Node], capture: Capture, depth: int) -> Iterator[str]:
+def _tree(nodes: list[statistics.Node], depth: int) -> Iterator[str]:
     for figures, children in sorted(nodes, key=lambda node: -node.figures.total_ns):
-        site = capture.sites[figures.site]
-        times = f" x{figures.calls}" if figures.calls > 1 else ""
+        site = figures.site
+        times = f" x{figures.calls}" if figures.calls > 1 and figures.is_counted else ""
         name = "  " * depth + text.printable(site.name) + times
+        name += " (estimated)" if figures.is_estimated else ""
         place = text.location(site.file, site.line) if site.file else ""
         yield f"{name:<32}{figures.total_ns / 1e6:9.3f} ms  {place}".rstrip()
-        yield from _tree(children, capture, depth + 1)
+        yield from _tree(children, depth + 1)
 
 
 def lines(capture: Capture, position: int) -> Iterator[str]:
     frame = capture.frames[position]
     took = text.milliseconds(frame.duration_ns)
-    yield f"frame {frame.number}: {took} ms, {verdict(frame, capture.budget_ns)}"
-    for track, roots in statistics.tree([frame]):
+    yield f"frame {frame.number}: {took} ms, {verdict(capture, frame)}"
+    for track, roots in statistics.tree(capture, [frame]):
         if not track.is_gpu:
             yield text.printable(track.name)
-            yield from _tree(roots, capture, 1)
+            yield from _tree(roots, 1)
     if any(block.track.is_gpu for block in frame.blocks):
         yield from str(report_of(frame, capture.sites)).splitlines()
 

@@ -59,10 +59,14 @@ class Nesting:
                     break
         return parents
 
-    def innermost_at(self, time_ns: int) -> int:
-        stacked = slice(self.stacked_count)
-        inside = (self.start_ns[stacked] <= time_ns) & (time_ns < self.end_ns[stacked])
-        return int(np.flatnonzero(inside)[-1]) if inside.any() else NO_PARENT
+    def innermost_at(self, times_ns: Ints) -> Ints:
+        """Return the innermost span at each time, or NO_PARENT."""
+        spans = np.full(len(times_ns), NO_PARENT)
+        for level in (each for each in self.levels if each.stop <= self.stacked_count):
+            found = self.start_ns[level].searchsorted(times_ns, "right") - 1
+            inside = (found >= 0) & (times_ns < self.end_ns[level][found])
+            spans[inside] = found[inside] + level.start
+        return spans
 
 
 def _joined(columns: Iterable[NDArray[np.integer]]) -> Ints:

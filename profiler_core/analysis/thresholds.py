@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from framescope.core.analysis.report import Report
+from framescope.core.analysis.sections.subject import Report
 
 FRAME_FIGURES = ("p50", "p95", "p99", "max", "mean")
 SCOPE_FIGURES = ("p95", "max", "mean", "total")
@@ -46,6 +46,8 @@ def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
         elif not found:
             hint = f" (FIGURE is one of {', '.join(SCOPE_FIGURES)})" if ":" in scope else ""
             raise ValueError(f"the capture has no scope or function named {scope!r}{hint}")
+        elif figure != "total" and not all(each["counted"] for each in named):
+            raise ValueError(f"the calls of {scope!r} were not counted, so only its total is known")
         elif figure == "total":  # a gpu_scope has a span on both sides, which must not be added
             on_gpu = sum(each["total_ms"] for each in named if each["kind"] == "gpu")
             found = [on_gpu, sum(found) - on_gpu]

@@ -1,17 +1,27 @@
 """What set a frame's pace."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
-from framescope.core.model.frames import Frame, GpuStatus
+from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.parts import Part
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import BUDGET_COLUMN, Frame, GpuStatus
 from framescope.core.model.records import SPAN, SUBMISSION
 
 BUSY = 0.8  # of the frame
+ON_TIME = 1.1  # of the budget: limiters round to milliseconds, and sleeps run over
 
 
 class Verdict(StrEnum):
     CPU = "CPU-bound"
     GPU = "GPU-bound"
-    WAITING = "waiting"
+    WAITING = "waiting"  # only of a frame that is on time
+    GIL = "GIL-bound"
+    BLOCKED = "blocked"
+    PRESENT = "present-bound"
+    SLEEP = "overslept"  # without its own sleep it would have been on time
+    UNKNOWN = "unknown"  # it ran or was blocked, and nothing tells which
 
 
 def trusted_gpu_ns(frame: Frame) -> int | None:
@@ -33,15 +43,54 @@ def submit_delay_ns(frame: Frame) -> int | None:
     return max(delays_ns, default=None)
 
 
-def verdict(frame: Frame, budget_ns: int) -> Verdict:
-    running_ns, enough_ns = frame.work_ns - frame.blocked_ns, BUSY * frame.duration_ns
-    gpu_ns = trusted_gpu_ns(frame) or 0
-    gpu_is_busy = gpu_ns >= enough_ns or gpu_ns > max(budget_ns, running_ns)
+def budget_ns_of(capture: Capture, frame: Frame) -> int:
+    """Return the frame's budget: that of its limiter, which a menu may set lower than a level."""
+    return frame.columns.get(BUDGET_COLUMN, capture.budget_ns)
+
+
+def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Verdict:
+    """Return the verdict on a frame that is split so, with no regard to the GPU."""
+    frame_ns = sum(split_ns)
+    running_ns = split_ns[Part.WORK] + split_ns[Part.GC] + split_ns[Part.OVERLAY]
+    suspects = {
+        Verdict.CPU: running_ns,
+        Verdict.GIL: split_ns[Part.GIL],
+        Verdict.BLOCKED: split_ns[Part.BLOCKED],
+        Verdict.PRESENT: split_ns[Part.PRESENT],
+    }
+    if frame_ns <= ON_TIME * budget_ns:
+        if running_ns < BUSY * frame_ns:
+            return Verdict.WAITING
+    elif frame_ns - split_ns[Part.IDLE] <= budget_ns:
+        return Verdict.SLEEP
+    elif running_ns > budget_ns >= split_ns[Part.PRESENT]:
+        del suspects[Verdict.PRESENT]  # vsync only rounds a slow frame up
+    found = max(suspects, key=suspects.__getitem__)
+    return Verdict.UNKNOWN if found == Verdict.CPU and unsure_ns > running_ns / 2 else found
+
+
+def _is_gpu_bound(frame: Frame, running_ns: int, budget_ns: int) -> bool:
+    gpu_ns, enough_ns = trusted_gpu_ns(frame) or 0, BUSY * frame.duration_ns
+    is_busy = gpu_ns > 0 and (gpu_ns >= enough_ns or gpu_ns > max(budget_ns, running_ns))
     # A GPU that is fed slowly also looks busy, but then nothing queues up for it.
-    if gpu_is_busy and (running_ns < enough_ns or 2 * (submit_delay_ns(frame) or 0) > enough_ns):
-        return Verdict.GPU
-    is_over = running_ns > max(budget_ns, frame.blocked_ns, frame.wait_ns)
-    return Verdict.CPU if is_over or running_ns + frame.overlay_ns >= enough_ns else Verdict.WAITING
+    return is_busy and (running_ns < enough_ns or 2 * (submit_delay_ns(frame) or 0) > enough_ns)
+
+
+def verdicts(breakdown: Breakdown) -> list[Verdict]:
+    """Return the verdict on each frame."""
+    found = []
+    columns = breakdown.frames, breakdown.split_ns.tolist(), breakdown.unsure_ns.tolist()
+    for frame, split_ns, unsure_ns in zip(*columns, strict=True):
+        budget_ns = budget_ns_of(breakdown.capture, frame)
+        is_gpu_bound = _is_gpu_bound(frame, split_ns[Part.WORK] + split_ns[Part.GC], budget_ns)
+        found.append(Verdict.GPU if is_gpu_bound else by_split(split_ns, unsure_ns, budget_ns))
+    return found
+
+
+def verdict(capture: Capture, frame: Frame) -> Verdict:
+    """Return the verdict on one frame. For several, verdicts() is much quicker."""
+    (found,) = verdicts(Breakdown(capture, [frame]))
+    return found
 
 
 def is_blocked(frame: Frame) -> bool:

@@ -26,13 +26,13 @@ def encode_spans(feed: Feed) -> Iterator[bytes]:
 def encode_statistics(feed: Feed) -> Iterator[bytes]:
     """Yield a file with a row for each site."""
     with own_imports:
-        from framescope.core.analysis import report
+        from framescope.core.analysis.sections.scopes import SCOPE_KEYS, scopes
 
     frames = [frame for batch in feed.batches for frame in batch]
     tail = feed.tail()
-    scopes = report.scopes(tail.of_frames(frames, tail.unfinished))
-    rows = ([scope[key] for key in report.SCOPE_KEYS] for scope in scopes)
-    return _encode([report.SCOPE_KEYS, *rows])
+    found = scopes(tail.of_frames(frames, tail.unfinished))
+    rows = ([scope[key] for key in SCOPE_KEYS] for scope in found)
+    return _encode([SCOPE_KEYS, *rows])
 
 
 def _encode(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:

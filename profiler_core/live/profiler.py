@@ -197,7 +197,8 @@ class Profiler:
             self.closer.budget.refresh_ns,
             self.state.tables,
         )
-        empty = Capture((), None, b"", self.sites, {}, budget_ns, refresh_ns, tables=tables)
+        shared = (self.sites, {}, budget_ns, refresh_ns)
+        empty = Capture((), None, b"", *shared, machine=self.state.machine, tables=tables)
         return empty.of_frames(frames)
 
     def after_fork_in_child(self) -> None:

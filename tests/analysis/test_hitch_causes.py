@@ -2,11 +2,14 @@ import pytest
 
 from framescope.core.analysis.hitches import detect
 from framescope.core.analysis.hitches.explain import explain
+from framescope.core.analysis.report import report
 from framescope.core.analysis.verdict import verdict
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.conditions import Trigger
+from framescope.core.model.samples import Activity
 from framescope.core.model.sites import Kind
 from harness.fake_gpu import FakeGpu
+from harness.scripted import ScriptedGame
 
 
 def frames_of(profiler, clock, *times_ms):
@@ -67,7 +70,8 @@ def test_verdicts(clock, cpu_ms, gpu_ms, wait_ms, expected):
     with profiler.recorder.scope_at(profiler.sites.intern("present", Kind.WAIT)):
         clock.advance(wait_ms)
     profiler.end_frame()
-    assert verdict(profiler.history.frames[0], profiler.budget_ns) == expected
+    frame = profiler.history.frames[0]._replace(cpu_ns=cpu_ms * 1_000_000)
+    assert verdict(profiler.finished_frames(), frame) == expected
 
 
 def test_a_slow_pass_is_blamed_and_not_the_wait_for_it(clock):
@@ -82,3 +86,65 @@ def test_a_slow_pass_is_blamed_and_not_the_wait_for_it(clock):
         profiler.end_frame()
     cause = explain(profiler.finished_frames(), 9)[0]
     assert (cause.name, cause.kind, cause.extra_ns) == ("shadows", "gpu", 55_000_000)
+
+
+def stuttering(stall, frames=(10, 20, 30)):
+    game = ScriptedGame()
+    for number in game.frames(35):
+        with game.call("main", 5), game.call("update", 10):
+            game.run(14, 11)
+            if number in frames:
+                stall(game)
+        game.wait("Clock.tick", 2)
+    return report(game.capture())
+
+
+def test_the_line_that_grew_is_blamed_and_not_the_one_that_is_always_slow():
+    found = stuttering(lambda game: game.run(13, 12))
+    (group,) = found["hitch_groups"]
+    assert (group["name"], group["line"], group["count"], group["extra_ms"]) == (
+        "update",
+        12,
+        3,
+        39,
+    )
+    path = found["hitches"][0]["causes"][0]["path"]
+    assert [(step["function"], step["line"]) for step in path[1:]] == [("main", 6), ("update", 12)]
+    assert found["bottleneck"] == "none" and "but for 3 hitches" in found["answer"]
+    assert [line["line"] for line in found["typical"]["lines"]] == [11]
+
+
+def test_a_hitch_that_equal_helpers_share_is_their_callers():
+    def build(game):
+        with game.call("build_chunk", 20):
+            for first_line in (30, 40, 50, 60) * 10:
+                with game.call(f"helper{first_line}", first_line, "muted"):
+                    game.run(1)
+
+    (group,) = stuttering(build)["hitch_groups"]
+    assert (group["name"], group["line"], group["count"]) == ("build_chunk", 21, 3)
+
+
+def test_a_hitch_in_the_limiter_names_the_thread_that_held_the_gil():
+    found = stuttering(lambda game: game.wait("Clock.tick", 50, activity=Activity.GIL_WAIT))
+    hitch = found["hitches"][0]
+    assert hitch["verdict"] == "GIL-bound"
+    assert hitch["causes"][0]["text"].startswith("+50 ms: crunch (game.py:71), on thread hog")
+
+
+def test_a_stall_just_after_start_up_is_explained_but_is_no_hitch():
+    found = stuttering(lambda game: game.run(900, 12), frames=[2])
+    (stall,) = found["start_up_stalls"]
+    assert (stall["frame"], stall["causes"][0]["text"]) == (2, "+900 ms: update (game.py:12)")
+    assert (found["hitch_count"], found["bottleneck"]) == (0, "none")
+
+
+def test_an_upload_is_named_with_its_size():
+    def upload(game):
+        for _ in range(3):
+            with game.span("glTexImage2D", Kind.LIBRARY, 12):
+                game.profiler.tag(bytes=16 << 20)
+                game.run(10, 12, is_calling=True)
+
+    cause = stuttering(upload)["hitches"][0]["causes"][0]
+    assert cause["text"] == "+30 ms: glTexImage2D, 48 MB, in update (game.py:12)"

@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from framescope.core.analysis import statistics
 from framescope.core.analysis.nesting import nestings
+from framescope.core.analysis.site_history import site_history
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.recorder import backend
@@ -57,12 +58,12 @@ def test_statistics_flat_and_as_a_tree(profiler, clock):
             with leaf:
                 clock.advance(number)
         profiler.end_frame()
-    frames, sites = profiler.finished_frames().frames, profiler.sites
-    flat = {sites[each.site].name: each[1:] for each in statistics.flat(frames, sites)}
+    capture = profiler.finished_frames()
+    flat = {each.site.name: each[1:7] for each in statistics.flat(capture, capture.frames)}
     assert flat["leaf"] == (40, 820e6, 820e6, 20.5e6, 38e6, 40e6)
     assert flat["odd"][:3] == (20, 420e6, 20e6)
-    ((_, roots),) = statistics.tree(frames)
-    paths = {sites[root.figures.site].name: root.children[0].figures.total_ns for root in roots}
+    ((_, roots),) = statistics.tree(capture, capture.frames)
+    paths = {root.figures.site.name: root.children[0].figures.total_ns for root in roots}
     assert paths == {"odd": 400e6, "even": 420e6}
 
 
@@ -73,7 +74,8 @@ def test_a_call_that_ends_each_frame_counts_once_a_frame(profiler, clock):
                 clock.advance(3)
                 profiler.end_frame()
                 clock.advance(1)
-    figures = statistics.flat(profiler.finished_frames().frames[1:], profiler.sites)
+    capture = profiler.finished_frames()
+    figures = statistics.flat(capture, capture.frames[1:])
     assert [(each.calls, each.mean_ns) for each in figures] == [(11, 4e6), (1, 44e6)]
 
 
@@ -85,5 +87,5 @@ def test_a_sites_history_counts_recursion_once(profiler, clock):
         with profiler.recorder.scope_at(site):
             clock.advance(1)
         profiler.end_frame()
-    totals_ns, each_ns = statistics.site_history(profiler.finished_frames().frames, [site])
+    totals_ns, each_ns = site_history(profiler.finished_frames().frames, [site])
     assert (totals_ns.tolist(), len(each_ns)) == ([3e6, 3e6], 6)

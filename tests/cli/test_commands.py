@@ -133,9 +133,9 @@ def test_start_up_is_in_the_totals_and_not_among_the_top_sites(clock, tmp_path):
             profiler.end_frame()
     profiler.finished_frames().save(path := tmp_path / "run.fscope")
     lines = in_process("report", path).stdout.splitlines()
-    assert [line.split()[:4] for line in lines[-2:]] == [
-        ["update", "scope", "2", "4.000"],
-        ["main", "scope", "1", "2.000"],
+    assert [line.split()[:6] for line in lines[-2:]] == [
+        ["2.00", "66.7%", "2.00", "1", "2.00", "update"],
+        ["1.00", "33.3%", "3.00", "0.5", "6.00", "main"],
     ]
     data = json.loads(in_process("report", "--json", path).stdout)
     totals_ms = {scope["name"]: scope["total_ms"] for scope in data["scopes"]}

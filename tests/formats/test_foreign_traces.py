@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from framescope.core.analysis import report
+from framescope.core.analysis.sections.scopes import scopes
 from framescope.core.formats.registry import load
 from harness.captures import contents
 from harness.spans import assert_no_bar_hides_another, excerpt_of, spans_of
@@ -41,7 +42,7 @@ def test_public_traces_give_their_totals_and_survive_our_formats(tmp_path):
     assert any(expected.values())
     for name, totals in expected.items():
         capture = load(PUBLIC / name)
-        scopes = report.scopes(capture)
+        rows = scopes(capture)
         assert bool(scopes) == bool(totals)
         for wanted, figures in totals.items():
             own = [scope for scope in scopes if scope["name"] == wanted]
@@ -49,7 +50,7 @@ def test_public_traces_give_their_totals_and_survive_our_formats(tmp_path):
             assert found == pytest.approx(figures, abs=1e-5), (name, wanted)
         for suffix in (".json", ".fscope"):
             capture.save(tmp_path / f"again{suffix}")
-            assert report.scopes(load(tmp_path / f"again{suffix}")) == scopes, name
+            assert scopes(load(tmp_path / f"again{suffix}")) == rows, name
 
 
 TEXT = json.dumps({"traceEvents": [event("X", "größe 敵", 1.5, 2)]}, ensure_ascii=False, indent=1)
@@ -90,7 +91,7 @@ def test_epoch_times_keep_their_durations(opened):
 
 
 def figures(capture, key):
-    return {scope["name"]: scope[key] for scope in report.scopes(capture)}
+    return {scope["name"]: scope[key] for scope in scopes(capture)}
 
 
 def test_epoch_times_keep_their_nanoseconds(tmp_path):

@@ -13,6 +13,7 @@ import framescope as fs
 from framescope.cli import report_text
 from framescope.core.analysis import report
 from framescope.core.analysis.compare import compare
+from framescope.core.analysis.sections.scopes import scopes
 from framescope.core.formats.fscope import archive as fscope
 from framescope.core.formats.limits import CaptureError
 from framescope.core.formats.registry import load
@@ -65,6 +66,8 @@ def test_spans_that_touch_still_touch_in_speedscopes_arithmetic(tmp_path):
 def test_a_file_of_each_released_version_opens_whole(name):
     expected = json.loads((SAMPLES / "report.json").read_text())
     found = report.report(load(SAMPLES / name))
+    released_keys = expected["scopes"][0]
+    found["scopes"] = [{key: scope[key] for key in released_keys} for scope in found["scopes"]]
     assert expected and {key: found[key] for key in expected} == expected
 
 
@@ -89,7 +92,7 @@ def use(path, seen):
     seen.add(what)
     found = report.report(capture)
     json.dumps(found, allow_nan=False)
-    list(report_text.full(found, report.scopes(capture, with_start_up=False)))
+    list(report_text.full(found, scopes(capture)))
     compare.compare(capture, capture)
     for suffix in (".json", ".fscope", ".csv"):
         capture.save(path.with_name(f"out{suffix}"))

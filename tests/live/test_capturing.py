@@ -9,7 +9,7 @@ from threading import get_ident
 import pytest
 
 import framescope as fs
-from framescope.core.analysis import report
+from framescope.core.analysis.sections.scopes import scopes
 from framescope.core.formats import registry
 from framescope.core.formats.sources import with_sources
 from framescope.core.live.profiler import Profiler
@@ -167,7 +167,7 @@ def test_a_streamed_capture_outlives_the_game(tmp_path, ending):
         assert "cut short" in capture.warnings[0]
     else:
         assert not capture.warnings and list(capture.sources.values()) == [GAME]
-    assert ("crash" in [each["name"] for each in report.scopes(capture)]) == (ending == "crash")
+    assert ("crash" in [each["name"] for each in scopes(capture)]) == (ending == "crash")
 
 
 @pytest.mark.parametrize("kind", [Kind.GC, Kind.IMPORT])

@@ -10,7 +10,7 @@ from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.records import SPAN
 from framescope.core.model.sites import Kind, Sites
 from framescope.core.tracing.tracer import Tracer
-from framescope.layout.tooltips import pace
+from framescope.layout.tooltips import of_frame
 from framescope.view import desktop
 from harness.waiting import wait_until
 
@@ -144,9 +144,10 @@ def test_the_gpu_pane_tells_frames_without_times_from_a_game_without_any(desk):
 
 
 def test_a_blocked_frame_is_told_from_a_waiting_one(desk):
-    frame, budget_ns = desk.view.capture.frames[20], desk.view.budget_ns
-    assert pace(frame._replace(cpu_ns=1_000_000), budget_ns) == "blocked"
-    assert pace(frame._replace(cpu_ns=30_000_000), budget_ns) == "CPU-bound"
+    capture, frame = desk.view.capture, desk.view.capture.frames[20]
+    for cpu_ns, verdict in ((1_000_000, "blocked"), (30_000_000, "CPU-bound")):
+        facts = of_frame(capture, frame._replace(cpu_ns=cpu_ns), desk.view.budget_ns).facts
+        assert dict(facts)["Verdict"].startswith(verdict)
 
 
 def test_clicking_a_bar_inspects_it_and_the_gpu_pane_lists_the_passes(desk):

@@ -1,11 +1,15 @@
 """What changed from one capture to another."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from framescope.core.analysis.compare.significance import Change, Judge
-from framescope.core.analysis.compare.site_times import SiteTimes, site_keys
-from framescope.core.analysis.report import distribution_ms, steady_frames
+from framescope.core.analysis.compare.site_times import Key, SiteTimes, site_keys
+from framescope.core.analysis.sections.frame_times import distribution_ms
+from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
+from framescope.core.model.samples import SAMPLES
+from framescope.core.model.sites import Site
 
 LEAST_FRAMES = 20
 FRAME_VERDICTS = {
@@ -26,23 +30,36 @@ class Comparison(NamedTuple):
 def compare(before: Capture, after: Capture) -> Comparison:
     key = site_keys(before, after)
     muted = {key(capture.sites[site]) for capture in (before, after) for site in capture.muted}
+    estimated = _estimable(before, key, muted) & _estimable(after, key, muted)
     by_frame = bool(len(before) and len(after))
-    old, new = (SiteTimes(capture, key, muted, by_frame) for capture in (before, after))
+    old, new = (SiteTimes(each, key, muted, estimated, by_frame) for each in (before, after))
     sites = old.sites | new.sites
     if min(len(old.frame_ns), len(new.frame_ns)) < LEAST_FRAMES:
         means = {k: (float(old.series[k].mean()), float(new.series[k].mean())) for k in sites}
         changes = [
             Change(sites[k], a, b, b / a if a else None, "unknown") for k, (a, b) in means.items()
         ]
-        return Comparison(_ranked(changes), "unknown", 1.0)
+        return Comparison(_ranked(changes, key, estimated), "unknown", 1.0)
 
     judge = Judge(old, new)
-    changes = _ranked([judge.change(each, site) for each, site in sites.items()])
+    changes = _ranked([judge.change(each, site) for each, site in sites.items()], key, estimated)
     return Comparison(changes, judge.frame_verdict(changes), judge.drift, bool(judge.disturbance))
 
 
-def _ranked(changes: list[Change]) -> list[Change]:
-    return sorted(changes, key=lambda c: (not c.is_real, -abs(c.after_ns - c.before_ns)))
+def _estimable(capture: Capture, key: Callable[[Site], Key], muted: set[Key]) -> set[Key]:
+    """Return those of `muted` that this capture has no spans for, and can estimate from samples.
+
+    Spans make a tiny function slower, so a time from them is never set against an estimate.
+    """
+    if not any(SAMPLES in frame.attachments for frame in capture.all_frames):
+        return set()
+    timed = (site for number, site in capture.sites.items() if number not in capture.muted)
+    return muted - set(map(key, timed))
+
+
+def _ranked(changes: list[Change], key: Callable[[Site], Key], estimated: set[Key]) -> list[Change]:
+    marked = [change._replace(is_estimated=key(change.site) in estimated) for change in changes]
+    return sorted(marked, key=lambda c: (not c.is_real, -abs(c.after_ns - c.before_ns)))
 
 
 def as_data(before: Capture, after: Capture, found: Comparison) -> dict[str, Any]:
@@ -65,6 +82,7 @@ def as_data(before: Capture, after: Capture, found: Comparison) -> dict[str, Any
             "ratio": c.ratio and round(c.ratio, 4),
             "verdict": c.verdict,
             "significant": c.is_real,
+            "estimated": c.is_estimated,
         }
         for c in found.changes
     ]

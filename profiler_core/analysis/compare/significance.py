@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.compare.site_times import Key, SiteTimes
+from framescope.core.analysis.compare.site_times import STRETCHES, Key, SiteTimes
 from framescope.core.analysis.frame_table import Floats
 from framescope.core.model.sites import Kind, Site
 
-STRETCHES = 10
 LEAST_CHANGE = 0.06  # two runs on a quiet machine differ by a few per cent
 IRREGULAR_FACTOR = 2  # the least change of a site that skips frames
 LEAST_SHARE, LEAST_NS = 0.005, 10_000  # of a frame's work
@@ -36,6 +35,7 @@ class Change(NamedTuple):
     after_ns: float
     ratio: float | None  # with the machine's drift taken out
     verdict: str  # slower, faster, new, gone, noise or unknown
+    is_estimated: bool = False  # it is muted, so samples stand in for its spans
 
     @property
     def is_real(self) -> bool:

@@ -1,8 +1,12 @@
 """The cause of a hitch, as a record, and the one place that puts it into words."""
 
-import os
+import ntpath
 from enum import Enum, auto
 from typing import NamedTuple
+
+from framescope.core.analysis.stacks import GameLine
+
+MEGABYTE = 1 << 20
 
 
 class Circumstance(Enum):
@@ -25,13 +29,20 @@ class Cause(NamedTuple):
     circumstance: Circumstance = Circumstance.RAN
     thread: str = ""  # on which it ran, if that is not the frames' thread
     related: "Cause | None" = None
+    path: tuple[GameLine, ...] = ()  # the game's calls that led to it, outermost first
+    size_bytes: int = 0  # that its calls moved, such as an upload's
 
     @property
     def what(self) -> str:
         """The cause in words, without its time."""
-        words = f"{self.name}, in {self.function}" if self.function else self.name
+        words = self.name
+        if self.size_bytes >= MEGABYTE / 10:
+            size_mb = self.size_bytes / MEGABYTE
+            words += f", {size_mb:,.{0 if size_mb >= 9.95 else 1}f} MB"
+        if self.function:
+            words += f", in {self.function}"
         if self.file:
-            words += f" ({os.path.basename(self.file)}:{self.line})"
+            words += f" ({ntpath.basename(self.file)}:{self.line})"
         return ", ".join([words, *self._notes()])
 
     def _notes(self) -> list[str]:

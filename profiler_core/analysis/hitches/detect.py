@@ -58,6 +58,20 @@ def hitches_of(capture: Capture) -> list[Hitch]:
     return [found[number] for number in sorted(found)]
 
 
+def start_up_stalls(capture: Capture) -> list[Hitch]:
+    """Return the frames just after frame 0 that would be hitches, had they come later."""
+    frames = capture.frames[: START_UP_FRAMES + NEIGHBOURS] if capture.has_frames else ()
+    later_ns = sorted(frame.duration_ns for frame in frames if frame.number >= START_UP_FRAMES)
+    if not later_ns:
+        return []
+    least_ns = max(OVER_BUDGET * capture.budget_ns, OVER_NEIGHBOURS * later_ns[len(later_ns) // 2])
+    return [
+        Hitch(capture, position)
+        for position, frame in enumerate(frames[:START_UP_FRAMES])
+        if 0 < frame.number < START_UP_FRAMES and frame.duration_ns - frame.overlay_ns > least_ns
+    ]
+
+
 def _in_history(capture: Capture) -> Iterator[Hitch]:
     return (Hitch(capture, at) for at, frame in enumerate(capture.frames) if frame.is_hitch)
 

@@ -1,0 +1,40 @@
+"""The frame times and the verdicts."""
+
+from collections.abc import Iterator
+
+from framescope.core.analysis.sections.subject import Report
+from framescope.core.text import counted, printable
+
+
+def _spread(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {figures[name]:.1f}" for name in ("p50", "p95", "p99", "max"))
+
+
+def _verdicts(report: Report) -> str:
+    total = sum(report["verdicts"].values())
+    shares = [(name, count / total) for name, count in report["verdicts"].items()]
+    return ", ".join(f"{share:.0%} {name}" for name, share in shares if share >= 0.005)
+
+
+def full(report: Report) -> Iterator[str]:
+    frames = counted(report["frames"], "frame") if report["frames"] else "No frames"
+    yield f"\n{frames}, {counted(report['spans'], 'span')}"
+    if not report["spans"]:
+        yield "The file has no spans."
+    if report["machine"]:
+        yield printable(", ".join(report["machine"].values()))
+    if not report["frames"]:
+        return
+    for key, title in (("frame", "Frame"), ("cpu", "CPU work"), ("gpu", "GPU")):
+        if report[f"{key}_ms"]["max"] is not None:
+            yield f"{title:<10}{_spread(report[f'{key}_ms'])} ms"
+    yield f"{'Verdict':<10}{_verdicts(report)} (budget {report['budget_ms']:.1f} ms)"
+    if report["start_up_ms"] is not None:
+        yield f"{'Start-up':<10}{report['start_up_ms']:,.1f} ms (frame 0), left out of the rest"
+
+
+def brief(report: Report) -> Iterator[str]:
+    if report["frames"]:
+        frames = counted(report["frames"], "frame")
+        hitches = counted(report["hitch_count"], "hitch", "es")
+        yield f"{frames}: {_spread(report['frame_ms'])} ms; {_verdicts(report)}; {hitches}"

@@ -1,0 +1,37 @@
+"""A report's frame times and verdicts."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from framescope.core.analysis.sections.subject import Report, Subject
+from framescope.core.analysis.statistics import percentile
+from framescope.core.analysis.steady import start_up, steady_frames
+from framescope.core.analysis.verdict import trusted_gpu_ns, verdicts
+
+
+def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
+    ordered_ns = np.sort(np.fromiter(times_ns, np.int64))
+    ranks = {"p50": 50, "p95": 95, "p99": 99, "max": 100}
+    if not len(ordered_ns):
+        return dict.fromkeys((*ranks, "mean"))
+    figures = {name: percentile(ordered_ns, rank) / 1e6 for name, rank in ranks.items()}
+    return {**figures, "mean": round(float(ordered_ns.mean()) / 1e6, 6)}
+
+
+def section(subject: Subject) -> Report:
+    capture = subject.capture
+    frames, first = steady_frames(capture), start_up(capture)
+    gpu_ns = [busy_ns for frame in frames if (busy_ns := trusted_gpu_ns(frame)) is not None]
+    counts = Counter(map(str, verdicts(subject.steady) if frames and subject.steady else ()))
+    return {
+        "frames": len(capture),
+        "start_up_ms": first.duration_ns / 1e6 if first else None,
+        "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
+        "cpu_ms": distribution_ms(frame.work_ns for frame in frames),
+        "gpu_ms": distribution_ms(gpu_ns),
+        "overlay_ms": distribution_ms(frame.overlay_ns for frame in frames),
+        "budget_ms": capture.budget_ns / 1e6,
+        "verdicts": dict(counts.most_common()),
+    }
