@@ -2,7 +2,6 @@
 
 import platform
 import sys
-import warnings
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from framescope.core import extension
 from framescope.core.gpu.gl.api import GlApi
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.gpu.source import NoTimerError, QueryOptions
+from framescope.core.notices import UnsupportedError
 from framescope.core.recorder import cpu_time
 from framescope.hosts.registry import DISTRIBUTIONS
 from framescope.runtime import runtime
@@ -65,24 +65,17 @@ def _overlay() -> Finding:
 
 def _graphics() -> Iterator[Finding]:
     try:
-        import glfw
+        from framescope.viewer.gl_window import glfw, open_gl_window
     except ImportError as error:
         yield Finding("GL driver", f"unknown, since glfw cannot load: {error}", _REINSTALL)
         return
-    with warnings.catch_warnings(record=True) as complaints:
-        warnings.simplefilter("always")
-        window = None
-        if glfw.init():
-            glfw.window_hint(glfw.VISIBLE, False)
-            window = glfw.create_window(64, 64, "framescope doctor", None, None)
     try:
-        if window:
-            glfw.make_context_current(window)
-            yield from _context(Gl())
-        else:
-            why = str(complaints[0].message) if complaints else "no reason given"
-            yield Finding("GL driver", f"no window could be opened: {why}", _NO_GL_REMEDY)
-            yield Finding("GPU timer", "none without a GL driver; CPU recording works")
+        open_gl_window("framescope doctor", (64, 64), is_visible=False)
+    except UnsupportedError as why:
+        yield Finding("GL driver", f"no window could be opened: {why}", _NO_GL_REMEDY)
+        yield Finding("GPU timer", "none without a GL driver; CPU recording works")
+    else:
+        yield from _context(Gl())
     finally:
         glfw.terminate()
 

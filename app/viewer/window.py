@@ -2,10 +2,7 @@
 
 import os
 import signal
-import warnings
 from typing import Any
-
-import glfw
 
 from framescope.core.model.capture import Capture
 from framescope.core.notices import UnsupportedError
@@ -19,26 +16,17 @@ from framescope.view.state import ViewState
 from framescope.viewer.docked_dashboard import DockedDashboard
 from framescope.viewer.file_source import FileSource
 from framescope.viewer.files import Files
+from framescope.viewer.gl_window import glfw, open_gl_window
 
 SIZE = (1400, 860)
 
 
 def _open_window(wanted_size: tuple[int, int]) -> Any:
-    with warnings.catch_warnings(record=True) as complaints:
-        warnings.simplefilter("always")
-        window = None
-        if glfw.init():
-            screen = glfw.get_video_mode(glfw.get_primary_monitor()).size
-            size = [
-                min(wanted, room * 9 // 10)
-                for wanted, room in zip(wanted_size, screen, strict=True)
-            ]
-            glfw.window_hint(glfw.SCALE_TO_MONITOR, True)
-            window = glfw.create_window(*size, "framescope", None, None)
-    if not window:
-        why = complaints[0].message if complaints else "no reason given"
-        raise UnsupportedError(f"cannot open a window ({why}). `framescope report` needs none")
-    glfw.make_context_current(window)
+    try:
+        window = open_gl_window("framescope", wanted_size)
+    except UnsupportedError as why:
+        message = f"cannot open a window ({why}). `framescope report` needs none"
+        raise UnsupportedError(message) from None
     glfw.swap_interval(1)
     return window
 
