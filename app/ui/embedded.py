@@ -64,7 +64,7 @@ class Embedded:
                 raise
 
     def _draw(self) -> None:
-        view, io, now_s = self.view, imgui.get_io(), time.monotonic()
+        view, io, now_s = self.view, imgui.get_io(), time.perf_counter()
         if not io.want_text_input:
             self._keys()
         if view.mode == "hidden":

@@ -71,7 +71,7 @@ class Refresher:
 
     @property
     def _is_overdue(self) -> bool:
-        return time.monotonic() >= self._overdue_s
+        return time.perf_counter() >= self._overdue_s
 
     @property
     def _overdue_s(self) -> float:
@@ -84,7 +84,7 @@ class Refresher:
 
     @property
     def wants_catching_up(self) -> bool:
-        if time.monotonic() - self._refreshed_s < self._period_s:
+        if time.perf_counter() - self._refreshed_s < self._period_s:
             return self._building is not None
         is_idle = not (self._rebuilds_due or self.input.events or self._is_unseen)
         is_showing = bool(self._target and self._surface) and self.view.mode != "hidden"
@@ -125,7 +125,9 @@ class Refresher:
         """Whether the last picture still serves, as in most frames."""
         router, view = self.input, self.view
         has_changed = router.events or router.changed or view.source.held
-        return time.monotonic() < self._repeat_until_s and not has_changed and view.mode != "hidden"
+        return (
+            time.perf_counter() < self._repeat_until_s and not has_changed and view.mode != "hidden"
+        )
 
     def repeat(self, surface: Surface) -> bool:
         """Show the last picture again, if it `may_repeat`. Returns False if draw() is needed."""
@@ -180,7 +182,7 @@ class Refresher:
         self._is_unseen = self._is_new = False
 
     def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> Steps[None]:
-        router, now_s = self.input, time.monotonic()
+        router, now_s = self.input, time.perf_counter()
         self.view.sync(refresh)
         if refresh:
             self._refreshed_s, self._shown_frame = now_s, self.view.source.frame_count

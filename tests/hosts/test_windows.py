@@ -227,3 +227,22 @@ def test_the_software_renderer_leaves_no_ghost_of_a_tooltip(start):
     assert game.ask("tooltip()") and not np.array_equal(game.picture(), before)
     game.move(*BESIDE)
     game.until_it_shows(lambda picture: np.array_equal(picture, before))
+
+
+DIRTY_RECTANGLES = """
+import time, pygame
+time.monotonic = iter(range(10**9)).__next__  # on Windows it may jump between any two calls
+from framescope.hosts.sdl import open_windows
+open_windows.SAME_FRAME_GAP_S = open_windows.SAME_FRAME_LIMIT_S = 0.9  # the machine may be busy
+pygame.display.set_mode((64, 64))
+for _ in range(20):
+    pygame.event.get()
+    for part in range(3):
+        pygame.display.update((part, 0, 1, 1))
+"""
+
+
+def test_a_coarse_monotonic_clock_makes_no_extra_frames(tmp_path):
+    (tmp_path / "game.py").write_text(DIRTY_RECTANGLES)
+    done = framescope("run", "--overlay", "off", "--save", "run.json", "game.py", cwd=tmp_path)
+    assert "saved 20 frames" in done.stderr
