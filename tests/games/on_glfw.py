@@ -1,3 +1,4 @@
+import sys
 import time
 
 import probe
@@ -33,6 +34,7 @@ def is_grabbed():
 
 
 glfw.init()
+glfw.window_hint(glfw.DECORATED, "undecorated" not in sys.argv)
 window = glfw.create_window(*probe.SIZE, "probe", None, None)
 glfw.make_context_current(window)
 glfw.set_cursor_pos_callback(window, on_move)

@@ -40,7 +40,7 @@ def stop():
 
 
 def refresher():
-    found = runtime.attachment.stage.window_overlay.refresher
+    found = runtime.attachment.stage.window_overlay.load_ui()
     if found:
         found._finish_building()  # or the panels may be half laid out
     return found

@@ -1,12 +1,12 @@
 """pygame's events and polling functions, less what the overlay took."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.pygame_cursor import PygameCursor
 from framescope.hosts.sdl.unread_events import (
     BUTTON_DOWN,
     BUTTON_UP,
@@ -21,7 +21,7 @@ from framescope.hosts.sdl.unread_events import (
 from framescope.hosts.sdl.window import SdlWindow
 from framescope.stage.polled_input import PolledInput
 from framescope.stage.stage import Stage
-from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
+from framescope.stage.window import Cursor
 from framescope.view.key_names import SDL_UNUSUAL, key_table
 
 if TYPE_CHECKING:
@@ -42,13 +42,12 @@ class PygameInput:
         self._unread = UnreadEvents(windows.sdl)
         self._polled = PolledInput()
         self._input_types = (KEY_DOWN, KEY_UP, BUTTON_DOWN, BUTTON_UP, pygame.MOUSEMOTION)
-        self._game_pointer: tuple[int, int] = (0, 0)
-        self._recentred_s = -RECENTRING_S
-        self._lent_settings: dict[str, Any] | None = None  # the game's, while we have the cursor
+        self._cursor = PygameCursor(stage.patches, pygame)
+        # Buttons of our drag that lost the focus, and whether each has since been let go.
+        self._stranded: dict[int, bool] = {}
         event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
         self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
         self._real_pump, self._is_blocked = event.pump, event.get_blocked
-        self._real_mouse |= {"get_grab": event.get_grab, "set_grab": event.set_grab}
 
         hook(event, "get", self._get)
         hook(event, "peek", self._peek)
@@ -61,10 +60,6 @@ class PygameInput:
             hook(key, name, self._key_states)
         hook(mouse, "get_pos", self._get_pos)
         hook(mouse, "get_rel", self._get_rel)
-        hook(mouse, "set_pos", self._set_pos)
-        for module, setting in ((event, "grab"), (mouse, "visible"), (mouse, "relative_mode")):
-            hook(module, f"get_{setting}", partial(self._get_setting, setting))
-            hook(module, f"set_{setting}", partial(self._set_setting, setting))
 
     def _ask(self, question: Callable[..., Any], *args: Any) -> Any:
         return self._stage.ask(self._windows.main, question, *args)
@@ -92,17 +87,36 @@ class PygameInput:
         if kind == pygame.WINDOWLEAVE:
             router.mouse_move(None)
         if kind == pygame.WINDOWFOCUSLOST:
+            if router.is_dragging:
+                self._stranded = dict.fromkeys(self._held_buttons(), False)
             router.release_all()
+        if kind == pygame.WINDOWFOCUSGAINED and not main.sdl.GetGlobalMouseState(None, None):
+            self._stranded = dict.fromkeys(self._stranded, True)
         if kind not in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
             return False
         is_ours = router.mouse_move(main.event_position(*event.pos))
         if not is_ours:
-            self._game_pointer = _as_polled(event.pos, main.logical_size())
+            self._cursor.game_pointer = _as_polled(event.pos, main.logical_size())
         if kind == pygame.MOUSEMOTION:
             return is_ours
-        return self._polled.button(
-            router, _BUTTONS.get(event.button, event.button), kind == pygame.MOUSEBUTTONDOWN
-        )
+        button, down = _BUTTONS.get(event.button, event.button), kind == pygame.MOUSEBUTTONDOWN
+        if button in self._stranded and self._ends_stranded(button, event):
+            return True
+        return self._polled.button(router, button, down)
+
+    def _ends_stranded(self, button: int, event: Any) -> bool:
+        """Return whether `event` is the release that our drag missed, which nobody must see.
+
+        If the button was let go elsewhere, SDL took it to be held still, and dropped the press of
+        the click that has just ended. That click is posted again, whole.
+        """
+        pygame, was_let_go = self._pygame, self._stranded.pop(button)
+        if event.type == pygame.MOUSEBUTTONDOWN:
+            return False
+        if was_let_go:
+            for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+                pygame.event.post(pygame.event.Event(kind, event.dict))
+        return True
 
     def _is_in(self, main: SdlWindow, window: Any) -> bool:
         """An event names its pygame.Window, or None for the display."""
@@ -213,7 +227,7 @@ class PygameInput:
     def _follow_pointer(self, router: "InputRouter") -> None:
         main = self._windows.main
         if not router.mouse_move(main.pointer() if main else None):
-            self._game_pointer = self._real_mouse["get_pos"]()
+            self._cursor.game_pointer = self._real_mouse["get_pos"]()
 
     def _poll_keys(self, router: "InputRouter") -> None:
         pressed = self._real_keys()
@@ -221,8 +235,11 @@ class PygameInput:
         self._polled.feed_keys(router, held)
 
     def _poll_buttons(self, router: "InputRouter") -> None:
+        self._polled.feed_buttons(router, self._held_buttons())
+
+    def _held_buttons(self) -> set[int]:
         buttons = zip(_POLLED_BUTTONS, self._real_mouse["get_pressed"](), strict=False)
-        self._polled.feed_buttons(router, {button for button, down in buttons if down})
+        return {button for button, down in buttons if down}
 
     def _router(self) -> "InputRouter | None":
         """Return the router, up to date with what a polling function is about to report."""
@@ -235,7 +252,10 @@ class PygameInput:
         states = real(*args, **keywords)
         if any(states) and (router := self._router()):
             buttons = zip(states, _POLLED_BUTTONS, strict=False)
-            return tuple(down and not router.hides_button(button) for down, button in buttons)
+            return tuple(
+                down and not (router.hides_button(button) or button in self._stranded)
+                for down, button in buttons
+            )
         return states
 
     def _key_states(self, real: Callable[..., Any]) -> Any:
@@ -262,48 +282,17 @@ class PygameInput:
     def _get_pos(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         position = real(*args, **keywords)
         on_desktop = any(args) or any(keywords.values())
-        return self._game_pointer if not on_desktop and self._hides_pointer() else position
+        return self._cursor.game_pointer if not on_desktop and self._hides_pointer() else position
 
     def _get_rel(self, real: Callable[..., Any]) -> Any:
         moved = real()
         return (0, 0) if self._hides_pointer() else moved
 
-    def _set_pos(self, real: Callable[..., Any], *args: Any) -> None:
-        if self._lent_settings is None:
-            real(*args)
-        x, y = args if len(args) == 2 else args[0]
-        self._game_pointer, self._recentred_s = (int(x), int(y)), time.perf_counter()
-
-    def _get_setting(self, setting: str, real: Callable[..., Any]) -> Any:
-        return real() if self._lent_settings is None else self._lent_settings[setting]
-
-    def _set_setting(self, setting: str, real: Callable[..., Any], value: Any) -> Any:
-        if self._lent_settings is None:
-            return real(value)
-        before, self._lent_settings[setting] = self._lent_settings[setting], bool(value)
-        return before if setting == "visible" else None
-
-    def _settings(self) -> dict[str, Any]:
-        getters = {
-            name: self._real_mouse.get(f"get_{name}")
-            for name in ("grab", "visible", "relative_mode")
-        }
-        return self._lent_settings or {name: get() for name, get in getters.items() if get}
-
     def cursor(self) -> Cursor:
-        settings = self._settings()
-        is_relative = settings.get("relative_mode", False)
-        return classify_cursor(
-            self._recentred_s, settings["visible"], settings["grab"], is_relative
-        )
+        return self._cursor.wanted()
 
     def lend_cursor(self, lent: bool) -> None:
-        settings = self._settings()
-        self._lent_settings = settings if lent else None
-        for name, value in settings.items():
-            self._real_mouse[f"set_{name}"](name == "visible" if lent else value)
-        if not lent and not (settings["grab"] or settings.get("relative_mode")):
-            self._real_mouse["set_pos"](self._game_pointer)
+        self._cursor.lend(lent)
 
     def restore_pointer(self) -> None:
         self._real_mouse["get_rel"]()

@@ -48,6 +48,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GL_SwapWindow": (None, _P),
     "GetCurrentDisplayMode": (_I, _I, _P),
     "GetError": (c_char_p,),
+    "GetGlobalMouseState": (c_uint32, _P, _P),
     "GetMouseFocus": (_P,),
     "GetMouseState": (c_uint32, _P, _P),
     "GetRenderDrawColor": (_I, _P, _P, _P, _P, _P),

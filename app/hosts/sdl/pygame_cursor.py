@@ -1,0 +1,58 @@
+"""pygame's cursor: what the game wants of it, also while the overlay has freed it."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from framescope.patching.patches import Patches
+from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
+
+
+class PygameCursor:
+    def __init__(self, patches: Patches, pygame: Any) -> None:
+        self.game_pointer: tuple[int, int] = (0, 0)  # where the game last saw it, or put it
+        self._recentred_s = -RECENTRING_S
+        self._lent_settings: dict[str, Any] | None = None  # the game's, while we have the cursor
+        event, mouse = pygame.event, pygame.mouse
+        self._real = vars(mouse) | {"get_grab": event.get_grab, "set_grab": event.set_grab}
+        patches.hook(mouse, "set_pos", self._set_pos)
+        for module, setting in ((event, "grab"), (mouse, "visible"), (mouse, "relative_mode")):
+            patches.hook(module, f"get_{setting}", partial(self._get_setting, setting))
+            patches.hook(module, f"set_{setting}", partial(self._set_setting, setting))
+
+    def _set_pos(self, real: Callable[..., Any], *args: Any) -> None:
+        if self._lent_settings is None:
+            real(*args)
+        x, y = args if len(args) == 2 else args[0]
+        self.game_pointer, self._recentred_s = (int(x), int(y)), time.perf_counter()
+
+    def _get_setting(self, setting: str, real: Callable[..., Any]) -> Any:
+        return real() if self._lent_settings is None else self._lent_settings[setting]
+
+    def _set_setting(self, setting: str, real: Callable[..., Any], value: Any) -> Any:
+        if self._lent_settings is None:
+            return real(value)
+        before, self._lent_settings[setting] = self._lent_settings[setting], bool(value)
+        return before if setting == "visible" else None
+
+    def _settings(self) -> dict[str, Any]:
+        getters = {
+            name: self._real.get(f"get_{name}") for name in ("grab", "visible", "relative_mode")
+        }
+        return self._lent_settings or {name: get() for name, get in getters.items() if get}
+
+    def wanted(self) -> Cursor:
+        settings = self._settings()
+        is_relative = settings.get("relative_mode", False)
+        return classify_cursor(
+            self._recentred_s, settings["visible"], settings["grab"], is_relative
+        )
+
+    def lend(self, lent: bool) -> None:
+        settings = self._settings()
+        self._lent_settings = settings if lent else None
+        for name, value in settings.items():
+            self._real[f"set_{name}"](name == "visible" if lent else value)
+        if not lent and not (settings["grab"] or settings.get("relative_mode")):
+            self._real["set_pos"](self.game_pointer)

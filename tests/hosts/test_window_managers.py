@@ -1,0 +1,93 @@
+"""The overlay under a real window manager, and under a Wayland compositor."""
+
+import contextlib
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness.contract import (
+    BESIDE,
+    ON_OVERLAY,
+    check_input_beside_the_overlay,
+    check_input_on_the_overlay,
+    check_the_overlay_shows,
+    hold,
+)
+from harness.desktops.x11 import xdotool, xvfb
+from harness.driver import complaints, run
+from harness.waiting import wait_until
+
+pytestmark = pytest.mark.linux_only("openbox and weston")
+
+
+@contextlib.contextmanager
+def running(*command):
+    assert shutil.which(command[0]), f"{command[0]} is missing: scripts/test installs it"
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        yield
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@pytest.fixture
+def openbox(display, monkeypatch):
+    with xvfb() as name:
+        monkeypatch.setenv("DISPLAY", name)
+        with running("openbox"):
+            wait_until(lambda: not run(["xdotool", "get_desktop"]).returncode)
+            yield
+
+
+@pytest.fixture
+def weston(display, monkeypatch):
+    """Return the environment for its clients. Each fills its one window, on the X server."""
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
+        nested = ["--backend=x11-backend.so", "--use-pixman", "--width=640", "--height=480"]
+        with running("weston", *nested, "--shell=kiosk-shell.so", "--socket=test", "--no-config"):
+            wait_until(Path(folder, "test").exists)
+            yield {"WAYLAND_DISPLAY": "test", "XDG_SESSION_TYPE": "wayland", "DISPLAY": ""}
+
+
+def test_under_openbox_a_drag_that_loses_the_focus_costs_the_game_no_click(openbox, start):
+    game = start("on_pygame.py", "surface", wait=False)
+    game.until("bar('known')")
+    window = game.ask("pygame.display.get_wm_info()['window']")
+    xdotool("windowactivate", "--sync", window)
+    game.do("mousemove", "--window", window, *ON_OVERLAY)
+    game.do("mousedown", 1)
+    game.until("refresher().input.is_dragging")
+
+    xdotool("windowminimize", "--sync", window)
+    game.until("not pygame.key.get_focused()")
+    game.do("mousemove", 5, 5, "mouseup", 1)
+    xdotool("windowactivate", "--sync", window)
+    game.until("pygame.key.get_focused()")
+
+    def arrives():  # openbox brings the window back with an animation
+        game.do("mousemove", 5, 5, "mousemove", "--window", window, *BESIDE)
+        return game.ask("refresher().input.pointer") == list(BESIDE)
+
+    wait_until(arrives)
+    assert "polled button" not in game.ask("take()")
+    hold(game, "mouse", 1)
+    assert game.ask("take()") == ["press", "release"]
+    hold(game, "mouse", 1)
+    assert game.ask("take()") == ["polled button", "press", "release"]
+    game.quit()
+    assert not complaints(game.stderr)
+
+
+def test_under_weston_the_overlay_shows_and_takes_input(weston, start):
+    game = start("on_glfw.py", "undecorated", **weston)
+    assert game.ask("glfw.get_platform() == glfw.PLATFORM_WAYLAND")
+    check_the_overlay_shows(game)
+    check_input_beside_the_overlay(game)
+    check_input_on_the_overlay(game)
+    game.quit()
+    assert not complaints(game.stderr)
