@@ -60,8 +60,7 @@ def test_the_screenshot_is_of_the_last_frame_of_a_game_that_ends_by_itself(start
 @pytest.mark.parametrize("script", ["on_glfw.py", "on_pyglet.py", "on_pygame.py gl"])
 def test_after_its_last_frame_a_game_runs_its_own_shutdown(start, script):
     game = start(*script.split(), options=["--frames", 40], wait=False)
-    assert game.process.wait(60) == 0
-    assert game.process.stdout.read() in (b"frames 40\n", b"frames 41\n")
+    assert game.last_words() in (["frames 40"], ["frames 41"])
 
 
 def test_the_demo(tmp_path):

@@ -99,6 +99,11 @@ class RunningGame:
             if line.startswith(b"answer "):
                 return json.loads(line[7:])
 
+    def last_words(self):
+        """Wait for its end, and return the lines that it printed after its last answer."""
+        assert self.process.wait(PATIENCE_S) == 0, self.stderr
+        return [line.decode().rstrip() for line in iter(self._lines.get, b"")]
+
     def until(self, expression):
         deadline_s = time.monotonic() + PATIENCE_S / 3
         while not (answer := self.ask(expression)):
