@@ -118,7 +118,7 @@ PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 
-/* sample/sampler.c */
+/* sample/results.c */
 PyObject *module_name_at(PyObject *module, PyObject *argument);
 
 /* draw/ */

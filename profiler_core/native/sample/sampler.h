@@ -15,6 +15,7 @@
 #pragma GCC visibility push(hidden)
 #endif
 
+#define LONGEST_PERIOD_NS 20000000
 #define MAX_THREADS 256
 #define MAX_WALK 2048 /* frames; further ones, outermost, become one unknown call */
 #define MAX_FUNCTIONS 32768
@@ -156,6 +157,31 @@ typedef struct {
 const volatile Gil *find_gil(unsigned long interval_us);
 int threads_look(Threads *threads, Walker *walker, int64_t now_ns, int64_t elapsed_ns);
 void threads_clear(Threads *threads);
+
+/* sampler.c, results.c */
+
+/* What only the sampler's thread may touch while it runs, but for the backlog and published rows. */
+typedef struct {
+    Walker walker;
+    Threads threads;
+    Backlog backlog;
+} Workspace;
+
+typedef struct {
+    PyObject_HEAD
+    Recorder *recorder;
+    Worker *worker;
+    Workspace *space;
+    volatile int is_wanted, error;
+    int is_started;
+    int32_t published_functions, published_nodes; /* under the lock */
+    int put_offs; /* -1 during a fork, and then how often its start may still be put off */
+    RawFrame *forking_frame; /* only ever compared */
+} Sampler;
+
+PyObject *raise_system_error(int error);
+PyObject *Sampler_read(Sampler *self, PyObject *args);
+PyObject *Sampler_news(Sampler *self, PyObject *args);
 
 #if defined(__GNUC__) && !defined(_WIN32)
 #pragma GCC visibility pop
