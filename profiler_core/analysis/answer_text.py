@@ -14,7 +14,7 @@ _TITLES = {
     Verdict.PRESENT: "held up by the display or the GPU",
     Verdict.GIL: "held up by another thread",
     Verdict.BLOCKED: "blocked",
-    Verdict.SLEEP: "held back by its own sleep",
+    Verdict.SLEEP: "held back by its sleep",
     Verdict.UNKNOWN: "cause unknown",
 }
 _SPENT = {
@@ -27,6 +27,7 @@ _SPENT = {
     Part.IDLE: "are sleep",
     Part.OVERLAY: "are framescope's own overlay, which --overlay hud makes cheaper",
 }
+NEARLY_ALL = 0.97
 LEAST_BLOCKED_SHARE = 0.2  # that one line must have, or else no line is to blame
 
 
@@ -64,9 +65,12 @@ def _cost(answer: Answer, scale: float) -> str:
         return ", at no one line, as when other programs keep the machine busy"
     if not cost:
         return ""
-    time = _figure(cost.time_ns / scale)
-    share = "nearly all" if time == _figure(answer.part_ns / scale) else time
-    return f", and {share} of them are {'in ' if cost.is_function else ''}{cost.name}{_place(cost)}"
+    share = _figure(cost.time_ns / scale)
+    if cost.time_ns >= NEARLY_ALL * answer.part_ns:
+        share = "nearly all"
+    what = f" in {cost.name}" if cost.is_function else f" {cost.name}"
+    what = "" if cost.name == "<module>" else what
+    return f", and {share} of them are{what}{_place(cost)}"
 
 
 def _place(cost: Cost) -> str:
@@ -75,7 +79,7 @@ def _place(cost: Cost) -> str:
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.{0 if value >= 9.95 else 1 if value >= 0.095 else 2}f}"
+    return f"{value:,.{0 if value >= 9.95 else 1 if value >= 0.995 else 2}f}"
 
 
 def _rate(fps: float) -> str:

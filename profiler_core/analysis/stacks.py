@@ -78,9 +78,20 @@ class Stacks:
         return tuple(level for level in reversed(found) if level)
 
     def _game_lines(self, stack: int) -> tuple[GameLine, ...]:
-        """Return the game's lines in the stack, outermost first."""
-        levels = self.levels(stack)
+        """Return the game's lines in the stack, outermost first. Our own time has none."""
+        levels = () if self._is_ours(stack) else self.levels(stack)
         return tuple(GameLine(*level.place, level.function) for level in levels if level.is_game)
+
+    def _is_ours(self, stack: int) -> bool:
+        """Return whether framescope ran. A hook's native call may be the one that the game made."""
+        if not samples.UNKNOWN_ROW < stack < len(self._nodes):
+            return False
+        node = StackNode._make(self._nodes[stack])
+        if not 0 <= node.function < len(self._functions):
+            return False
+        function = Function._make(self._functions[node.function])
+        may_be_hook = node.is_calling and not function.module.startswith("framescope.core.")
+        return function.owner == Owner.FRAMESCOPE and not may_be_hook
 
     def is_calling(self, stack: int) -> bool:
         """Return whether the innermost of `levels` is inside a call of native code."""

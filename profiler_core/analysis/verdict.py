@@ -62,7 +62,10 @@ def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Ver
         if running_ns < BUSY * frame_ns:
             return Verdict.WAITING
     elif frame_ns - split_ns[Part.IDLE] <= budget_ns:
-        return Verdict.SLEEP
+        # A limiter makes up for time lost before its sleep, but not for that lost on waking.
+        if split_ns[Part.GIL] + split_ns[Part.BLOCKED] < (frame_ns - budget_ns) / 2:
+            return Verdict.SLEEP
+        del suspects[Verdict.CPU], suspects[Verdict.PRESENT]
     elif running_ns > budget_ns >= split_ns[Part.PRESENT]:
         del suspects[Verdict.PRESENT]  # vsync only rounds a slow frame up
     found = max(suspects, key=suspects.__getitem__)

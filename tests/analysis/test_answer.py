@@ -116,6 +116,11 @@ def locked(game):
         game.run(40, 6, Activity.RELEASED, is_calling=True)
 
 
+def woken_late(game):
+    game.wait("Clock.tick", 16)
+    game.wait("Clock.tick", 9, activity=Activity.GIL_WAIT)
+
+
 AT_RECV = "25 FPS, blocked: 38 of 40 ms are spent off the CPU, and nearly all of them are recv at game.py:6."  # noqa: E501
 ANSWERS = [
     (healthy, True, "none", "62 FPS, within the budget of 16.7 ms: 3.0 ms a frame are work"),
@@ -128,6 +133,7 @@ ANSWERS = [
     (reading(Activity.RELEASED), True, "blocked", AT_RECV),
     (reading(Activity.RELEASED), False, "unknown", "are work or a wait"),
     (reading(Activity.NATIVE), False, "cpu", "38 of them are recv at game.py:6."),
+    (woken_late, True, "gil", "9.0 of 25 ms are lost to the GIL"),
     (locked, False, "blocked", "lock.acquire at game.py:6."),
     (lambda game: game.run(40, on_cpu=False), True, "blocked", "at no one line"),
 ]
@@ -162,6 +168,17 @@ def test_a_program_without_frames_gets_its_lines_and_an_answer():
     found = report(replace(capture.of_frames([]), unfinished=run))
     assert found["answer"].startswith("No frames: 25 of 33 ms are work, and 19 of them are Surface")
     assert [(line["line"], line["ms"]) for line in found["lines"]] == [(14, 19), (15, 6)]
+
+
+def test_framescopes_own_code_is_no_lines_time_but_a_hooked_call_is():
+    def frame(game):
+        for line, is_calling in ((5, False), (6, True)):
+            game.run(0, line)
+            with game.call("hook", 10, None, "framescope/hook.py"):
+                game.run(line, is_calling=is_calling)
+
+    found = report(played(frame).capture())
+    assert [(line["line"], line["ms"]) for line in found["lines"]] == [(6, 6)]
 
 
 def test_a_line_has_its_library_calls_but_not_the_games_functions():

@@ -148,3 +148,12 @@ def test_an_upload_is_named_with_its_size():
 
     cause = stuttering(upload)["hitches"][0]["causes"][0]
     assert cause["text"] == "+30 ms: glTexImage2D, 48 MB, in update (game.py:12)"
+
+
+@pytest.mark.parametrize(
+    ("activity", "words"),
+    [(Activity.BLOCKED, "blocked: a lock"), (Activity.RUNNING, "busy machine")],
+)
+def test_a_block_is_told_from_being_put_off_the_cpu(activity, words):
+    found = stuttering(lambda game: game.run(50, 12, activity, on_cpu=False))
+    assert words in found["hitches"][0]["causes"][0]["text"]

@@ -38,6 +38,7 @@ class ScriptedGame:
     def call(self, name, first_line, traced="span", file=FILE):
         """Call a function, of a library if it has another file. `traced` may be "muted" or None."""
         owner, kind = (Owner.GAME, Kind.CALL) if file == FILE else (Owner.LIBRARY, Kind.LIBRARY)
+        owner = Owner.FRAMESCOPE if file.startswith("framescope") else owner
         if traced == "muted":
             self._muted.add(self.profiler.sites.intern(name, kind, file, first_line))
         self._stack.append((name, file, owner, first_line))

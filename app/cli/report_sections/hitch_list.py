@@ -49,7 +49,7 @@ def _took(hitch: Report) -> str:
 
 def brief(report: Report) -> Iterator[str]:
     for group, worst in list(_worst_of_each(report))[:MAX_BRIEF_GROUPS]:
-        alike = f", and {group['count'] - 1} more like it" if group["count"] > 1 else ""
+        alike = f"; {group['count'] - 1} more like it" if group["count"] > 1 else ""
         yield f"  {_took(worst)}{alike}"
     if stalls := report["start_up_stalls"]:
         yield f"  just after start-up, {_took(max(stalls, key=lambda stall: stall['ms']))}"

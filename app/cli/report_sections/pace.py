@@ -25,7 +25,7 @@ def full(report: Report) -> Iterator[str]:
         yield printable(", ".join(report["machine"].values()))
     if not report["frames"]:
         return
-    for key, title in (("frame", "Frame"), ("cpu", "CPU work"), ("gpu", "GPU")):
+    for key, title in (("frame", "Frame"), ("work", "CPU work"), ("gpu", "GPU")):
         if report[f"{key}_ms"]["max"] is not None:
             yield f"{title:<10}{_spread(report[f'{key}_ms'])} ms"
     yield f"{'Verdict':<10}{_verdicts(report)} (budget {report['budget_ms']:.1f} ms)"

@@ -7,6 +7,7 @@ from framescope.core.analysis.sections.subject import Report
 from framescope.core.text import counted
 
 MAX_WORK, MAX_OTHERS = 15, 6
+LEAST_SHARE = 0.0005  # of the frame, for a site to be listed
 LEAST_WAIT_SHARE = 0.01  # of the frame, for a function to be listed for its waits
 ESTIMATED = "~"
 
@@ -30,7 +31,7 @@ def full(report: Report) -> Iterator[str]:
     scopes = report["steady_scopes"]
     frames = max(1, sum(report["verdicts"].values()))
     whole_ms = sum(report["frame_split_ms"].values()) * frames
-    on_cpu = [scope for scope in scopes if scope["kind"] not in ("wait", "gpu")]
+    on_cpu = [scope for scope in scopes if scope["kind"] not in ("wait", "gpu", "overlay")]
     work = [(scope["self_ms"] - scope["waited_ms"], scope) for scope in on_cpu]
     waits = [(scope["self_ms"], scope) for scope in scopes if scope["kind"] == "wait"]
     waits += [(s["waited_ms"], s) for s in on_cpu if s["waited_ms"] > LEAST_WAIT_SHARE * whole_ms]
@@ -43,8 +44,13 @@ def full(report: Report) -> Iterator[str]:
         ("GPU", on_gpu, MAX_OTHERS),
     ):
         found.sort(key=lambda pair: -pair[0])
-        if top := found[:most]:
-            of = f": the top {most} of {counted(len(found), 'site')}" if len(found) > most else ""
+        large = [(ms, scope) for ms, scope in found if ms >= LEAST_SHARE * whole_ms]
+        if top := (large or found)[:most]:
+            of = (
+                f": the top {len(top)} of {counted(len(found), 'site')}"
+                if len(found) > len(top)
+                else ""
+            )
             yield f"\n{title}, in ms {unit}{of}"
             rows = [_row(scope, self_ms, frames, whole_ms) for self_ms, scope in top]
             header = ["self", "share", "total", "calls", "longest", "name", "source"]

@@ -14,6 +14,7 @@ class Circumstance(Enum):
 
     RAN = auto()  # on the frames' thread
     BLOCKED = auto()  # it kept that thread off the CPU
+    PREEMPTED = auto()  # it was work, but the system took the CPU away for much of it
     BLOCKED_BY_THREAD = auto()  # it waited until `related` had run
     RAN_ON_GPU = auto()  # `related` waited for it
     RAN_ON_THREAD = auto()  # `related`, if there is one, was held up meanwhile
@@ -50,6 +51,8 @@ class Cause(NamedTuple):
         match self.circumstance:
             case Circumstance.BLOCKED:
                 return ["blocked: a lock, I/O or the system kept it off the CPU"]
+            case Circumstance.PREEMPTED:
+                return ["slowed down by a busy machine"]
             case Circumstance.BLOCKED_BY_THREAD if related:
                 return [f"blocked while {related.what} ran"]
             case Circumstance.RAN_ON_GPU if related:

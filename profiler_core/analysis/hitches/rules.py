@@ -110,7 +110,12 @@ def blocked(late: LateFrame) -> list[Cause]:
     first, *others = late.own_causes
     if first.kind == "wait" or late.extra_of(Part.BLOCKED) < first.extra_ns / 2:
         return []
-    return [first._replace(circumstance=Circumstance.BLOCKED), *others]
+    # Samples see a thread that is ready to run as running, and only its clock knows better.
+    seen = lines.game_lines(late.breakdown, Part.BLOCKED)
+    seen_ns = sum(line.own_ns for line in seen if line.is_frames_thread)
+    was_running = late.breakdown.is_frames_thread.any() and seen_ns < first.extra_ns / 4
+    circumstance = Circumstance.PREEMPTED if was_running else Circumstance.BLOCKED
+    return [first._replace(circumstance=circumstance), *others]
 
 
 RULES: tuple[Callable[[LateFrame], list[Cause]], ...] = (gil_holder, slow_gpu, busy_thread, blocked)

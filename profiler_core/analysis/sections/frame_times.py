@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from framescope.core.analysis.parts import Part
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.analysis.statistics import percentile
 from framescope.core.analysis.steady import start_up, steady_frames
@@ -24,12 +25,15 @@ def section(subject: Subject) -> Report:
     capture = subject.capture
     frames, first = steady_frames(capture), start_up(capture)
     gpu_ns = [busy_ns for frame in frames if (busy_ns := trusted_gpu_ns(frame)) is not None]
-    counts = Counter(map(str, verdicts(subject.steady) if frames and subject.steady else ()))
+    steady = subject.steady if frames else None
+    counts = Counter(map(str, verdicts(steady) if steady else ()))
+    work_ns = steady.split_ns[:, [Part.WORK, Part.GC]].sum(axis=1).tolist() if steady else ()
     return {
         "frames": len(capture),
         "start_up_ms": first.duration_ns / 1e6 if first else None,
         "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
         "cpu_ms": distribution_ms(frame.work_ns for frame in frames),
+        "work_ms": distribution_ms(work_ns),
         "gpu_ms": distribution_ms(gpu_ns),
         "overlay_ms": distribution_ms(frame.overlay_ns for frame in frames),
         "budget_ms": capture.budget_ns / 1e6,
