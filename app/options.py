@@ -82,7 +82,11 @@ class Options:
         _frame_count("history", MAX_HISTORY),
     )
     budget_ms: float | None = _row(
-        None, "frame budget (the display's, or 16.7)", "MS", _check_budget, flag="--budget"
+        None,
+        "frame budget (the game's limiter, the display's, or 16.7)",
+        "MS",
+        _check_budget,
+        flag="--budget",
     )
     gpu_latency: int | None = _row(
         None,

@@ -17,7 +17,7 @@ from typing import Any
 from framescope.patching.patches import Patches
 
 _HOOKS = r"framescope\.patching\."
-_OURS = r"framescope\.(patching|stage|hosts)\."
+_OURS = r"framescope\.(?!demo\b)"
 
 
 def relay_warnings(patches: Patches) -> None:

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 
 import pytest
@@ -94,6 +95,16 @@ def test_long_work_shows_progress_on_a_terminal(saved, monkeypatch, is_terminal)
     file_commands.convert(str(saved), str(saved.with_name("b.fscope")), sources=False)
     shown = stderr.getvalue()
     assert "reading a.fscope" in shown if is_terminal else not shown
+
+
+def test_a_reader_that_leaves_early_is_no_error(saved, monkeypatch, capsys):
+    """As with `| head`. Windows reports it as EINVAL, and not as a broken pipe."""
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    with open(write_end, "w") as pipe:
+        monkeypatch.setattr(sys, "stdout", pipe)
+        assert cli.main(["report", str(saved)]) == 0
+    assert not capsys.readouterr().err
 
 
 def test_a_full_disk_for_the_output_is_not_taken_for_a_broken_limit(saved, monkeypatch, capsys):

@@ -160,9 +160,9 @@ def test_unread_input_is_routed_once_and_what_is_the_games_waits_for_it(start):
     game.move(*BESIDE)
     game.do("key", "space", "F4")
     game.move(*game.ask("bar('known')"))
-    width_ns = game.ask("view().width_ns")
+    width_ns = game.ask("view().viewport.width_ns")
     game.do("click", 4)
-    assert game.ask("view().width_ns") < width_ns
+    assert game.ask("view().viewport.width_ns") < width_ns
     game.ask("vars(sys.modules['__main__']).update(EVENTS='get')")
     game.frames()
     assert game.ask("view().paused")
