@@ -197,8 +197,10 @@ class Profiler:
             self.closer.budget.refresh_ns,
             self.state.tables,
         )
-        shared = (self.sites, {}, budget_ns, refresh_ns)
-        empty = Capture((), None, b"", *shared, machine=self.state.machine, tables=tables)
+        machine = self.state.machine
+        empty = Capture(
+            (), None, b"", self.sites, {}, budget_ns, refresh_ns, machine=machine, tables=tables
+        )
         return empty.of_frames(frames)
 
     def after_fork_in_child(self) -> None:

@@ -32,10 +32,8 @@ def play(folder, *arguments):
 def lines_of(kind):
     source = (GAMES / "hitchy.py").read_text().splitlines()
     line = next(n for n, text in enumerate(source, 1) if text.endswith(f"planted: {kind}"))
-    # A sample may fall on a loop's other line. The thread that ran is known by its function.
-    return {"loop": (line, line + 1), "muted": (line - 1, line), "GIL": (line - 2,)}.get(
-        kind, (line,)
-    )
+    # A sample may fall on a loop's other line.
+    return {"loop": (line, line + 1), "muted": (line - 1, line)}.get(kind, (line,))
 
 
 @measures_real_time
