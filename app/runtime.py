@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from framescope.core import interrupts
 from framescope.core.gpu.source import QueryOptions
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
@@ -14,6 +15,7 @@ from framescope.core.own_imports import own_imports
 from framescope.hosts import registry
 from framescope.live_source import LiveSource
 from framescope.options import Options
+from framescope.patching.signal_handlers import SignalHandlers
 
 if TYPE_CHECKING:
     from framescope.hosts.attachment import Attachment
@@ -27,6 +29,7 @@ class Runtime:
         self.saves = Saves(profiler)
         self.source = LiveSource(profiler, self.saves)
         self.attachment: Attachment | None = None
+        self.signal_handlers = SignalHandlers()
         self.after_frame: Callable[[], None] | None = None
         self.own_overlays = 0  # Overlay objects that the game draws itself
         self.embedded: Embedded | None = None
@@ -71,6 +74,7 @@ class Runtime:
                 spec = getattr(sys.modules.get("__main__"), "__spec__", None)
                 main_module = getattr(spec, "name", "")
             self.profiler.game_code.set_main_module(main_module or "")
+            self.signal_handlers.install()
             with own_imports:
                 from framescope.hosts.attachment import Attachment
 
@@ -93,11 +97,13 @@ class Runtime:
         attachment, self.attachment = self.attachment, None
         if attachment:
             attachment.undo()
+            self.signal_handlers.undo()
         self._ended_by_hand = None
 
     def after_fork_in_child(self) -> None:
         """The child may record. The window, and the files to write at exit, are the parent's."""
         self.profiler.after_fork_in_child()
+        interrupts.after_fork_in_child()
         self.after_frame = self.saves.stream = None
         if self.attachment:
             self.attachment.stage.disown()

@@ -17,6 +17,14 @@ def kind_times_ns(
 ) -> tuple[int, ...]: ...
 def longest_ns(records: bytes, wanted: bytearray, /) -> int: ...
 def resident_bytes() -> int: ...
+def watch_endings(last_call: Callable[[], None], /) -> None:
+    """Take those of the signals that end a process which nobody handles."""
+
+def unwatch_endings() -> bool:
+    """Give them back. Return whether one has come already."""
+
+def end_as_asked() -> None:
+    """End the process by the signal that came."""
 
 @final
 class Log:

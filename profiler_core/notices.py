@@ -3,10 +3,12 @@
 from collections.abc import Hashable
 from types import TracebackType
 
+from framescope.core import interrupts
 from framescope.core.own_imports import own_imports
 
 MAX_NOTICES = 100
 
+_inside, _waiting = interrupts.inside, interrupts.waiting
 said: dict[Hashable, str] = {}
 
 
@@ -29,8 +31,16 @@ class UnsupportedError(Exception):
     """No fault of ours, so no traceback: this machine or game lacks something."""
 
 
+def is_our_fault(error: BaseException) -> bool:
+    """Return False for Ctrl+C, sys.exit() and whatever one of the game's signal handlers raised."""
+    return isinstance(error, Exception) and not interrupts.is_from_a_handler(error)
+
+
 class Boundary:
-    """Swallows an exception in one part of ours. Callers skip the part once it has `failed`."""
+    """Swallows an exception in one part of ours. Callers skip the part once it has `failed`.
+
+    What a signal handler raises meanwhile is the game's, and comes out at the end of the `with`.
+    """
 
     __slots__ = ("_part", "failed")
 
@@ -39,17 +49,26 @@ class Boundary:
         self.failed = False
 
     def __enter__(self) -> None:
-        pass
+        _inside.depth += 1
 
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        if not isinstance(error, Exception):
-            return False  # Ctrl+C and sys.exit() belong to the game
+        try:
+            is_ours = error is not None and is_our_fault(error)
+            if is_ours and error is not None:
+                self.fail(error)
+        finally:
+            _inside.depth -= 1
+        if _waiting:
+            interrupts.release()
+        return is_ours
+
+    def fail(self, error: BaseException) -> None:
+        """Turn the part off, and say why."""
         self.failed = True
         if isinstance(error, UnsupportedError):
             warn_once(("failed", self._part), f"{self._part} is off: {error}")
         else:
             message = f"{self._part} failed and is now off; the game goes on ({error!r})"
             warn_once(("failed", self._part), message, error)
-        return True

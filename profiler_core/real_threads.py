@@ -11,10 +11,10 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
-__all__ = ["Local", "Lock", "RLock", "get_ident"]  # besides what is defined below
+__all__ = ["Local", "Lock", "RLock", "get_ident", "interrupt_main"]  # besides those below
 
 if TYPE_CHECKING:
-    from _thread import RLock, get_ident, get_native_id, start_new_thread
+    from _thread import RLock, get_ident, get_native_id, interrupt_main, start_new_thread
     from _thread import allocate_lock as Lock
     from threading import local as Local
 else:
@@ -24,7 +24,7 @@ else:
     _spec.loader.exec_module(_fresh)
     Lock, RLock, Local = _fresh.allocate_lock, _fresh.RLock, _fresh._local
     get_ident, get_native_id = _fresh.get_ident, _fresh.get_native_id
-    start_new_thread = _fresh.start_new_thread
+    start_new_thread, interrupt_main = _fresh.start_new_thread, _fresh.interrupt_main
 
 # Both change whenever a thread starts or ends, and are cheaper to compare than running().
 games: dict[int, threading.Thread] = getattr(threading, "_active", {})
@@ -119,6 +119,11 @@ def is_main() -> bool:
     main = threading.main_thread()
     # In a forked child, older Pythons leave the native id as the parent's.
     return main.native_id == get_native_id() or main.ident == get_ident()
+
+
+def is_known() -> bool:
+    """Return False in a thread that is starting or ending, for which current() would invent one."""
+    return threading.get_ident() in games or get_ident() in ours or is_main()
 
 
 def is_exiting() -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from framescope.cli.capture_request import CaptureRequest
 from framescope.cli.launcher import Game, wind_down
+from framescope.cli.sudden_end import SuddenEnd
 from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
 from framescope.core import real_threads
 from framescope.core.formats import atomic_write
@@ -47,13 +48,12 @@ class Run:
         self._capture: Capture | None = None
         last_frame = self.frames - 1 if self.frames else None
         self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
-        self._finishing = real_threads.Lock()
         self._has_failed = True
         self._streaming: SaveJob | None = None
         self._lacks_a_file = False
 
     def start(self) -> int:
-        """Returns the exit code, unless the game fails and so sets its own."""
+        """Run the game. Return the exit code, unless the game fails and so sets its own."""
         runtime.profiler.game_code.launcher_file = getattr(sys.modules["__main__"], "__file__", "")
         runtime.profiler.game_code.launcher_module = Game.__module__
         runtime.attach(self.options, self.game.target if self.game.is_module else "")
@@ -62,8 +62,11 @@ class Run:
         self._stage.window_overlay.screenshot = self._shot
         if self.frames:
             runtime.after_frame = self._after_frame
+        self._end = SuddenEnd(runtime.profiler, self._finish)
+        runtime.signal_handlers.on_default = self._end.watch_again
+        runtime.signal_handlers.relay_ctrl_c()
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
-        atexit.register(self._finish)
+        atexit.register(self._end.finish)
         if stream := self.stream:
             most = self.frames and self.frames - stream.after
             frames = min(filter(None, (stream.frames, most)), default=None)
@@ -85,7 +88,7 @@ class Run:
         try:
             self.game.run()
         except UsageError:
-            atexit.unregister(self._finish)
+            self._end.cancel()
             if self._streaming:
                 self._streaming.abandon()
             raise
@@ -98,7 +101,7 @@ class Run:
         return USAGE_EXIT_CODE if self._lacks_a_file else 0
 
     def _collect(self) -> None:
-        """What is still on the GPU. The game is ending, so this may wait."""
+        """Fetch what is still on the GPU. The game is ending, so this may wait."""
         runtime.profiler.gpu.poll(wait=True)
         if self._shot and self._stage.window:
             self._shot.develop(self._stage.window)
@@ -121,24 +124,28 @@ class Run:
 
     def _give_up(self) -> None:
         say(f"the game had not ended {GRACE_S} s after its last frame, so it was stopped")
-        self._finish()
+        self._end.finish()
         with contextlib.suppress(AttributeError, OSError, ValueError):  # there may be no stdout
             sys.stdout.flush()
         os._exit(self._exit_code)
 
-    def _finish(self) -> None:
-        if os.getpid() != self._pid:
-            return
+    def _finish(self, may_use_window: bool) -> None:
+        """Write every file and the summary."""
+        if may_use_window and (self.save or self.screenshot or self.stream):
+            self._collect()
+        runtime.saves.finish_all()
         if runtime.attachment and not self._has_failed:
             runtime.attachment.unsupported.say_if_no_frames(has_ended=True)
-        with self._finishing:
-            save, screenshot, self.save, self.screenshot = self.save, self.screenshot, None, None
-            if save:
-                self._write(save, self._write_capture)
-            if screenshot:
-                self._write(screenshot, self._write_screenshot)
-            self._lacks_a_file |= bool(self._streaming and self._streaming.error)
-            self._sum_up()
+        if self.save:
+            self._write(self.save, self._write_capture)
+        if self.screenshot:
+            self._write(self.screenshot, self._write_screenshot)
+        self._sum_up()
+        if stream := self._streaming:
+            self._lacks_a_file |= bool(stream.error)
+            if stream.lost_frames:
+                lost = counted(stream.lost_frames, "frame")
+                say(f"{stream.path} lacks {lost}: the disk was too slow")
 
     def _sum_up(self) -> None:
         capture = self._capture or runtime.profiler.finished_frames()
@@ -153,7 +160,7 @@ class Run:
                     say(line)
 
     def _write(self, path: str, writer: Callable[[str], str]) -> None:
-        """`writer` returns what it saved."""
+        """Call `writer`, which returns what it saved, and tell the user."""
         try:
             say(f"saved {writer(path)} to {path}")
         except Exception as error:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Any
 
-from framescope.core.notices import Boundary
+from framescope.core.notices import Boundary, is_our_fault
 
 _NOTHING: Any = object()
 
@@ -31,14 +31,14 @@ class Hook:
         try:
             return self._hook(original, *args, **keywords)
         except Exception as error:
-            if has_raised:
+            if has_raised or not is_our_fault(error):
                 raise
             fault = [error]
         try:
             # If the game's arguments were at fault, this raises what it would have seen.
             if result is _NOTHING:
                 result = self._original(*args, **keywords)
-            self._boundary.__exit__(None, fault[0], None)
+            self._boundary.fail(fault[0])
         finally:
             fault.clear()  # its traceback holds this frame
         return result

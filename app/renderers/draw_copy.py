@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framescope.core import interrupts
 from framescope.dear_imgui.library import imgui, memory_at
 
 
@@ -57,5 +58,6 @@ class DrawCopy:
         data.valid = True
         data.display_size, data.framebuffer_scale = source.display_size, source.framebuffer_scale
 
+    @interrupts.cannot_raise
     def __del__(self) -> None:
         self._lists.clear()  # each refers to `_shared`, which must outlive them

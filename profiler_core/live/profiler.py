@@ -130,7 +130,7 @@ class Profiler:
     def end_frame(self) -> int:
         """End the frame being recorded, and return the time at which the next starts."""
         self.recorder.end_run()
-        with self.lock, self._boundary:
+        with self._boundary, self.lock:
             now_ns = self.now_ns()
             if not self._boundary.failed:
                 self.closer.close(now_ns)

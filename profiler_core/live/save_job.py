@@ -14,7 +14,7 @@ from framescope.core.formats.feed import Feed
 from framescope.core.formats.sources import with_sources
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.save_queue import SaveQueue
-from framescope.core.model.capture import Capture
+from framescope.core.model.capture import LOST_FRAMES, Capture
 from framescope.core.model.frames import Frame
 from framescope.core.own_imports import own_imports
 from framescope.core.text import counted
@@ -117,7 +117,7 @@ class SaveJob:
         tail = self._profiler.finished_frames() if queue.is_stream else self._head
         drops = dict(tail.drops)
         if queue.lost:
-            drops["frames that the disk was too slow for"] = queue.lost
+            drops[LOST_FRAMES] = queue.lost
         is_whole_history = (
             not queue.is_stream and tail.frames and queue.numbers.start <= tail.frames[0].number
         )
@@ -143,8 +143,8 @@ class SaveJob:
             yield file
         if self._is_abandoned:
             os.remove(name)
-        else:
-            os.replace(name, target)
+        elif name != target:
+            atomic_write.put_in_place(name, target)
 
     def _write(self) -> None:
         encode = registry.encoder_for(self.path)
@@ -163,7 +163,7 @@ class SaveJob:
             self._write()
             message = f"saved {counted(self._queue.taken, 'frame')} to {self.path}"
             if self.lost_frames:
-                message += f", and lost {self.lost_frames:,}: the disk was too slow"
+                message += f", but lost {self.lost_frames:,} that the disk was too slow for"
         except Exception as error:
             self.error = error
             message = atomic_write.failure(self.path, error)

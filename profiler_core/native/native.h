@@ -121,6 +121,11 @@ PyObject *resident_bytes(PyObject *module, PyObject *ignored);
 /* sample/results.c */
 PyObject *module_name_at(PyObject *module, PyObject *argument);
 
+/* ending.c */
+PyObject *watch_endings(PyObject *module, PyObject *callback);
+PyObject *unwatch_endings(PyObject *module, PyObject *ignored);
+PyObject *end_as_asked(PyObject *module, PyObject *ignored);
+
 /* draw/ */
 PyObject *cover_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);

@@ -57,7 +57,10 @@ class RecordingState:
 
 def _system() -> str:
     """Describe the system without `platform`, which is slow to import and may start a process."""
-    name = f"{os.uname().sysname} {os.uname().release}" if hasattr(os, "uname") else sys.platform
+    name: str = sys.platform
+    if sys.platform != "win32":
+        system = os.uname()
+        name = f"{system.sysname} {system.release} {system.machine}"
     return f"{name} ({os.cpu_count()} CPUs)"
 
 

@@ -158,3 +158,59 @@ def test_imports_have_their_importers_line_and_ours_are_not_the_games(tmp_path):
         ("game.py", 3),
     ]
     assert (found["import xml"]["cat"], found["import numpy"]["cat"]) == ("import", "overlay")
+
+
+GREEN = """
+import sys
+{patch}
+import threading, time, framescope as fs
+fs.attach()
+def script():
+    with fs.scope("script"):
+        fs.frame()
+    sum(range(100_000))
+    time.sleep(0.01)
+stream = fs.start_capture("stream.fscope")
+for _ in range(6):
+    (green := threading.Thread(target=script)).start()
+    fs.frame()
+    green.join()
+switched = []
+threading.Timer(0.001, switched.append, [True]).start()
+frames = len(fs.load(fs.stop_capture().wait()))
+tracks = {{block.track.name for frame in fs.snapshot().frames for block in frame.blocks}}
+print(frames, switched, sorted(name for name in tracks if "framescope" not in name))
+"""
+GEVENT = "from gevent import monkey; monkey.patch_all()"
+EVENTLET = "import eventlet; eventlet.monkey_patch()"
+
+
+@pytest.mark.parametrize("patch", [GEVENT, EVENTLET], ids=["gevent", "eventlet"])
+@pytest.mark.parametrize("launcher", [[], ["-m", "framescope", "run"]], ids=["before", "after"])
+def test_green_threads_share_a_track_and_never_run_inside_our_waits(tmp_path, patch, launcher):
+    (tmp_path / "game.py").write_text(GREEN.format(patch=patch))
+    done = run([sys.executable, *launcher, "game.py"], tmp_path)
+    assert (done.returncode, done.stdout) == (0, "12 [] ['MainThread']\n"), done.stderr
+    assert "Traceback" not in done.stderr
+
+
+INTERRUPTED_COLLECTION = """
+import ctypes, functools, gc, signal, time
+class Garbage:
+    __del__ = functools.partial(ctypes.pythonapi.PyErr_SetInterrupt)  # no Python code runs
+gc.disable()
+garbage = Garbage()
+garbage.cycle = garbage
+del garbage
+try:
+    gc.collect()
+    time.sleep(20)
+except KeyboardInterrupt:
+    print("caught")
+"""
+
+
+def test_ctrl_c_during_a_collection_reaches_the_game(tmp_path):
+    (tmp_path / "game.py").write_text(INTERRUPTED_COLLECTION)
+    done = framescope("run", "game.py", cwd=tmp_path)
+    assert done.stdout == "caught\n" and "ignored" not in done.stderr

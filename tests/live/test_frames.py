@@ -32,14 +32,19 @@ def test_history_is_bounded_in_bytes(profiler, warnings_said):
     assert len(warnings_said()) == 1
 
 
+def recorded_events(capture):
+    """Without the table of sites, which only grows and which captures share."""
+    return [event for event in events_of(capture) if event["name"] != "shared_rows"]
+
+
 def test_a_capture_never_changes(profiler):
     profiler.end_frame()
     capture = profiler.snapshot()
-    before = events_of(capture)
+    before = recorded_events(capture)
     with profiler.recorder.scope("later"):
         profiler.counter("later", 1)
     profiler.end_frame()
-    assert events_of(capture) == before
+    assert recorded_events(capture) == before
     with pytest.raises(dataclasses.FrozenInstanceError):
         capture.frames = ()
 

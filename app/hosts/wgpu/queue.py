@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from wgpu.backends.wgpu_native.extras import write_timestamp
 
+from framescope.core import interrupts
 from framescope.core.gpu.alignment import Alignment
 from framescope.core.live.profiler import Profiler
 from framescope.core.model import render_counts
@@ -85,6 +86,7 @@ class Recording:
             self.open.remove(work)
             self._stamp(work)
 
+    @interrupts.cannot_raise
     def __del__(self) -> None:
         self.queue.stamps.free_pages += [page.number for page in self.pages]  # never submitted
 

@@ -6,6 +6,7 @@ import struct
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from framescope.core import interrupts
 
 import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi, lib
@@ -18,6 +19,7 @@ _MAPPED: dict[int, bool] = {}
 _requests = itertools.count(1)
 
 
+@interrupts.cannot_raise
 def _note_mapped(status: int, message: Any, request: Any, _: Any) -> None:
     _MAPPED[int(ffi.cast("uintptr_t", request))] = status == lib.WGPUMapAsyncStatus_Success
 

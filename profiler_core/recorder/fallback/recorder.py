@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, cast
 
+from framescope.core import interrupts
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.sites import Kind
 from framescope.core.recorder.fallback.log import Entry, Log
@@ -91,6 +92,7 @@ class Scope:
                 self._notify(False)
         return entry is not None
 
+    @interrupts.cannot_raise
     def __del__(self) -> None:
         while self._entered and (entry := self._log.find(self._token)):
             self._log.entries.remove(entry)
