@@ -7,8 +7,7 @@ from ctypes import CFUNCTYPE, POINTER, c_double, c_float, c_int, c_uint, c_void_
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from framescope.core import interrupts
-from framescope.core import real_threads
+from framescope.core import interrupts, real_threads
 from framescope.layout.surface import Surface
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor, GameWindow

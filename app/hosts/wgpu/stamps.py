@@ -6,10 +6,11 @@ import struct
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-from framescope.core import interrupts
 
 import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi, lib
+
+from framescope.core import interrupts
 
 PAGE = 8  # queries. An encoder fills its pages in order: resolving an unwritten query would hang.
 PAGES = 512  # a query set's limit
