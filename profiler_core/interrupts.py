@@ -54,7 +54,11 @@ def cannot_raise(function: _F) -> _F:
 
 
 def _would_be_lost(frame: FrameType | None) -> bool:
-    while frame and str(frame.f_globals.get("__name__")).startswith("framescope."):
+    """Return whether a marked function led to `frame`, with none of the game's in between."""
+    while frame:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package != "framescope" and package not in sys.stdlib_module_names:
+            return False
         if frame.f_code in _cannot_raise:
             return True
         frame = frame.f_back

@@ -47,9 +47,10 @@ class SuddenEnd:
             if takes_descriptors:
                 os.supports_fd.add(getattr(os, name))
         profiler.frame_listeners.append(self._after_frame)
-        profiler.before_fork.append(self._unwatch)
         if sys.platform == "win32":  # now, so that the game's console handlers come before ours
             self._watch()
+        else:  # until the next frame: Python warns of a fork beside the watcher's thread
+            os.register_at_fork(before=self._unwatch)
 
     def watch_again(self) -> None:
         """Call when the game has given a signal back, perhaps to send it to itself."""

@@ -21,7 +21,7 @@ class LeakFinder:
         self._leaking_lines: set[tuple[str, int]] = set()
 
     def leaked(self, begun: list[OpenSpan], frame: int, ends_frames: bool) -> list[OpenSpan]:
-        """Return those of the begin() scopes, open at the end of `frame`, that are to be given up."""
+        """Return which of the begin() scopes, open at the end of `frame`, to give up."""
         known = self._begun_in_frame
         self._begun_in_frame = {span.token: known.get(span.token, frame) for span in begun}
         by_line: defaultdict[tuple[str, int], list[OpenSpan]] = defaultdict(list)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from framescope.core import real_threads
+from framescope.core import interrupts, real_threads
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.recorder.annotations import add_tags
@@ -18,11 +18,6 @@ MEMORY_PERIOD_NS = 250_000_000
 MEMORY_COUNTER = "memory (MB)"
 MAX_MESSAGES_PER_LINE = 50  # each distinct one is a site
 MAX_MESSAGE_LENGTH = 200
-
-
-def _is_known_thread() -> bool:
-    ident = real_threads.get_ident()
-    return ident in real_threads.games or ident in real_threads.ours or real_threads.is_main()
 
 
 class CollectionTimer:
@@ -40,9 +35,10 @@ class CollectionTimer:
     def stop_all(cls) -> None:
         gc.callbacks[:] = [each for each in gc.callbacks if not isinstance(each, cls)]
 
+    @interrupts.cannot_raise
     def __call__(self, phase: str, info: dict[str, int]) -> None:
         # In a thread that is starting or ending, asking for its Thread would invent another.
-        if self._boundary.failed or not _is_known_thread():
+        if self._boundary.failed or not real_threads.is_known():
             return
         with self._boundary:
             state, generation = self._state, info["generation"]

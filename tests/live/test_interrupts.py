@@ -1,4 +1,4 @@
-"""What a signal handler of the game's raises in our code reaches the game, and turns nothing off."""
+"""What the game's signal handler raises in our code reaches the game, and turns nothing off."""
 
 import functools
 import itertools
