@@ -96,7 +96,16 @@ class Thread:
             self._ended.set()
 
 
+class _StandIn(Local):
+    """Describes a system thread for which eventlet gives only its greenlet. Ends with it."""
+
+    def __init__(self) -> None:
+        self.thread = Thread(f"Thread {get_native_id()}", lambda: None)
+        self.thread.ident, self.thread.native_id = get_ident(), get_native_id()
+
+
 AnyThread: TypeAlias = threading.Thread | Thread
+_stand_in = _StandIn()
 
 
 def _leave_signals_to_the_game() -> None:
@@ -112,7 +121,8 @@ def current() -> AnyThread:
     main = threading.main_thread()
     if main.native_id == get_native_id():
         return main
-    return ours.get(get_ident()) or threading.current_thread()
+    thread = ours.get(get_ident()) or threading.current_thread()
+    return thread if hasattr(thread, "native_id") else _stand_in.thread
 
 
 def is_main() -> bool:
@@ -136,4 +146,6 @@ def running() -> list[AnyThread]:
     # Not enumerate(), whose lock may be a green one.
     threads: list[AnyThread] = [*games.copy().values(), *ours.copy().values()]
     threads.append(threading.main_thread())
-    return list({thread.native_id: thread for thread in threads if thread.native_id}.values())
+    # One that has yet to start has no id, and neither has one of eventlet's.
+    by_id = {getattr(thread, "native_id", None): thread for thread in threads}
+    return [thread for native_id, thread in by_id.items() if native_id]

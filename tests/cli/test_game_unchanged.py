@@ -175,20 +175,29 @@ for _ in range(6):
     (green := threading.Thread(target=script)).start()
     fs.frame()
     green.join()
+{pool}(fs.name_thread, {arguments})
 switched = []
 threading.Timer(0.001, switched.append, [True]).start()
 frames = len(fs.load(fs.stop_capture().wait()))
 tracks = {{block.track.name for frame in fs.snapshot().frames for block in frame.blocks}}
 print(frames, switched, sorted(name for name in tracks if "framescope" not in name))
 """
-GEVENT = "from gevent import monkey; monkey.patch_all()"
-EVENTLET = "import eventlet; eventlet.monkey_patch()"
+GEVENT = {
+    "patch": "import gevent.monkey; gevent.monkey.patch_all()",
+    "pool": "gevent.get_hub().threadpool.apply",
+    "arguments": "['framescope: a real thread']",
+}
+EVENTLET = {
+    "patch": "import eventlet; eventlet.monkey_patch(); import eventlet.tpool",
+    "pool": "eventlet.tpool.execute",
+    "arguments": "'framescope: a real thread'",
+}
 
 
 @pytest.mark.parametrize("patch", [GEVENT, EVENTLET], ids=["gevent", "eventlet"])
 @pytest.mark.parametrize("launcher", [[], ["-m", "framescope", "run"]], ids=["before", "after"])
 def test_green_threads_share_a_track_and_never_run_inside_our_waits(tmp_path, patch, launcher):
-    (tmp_path / "game.py").write_text(GREEN.format(patch=patch))
+    (tmp_path / "game.py").write_text(GREEN.format(**patch))
     done = run([sys.executable, *launcher, "game.py"], tmp_path)
     assert (done.returncode, done.stdout) == (0, "12 [] ['MainThread']\n"), done.stderr
     assert "Traceback" not in done.stderr
