@@ -16,10 +16,11 @@ import atexit, multiprocessing, pickle, sys, __main__
 import pack.player
 class Save: pass
 def in_child(): print("child of", __name__, __file__)
-print(sys.argv, sys.orig_argv, sys.path, __name__, __file__, __package__)
+print(sys.argv, sys.path, __name__, __file__, __package__)
 print(__spec__ and (__spec__.name, __spec__.origin), globals().get("__cached__"))
 print(vars(__main__) is globals(), pickle.dumps(Save()), flush=True)
 if __name__ == "__main__":
+    print(sys.orig_argv, flush=True)
     atexit.register(lambda: print("__file__" in globals()))
     pack.player.move()
     # Python itself cannot send a child what a package's or a folder's __main__ defines.
