@@ -11,6 +11,8 @@ from framescope.core.model.muted_calls import MUTED_CALL, MutedCall
 from framescope.core.model.sites import Site
 
 MAX_SEARCHED = 120  # frames on either side, for the count nearest to some that have none
+# Spans longer than this, such as a recursion's outermost, say nothing of the calls that were muted.
+MAX_MEAN_NS = 30_000
 
 
 class CallCounts:
@@ -49,7 +51,7 @@ class CallCounts:
         counts = self._counts.get(site, [])
         if any(counts):
             return max(1, round(sum(counts) / len(counts) * self._frame_count))
-        if mean_ns := self._mean_ns.get(site, span_mean_ns):
+        if mean_ns := self._mean_ns.get(site, span_mean_ns if span_mean_ns < MAX_MEAN_NS else 0):
             return max(1, round(sampled_ns / mean_ns)) if sampled_ns else 0
         return None
 

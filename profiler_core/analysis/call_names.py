@@ -27,6 +27,8 @@ def _names(breakdown: Breakdown, line: GameLine, stack: int) -> list[str]:
     index, levels = index_of(breakdown.capture.sites), breakdown.stacks.levels(stack)
     last = max(depth for depth, level in enumerate(levels) if level.is_game)
     caller, inside = levels[last], levels[last + 1 :]
+    if inside and inside[0].file.startswith("<frozen importlib"):
+        return ["import"]
     if inside:
         sites = index.call_into(inside[0], caller) or [inside[0].site]
     else:

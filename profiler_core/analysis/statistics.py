@@ -29,7 +29,7 @@ class Figures(NamedTuple):
     max_ns: int
     is_estimated: bool = False  # some calls had no span, so samples stand in for them
     is_muted: bool = False
-    is_counted: bool = True  # if not, `calls` is 1, and the times of one call mean nothing
+    is_counted: bool = True  # if not, `calls` is too low, and the times of one call too high
     spans: int = 0  # how many of `calls` were recorded
     waited_ns: int = 0  # of `self_ns`, blocked or waiting for the GIL, as far as samples tell
 

@@ -157,3 +157,10 @@ def test_an_upload_is_named_with_its_size():
 def test_a_block_is_told_from_being_put_off_the_cpu(activity, words):
     found = stuttering(lambda game: game.run(50, 12, activity, on_cpu=False))
     assert words in found["hitches"][0]["causes"][0]["text"]
+
+
+def test_a_muted_library_call_is_named():
+    found = stuttering(lambda game: game.muted_native("Surface.blit", 12, 30))
+    assert (
+        found["hitches"][0]["causes"][0]["text"] == "+30 ms: Surface.blit, in update (game.py:12)"
+    )

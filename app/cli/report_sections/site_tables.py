@@ -36,7 +36,9 @@ def full(report: Report) -> Iterator[str]:
     waits = [(scope["self_ms"], scope) for scope in scopes if scope["kind"] == "wait"]
     waits += [(s["waited_ms"], s) for s in on_cpu if s["waited_ms"] > LEAST_WAIT_SHARE * whole_ms]
     on_gpu = [(scope["self_ms"], scope) for scope in scopes if scope["kind"] == "gpu"]
-    unit = "a frame, hitches included" if report["frames"] else "in all"
+    if report["frames"] and report["gpu_ms"]["max"] is None:  # as on a driver whose times are wrong
+        on_gpu = []
+    unit = "ms a frame, hitches included" if report["frames"] else "ms"
     has_estimates = False
     for title, found, most in (
         ("Work", work, MAX_WORK),
@@ -51,7 +53,7 @@ def full(report: Report) -> Iterator[str]:
                 if len(found) > len(top)
                 else ""
             )
-            yield f"\n{title}, in ms {unit}{of}"
+            yield f"\n{title}, in {unit}{of}"
             rows = [_row(scope, self_ms, frames, whole_ms) for self_ms, scope in top]
             header = ["self", "share", "total", "calls", "longest", "name", "source"]
             yield from table(header, rows, range(5))

@@ -17,10 +17,11 @@ def _frame_ms(report: Report) -> float:
 
 
 def _what(line: Report, report: Report) -> str:
-    what = f"{line['call']}, in {line['function']}" if line["call"] else line["function"]
+    function = "" if line["function"] == "<module>" else line["function"]
+    what = ", in ".join(filter(None, (line["call"], function)))
     if line["thread"] == report["main_thread"]:
-        return str(what)
-    return f"{what or 'library code'}, on thread {line['thread'] or 'unknown'}"
+        return what
+    return ", ".join(filter(None, (what, f"on thread {line['thread'] or 'unknown'}")))
 
 
 def _top_lines(report: Report) -> list[Report]:

@@ -17,6 +17,7 @@ class Circumstance(Enum):
     PREEMPTED = auto()  # it was work, but the system took the CPU away for much of it
     BLOCKED_BY_THREAD = auto()  # it waited until `related` had run
     RAN_ON_GPU = auto()  # `related` waited for it
+    HELD_GIL = auto()  # on another thread
     RAN_ON_THREAD = auto()  # `related`, if there is one, was held up meanwhile
 
 
@@ -40,7 +41,7 @@ class Cause(NamedTuple):
         if self.size_bytes >= MEGABYTE / 10:
             size_mb = self.size_bytes / MEGABYTE
             words += f", {size_mb:,.{0 if size_mb >= 9.95 else 1}f} MB"
-        if self.function:
+        if self.function not in ("", "<module>"):
             words += f", in {self.function}"
         if self.file:
             words += f" ({ntpath.basename(self.file)}:{self.line})"
@@ -48,6 +49,7 @@ class Cause(NamedTuple):
 
     def _notes(self) -> list[str]:
         related = self.related
+        where = "another thread" if self.kind == "thread" else f"on thread {self.thread}"
         match self.circumstance:
             case Circumstance.BLOCKED:
                 return ["blocked: a lock, I/O or the system kept it off the CPU"]
@@ -57,8 +59,9 @@ class Cause(NamedTuple):
                 return [f"blocked while {related.what} ran"]
             case Circumstance.RAN_ON_GPU if related:
                 return [f"on the GPU, for which {related.name} waited"]
+            case Circumstance.HELD_GIL:
+                return [where, "which held the GIL"]
             case Circumstance.RAN_ON_THREAD:
-                where = "another thread" if self.kind == "thread" else f"on thread {self.thread}"
                 held_up = [f"while this one was blocked in {related.what}"] if related else []
                 return [where, *held_up]
         return []

@@ -30,10 +30,26 @@ class LateFrame:
         times, usual = self.self_times(self.frame, self.frame.track)
         # What took longer than usual on the frames' thread, largest first.
         self.own_causes = [
-            times.cause(site, extra_ns, usual)
+            self._naming_the_call(times.cause(site, extra_ns, usual))
             for site, extra_ns in times.extras(usual)
             if extra_ns >= self.least_ns
         ]
+
+    def _naming_the_call(self, cause: Cause) -> Cause:
+        """Return `cause` under the name of the muted library call that took its time, if one did."""
+        for line in self._lines:
+            is_its_line = (line.file, line.line, line.function) == (
+                cause.file,
+                cause.line,
+                cause.name,
+            )
+            if is_its_line and line.call and line.own_ns > cause.extra_ns / 2:
+                return cause._replace(name=line.call, function=cause.name)
+        return cause
+
+    @functools.cached_property
+    def _lines(self) -> list[lines.LineTime]:
+        return [line for line in lines.game_lines(self.breakdown) if line.is_frames_thread]
 
     def self_times(self, frame: Frame, track: int) -> tuple[SelfTimes, list[SelfTimes]]:
         """Return a track's self times in `frame`, and in each typical frame."""
@@ -87,9 +103,7 @@ def gil_holder(late: LateFrame) -> list[Cause]:
     rival = Cause(top.function, "call", top.file, top.line, lost_ns)
     if not top.file:
         rival = rival._replace(name=top.thread, kind="thread")
-    return _blaming(
-        rival._replace(circumstance=Circumstance.RAN_ON_THREAD, thread=top.thread), late
-    )
+    return _blaming(rival._replace(circumstance=Circumstance.HELD_GIL, thread=top.thread), late)
 
 
 def busy_thread(late: LateFrame) -> list[Cause]:
