@@ -9,7 +9,16 @@ import platform
 import subprocess
 import sys
 
-PARTS = ("scopes", "tracing", "files", "views", "gl_overlay", "sdl_overlay", "gpu_scope")
+PARTS = (
+    "scopes",
+    "tracing",
+    "sampling",
+    "files",
+    "views",
+    "gl_overlay",
+    "sdl_overlay",
+    "gpu_scope",
+)
 
 
 def main() -> None:

@@ -121,7 +121,13 @@ def module_name_at(globals_address: int, /) -> str: ...
 @final
 class Sampler:
     def __new__(
-        cls, recorder: object, call_opcodes: bytes, launcher_file: str, switch_interval_us: int, /
+        cls,
+        recorder: object,
+        call_opcodes: bytes,
+        launcher_file: str,
+        switch_interval_us: int,
+        limit: int,
+        /,
     ) -> Self: ...
     def start(self) -> None: ...
     def stop(self) -> None: ...

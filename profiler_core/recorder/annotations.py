@@ -39,7 +39,7 @@ def add_tags(tags: Tags, values: Mapping[str, object], drops: Counter[str]) -> N
 
 
 class Annotations:
-    """Any thread may add to the buffers: extending a bytearray is atomic."""
+    """Any thread may add records: appending to a list is atomic, even with no GIL."""
 
     def __init__(self, sites: Sites, drops: Counter[str]) -> None:
         self._sites = sites
@@ -47,12 +47,12 @@ class Annotations:
         self._counter_sites: dict[str, int] = {}
         self._latest: dict[int, bytes] = {}
         self._levels = b""
-        self._samples = bytearray()
-        self._marks = bytearray()
+        self._samples: list[bytes] = []
+        self._marks: list[bytes] = []
 
     def sample(self, name: str, value: float, now_ns: int) -> None:
         site = self._counter_sites.get(name) or self._add_counter(name)
-        if not site or len(self._samples) >= MAX_SAMPLES * READING.size:
+        if not site or len(self._samples) >= MAX_SAMPLES:
             self._drops["counter samples"] += 1
             return
         try:
@@ -62,7 +62,7 @@ class Annotations:
             warn_once(("counter", name), f"counter({name!r}) needs a number, and got {shown!r}")
             number = math.nan
         self._latest[site] = record = READING.pack(now_ns, number, site)
-        self._samples += record
+        self._samples.append(record)
 
     def _add_counter(self, name: str) -> int | None:
         if len(self._counter_sites) >= MAX_COUNTERS:
@@ -71,20 +71,20 @@ class Annotations:
         return site
 
     def mark(self, site: int, track: int, now_ns: int) -> None:
-        if len(self._marks) < MAX_MARKS * MARK.size:
-            self._marks += MARK.pack(now_ns, site, track)
+        if len(self._marks) < MAX_MARKS:
+            self._marks.append(MARK.pack(now_ns, site, track))
         else:
             self._drops["marks"] += 1
 
     def peek(self) -> tuple[bytes, bytes, bytes]:
         """Return levels, samples and marks, as a Frame holds them."""
-        return self._levels, bytes(self._samples), bytes(self._marks)
+        return self._levels, b"".join(self._samples[:]), b"".join(self._marks[:])
 
     def take(self) -> tuple[bytes, bytes, bytes]:
         if not (self._samples or self._marks):
             return self._levels, b"", b""
         _, samples, marks = taken = self.peek()
-        del self._samples[: len(samples)], self._marks[: len(marks)]
+        del self._samples[: len(samples) // READING.size], self._marks[: len(marks) // MARK.size]
         if samples:
             self._levels = b"".join(self._latest.copy().values())
         return taken

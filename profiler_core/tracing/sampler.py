@@ -13,6 +13,7 @@ from framescope.core.notices import warn_once
 from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
 
+MAX_SAMPLES = 65536  # a frame, of all threads. Beyond it they are thinned
 MAX_REMEMBERED = 4096  # threads, and modules' names
 
 
@@ -66,6 +67,7 @@ class Sampler:
                 _call_opcodes(),
                 getattr(launcher, "__file__", ""),
                 round(sys.getswitchinterval() * 1e6),
+                MAX_SAMPLES,
             )
         except (OSError, RuntimeError) as error:
             self._give_up(error)

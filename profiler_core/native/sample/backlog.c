@@ -25,15 +25,15 @@ static void thin(Backlog *backlog)
 
 static void append(Backlog *backlog, const Sample *sample)
 {
-    if (backlog->count == MAX_BACKLOG) {
+    if (backlog->count == backlog->limit) {
         backlog->grain_ns = Py_MAX(backlog->grain_ns, 2 * PERIOD_NS);
         while (backlog->grain_ns < COARSEST_GRAIN_NS) {
             thin(backlog);
-            if (backlog->count <= MAX_BACKLOG / 4 * 3) break;
+            if (backlog->count <= backlog->limit / 4 * 3) break;
             backlog->grain_ns *= 2;
         }
     }
-    if (backlog->count < MAX_BACKLOG) backlog->samples[backlog->count++] = *sample;
+    if (backlog->count < backlog->limit) backlog->samples[backlog->count++] = *sample;
     else backlog->lost++;
 }
 

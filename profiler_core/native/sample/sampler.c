@@ -157,17 +157,22 @@ static PyObject *Sampler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     const char *call_opcodes;
     Py_ssize_t opcode_count;
     unsigned long switch_interval_us;
-    if (!PyArg_ParseTuple(args, "O!y#Uk:Sampler", &RecorderType, &recorder, &call_opcodes, &opcode_count,
-                          &launcher_file, &switch_interval_us))
+    int limit;
+    if (!PyArg_ParseTuple(args, "O!y#Uki:Sampler", &RecorderType, &recorder, &call_opcodes, &opcode_count,
+                          &launcher_file, &switch_interval_us, &limit))
         return NULL;
+    if (limit < 1) return PyErr_Format(PyExc_ValueError, "a frame needs room for a sample");
     Sampler *self = (Sampler *)type->tp_alloc(type, 0);
     if (!self) return NULL;
     self->recorder = (Recorder *)Py_NewRef(recorder);
     /* Most of its pages are never touched. */
-    if (!(self->space = calloc(1, sizeof(Workspace))) || !(self->worker = worker_new(run, self))) {
+    self->space = calloc(1, sizeof(Workspace) + (size_t)limit * sizeof(Sample));
+    if (!self->space || !(self->worker = worker_new(run, self))) {
         Py_DECREF(self);
         return PyErr_NoMemory();
     }
+    self->space->backlog.samples = self->space->room;
+    self->space->backlog.limit = limit;
     Walker *walker = &self->space->walker;
     while (opcode_count--) walker->codes.is_call[(unsigned char)call_opcodes[opcode_count]] = 1;
     stacks_init(&walker->stacks);

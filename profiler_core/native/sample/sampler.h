@@ -20,7 +20,6 @@
 #define MAX_WALK 2048 /* frames; further ones, outermost, become one unknown call */
 #define MAX_FUNCTIONS 32768
 #define MAX_NODES 262144
-#define MAX_BACKLOG 65536
 #define MAX_TEXT 1024
 #define MAX_HINTS 6
 #define CODE_SLOTS (4 * MAX_WALK)
@@ -121,9 +120,9 @@ typedef struct {
 } Sample;
 
 typedef struct {
-    Sample samples[MAX_BACKLOG];
+    Sample *samples; /* with room for `limit` */
     Sample waits[MAX_THREADS]; /* by slot: the wait that a thread is in, if its `thread` is set */
-    int count, slots_used;
+    int count, limit, slots_used;
     int64_t taken_until_ns, grain_ns;
     uint64_t lost, random;
 } Backlog;
@@ -165,6 +164,7 @@ typedef struct {
     Walker walker;
     Threads threads;
     Backlog backlog;
+    Sample room[]; /* for the backlog */
 } Workspace;
 
 typedef struct {

@@ -118,48 +118,48 @@ static GilState read_gil(const Threads *threads)
                       2000 * (int64_t)gil->interval_us + LATE_TIMER_NS};
 }
 
+/* Returns how long the thread has run since the last call, or UNKNOWN. */
+static int64_t read_run_time(Watched *watched)
+{
+    int64_t before_ns = watched->cpu_ns;
+    watched->cpu_ns = thread_cpu_ns(watched->handle);
+    return before_ns == UNKNOWN || watched->cpu_ns == UNKNOWN ? UNKNOWN : watched->cpu_ns - before_ns;
+}
+
 static void look_at(Threads *threads, Walker *walker, Watched *watched, int64_t now_ns, int64_t elapsed_ns)
 {
-    Sample *sample = &watched->sample;
-    int64_t cpu_ns = thread_cpu_ns(watched->handle);
-    int64_t ran_ns = cpu_ns == UNKNOWN || watched->cpu_ns == UNKNOWN ? UNKNOWN : cpu_ns - watched->cpu_ns;
-    watched->cpu_ns = cpu_ns;
-    watched->is_suspect = 0;
-    int32_t stack_before = sample->stack;
-    int was_waiting = stack_before != NO_STACK && sample->activity == ACTIVITY_GIL_WAIT;
-    int was_blocked = stack_before != NO_STACK && sample->activity == ACTIVITY_BLOCKED;
+    Sample before = watched->sample, *sample = &watched->sample;
+    int64_t ran_ns = read_run_time(watched);
     GilState gil = read_gil(threads);
     int is_last_holder = gil.last_holder == watched->address;
     int holds_gil = is_last_holder && gil.is_locked;
-    int may_have_moved = is_last_holder || gil.has_switched;
-    if (!holds_gil && !ran_ns && (was_waiting || was_blocked)) return;
-    if (!may_have_moved && was_waiting && ran_ns < BRIEF_NS) return;
-    int has_lacked_gil = was_waiting ? !gil.has_switched : sample->activity == ACTIVITY_NATIVE;
+    int was_waiting = before.activity == ACTIVITY_GIL_WAIT;
+    int was_asleep = before.activity == ACTIVITY_BLOCKED || (was_waiting && !watched->is_suspect);
+    if (was_asleep && !ran_ns && !holds_gil) return; /* all that an idle thread costs */
+    watched->is_suspect = 0;
+
+    int needs_walk = is_last_holder || gil.has_switched || before.stack <= UNKNOWN_ROW;
+    ThreadFields thread = {0};
+    if ((needs_walk || SAYS_WHO_WANTS_GIL) &&
+        !(copy_thread(watched->address, &thread) && is_same_thread(watched, &thread))) {
+        forget(watched);
+        threads->rounds_unlisted = MAX_ROUNDS_UNLISTED;
+        return;
+    }
+    if (needs_walk) sample->stack = walk_stack(walker, watched->address, &thread, &watched->hints);
+    if (sample->stack == NO_STACK) return;
+    if (ran_ns > 0 || is_last_holder || sample->stack != before.stack) watched->active_ns = now_ns;
+    int has_lacked_gil = was_waiting ? !gil.has_switched : before.activity == ACTIVITY_NATIVE;
     watched->native_ns = has_lacked_gil ? watched->native_ns + ran_ns : 0;
 
-    ThreadFields thread = {0};
-    if (may_have_moved || SAYS_WHO_WANTS_GIL || stack_before <= UNKNOWN_ROW) {
-        if (!copy_thread(watched->address, &thread) || !is_same_thread(watched, &thread)) {
-            forget(watched);
-            threads->rounds_unlisted = MAX_ROUNDS_UNLISTED;
-            return;
-        }
-        if (may_have_moved || stack_before <= UNKNOWN_ROW)
-            sample->stack = walk_stack(walker, watched->address, &thread, &watched->hints);
-    }
-    if (sample->stack == NO_STACK) return;
-    if (ran_ns > 0 || is_last_holder || sample->stack != stack_before || (was_waiting && ran_ns == UNKNOWN))
-        watched->active_ns = now_ns;
-
     if (holds_gil) { /* native code may sleep with it, as in a swap of buffers */
-        int seems_stuck = sample->stack == stack_before && ran_ns != UNKNOWN && 2 * ran_ns < elapsed_ns;
+        int seems_stuck = sample->stack == before.stack && ran_ns != UNKNOWN && 2 * ran_ns < elapsed_ns;
         Sighting sighting = seems_stuck ? sight(threads, watched, ran_ns, elapsed_ns) : SEEN_BUSY;
         int is_asleep = sighting == SEEN_ASLEEP || sighting == SEEN_BLOCKED;
         sample->activity = is_asleep ? ACTIVITY_BLOCKED : ACTIVITY_RUNNING;
-    } else if (thread.wants_gil && gil.is_locked) {
-        sample->activity = ACTIVITY_GIL_WAIT;
     } else {
-        sample->activity = activity_without_gil(watched, &gil, sight(threads, watched, ran_ns, elapsed_ns), now_ns);
+        Sighting sighting = thread.wants_gil && gil.is_locked ? SEEN_AT_GIL : sight(threads, watched, ran_ns, elapsed_ns);
+        sample->activity = activity_without_gil(watched, &gil, sighting, now_ns);
     }
 }
 
