@@ -8,7 +8,8 @@ wine_packages=(wine wine64 gcc-mingw-w64-x86-64-win32 make xvfb xauth "${gl_pack
 
 export WINEDEBUG=${WINEDEBUG:--all}
 # numpy needs Microsoft's ucrtbase, which conda brings. winedbg would hold a crash in a dialog.
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe='
+# Wine's XInput leaves a thread running when it is unloaded, which crashes pygame.quit().
+export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe,winealsa.drv,xinput1_4,xinput1_3,xinput9_1_0='
 # Debian's `wine` is a script that complains when the 32-bit half is missing.
 wine=$(PATH=/usr/lib/wine:$PATH command -v wine64 || echo /usr/lib/wine/wine64)
 
@@ -46,6 +47,23 @@ need_windows_libraries() {
     "${install[@]}" --no-deps --target "$windows_home/other-versions/$name" "$requirement"
   done <tests/other-versions.txt
   touch "$stamp"
+}
+
+# framescope.exe as pip makes it: pip's launcher, a #! line, and a zip file for Python to run.
+need_windows_command() {
+  [[ -f $windows_home/Scripts/framescope.exe ]] && return
+  "$python" - "$windows_home" "$(windows_path "$windows_home/python.exe")" <<'PYTHON'
+import io, pathlib, sys, zipfile
+home = pathlib.Path(sys.argv[1])
+pip = zipfile.ZipFile(next(home.glob("Lib/ensurepip/_bundled/pip-*.whl")))
+command = home / "Scripts/framescope.exe"
+command.parent.mkdir(exist_ok=True)
+main = "import sys\nfrom framescope.cli import main\nif __name__ == '__main__': sys.exit(main())"
+with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+    archive.writestr("__main__.py", main)
+launcher = pip.read("pip/_vendor/distlib/t64.exe")
+command.write_bytes(launcher + f'#!"{sys.argv[2]}"\n'.encode() + zipped.getvalue())
+PYTHON
 }
 
 need_wine_prefix() {
@@ -86,6 +104,7 @@ need_windows() {
     flock 9
     need_windows_interpreter
     need_windows_libraries
+    need_windows_command
     need_wine_prefix
   ) 9>"$windows_cache/lock"
   (

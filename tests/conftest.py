@@ -47,8 +47,14 @@ def _names_in(code):
         yield from _names_in(inner)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--share", default="1/1", help="run only a share of the tests, such as 2/3")
+
+
 @pytest.hookimpl(tryfirst=True)  # before -m selects
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    number, shares = map(int, config.getoption("share").split("/"))
+    items[:] = items[number - 1 :: shares]
     for item in items:
         if reason := why_skipped(item):
             item.add_marker(pytest.mark.skip(reason))

@@ -107,6 +107,7 @@ def test_a_reader_that_leaves_early_is_no_error(saved, monkeypatch, capsys):
     assert not capsys.readouterr().err
 
 
+@pytest.mark.linux_only("/dev/full")
 def test_a_full_disk_for_the_output_is_not_taken_for_a_broken_limit(saved, monkeypatch, capsys):
     with open("/dev/full", "w") as full:
         monkeypatch.setattr(sys, "stdout", full)

@@ -152,13 +152,14 @@ LOSES_ITS_FOLDER = """
         ("--save=out/run.json", 0, 2),
         ("--save=out/run.json", 7, 7),
         ("--screenshot=out/shot.png", 0, 2),
-        ("--capture=full.json", 0, 2),
+        pytest.param("--capture=full.json", 0, 2, marks=pytest.mark.linux_only("/dev/full")),
     ],
 )
 def test_a_file_that_was_not_written_fails_the_run(tmp_path, option, games_code, code):
     write(tmp_path / "game.py", LOSES_ITS_FOLDER)
     (tmp_path / "out").mkdir()
-    (tmp_path / "full.json").symlink_to("/dev/full")
+    if "full.json" in option:
+        (tmp_path / "full.json").symlink_to("/dev/full")
     done = framescope("run", "--overlay=off", option, "game.py", games_code, cwd=tmp_path)
     assert (done.returncode, done.stderr.count("cannot write")) == (code, 1), done.stderr
     assert (tmp_path / "log").read_text() == "never closed"

@@ -4,7 +4,6 @@ import gc
 import json
 import logging
 import os
-import subprocess
 import sys
 import threading
 import time
@@ -89,8 +88,9 @@ def take_lock():
 
 
 def read_pipe():
-    with subprocess.Popen(["sleep", "0.12"], stdout=subprocess.PIPE) as child:
-        os.read(child.stdout.fileno(), 1)  # planted: I/O
+    read_end, write_end = os.pipe()
+    threading.Timer(0.12, os.write, [write_end, b"x"]).start()
+    os.read(read_end, 1)  # planted: I/O
 
 
 def crunch():

@@ -86,7 +86,7 @@ def colours():
 
 
 def resize(*size):
-    sdl = ctypes.CDLL(pygame.base.__file__)
+    sdl = ctypes.CDLL("SDL2" if sys.platform == "win32" else pygame.base.__file__)
     sdl.SDL_GetWindowFromID.restype = ctypes.c_void_p
     handle = next(filter(None, map(sdl.SDL_GetWindowFromID, range(99))))
     sdl.SDL_SetWindowSize(ctypes.c_void_p(handle), *size)

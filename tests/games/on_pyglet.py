@@ -31,4 +31,5 @@ if pyglet.version < "2":
     pyglet.app.run()
 else:
     pyglet.app.run(1 / 60)
+window.close()  # on Windows, pyglet fails to do it once the modules are torn down
 print("frames", probe.frames)

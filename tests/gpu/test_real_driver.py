@@ -11,6 +11,7 @@ from framescope.core.live.profiler import Profiler
 from framescope.core.model.records import MAX_STAMPS
 from harness.driver import run
 from harness.spans import recorded
+from harness.systems import steers_mesa
 from harness.timing import measures_real_time
 
 ACCURACY = Path(__file__).parents[2] / "benchmarks" / "gpu_accuracy.py"
@@ -35,6 +36,7 @@ def gpu_tracks(profiler):
 @pytest.mark.parametrize(
     ("recorder", "timer"), [("c", "timestamp"), ("python", "timestamp"), ("c", "elapsed")]
 )
+@steers_mesa
 @measures_real_time
 def test_work_of_1_2_4_measures_so_on_softpipe(display, recorder, timer):
     command = [sys.executable, ACCURACY, "--size", 16, "--steps", 8, "--frames", 300, "--json"]
@@ -154,6 +156,7 @@ def test_a_bound_query_buffer_is_neither_written_nor_unbound(gl_window, profiler
     assert GL.glGetIntegerv(GL.GL_QUERY_BUFFER_BINDING) == buffer
 
 
+@steers_mesa
 def test_a_driver_without_timestamps_says_why(display):
     script = """
 import glfw, framescope as fs

@@ -79,6 +79,8 @@ def test_the_chained_timer_inside_the_games_own_query(gl_window, profiler):
     assert frames(profiler) == ["READY", "DROPPED", "READY"]
 
 
+@pytest.mark.not_under_wine("OpenGL ES contexts")
+@pytest.mark.not_on_macos("OpenGL ES")
 def test_gles_and_its_disjoint_flag(gl_window, profiler, monkeypatch):
     gl_window(hints={glfw.CLIENT_API: glfw.OPENGL_ES_API, glfw.CONTEXT_VERSION_MAJOR: 3})
     assert Gl().is_es and frames(profiler) == ["READY"]
@@ -91,6 +93,7 @@ def test_gles_and_its_disjoint_flag(gl_window, profiler, monkeypatch):
 
 def test_samples_and_pipeline_statistics_are_summed_over_nested_scopes(gl_window, profiler):
     gl_window(64, 64)
+    GL.glViewport(0, 0, 64, 64)  # Windows makes no window that narrow
     profiler.gpu.query_options = QueryOptions(counters=("samples", "pipeline"))
     for _ in range(2):
         with profiler.gpu_scope("outer"):

@@ -3,6 +3,8 @@
 import ctypes
 import sys
 
+import pytest
+
 IS_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 SKIPS_HERE = {
     "linux_only": sys.platform != "linux",
@@ -10,6 +12,14 @@ SKIPS_HERE = {
     "not_on_macos": sys.platform == "darwin",
     "not_under_wine": IS_WINE,
 }
+
+needs_wgpu = pytest.mark.not_under_wine("wgpu's DLL does not load")
+
+
+def steers_mesa(test):
+    """Mark a test that sets Mesa's variables for a child, such as GALLIUM_DRIVER."""
+    test = pytest.mark.not_on_macos("Mesa")(test)
+    return pytest.mark.not_under_wine("a child's variables do not reach Mesa")(test)
 
 
 def why_skipped(item):

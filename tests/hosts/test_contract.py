@@ -19,6 +19,7 @@ from harness.contract import (
 )
 from harness.driver import GAMES, complaints
 from harness.spans import assert_tids_nest, load_events, slices
+from harness.systems import needs_wgpu
 
 LIBRARIES = {
     "glfw": "on_glfw.py",
@@ -62,7 +63,16 @@ OWN_INPUT_PATHS = [
 ]
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
+BLACK = pytest.mark.not_under_wine("pyglet's window stays black")
+WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-window"), BLACK)
+WINE_GAPS["wgpu"] = needs_wgpu
+
+
+def case(library, *more):
+    return pytest.param(library, *more, marks=WINE_GAPS.get(library, ()))
+
+
+@pytest.mark.parametrize("library", list(map(case, LIBRARIES)))
 def test_the_contract(start, library, tmp_path):
     game = start(*LIBRARIES[library].split(), options=["--save", "run.json", "--history", 99999])
     check_the_overlay_shows(game)
@@ -95,9 +105,9 @@ def test_the_contract(start, library, tmp_path):
 @pytest.mark.parametrize(
     ("library", "when"),
     [
-        *((name, "late") for name in (*ONE_OF_EACH, "immapp")),
+        *(case(name, "late") for name in (*ONE_OF_EACH, "immapp")),
         ("glfw", "early"),
-        ("pyglet", "early"),
+        case("pyglet", "early"),
     ],
 )
 def test_attach_before_or_after_the_window_exists(start, library, when):

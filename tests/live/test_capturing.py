@@ -76,6 +76,7 @@ def test_streams_hold_their_frames_whatever_the_history(captures, play, tmp_path
     assert numbers(second.wait()) == [11, 12, 13] and os.listdir(tmp_path) == [f"a{suffix}"]
 
 
+@pytest.mark.not_on_windows("FIFOs")
 def test_a_stream_that_outruns_the_disk_is_bounded_and_says_so(
     captures, play, tmp_path, monkeypatch
 ):
@@ -90,6 +91,7 @@ def test_a_stream_that_outruns_the_disk_is_bounded_and_says_so(
     assert len(capture) < 12 and len(capture) + sum(capture.drops.values()) == 100
 
 
+@pytest.mark.linux_only("/dev/full")
 def test_a_full_disk_is_reported_and_the_game_goes_on(captures, play, tmp_path, warnings_said):
     (tmp_path / "full.fscope").symlink_to("/dev/full")
     saving = captures.start(tmp_path / "full.fscope", frames=2)
@@ -141,7 +143,10 @@ def frames_on_disk(path):
         return 0
 
 
-@pytest.mark.parametrize("ending", ["crash", "SIGINT", "SIGKILL"])
+@pytest.mark.parametrize(
+    "ending",
+    ["crash", pytest.param("SIGINT", marks=pytest.mark.not_on_windows("kill -INT")), "SIGKILL"],
+)
 def test_a_streamed_capture_outlives_the_game(tmp_path, ending):
     (tmp_path / "game.py").write_text(GAME)
     command = [
@@ -157,7 +162,7 @@ def test_a_streamed_capture_outlives_the_game(tmp_path, ending):
         try:
             if ending != "crash":
                 wait_until(lambda: frames_on_disk(tmp_path / "run.fscope") >= 50)
-                game.send_signal(getattr(signal, ending))
+                game.kill() if ending == "SIGKILL" else game.send_signal(signal.SIGINT)
             game.wait(PATIENCE_S)
         finally:
             game.kill()

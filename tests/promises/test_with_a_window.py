@@ -122,6 +122,7 @@ def test_panels_in_the_games_own_imgui_frame(tmp_path):
     assert int(python(write(tmp_path / "game.py", PANELS), cwd=tmp_path).stdout) > 100
 
 
+@pytest.mark.not_under_wine("wgpu's DLL does not load")
 def test_a_gpu_scope_takes_a_wgpu_encoder(tmp_path):
     game = """
         import framescope as fs

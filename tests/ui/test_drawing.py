@@ -12,6 +12,7 @@ from framescope.layout.surface import Surface
 from framescope.ui import refresher
 from harness.driver import run
 from harness.names import AWKWARD_NAMES
+from harness.systems import IS_WINE, steers_mesa
 from harness.windows import pixels
 
 
@@ -35,7 +36,8 @@ def test_names_are_shown_literally_and_can_be_told_apart(profiler, clock, open_d
     assert lettering("a##1") != lettering("a##2")
     with desk.refresher._target[0]:
         font = imgui.get_io().fonts.fonts[0]
-        assert all(font.is_glyph_in_font(ord(c)) for c in "größe敵の更新µ×–…")
+        japanese = "" if IS_WINE else "敵の更新"  # Wine has none of Windows' fonts
+        assert all(font.is_glyph_in_font(ord(c)) for c in f"größe{japanese}µ×–…")
 
 
 def test_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
@@ -161,6 +163,7 @@ def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, 
 
 
 @pytest.mark.parametrize("version", ["2.1", "3.0", "3.1", "3.3FC"])
+@steers_mesa
 def test_older_contexts_get_the_overlay_and_no_error(display, version):
     script = """
 import glfw, framescope as fs

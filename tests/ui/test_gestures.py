@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -28,7 +30,7 @@ def test_the_live_view_follows_and_the_paused_view_stays_still(desk, play):
 def test_the_tooltip_of_a_span(desk):
     desk.click(desk.history_bar(20))
     tooltip = desk.tooltip(desk.bar("update"))
-    assert tooltip.pop("Source").startswith("ui/conftest.py:")
+    assert tooltip.pop("Source").startswith(f"ui{os.sep}conftest.py:")
     assert tooltip == {
         "title": "update",
         "Duration": "35.0 ms",

@@ -17,6 +17,7 @@ from framescope.renderers.gl.renderer import GlRenderer
 from framescope.ui import refresher
 from harness.desk import Desk
 from harness.driver import run
+from harness.systems import steers_mesa
 from harness.windows import pixels
 
 SIZE = (400, 300)
@@ -164,6 +165,7 @@ def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
         assert (state_by_index(), GL.glGetError()) == (before, GL.GL_NO_ERROR)
 
 
+@steers_mesa
 def test_the_state_is_kept_on_a_driver_that_has_one_viewport_and_one_way_of_blending(display):
     done = run(
         [sys.executable, "-m", "pytest", "-q", __file__, "-k", "usual_picture"],

@@ -184,10 +184,9 @@ def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
 @pytest.mark.process  # framescope starts the editor
 def test_a_path_reaches_the_editor_as_one_argument_or_not_at_all(tmp_path, monkeypatch):
     note = tmp_path / "arguments"
-    script = (
-        f"import sys, os; open('{note}~', 'w').write(sys.argv[1]); os.rename('{note}~', '{note}')"
-    )
-    monkeypatch.setenv("FRAMESCOPE_EDITOR", f'{sys.executable} -c "{script}" {{file}}:{{line}}')
+    monkeypatch.chdir(tmp_path)
+    script = "import sys, os; open('~', 'w').write(sys.argv[1]); os.rename('~', 'arguments')"
+    monkeypatch.setenv("FRAMESCOPE_EDITOR", f'"{sys.executable}" -c "{script}" {{file}}:{{line}}')
     for refused in ("/bin/sh", "-c.py", str(tmp_path / "missing.py")):
         assert "no Python file" in desktop.open_editor(refused, 1)
     (source := tmp_path / "a b; $(x) {line}.py").touch()
