@@ -1,4 +1,4 @@
-"""What samples make of muted calls and of a wait for the GIL, against what the game itself timed."""
+"""What samples make of muted calls and of a GIL wait, against what the game itself timed."""
 
 import json
 import subprocess

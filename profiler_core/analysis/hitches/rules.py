@@ -36,7 +36,7 @@ class LateFrame:
         ]
 
     def _naming_the_call(self, cause: Cause) -> Cause:
-        """Return `cause` under the name of the muted library call that took its time, if one did."""
+        """Return `cause` under the name of a muted library call, if one took its time."""
         for line in self._lines:
             is_its_line = (line.file, line.line, line.function) == (
                 cause.file,
