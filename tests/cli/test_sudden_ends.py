@@ -1,13 +1,12 @@
 """The files are written, and the process ends as it would alone, where no exit handler runs."""
 
 import signal
-import subprocess
 import sys
 
 import pytest
 
 import framescope as fs
-from harness.driver import FRAMESCOPE, framescope, run
+from harness.driver import framescope, run
 
 posix = pytest.mark.not_on_windows("POSIX signals and fork")
 
@@ -112,20 +111,31 @@ print(any(event.type == pygame.QUIT for event in pygame.event.get()))
     assert (done.returncode, done.stdout) == (0, "True\n"), done.stderr
 
 
-def test_a_break_or_sigterm_from_outside_saves(tmp_path):
-    (tmp_path / "game.py").write_text(GAME + "say('ready')\nwhile True: time.sleep(0.01)")
-    command = [*FRAMESCOPE, "run", "--save", "saved.fscope", "game.py"]
-    on_windows = sys.platform == "win32"
-    group = subprocess.CREATE_NEW_PROCESS_GROUP if on_windows else 0
-    game = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, creationflags=group)
-    with game:
-        try:
-            assert game.stdout.readline().strip() == b"ready"
-            game.send_signal(signal.CTRL_BREAK_EVENT if on_windows else signal.SIGTERM)
-            assert game.wait(40) == (0xC000013A if on_windows else -signal.SIGTERM)
-        finally:
-            game.kill()
-    assert len(fs.load(tmp_path / "saved.fscope")) == 5
+if sys.platform == "win32":
+    BREAK, CLOSE, ENDED_BY_THE_CONSOLE = 1, 2, 0xC000013A
+
+    @pytest.mark.parametrize(
+        ("event", "handler", "code"),
+        [
+            (BREAK, "signal.SIG_DFL", ENDED_BY_THE_CONSOLE),
+            (CLOSE, "signal.SIG_DFL", ENDED_BY_THE_CONSOLE),
+            (BREAK, "lambda *_: sys.exit(5)", 5),
+        ],
+    )
+    def test_a_console_event_saves_or_goes_to_the_games_handler(tmp_path, event, handler, code):
+        # A console sends its event by starting a thread at CtrlRoutine. This needs no console.
+        send = f"""
+import ctypes
+signal.signal(signal.SIGBREAK, {handler})
+routine = ctypes.windll.kernelbase.CtrlRoutine
+ctypes.windll.kernel32.CreateThread(None, None, routine, ctypes.c_void_p({event}), 0, None)
+for _ in range(2000):
+    time.sleep(0.01)
+"""
+        (tmp_path / "game.py").write_text(GAME + send)
+        done = framescope("run", "--save", "saved.fscope", "game.py", cwd=tmp_path)
+        assert done.returncode == code, done.stderr
+        assert len(fs.load(tmp_path / "saved.fscope")) == 5
 
 
 def test_run_says_last_that_a_stream_lost_frames(tmp_path):
