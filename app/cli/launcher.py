@@ -85,6 +85,8 @@ def _interpreter_command() -> list[str]:
 
 def _absolute(path: str) -> str:
     """Return `path` as the interpreter completes it: only Windows tidies it."""
+    if sys.platform == "win32" and path.endswith(("/", "\\")):
+        return os.path.join(os.path.abspath(path), "")
     if sys.platform == "win32" or path == os.curdir:
         return os.path.abspath(path)
     return os.path.join(os.getcwd(), path)

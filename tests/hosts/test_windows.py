@@ -246,3 +246,23 @@ def test_a_coarse_monotonic_clock_makes_no_extra_frames(tmp_path):
     (tmp_path / "game.py").write_text(DIRTY_RECTANGLES)
     done = framescope("run", "--overlay", "off", "--save", "run.json", "game.py", cwd=tmp_path)
     assert "saved 20 frames" in done.stderr
+
+
+SLOW_RECTANGLES = """
+import pygame
+from framescope.hosts.sdl import open_windows
+open_windows.SAME_FRAME_GAP_S, open_windows.SAME_FRAME_LIMIT_S = 0, 60  # every gap is too long
+pygame.display.set_mode((64, 64))
+clock = pygame.time.Clock()
+for _ in range(20):
+    clock.tick()
+    pygame.event.get()
+    for part in range(3):
+        pygame.display.update((part, 0, 1, 1))
+"""
+
+
+def test_rectangles_between_two_ticks_are_one_frame_however_slow(tmp_path):
+    (tmp_path / "game.py").write_text(SLOW_RECTANGLES)
+    done = framescope("run", "--overlay", "off", "--save", "run.json", "game.py", cwd=tmp_path)
+    assert "saved 20 frames" in done.stderr

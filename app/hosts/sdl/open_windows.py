@@ -25,6 +25,7 @@ class SdlWindows:
         self._stage, self.sdl = stage, sdl
         self._windows: dict[int, SdlWindow] = {}
         self._has_read_events = self._follows_events = False
+        self.has_ticked = self._follows_tick = False  # of the game's Clock
         self._frame_call = ""
         self._frame_s = self._present_s = 0.0
 
@@ -84,13 +85,16 @@ class SdlWindows:
             self._present_s = time.perf_counter()
             if ends_frame:
                 self._follows_events, self._has_read_events = self._has_read_events, False
+                self._follows_tick, self.has_ticked = self.has_ticked, False
                 self._frame_call, self._frame_s = call, self._present_s
         return result
 
     def _is_same_frame(self, call: str, is_partial: bool) -> bool:
         """Games show a frame rectangle by rectangle, or call both flip() and update()."""
         now_s = time.perf_counter()
-        is_prompt = now_s - self._present_s < SAME_FRAME_GAP_S
+        # A loop that ticks in each turn says itself when the turn is over, however long the gap.
+        awaits_tick = self._follows_tick and not self.has_ticked
+        is_prompt = awaits_tick or now_s - self._present_s < SAME_FRAME_GAP_S
         is_prompt = is_prompt and now_s - self._frame_s < SAME_FRAME_LIMIT_S
         is_one_turn = self._follows_events and not self._has_read_events
         return is_prompt and is_one_turn and (is_partial or call != self._frame_call)

@@ -51,6 +51,7 @@ class _Host:
         self, name: str, real: Callable[..., int], clock: Any, /, *args: Any, **keywords: Any
     ) -> int:
         elapsed_ms = self._stage.wait(name, real, clock, *args, **keywords)
+        self._windows.has_ticked = True
         if frame_rate := float(args[0] if args else keywords.get("framerate", 0)):
             self._stage.note_limit(1 / frame_rate)
         return elapsed_ms
