@@ -24,7 +24,7 @@ from framescope.core.model import samples
 
 SHARE_SECONDS = 5
 DEPTH = 20  # calls above the frame's function
-COST_FRAMES, COST_ROUNDS = 30, 20
+COST_FRAMES, COST_ROUNDS = 15, 60
 PLANTED_LINES = 7
 Shares = Mapping[int, float]  # time by line, in any unit
 
@@ -38,7 +38,7 @@ def count(times: int) -> None:
 
 
 def planted_frame() -> None:
-    """Seven lines of unlike cost and kind. Each ends by reading the clock, which gives the truth."""
+    """Run seven unlike lines. Each ends by reading the clock, which gives the truth."""
     note = (readings := [now_ns()]).append
     note((count(150_000), now_ns())[1])
     note((sum(range(150_000)), now_ns())[1])
@@ -167,7 +167,7 @@ def frame_time_ns(profiler: Profiler, tool: Callable[[], AbstractContextManager[
             profiler.end_frame()
 
     with tool():
-        frames(COST_FRAMES)  # in which the sampler finds its pace
+        frames(2)  # starting is not timed
         return elapsed_ns(partial(frames, COST_FRAMES)) / COST_FRAMES
 
 

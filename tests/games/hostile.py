@@ -1,4 +1,4 @@
-"""Does all that could trip up a sampler, for argv[1] seconds, and exits with threads still at it."""
+"""Does all that could trip up a sampler, for argv[1] seconds, and exits with threads running."""
 
 import asyncio
 import gc

@@ -193,3 +193,9 @@ def test_times_are_those_of_perf_counter_and_never_go_back():
     assert (np.diff(spans[:, :2].ravel()) >= 0).all()
     assert (spans[:, 0] - readings_ns[:-1]).min() > -500
     assert (readings_ns[1:] - spans[:, 1]).min() > -500
+
+
+def test_an_open_span_hashes_as_its_values_do(profiler):
+    with profiler.recorder.scope("open"):
+        (span,) = profiler.threads.current_log().peek().open
+    assert hash(span) == hash((*span,))

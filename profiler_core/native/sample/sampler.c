@@ -1,4 +1,4 @@
-/* The sampler's thread: how it starts and stops, and its pace. */
+/* The sampler's thread: how it starts and stops, and its pace-> */
 #include "sampler.h"
 
 /* The thread rests this many times as long as it works, or longer. */
@@ -6,11 +6,6 @@
 #define REST_WITHOUT 75
 #define REVIEW_NS 100000000
 #define MAX_PUT_OFFS 4096
-
-typedef struct {
-    int64_t period_ns, reviewed_ns, cpu_ns, busy_ns, rounds;
-    int spare_votes; /* above 0 while a core has mostly been spare */
-} Pace;
 
 /* Sets the period from the cost of the latest rounds. */
 static void review(Pace *pace, int64_t now_ns)
@@ -43,11 +38,12 @@ static void run(void *argument)
     Workspace *space = self->space;
     prepare_own_thread();
     int64_t looked_ns = real_now();
-    Pace pace = {PERIOD_NS, looked_ns, own_cpu_ns(), 0, 0, 1};
+    Pace *pace = &space->pace;
+    *pace = (Pace){pace->period_ns, looked_ns, own_cpu_ns(), 0, 0, pace->spare_votes};
     for (uint64_t random = 1; self->is_wanted && !self->error;) {
         /* A steady beat could fall in step with the game's frames. */
         random = mix_in(random, (uint64_t)looked_ns);
-        int64_t gap_ns = pace.period_ns * 2 / 3 + (int64_t)(random % (uint64_t)(pace.period_ns / 2));
+        int64_t gap_ns = pace->period_ns * 2 / 3 + (int64_t)(random % (uint64_t)(pace->period_ns / 2));
         worker_sleep(self->worker, gap_ns);
         int64_t now_ns = real_now();
         if (*(volatile char *)&self->recorder->enabled)
@@ -55,9 +51,9 @@ static void run(void *argument)
         else threads_clear(&space->threads);
         if (!self->error) publish(self);
         looked_ns = now_ns;
-        pace.rounds++;
-        pace.busy_ns += real_now() - now_ns;
-        if (now_ns - pace.reviewed_ns > REVIEW_NS) review(&pace, now_ns);
+        pace->rounds++;
+        pace->busy_ns += real_now() - now_ns;
+        if (now_ns - pace->reviewed_ns > REVIEW_NS) review(pace, now_ns);
     }
     threads_clear(&space->threads);
     publish(self);
@@ -171,6 +167,7 @@ static PyObject *Sampler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
         Py_DECREF(self);
         return PyErr_NoMemory();
     }
+    self->space->pace = (Pace){.period_ns = PERIOD_NS, .spare_votes = 1};
     self->space->backlog.samples = self->space->room;
     self->space->backlog.limit = limit;
     Walker *walker = &self->space->walker;

@@ -159,8 +159,14 @@ void threads_clear(Threads *threads);
 
 /* sampler.c, results.c */
 
+typedef struct {
+    int64_t period_ns, reviewed_ns, cpu_ns, busy_ns, rounds;
+    int spare_votes; /* above 0 while a core has mostly been spare */
+} Pace;
+
 /* What only the sampler's thread may touch while it runs, but for the backlog and published rows. */
 typedef struct {
+    Pace pace;
     Walker walker;
     Threads threads;
     Backlog backlog;
