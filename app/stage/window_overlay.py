@@ -1,5 +1,6 @@
 """All that we put into the game's main window. A fault here takes it down, and nothing else."""
 
+import gc
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -69,6 +70,8 @@ class WindowOverlay:
                     from framescope.ui import overlay_dashboard, refresher
 
                 self.refresher = refresher.Refresher(overlay_dashboard.OverlayDashboard(self._view))
+                if gc.isenabled():
+                    gc.collect()  # our imports have made one due, which would pass for the game's
         return self.refresher
 
     def _active(self) -> "Refresher | None":
