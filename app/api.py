@@ -69,6 +69,7 @@ def attach(
     auto_gpu: bool = True,
     gpu_timer: str = "auto",
     gpu_counters: str | Sequence[str] = (),
+    gpu_detail: int | Sequence[int] = (),
     log_key: str = "F7",
     save_key: str = "F8",
     save_hitches: str | None = None,

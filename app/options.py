@@ -58,6 +58,11 @@ def _check_budget(budget_ms: float) -> None:
         raise ValueError(f"budget must be from 0.001 to 1000000 milliseconds, not {budget_ms}")
 
 
+def _check_frame_number(frame: str) -> None:
+    if not (frame.isascii() and frame.isdigit()):
+        raise ValueError(f"GPU detail needs the number of a frame, not {frame!r}")
+
+
 def _check_key(key: str) -> None:
     if str(key).lower() not in HOTKEYS:
         raise ValueError(
@@ -107,6 +112,9 @@ class Options:
     gpu_timer: str = _row("auto", "the kind of OpenGL query", choices=TIMERS)
     gpu_counters: Sequence[str] = _row(
         (), "queries that can clash with the game's", choices=COUNTERS
+    )
+    gpu_detail: Sequence[int | str] = _row(
+        (), "time every draw of that frame", "FRAME", _check_frame_number
     )
     log_key: str = _key_row("F7", "logs one frame's tree")
     save_key: str = _key_row("F8", "saves the history or the selection")

@@ -61,6 +61,8 @@ class Runtime:
             query_options := QueryOptions(options.gpu_timer, tuple(options.gpu_counters))
         ) != QueryOptions():
             self.profiler.gpu.query_options = query_options
+        for frame in options.gpu_detail:
+            self.profiler.gpu.detail.request(int(frame))
         if options.save_hitches:
             self.saves.hitch_folder = os.path.abspath(options.save_hitches)
             self.saves.prepare()

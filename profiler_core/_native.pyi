@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from types import CodeType, FrameType
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, final
 
 from _typeshed import WriteableBuffer
 
 from framescope.core.model.records import LogContents, OpenSpan, Tags
-
-_Rule: TypeAlias = tuple[int, int, int, int, int, Callable[..., object] | None]
 
 # record/
 
@@ -145,9 +143,11 @@ class Sampler:
 @final
 class Stamps:
     is_armed: bool
+    is_detailed: bool
+    on_edge: Callable[[int, bool], None]
     def __new__(
         cls,
-        stamp: Callable[[int, int, bool], None],
+        stamp: Callable[[int, int], None],
         is_current: Callable[[], bool],
         pool: list[int],
         grow_pool: Callable[[], None],
@@ -158,7 +158,7 @@ class Stamps:
     def depth(self) -> int: ...
     @property
     def latest_ns(self) -> int: ...
-    def take(self) -> tuple[list[int], bytes, bytes, int] | None: ...
+    def take(self) -> tuple[Any, ...] | None: ...
     def lease(self, frames: int, until_ns: int, sentinel: tuple[int, int], /) -> bool: ...
     def retire(self) -> None: ...
     def forget(self) -> None: ...
@@ -166,11 +166,12 @@ class Stamps:
         self,
         edges: bytes,
         tallies: bytes,
+        draws: bytes,
         ticks: list[int],
         bits: int,
         calibration: tuple[int, int],
         /,
-    ) -> tuple[bytes, bytes, bytes, int, int] | None: ...
+    ) -> tuple[Any, ...] | None: ...
 
 @final
 class GlQueries:
@@ -180,7 +181,13 @@ class GlQueries:
 @final
 class Counted:
     def __new__(
-        cls, recorder: object, function: Callable[..., Any], rule: _Rule, binds: bool, /
+        cls,
+        recorder: object,
+        function: Callable[..., Any],
+        rule: tuple[object, ...],
+        paths: dict[int, bytes],
+        binds: bool,
+        /,
     ) -> Self: ...
     def __call__(self, *args: Any, **keywords: Any) -> Any: ...
     def __get__(self, instance: object, owner: type | None = None, /) -> Callable[..., Any]: ...

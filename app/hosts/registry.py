@@ -23,7 +23,10 @@ class Library(NamedTuple):
 
 
 _FRAMEBUFFERS = ("OpenGL.GL.ARB.framebuffer_object", "OpenGL.GL.EXT.framebuffer_object")
-_PYGLET_GL = ("pyglet.gl.gl", "pyglet.gl.gl_compat", "pyglet.gl.glext_arb")
+_PYGLET_GL = (
+    *("pyglet.gl.gl", "pyglet.gl.gl_compat", "pyglet.gl.glext_arb"),
+    *(f"pyglet.graphics.api.gl.{part}" for part in ("gl", "gl_compat", "gles")),  # version 3
+)
 
 LIBRARIES = (
     Library(Role.WINDOW, ("glfw",), "glfw.pyglfw", ("glfw",)),
@@ -35,6 +38,7 @@ LIBRARIES = (
     Library(Role.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),
     Library(Role.WINDOW, ("sdl2",), "sdl.pysdl2", ("pysdl2",)),
     Library(Role.GRAPHICS, ("moderngl",), "moderngl", ("moderngl",)),
+    Library(Role.GRAPHICS, ("zengl",), "zengl", ("zengl",)),
     Library(Role.GRAPHICS, ("wgpu.backends.wgpu_native",), "wgpu.host", ("wgpu",)),
     Library(Role.GRAPHICS, ("OpenGL.GL", "OpenGL.GLU", *_FRAMEBUFFERS), "opengl.host"),
     Library(Role.GRAPHICS, _PYGLET_GL, "opengl.host"),

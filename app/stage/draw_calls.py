@@ -2,11 +2,13 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
+from framescope.core.gpu.draw_paths import DrawPaths, PresentStacks
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.render_counts import Count
-from framescope.core.recorder.call_rules import Effect, Rule, mask
+from framescope.core.recorder.call_rules import Effect, Measured, Rule, mask
 from framescope.patching.patches import Patches
 
 ALL = mask(Count) & ~mask([Count.PRESENTS])
@@ -19,12 +21,15 @@ def _nothing() -> None:
 
 
 class DrawCalls:
-    """Does nothing without the C recorder: Python wrappers would double the cost of each call."""
+    """The wrapped functions. There are none without C: in Python, each call would cost double."""
 
     def __init__(self, profiler: Profiler, patches: Patches, is_wanted: bool) -> None:
         self._profiler, self._patches = profiler, patches
         self._native = profiler.backend.native if is_wanted else None
-        self.presented = self.reporter(Rule(Count.PRESENTS, Effect.NEVER_ALONE))
+        self._paths = DrawPaths(profiler.state)
+        present = Rule(Count.PRESENTS, Effect.ENDS_FRAME)
+        stacks = PresentStacks(profiler.state, self._paths)
+        self.presented = self._counted(_nothing, present, stacks, binds=False)
         if self._native:
             profiler.recorder.start_run = profiler.gpu.find_stamps
             patches.cleanups.append(self._stop)
@@ -37,25 +42,30 @@ class DrawCalls:
         self._profiler.recorder.end_run()
         self._profiler.recorder.start_run = None
 
-    def _counted(self, function: Any, rule: Rule, binds: bool) -> Callable[..., Any]:
-        native, recorder = self._native, self._profiler.recorder
-        counted: Callable[..., Any] = (
-            native.Counted(recorder, function, rule, binds) if native else function
-        )
+    def _counted(
+        self, function: Callable[..., Any], rule: Rule, paths: dict[int, bytes], *, binds: bool
+    ) -> Callable[..., Any]:
+        if not self._native:
+            return function
+        recorder = self._profiler.recorder
+        counted: Callable[..., Any] = self._native.Counted(recorder, function, rule, paths, binds)
         return counted
 
     def count(self, owner: Any, name: str, rule: Rule) -> None:
+        """Wrap the function or method `name` of `owner`, if it has one."""
         if self._native:
-            binds = isinstance(owner, type)
-            self._patches.replace(owner, name, lambda f: self._counted(f, rule, binds), True)
+            wrap = partial(
+                self._counted, rule=rule, paths=self._paths, binds=isinstance(owner, type)
+            )
+            self._patches.replace(owner, name, wrap, is_proxy=True)
 
     def reporter(self, rule: Rule) -> Callable[[], None]:
-        """A function to call in place of one that cannot be wrapped."""
-        return self._counted(_nothing, rule, False)
+        """Return a function to call in place of one that cannot be wrapped."""
+        return self._counted(_nothing, rule, self._paths, binds=False)
 
     @contextlib.contextmanager
     def unseen(self) -> Iterator[None]:
-        """For our own calls to a library that we have hooked."""
+        """Leave uncounted our own calls to a library that we have hooked."""
         log = self._profiler.threads.current_log()
         log.suspended += 1
         try:
@@ -65,16 +75,16 @@ class DrawCalls:
 
 
 def size_of(data: Any) -> int:
-    """In bytes, or -1."""
+    """Return the size of a buffer in bytes, or -1 if it is none."""
     try:
         return memoryview(data).nbytes
     except TypeError:
         return -1
 
 
-def written(size: int) -> tuple[tuple[Count, int], ...]:
+def written(size: int) -> Measured:
     return (Count.WRITES, 1), (Count.WRITE_BYTES, size)
 
 
-def read(size: int) -> tuple[tuple[Count, int], ...]:
+def read(size: int) -> Measured:
     return (Count.READS, 1), (Count.READ_BYTES, size)

@@ -2,11 +2,22 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
+from framescope.core.model import gpu_detail
 from framescope.core.model.frames import Block, Frame, GpuStatus
 from framescope.core.model.records import SPAN
 
 MAX_PENDING = 128  # frames: a context that is never current again would hold them for ever
+
+
+class Delivery(NamedTuple):
+    """One queue's results for one frame."""
+
+    frame: int
+    track: int
+    block: Block | None  # None is for results that will never come
+    draws: bytes = b""  # the DRAW records of a frame in detail
 
 
 class PendingFrames:
@@ -25,14 +36,13 @@ class PendingFrames:
         if len(self.frames) > MAX_PENDING:
             oldest = self.frames[0]
             for track in oldest.gpu_awaited:
-                self.deliver(oldest.number, track, None)
+                self.deliver(Delivery(oldest.number, track, None))
         self._pass_on()
 
-    def deliver(self, number: int, track: int, block: Block | None) -> None:
-        """Give a frame one track's results. None is for results that will never come."""
+    def deliver(self, delivery: Delivery) -> None:
         for position, frame in enumerate(self.frames):
-            if frame.number == number:
-                self.frames[position] = frame = self._with(frame, track, block)
+            if frame.number == delivery.frame:
+                self.frames[position] = frame = self._with(frame, delivery)
                 self._replace(frame)
                 self._pass_on()
                 return
@@ -43,7 +53,11 @@ class PendingFrames:
             for listener in self.listeners[:]:
                 listener(frame)
 
-    def _with(self, frame: Frame, track: int, block: Block | None) -> Frame:
+    def _with(self, frame: Frame, delivery: Delivery) -> Frame:
+        _number, track, block, draws = delivery
+        if draws:
+            earlier = frame.attachments.get(gpu_detail.ATTACHMENT, b"")
+            frame = frame.with_attachments(**{gpu_detail.ATTACHMENT: earlier + draws})
         blocks = (*frame.blocks, block) if block else frame.blocks
         outcome = GpuStatus.READY if block and not block.dropped else GpuStatus.DROPPED
         awaited = tuple([other for other in frame.gpu_awaited if other != track])

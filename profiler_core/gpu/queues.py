@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from framescope.core.gpu.detail_requests import DetailRequests
+from framescope.core.gpu.pending_frames import Delivery
 from framescope.core.gpu.source import GpuApi, NoTimerError, QueryOptions
 from framescope.core.gpu.timer import GpuTimer
-from framescope.core.model.frames import Block, GpuStatus, Track, TrackKind
+from framescope.core.model.frames import GpuStatus, Track, TrackKind
 from framescope.core.notices import Boundary, warn_once
 from framescope.core.own_imports import own_imports
 from framescope.core.recorder.protocols import Queue, Stamps
@@ -43,14 +45,14 @@ class Devices(Protocol):
 class GpuQueues:
     """All the GPU queues of the process.
 
-    `deliver(frame, track, block)` gets each result, with None for one that will never come.
+    `deliver` gets each result.
     """
 
     def __init__(
         self,
         state: RecordingState,
         api: GpuApi | None,
-        deliver: Callable[[int, int, Block | None], None],
+        deliver: Callable[[Delivery], None],
     ) -> None:
         self.latency = DEFAULT_LATENCY
         self.query_options = QueryOptions()
@@ -58,6 +60,8 @@ class GpuQueues:
         self.boundary = Boundary("GPU timing")
         self.devices: Devices | None = None
         self.deliver = deliver
+        self.detail = DetailRequests(state)
+        self.detailed_draws = 0  # of the frame that was closed last
         self.rest_until_ns = self.rest_until_frame = 0  # whichever comes first
         self.gathered_in = -1  # the frame that began by reading the results of several
         self._state = state
@@ -127,7 +131,7 @@ class GpuQueues:
                 self.drop(1)
                 return None
             self._resync_if_due(timer)
-            timer.stamps.is_armed = True
+            timer.stamps.is_armed, timer.stamps.is_detailed = True, self.detail.is_on
         return timer.stamps
 
     def _resync_if_due(self, timer: GpuTimer) -> None:
@@ -198,8 +202,17 @@ class GpuQueues:
                     if context.timer and context.timer.close_frame(frame):
                         awaited.append(context.timer.track.number)
                 awaited += self.devices.close_frame(frame) if self.devices else ()
+        if self.detailed_draws or self.detail.is_active:
+            self._close_detail(frame)
         outcome, self._outcome = self._outcome, GpuStatus.NONE
         return outcome, tuple(awaited)
+
+    def _close_detail(self, frame: int) -> None:
+        newest = [timer.in_flight[-1] for timer in self.timers if timer.in_flight]
+        self.detailed_draws = sum(batch.draw_count for batch in newest if batch.frame == frame)
+        self.detail.close_frame(frame, self.detailed_draws)
+        for timer in self.timers:
+            timer.stamps.is_detailed = self.detail.is_on
 
     def poll(self, wait: bool = False) -> None:
         """Collect what the calling thread's context has finished. Others poll as they are used."""
@@ -244,10 +257,10 @@ class GpuQueues:
         context.is_polling = True
         try:
             while result := timer.poll():
-                batch, block = result
+                batch, block, draws = result
                 if lost := block.dropped if block else batch.span_count:
                     self._state.drops["GPU spans"] += lost
-                self.deliver(batch.frame, timer.track.number, block)
+                self.deliver(Delivery(batch.frame, timer.track.number, block, draws))
         except NoTimerError as error:
             timer.close()
             self._stop(context)
@@ -289,6 +302,6 @@ class GpuQueues:
         timer.stamps.retire()
         for batch in timer.in_flight:
             self._state.drops["GPU spans"] += batch.span_count
-            self.deliver(batch.frame, timer.track.number, None)
+            self.deliver(Delivery(batch.frame, timer.track.number, None))
         if timer.close_frame(self._state.frame_number):
             self.drop(timer.in_flight[-1].span_count)

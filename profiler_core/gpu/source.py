@@ -56,8 +56,8 @@ class TimestampSource(ABC):
     def delete(self, queries: Sequence[int], /) -> None: ...
 
     @abstractmethod
-    def stamp(self, query: int, depth: int, is_begin: bool, /) -> None:
-        """Have `query` note the GPU's time. `depth` is how many spans are open after it."""
+    def stamp(self, query: int, depth: int, /) -> None:
+        """Have `query` note the GPU's time. `depth` is 0 if no span is open after it."""
 
     @abstractmethod
     def read(self, queries: Sequence[int], /) -> list[int] | None:
@@ -88,14 +88,16 @@ class TimestampSource(ABC):
 
 
 class Probe(Protocol):
-    """Measures something besides time, between the same stamps."""
+    """Measures something besides time, between the edges of the same spans."""
 
-    def stamp(self, query: int, depth: int, is_begin: bool, /) -> None: ...
+    def add_edge(self, depth: int, is_begin: bool, /) -> None:
+        """Begin or end a span. `depth` is how many are open after it."""
 
-    def is_ready(self, queries: Sequence[int], /) -> bool: ...
+    def is_ready(self, edge_count: int, /) -> bool:
+        """Return whether the results of that many of the oldest unread edges have come."""
 
-    def read(self, queries: Sequence[int], /) -> list[Tags]:
-        """Return tags for each of these stamps that ended a span. Call it for every frame."""
+    def read(self, edge_count: int, /) -> list[Tags]:
+        """Take that many edges, and return tags for each of them that ended a span."""
 
     def yield_to_game(self, target: int, /) -> None: ...
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from framescope.core.gpu.source import Probe, TimestampSource, VoidError
 from framescope.core.model.frames import Block, Track
-from framescope.core.model.records import SPAN, Tags
+from framescope.core.model.gpu_detail import DRAW
+from framescope.core.model.records import EDGE, Tags
 from framescope.core.notices import Boundary
 from framescope.core.recorder.backend import Backend
+from framescope.core.recorder.protocols import Resolved
 
-POOL_STEP = 128
+POOL_STEP, LARGEST_POOL_STEP = 128, 1024  # queries
 RESYNC_NS = 1_000_000_000  # GPU clocks drift by up to 150 µs a second
 SLOW_SYNC_NS = 100_000
 SYNC_TRIES = 3
@@ -24,18 +26,36 @@ class Calibration(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """The stamps of one frame."""
+    """The stamps of one frame. After the first two, its fields are those of a Taken."""
 
     frame: int
     calibration: Calibration
-    queries: list[int]  # in the order in which they were issued
+    queries: list[int]
     edges: bytes
     tallies: bytes
     dropped: int
+    tags: dict[int, Tags] | None
+    draws: bytes
+    untimed_draws: int
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.edges) // EDGE.size
 
     @property
     def span_count(self) -> int:
-        return len(self.queries) // 2 + self.dropped
+        return self.edge_count // 2 + self.dropped
+
+    @property
+    def draw_count(self) -> int:
+        """How many draws it has in detail, timed or not."""
+        return len(self.draws) // DRAW.size + self.untimed_draws
+
+
+class Result(NamedTuple):
+    batch: Batch
+    block: Block | None  # None if its times make no sense
+    draws: bytes = b""  # DRAW records
 
 
 class GpuTimer:
@@ -59,19 +79,26 @@ class GpuTimer:
         self._is_calibrated = False
         # A narrow counter must not come near half a turn between a reading and a stamp.
         self._period_ns = min(RESYNC_NS, 1 << source.bits - 3)
-        raw = source.raw._replace(query_counter=0) if probes else source.raw
-        self.stamps = backend.Stamps(self._stamp, is_current, self.pool, self._grow_pool, raw)
+        self.stamps = backend.Stamps(
+            self._stamp, is_current, self.pool, self._grow_pool, source.raw
+        )
+        if probes:
+            self.stamps.on_edge = self._tell_probes
 
-    def _stamp(self, query: int, depth: int, is_begin: bool) -> None:
+    def _stamp(self, query: int, depth: int) -> None:
         if not self._boundary.failed:
             with self._boundary:
-                self.source.stamp(query, depth, is_begin)
+                self.source.stamp(query, depth)
+
+    def _tell_probes(self, depth: int, is_begin: bool) -> None:
+        if not self._boundary.failed:
+            with self._boundary:
                 for probe in self.probes:
-                    probe.stamp(query, depth, is_begin)
+                    probe.add_edge(depth, is_begin)
 
     def _grow_pool(self) -> None:
         with self._boundary:
-            queries = self.source.create(POOL_STEP)
+            queries = self.source.create(min(max(POOL_STEP, len(self.created)), LARGEST_POOL_STEP))
             self.created += queries
             self.pool += queries
 
@@ -105,51 +132,48 @@ class GpuTimer:
             self.in_flight.append(Batch(frame, self._calibration, *taken))
         return bool(taken)
 
-    def poll(self) -> tuple[Batch, Block | None] | None:
-        """Return the oldest batch, if its results have come, and its block, if they make sense."""
+    def poll(self) -> Result | None:
+        """Return the result of the oldest batch, if it has come."""
         if not self.in_flight:
             return None
         batch, ticks = self.in_flight[0], None
-        if not all(probe.is_ready(batch.queries) for probe in self.probes):
+        if not all(probe.is_ready(batch.edge_count) for probe in self.probes):
             return None
         try:
             if (ticks := self.source.read(batch.queries)) is None:
                 return None
         except VoidError:
             pass
-        measured = [probe.read(batch.queries) for probe in self.probes]
+        measured = [probe.read(batch.edge_count) for probe in self.probes]
         self.in_flight.popleft()
         self.pool += batch.queries
-        block = None if ticks is None else self._block(batch, ticks, measured)
-        if not block:
-            self.stamps.forget()
-            self._is_calibrated = False
-        return batch, block
+        if ticks is not None and (result := self._resolve(batch, ticks, measured)):
+            return result
+        self.stamps.forget()
+        self._is_calibrated = False
+        return Result(batch, None)
 
-    def _block(self, batch: Batch, ticks: list[int], measured: list[list[Tags]]) -> Block | None:
+    def _resolve(self, batch: Batch, ticks: list[int], measured: list[list[Tags]]) -> Result | None:
         stamps, follows_ns = self.stamps, self.stamps.latest_ns
-        bits = self.source.bits
-        resolved = stamps.resolve(batch.edges, batch.tallies, ticks, bits, batch.calibration)
-        if not resolved:
+        fields = stamps.resolve(
+            batch.edges, batch.tallies, batch.draws, ticks, self.source.bits, batch.calibration
+        )
+        if not fields:
             return None
-        records, submissions, counts, earliest_ns, early_ns = resolved
-        self.largest_correction_ns = max(self.largest_correction_ns, early_ns)
-        tags: dict[int, Tags] = {}
-        for found in measured:
-            for index, own in enumerate(found if len(found) * SPAN.size == len(records) else ()):
-                if own:
-                    tags.setdefault(index, {}).update(own)
-        return Block(
+        resolved = Resolved(*fields)
+        self.largest_correction_ns = max(self.largest_correction_ns, resolved.early_ns)
+        block = Block(
             self.track,
-            records,
-            earliest_ns if records else batch.calibration.cpu_ns,
-            stamps.latest_ns if records else batch.calibration.cpu_ns,
-            tags or None,
-            submissions=submissions,
+            resolved.records,
+            resolved.earliest_ns if resolved.records else batch.calibration.cpu_ns,
+            stamps.latest_ns if resolved.records else batch.calibration.cpu_ns,
+            _joined_tags(batch.tags, measured) if resolved.is_whole else None,
+            submissions=resolved.submissions,
             dropped=batch.dropped,
             follows_ns=follows_ns,
-            counts=counts,
+            counts=resolved.counts,
         )
+        return Result(batch, block, resolved.draws)
 
     def yield_to_game(self, target: int) -> None:
         self.source.yield_to_game(target)
@@ -161,3 +185,15 @@ class GpuTimer:
         for probe in self.probes:
             probe.close()
         self.source.delete(self.created)
+
+
+def _joined_tags(own: dict[int, Tags] | None, measured: list[list[Tags]]) -> dict[int, Tags] | None:
+    """Return the game's tags, and what each probe found for each span, by record index."""
+    if not measured:
+        return own
+    tags = dict(own or {})
+    for found in measured:
+        for index, values in enumerate(found):
+            if values:
+                tags[index] = tags.get(index, {}) | values
+    return tags or None

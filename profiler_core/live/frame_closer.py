@@ -8,6 +8,7 @@ from framescope.core.live.budget import Budget
 from framescope.core.live.history import History
 from framescope.core.live.triggers import Triggers
 from framescope.core.model.frames import BUDGET_COLUMN, NOTHING, Frame
+from framescope.core.model.gpu_detail import DRAWS_COLUMN
 from framescope.core.model.sites import NOT_WORK, Kind
 from framescope.core.notices import Boundary
 from framescope.core.recorder import cpu_time
@@ -89,11 +90,13 @@ class FrameCloser:
         if self.budget.follows_limiter:
             draft.columns[BUDGET_COLUMN] = budget_ns
         games_ns = now_ns - start_ns - overlay_ns
-        if is_idle:
+        if detailed_draws := self._gpu.detailed_draws:  # timing each has slowed the frame down
+            draft.columns[DRAWS_COLUMN] = detailed_draws
+        elif is_idle:
             draft.is_hitch = self._idle_detector.is_hitch(games_ns - wait_ns, budget_ns)
         else:
             draft.is_hitch = self._detector.is_hitch(games_ns, budget_ns)
-        if self._triggers.armed and number >= detect.START_UP_FRAMES:
+        if self._triggers.armed and number >= detect.START_UP_FRAMES and not detailed_draws:
             draft.has_fired = self._triggers.fire(draft)
         self._measure(draft)
 

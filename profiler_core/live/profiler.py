@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from framescope.core import real_threads
-from framescope.core.gpu.pending_frames import PendingFrames
+from framescope.core.gpu.pending_frames import Delivery, PendingFrames
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
 from framescope.core.gpu.source import GpuApi
@@ -15,7 +15,7 @@ from framescope.core.live.frame_closer import FrameCloser
 from framescope.core.live.history import History
 from framescope.core.live.triggers import Triggers
 from framescope.core.model.capture import Capture
-from framescope.core.model.frames import Block, Frame
+from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.recorder.annotations import add_tags
@@ -150,9 +150,9 @@ class Profiler:
         times_ns = self.backend.kind_times_ns(records, self.sites.kinds, 1 << Kind.GPU, since_ns)
         return times_ns[Kind.GPU]
 
-    def _deliver(self, number: int, track: int, block: Block | None) -> None:
+    def _deliver(self, delivery: Delivery) -> None:
         with self.lock:
-            self.pending_frames.deliver(number, track, block)
+            self.pending_frames.deliver(delivery)
 
     def finished_frames(self) -> Capture:
         """Return a Capture of the history."""

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 SPAN = struct.Struct("=qqII")  # start_ns, end_ns, site, depth
 SUBMISSION = struct.Struct("=qq")  # of a GPU span: submit_ns, the submitting thread's track
-EDGE = struct.Struct("=qiiii")  # issued_ns, site (NO_SITE at an end), depth, thread, is_counted
+EDGE = struct.Struct("=qiiiiq")  # issued_ns, site (or NO_SITE), depth, thread, is_counted, stamp
 READING = struct.Struct("=qdq")  # of a counter: time_ns, value, site
 MARK = struct.Struct("=qqq")  # time_ns, site, track
 

@@ -63,11 +63,21 @@
 #define SUSPENDS 4
 #define RESUMES 8
 #define BINDS_TARGET 16
-#define BINDS_PIPELINE 32
-#define BINDS_BUFFER 64
-#define HAS_OWN_TARGET 128
-#define HOLDS_RUN 256
-#define NEVER_ALONE 512
+#define BINDS_BUFFER 32
+#define HOLDS_RUN 64
+#define ENDS_FRAME 128
+
+/* gpu/draw_paths.py */
+#define MAX_CALLERS 12
+#define MAX_PATHS 4096
+#define MAX_STACK_LOOKED_AT 96
+
+/* model/gpu_detail.py */
+#define MAX_DETAILED_DRAWS 16384
+#define DRAW_KIND_DRAW 0
+#define DRAW_KIND_CLEAR 1
+#define DRAW_KIND_DISPATCH 2
+#define DRAW_KIND_OTHER 3
 
 /* Role */
 #define IGNORED 0

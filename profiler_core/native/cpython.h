@@ -13,10 +13,15 @@
 #define HAS_MONITORING SINCE_PYTHON(12)      /* before sys.monitoring, there is the frame hook */
 #define WITH_BINDS_METHODS (!SINCE_PYTHON(14)) /* `with` allocates one for __enter__ and __exit__ */
 
-#if !SINCE_PYTHON(12)
 #define Py_BUILD_CORE
+#if SINCE_PYTHON(14)
+#include <internal/pycore_interpframe_structs.h>
+#else
 #include <internal/pycore_frame.h>
+#endif
 #undef Py_BUILD_CORE
+
+#if !SINCE_PYTHON(12)
 #define PyUnstable_Code_GetExtra _PyCode_GetExtra
 #define PyUnstable_Code_SetExtra _PyCode_SetExtra
 #define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
@@ -66,6 +71,36 @@ static inline RawFrame *running_frame(const PyThreadState *thread)
     return thread->current_frame;
 #else
     return thread->cframe->current_frame;
+#endif
+}
+
+/* Returns the frame that called `frame`, past the interpreter's own, or NULL. */
+static inline RawFrame *calling_frame(const RawFrame *frame)
+{
+    RawFrame *caller = frame->previous;
+    while (caller && caller->owner > FRAME_OWNED_BY_FRAME_OBJECT) caller = caller->previous;
+    return caller;
+}
+
+/* Returns the address of a frame's code object, which is only for comparing. */
+static inline uintptr_t frame_code(const RawFrame *frame)
+{
+#if SINCE_PYTHON(14)
+    return frame->f_executable.bits & ~(uintptr_t)3;
+#elif SINCE_PYTHON(13)
+    return (uintptr_t)frame->f_executable;
+#else
+    return (uintptr_t)frame->f_code;
+#endif
+}
+
+/* Returns the address of a frame's instruction, which lies inside its code object. */
+static inline uintptr_t frame_position(const RawFrame *frame)
+{
+#if SINCE_PYTHON(13)
+    return (uintptr_t)frame->instr_ptr;
+#else
+    return (uintptr_t)frame->prev_instr;
 #endif
 }
 
@@ -138,14 +173,6 @@ static inline void *code_extra(const PyCodeObject *code, Py_ssize_t slot)
 #endif
 
 #ifdef READS_INTERPRETER /* what the sampler needs. It looks only at copies, and never at objects. */
-
-#define Py_BUILD_CORE
-#if SINCE_PYTHON(14)
-#include <internal/pycore_interpframe_structs.h>
-#else
-#include <internal/pycore_frame.h>
-#endif
-#undef Py_BUILD_CORE
 
 #define FRAME_HEAD_SIZE offsetof(RawFrame, localsplus)
 #define CODE_HEAD_SIZE offsetof(PyCodeObject, co_code_adaptive) /* the bytecode follows */
@@ -229,18 +256,8 @@ static inline FrameFields frame_fields(const RawFrame *copy)
 {
     return (FrameFields){
         .previous = (uintptr_t)copy->previous,
-#if SINCE_PYTHON(14)
-        .code = copy->f_executable.bits & ~(uintptr_t)3,
-#elif SINCE_PYTHON(13)
-        .code = (uintptr_t)copy->f_executable,
-#else
-        .code = (uintptr_t)copy->f_code,
-#endif
-#if SINCE_PYTHON(13)
-        .instruction = (uintptr_t)copy->instr_ptr,
-#else
-        .instruction = (uintptr_t)copy->prev_instr,
-#endif
+        .code = frame_code(copy),
+        .instruction = frame_position(copy),
         .globals = (uintptr_t)copy->f_globals,
         .is_generator = copy->owner == FRAME_OWNED_BY_GENERATOR,
         .is_shim = copy->owner > FRAME_OWNED_BY_FRAME_OBJECT,

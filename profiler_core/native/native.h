@@ -34,14 +34,25 @@ typedef struct {
     int64_t known[STATISTICS], hidden[STATISTICS];
 } Tally;
 
+/* The draw that a thread is making. */
+typedef struct {
+    uint64_t target;
+    int64_t vertices, instances; /* -1 if unknown */
+    Py_ssize_t stamp;            /* the one before it, in a frame in detail */
+    int32_t site, kind;
+    char is_timed, is_unseen; /* the latter stands for drawing that a library does from C */
+} Draw;
+
 /* One thread's calls to a graphics API. */
 typedef struct {
     struct Stamps *stamps; /* of the context that it last drew in */
     Tally tally, tally_before_run, tally_before_frame;
     uint64_t target, pipeline;
+    Draw draw;
     int suspended;      /* inside glBegin(), a display list or our own drawing */
     char is_counting;   /* it has made a counted call */
-    char is_in_call, has_no_timer;
+    char is_in_own_span; /* in an upload or the like, which needs no span of the tracer's */
+    char is_in_call, has_no_timer, knows_pipeline;
 } Drawing;
 
 typedef struct {
@@ -144,14 +155,17 @@ int32_t recorder_caller_site(Recorder *recorder, PyObject *name, int kind);
 
 /* gpu/stamps.c. Those that return int give -1 on error. */
 int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder);
-int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token);
+int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token, PyObject *tags);
 void queue_abandon(PyObject *queue, uint64_t token);
-int run_begin(Recorder *recorder, Log *log, uint64_t target);
-int run_extend(Recorder *recorder, Log *log);
-int run_end(Recorder *recorder, Log *log);
-int run_leave_for(Recorder *recorder, Log *log, uint64_t target);
 
-/* gpu/counted.c. With no `end`, every count is unknown. */
+/* gpu/automatic.c, likewise. `paths` and `stacks` are the dicts of gpu/draw_paths.py. */
+int run_before_draw(Recorder *recorder, Log *log, PyObject *paths);
+int run_after_draw(Recorder *recorder, Log *log);
+int run_note_stack(PyObject *stacks);
+int run_end(Recorder *recorder, Log *log);
+int run_end_if_affordable(Recorder *recorder, Log *log);
+
+/* gpu/tally.c. With no `end`, every count is unknown. */
 void tally_subtract(int64_t *counts, const Tally *end, const Tally *start);
 
 /* record/scope.c, record/wrapper.c */

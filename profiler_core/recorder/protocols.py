@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from types import FrameType
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from framescope.core.model.records import LogContents, Tags
 
@@ -13,13 +13,39 @@ class Queue(Protocol):
     def begin(self, token: int, site: int, thread: int, /) -> bool:
         """Start timing a scope. Return False if it cannot be timed."""
 
-    def end(self, token: int, /) -> None: ...
+    def end(self, token: int, tags: Tags | None, /) -> None: ...
+
+
+class Taken(NamedTuple):
+    """What one context's stamps hand over at the end of a frame. C gives a plain tuple."""
+
+    queries: list[int]  # in the order in which they were issued
+    edges: bytes
+    tallies: bytes
+    dropped: int
+    tags: dict[int, Tags] | None  # of scopes, by how many ends came before each one's
+    draws: bytes  # of a frame in detail
+    untimed_draws: int
+
+
+class Resolved(NamedTuple):
+    """The spans that came of a Taken. C gives a plain tuple."""
+
+    records: bytes
+    submissions: bytes
+    counts: bytes
+    earliest_ns: int
+    early_ns: int  # how far they were moved, so that none runs before it was issued
+    is_whole: bool  # every end had its begin, and so has a record
+    draws: bytes
 
 
 class Stamps(Protocol):
     """One GL context's timestamps."""
 
     is_armed: bool
+    is_detailed: bool  # each draw of this frame is to be timed
+    on_edge: Callable[[int, bool], None]  # if set, it gets the depth after each edge, and is_begin
 
     @property
     def latest_ns(self) -> int: ...
@@ -30,8 +56,8 @@ class Stamps(Protocol):
     def lease(self, frames: int, until_ns: int, sentinel: tuple[int, int], /) -> bool:
         """Let the stamps arm themselves for some frames. Return whether they will."""
 
-    def take(self) -> tuple[list[int], bytes, bytes, int] | None:
-        """Return the queries, edges, tallies and number dropped since the last call, if any."""
+    def take(self) -> tuple[Any, ...] | None:
+        """Return the fields of a Taken, or None if nothing was issued since the last call."""
 
     def retire(self) -> None:
         """Issue no more stamps: the context is gone."""
@@ -40,12 +66,16 @@ class Stamps(Protocol):
         """Forget the spans that began in a batch which was lost."""
 
     def resolve(
-        self, edges: bytes, tallies: bytes, ticks: list[int], bits: int, at: tuple[int, int], /
-    ) -> tuple[bytes, bytes, bytes, int, int] | None:
-        """Turn a batch's ticks into spans, given a calibration `at`, or None if they are absurd.
-
-        Returns records, submissions, counts, the earliest start, and how far they were moved.
-        """
+        self,
+        edges: bytes,
+        tallies: bytes,
+        draws: bytes,
+        ticks: list[int],
+        bits: int,
+        calibration: tuple[int, int],
+        /,
+    ) -> tuple[Any, ...] | None:
+        """Return the fields of a Resolved, or None if the ticks are absurd."""
 
 
 class GlQueries(Protocol):

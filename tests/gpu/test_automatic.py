@@ -85,7 +85,7 @@ def test_old_opengl_unhooked_sleeps_and_a_flood_of_passes(tmp_path):
     assert (listed["draw_calls"], listed["gpu"]) == (None, "ready")
     spans = [span for span in slices(events, "gpu") if span["frame"] == 3]
     assert flood["clears"] == sum(span["args"]["clears"] for span in spans) == 3000
-    assert len(spans) < 140 and spans[-1]["name"] == "(further passes)"
+    assert len(spans) < 140 and {span["name"] for span in spans} == {"flood"}
 
 
 @pytest.mark.parametrize("game", ["on_panda.py panda3d", "on_raylib.py pyray"])

@@ -96,3 +96,14 @@ def test_an_alignment_holds_the_true_offset_between_its_bounds():
         alignment.observe(true_ns - early_ns, true_ns + late_ns, now_ns)
         assert 0 <= true_ns - alignment.offset_ns <= alignment.error_ns
     assert alignment.error_ns < 2_000_000
+
+
+def test_a_scopes_tags_are_among_its_statistics(profiler, gpu, clock):
+    with profiler.gpu_scope("scene"):
+        profiler.tag(lights=3)
+        with profiler.gpu_scope("plain"):
+            gpu.work(1)
+    clock.advance(10)
+    profiler.end_frame()
+    (scene,) = profiler.gpu_reports.latest().spans
+    assert (scene.statistics, scene.children[0].statistics) == ({"lights": 3}, {})

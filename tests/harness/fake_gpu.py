@@ -46,7 +46,7 @@ class FakeGpu(TimestampSource):
     def delete(self, queries):
         self.live.difference_update(queries)
 
-    def stamp(self, query, depth, is_begin):
+    def stamp(self, query, depth):
         assert query in self.live
         assert query not in self._stamps, "reissued before it was read"
         self._stamps[query] = max(self._busy_until_ns, self._clock())

@@ -14,28 +14,39 @@ from framescope.stage.stage import Stage
 
 
 def install(stage: Stage, module: ModuleType) -> None:
-    gpu, calls = stage.profiler.gpu, stage.draw_calls
+    # pyglet keeps the functions that set uniforms in a table, which a late hook cannot reach.
+    is_late = module.__name__.startswith("pyglet") and "pyglet.graphics.shader" in sys.modules
+    _hook_functions(stage, module, is_late)
+    if functions := vars(module).get("GLFunctions"):  # pyglet 3: each context has its own
+        stage.patches.hook(functions, "__init__", partial(_link_context, stage))
+
+
+def _link_context(stage: Stage, real: Callable[[Any], None], context: Any) -> None:
+    real(context)
+    if not stage.is_closed:
+        _hook_functions(stage, context, hides_uniforms=False)
+
+
+def _hook_functions(stage: Stage, owner: Any, hides_uniforms: bool) -> None:
+    gpu, calls, hook = stage.profiler.gpu, stage.draw_calls, stage.patches.hook
 
     def begin_query(real: Callable[..., Any], target: Any, *args: Any) -> Any:
         gpu.yield_to_game(number(target))
         return real(target, *args)
 
     for name in ("glBeginQuery", "glBeginQueryARB"):
-        stage.patches.hook(module, name, begin_query)
+        hook(owner, name, begin_query)
     for vendor in ("", "NV"):
-        begin = partial(_begin_conditional_render, vendor)
-        stage.patches.hook(module, f"glBeginConditionalRender{vendor}", begin)
-        stage.patches.hook(module, f"glEndConditionalRender{vendor}", _end_conditional_render)
-    stage.patches.hook(module, "glUniformSubroutinesuiv", _choose_subroutines)
+        hook(owner, f"glBeginConditionalRender{vendor}", partial(_begin_conditional_render, vendor))
+        hook(owner, f"glEndConditionalRender{vendor}", _end_conditional_render)
+    hook(owner, "glUniformSubroutinesuiv", _choose_subroutines)
     if not calls.is_on:
         return
-    stage.time_waits(module, "glFinish", "glFinish")
-    # pyglet keeps the functions that set uniforms in a table, which a late hook cannot reach.
-    is_late = module.__name__.startswith("pyglet") and "pyglet.graphics.shader" in sys.modules
-    for name, function in list(vars(module).items()):
+    stage.time_waits(owner, "glFinish", "glFinish")
+    for name, function in list(vars(owner).items()):
         # An extension's module may offer a function that we have wrapped in another.
         if type(function).__name__ != "Counted" and (rule := rule_for(name)):
-            calls.count(module, name, _hiding_uniforms(rule) if is_late else rule)
+            calls.count(owner, name, _hiding_uniforms(rule) if hides_uniforms else rule)
 
 
 def _begin_conditional_render(vendor: str, real: Callable[..., Any], query: Any, mode: Any) -> Any:

@@ -3,13 +3,11 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from framescope.core.model.render_counts import Count
-from framescope.core.recorder.call_rules import Effect, Rule, mask
+from framescope.core.recorder.call_rules import Argument, Effect, Measured, Rule, mask
 from framescope.stage.draw_calls import ALL, read, size_of, written
-
-_Items: TypeAlias = tuple[tuple[object, ...], ...]
 
 _CHANNELS = {
     **dict.fromkeys((0x1901, 0x1902, 0x1903, 0x1904, 0x1905, 0x1906, 0x1909, 0x8D94), 1),
@@ -40,8 +38,8 @@ def _pixel_bytes(extent: tuple[Any, ...], layout: Any, kind: Any) -> int:
     return each * math.prod(map(number, extent)) if each else -1
 
 
-def _image(extent: slice, is_allocation: bool) -> Callable[..., _Items]:
-    def measure(*args: Any) -> _Items:
+def _image(extent: slice, is_allocation: bool) -> Callable[..., Measured]:
+    def measure(*args: Any) -> Measured:
         *_, layout, kind, data = args
         is_empty = is_allocation and (data is None or (isinstance(data, int) and not data))
         return () if is_empty else written(_pixel_bytes(args[extent], layout, kind))
@@ -49,21 +47,21 @@ def _image(extent: slice, is_allocation: bool) -> Callable[..., _Items]:
     return measure
 
 
-def _buffer_data(target: Any, size: Any = None, data: Any = None, usage: Any = None) -> _Items:
-    """PyOpenGL lets the size be left out."""
+def _buffer_data(target: Any, size: Any = None, data: Any = None, usage: Any = None) -> Measured:
+    """Measure glBufferData. PyOpenGL lets the size be left out."""
     if not _is_number(size):
         data = data if size is None else size
         return () if data is None else written(size_of(data))
     return () if data is None or (isinstance(data, int) and not data) else written(number(size))
 
 
-def _buffer_part(target: Any, offset: Any, size: Any = None, data: Any = None) -> _Items:
+def _buffer_part(target: Any, offset: Any, size: Any = None, data: Any = None) -> Measured:
     return written(number(size) if _is_number(size) else size_of(data if size is None else size))
 
 
-def _several(count: Count) -> Callable[..., _Items]:
-    def measure(*args: Any) -> _Items:
-        """PyOpenGL takes the names alone, or one name, in place of a count and the names."""
+def _several(count: Count) -> Callable[..., Measured]:
+    def measure(*args: Any) -> Measured:
+        """Count objects. PyOpenGL also takes the names alone, or one name, with no count."""
         if count == Count.OBJECTS_DESTROYED and len(args) == 1:
             return ((count, 1 if _is_number(args[0]) else len(args[0])),)
         return ((count, number(args[0])),)
@@ -71,19 +69,44 @@ def _several(count: Count) -> Callable[..., _Items]:
     return measure
 
 
-def _multi(counts_at: int, draws_at: int) -> Callable[..., _Items]:
-    def measure(*args: Any) -> _Items:
-        counts = args[counts_at]
-        return tuple([(args[0], counts[n], 1) for n in range(number(args[draws_at]))])
+def _multi(counts_at: int, draws_at: int) -> Callable[..., Measured]:
+    def measure(*args: Any) -> Measured:
+        mode, counts = args[0], args[counts_at]
+        return [(mode, counts[n], 1) for n in range(number(args[draws_at]))]
 
     return measure
 
 
-def _draw(vertices_at: int = -1, instances_at: int = -1, measure: Any = None) -> Rule:
-    hides = 0 if vertices_at >= 0 or measure else mask([Count.VERTICES, Count.PRIMITIVES])
-    return Rule(Count.DRAW_CALLS, Effect.DRAWS, vertices_at, instances_at, hides, measure)
+def _draw(vertices_at: int, instances_at: int | None = None) -> Rule:
+    instances = None if instances_at is None else Argument(instances_at)
+    return _DRAW._replace(mode=Argument(0), vertices=Argument(vertices_at), instances=instances)
 
 
+def _timed(measure: Callable[..., Measured] | None = None, slot: int = -1, hides: int = 0) -> Rule:
+    """Return the rule of a call that is a span. rule_for() gives that the function's name."""
+    return Rule(slot, hides=hides, measure=measure, span_name="gl")
+
+
+def _stalling(rule: Rule) -> Rule:
+    """Return the rule of a call during which the GPU may run dry."""
+    return rule._replace(effects=Effect.ENDS_RUN)
+
+
+def _read_pixels(x: Any, y: Any, width: Any, height: Any, *args: Any, **named: Any) -> Measured:
+    layout, kind, *_ = *args, *(named[name] for name in ("format", "type") if name in named)
+    return read(_pixel_bytes((width, height), layout, kind))
+
+
+def _read_buffer(target: Any, offset: Any, size: Any, *_: Any, **__: Any) -> Measured:
+    return read(number(size))
+
+
+def _bind_vertex_array(name: Any) -> Measured:
+    return ((Count.VERTEX_BUFFER_BINDS, 1),) if name else ()
+
+
+_DRAW = Rule(Count.DRAW_CALLS, Effect.DRAWS)
+_UNSIZED_DRAW = _DRAW._replace(hides=mask([Count.VERTICES, Count.PRIMITIVES]))
 _OBJECTS = "(?:Buffer|Texture|Framebuffer|Renderbuffer|VertexArray|Sampler|ProgramPipeline)s"
 _TRANSFERS = mask([Count.READS, Count.READ_BYTES, Count.WRITES, Count.WRITE_BYTES])
 _BASES = "(?:BaseVertex)?(?:BaseInstance)?"
@@ -95,40 +118,43 @@ _RULES = {
     f"DrawElements{_BASES}": _draw(1),
     f"DrawElementsInstanced{_BASES}": _draw(1, 4),
     f"DrawRangeElements{_BASES}": _draw(3),
-    "MultiDrawArrays": _draw(measure=_multi(2, 3)),
-    f"MultiDrawElements{_BASES}": _draw(measure=_multi(1, 4)),
-    "(?:Multi)?Draw(?:Arrays|Elements|TransformFeedback).+|Rect[dfis]v?": _draw(),
-    "Begin": _draw()._replace(effects=Effect.DRAWS | Effect.SUSPENDS),
+    "MultiDrawArrays": _DRAW._replace(measure=_multi(2, 3)),
+    f"MultiDrawElements{_BASES}": _DRAW._replace(measure=_multi(1, 4)),
+    "(?:Multi)?Draw(?:Arrays|Elements|TransformFeedback).+|Rect[dfis]v?": _UNSIZED_DRAW,
+    "Begin": _UNSIZED_DRAW._replace(effects=Effect.DRAWS | Effect.SUSPENDS),
     "NewList": Rule(effects=Effect.ENDS_RUN | Effect.SUSPENDS),
     "End|EndList": Rule(effects=Effect.RESUMES),
     "CallLists?|u(?:Sphere|Cylinder|Disk|PartialDisk)": Rule(effects=Effect.DRAWS, hides=ALL),
     "Clear|Clear(?:Named)?(?:Framebuffer|Buffer)(?:[fi]|ui)[vi]": Rule(Count.CLEARS, Effect.DRAWS),
     "DispatchCompute(?:Indirect)?": Rule(Count.DISPATCHES, Effect.DRAWS),
-    "Blit(?:Named)?Framebuffer|DrawPixels|Bitmap": Rule(effects=Effect.DRAWS),
-    "BindFramebuffer": Rule(effects=Effect.BINDS_TARGET),
+    "Blit(?:Named)?Framebuffer|DrawPixels|Bitmap|Generate(?:Texture)?Mipmap": Rule(
+        effects=Effect.DRAWS
+    ),
+    "BindFramebuffer": Rule(effects=Effect.BINDS_TARGET, target=Argument(1)),
     "Framebuffer(?:Texture.*|Renderbuffer)": Rule(effects=Effect.ENDS_RUN),
-    "UseProgram|UseProgramObject|BindProgramPipeline": Rule(effects=Effect.BINDS_PIPELINE),
+    "UseProgram|UseProgramObject|BindProgramPipeline": Rule(pipeline=Argument(0)),
     "BindBuffer": Rule(effects=Effect.BINDS_BUFFER),
-    "BindVertexArray": Rule(measure=lambda name: ((Count.VERTEX_BUFFER_BINDS, bool(name)),)),
+    "BindVertexArray": Rule(measure=_bind_vertex_array),
     "BindVertexBuffers?": Rule(Count.VERTEX_BUFFER_BINDS),
     "(?:Program)?Uniform(?:Matrix)?[1-4].*|Bind(?:Texture|Sampler|ImageTexture)s?|BindTextureUnit"
     "|BindBuffers?(?:Base|Range)": Rule(Count.PARAMETER_BINDS),
-    "(?:Named)?Buffer(?:Data|Storage)": Rule(measure=_buffer_data),
-    "(?:Named)?BufferSubData": Rule(measure=_buffer_part),
-    **{f"TexImage{n}D": Rule(measure=_image(slice(3, 3 + n), True)) for n in (1, 2, 3)},
+    "(?:Named)?Buffer(?:Data|Storage)": _timed(_buffer_data),
+    "(?:Named)?BufferSubData": _timed(_buffer_part),
+    **{f"TexImage{n}D": _timed(_image(slice(3, 3 + n), True)) for n in (1, 2, 3)},
     **{
-        f"Tex(?:ture)?SubImage{n}D": Rule(measure=_image(slice(2 + n, 2 + 2 * n), False))
+        f"Tex(?:ture)?SubImage{n}D": _timed(_image(slice(2 + n, 2 + 2 * n), False))
         for n in (1, 2, 3)
     },
-    "CompressedTex(?:ture)?(?:Sub)?Image[123]D|Tex(?:Sub)?Image[123]D.+|uBuild[123]DMipmaps": Rule(
-        Count.WRITES, hides=mask([Count.WRITE_BYTES])
+    "CompressedTex(?:ture)?(?:Sub)?Image[123]D|Tex(?:Sub)?Image[123]D.+|uBuild[123]DMipmaps": _timed(
+        slot=Count.WRITES, hides=mask([Count.WRITE_BYTES])
     ),
-    "ReadPixels": Rule(measure=lambda *args, **_: read(_pixel_bytes(args[2:4], *args[4:6]))),
-    "Get(?:Named)?BufferSubData": Rule(measure=lambda *args, **_: read(number(args[2]))),
-    "Get(?:Compressed)?Tex(?:ture)?(?:Sub)?Image.*|ReadPixels.+": Rule(
-        Count.READS, hides=mask([Count.READ_BYTES])
+    "ReadPixels": _stalling(_timed(_read_pixels)),
+    "Get(?:Named)?BufferSubData": _stalling(_timed(_read_buffer)),
+    "Get(?:Compressed)?Tex(?:ture)?(?:Sub)?Image.*|ReadPixels.+": _stalling(
+        _timed(slot=Count.READS, hides=mask([Count.READ_BYTES]))
     ),
-    "Map(?:Named)?Buffer(?:Range)?": Rule(hides=_TRANSFERS),
+    "Map(?:Named)?Buffer(?:Range)?": _timed(hides=_TRANSFERS),
+    "CompileShader|LinkProgram|(?:Program|Shader)Binary|CreateShaderProgramv": _stalling(_timed()),
     "CreateTextures": Rule(measure=lambda _, count, *__: ((Count.OBJECTS_CREATED, count),)),
     f"(?:Gen|Create){_OBJECTS}": Rule(measure=_several(Count.OBJECTS_CREATED)),
     f"Delete{_OBJECTS}": Rule(measure=_several(Count.OBJECTS_DESTROYED)),
@@ -140,5 +166,9 @@ _IN_ORDER = list(_RULES.values())
 
 
 def rule_for(name: str) -> Rule | None:
+    """Return the rule for the GL function `name`, or None if it is of no interest."""
     found = _NAMES.fullmatch(name)
-    return _IN_ORDER[found.lastindex - 1] if found and found.lastindex else None
+    if not (found and found.lastindex):
+        return None
+    rule = _IN_ORDER[found.lastindex - 1]
+    return rule._replace(span_name=name) if rule.span_name else rule

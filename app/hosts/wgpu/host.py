@@ -8,6 +8,7 @@ from typing import Any
 from framescope.core import real_threads
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Track
+from framescope.core.model.records import Tags
 from framescope.core.model.render_counts import Count
 from framescope.core.model.sites import Kind
 from framescope.core.recorder.call_rules import Rule
@@ -108,10 +109,11 @@ class _Devices:
         self._thread.scopes.append(Work(site, thread, self._profiler.now_ns(), token))
         return True
 
-    def end(self, token: int, /) -> None:
+    def end(self, token: int, tags: Tags | None, /) -> None:
         scopes = self._thread.scopes
         if work := next((each for each in reversed(scopes) if each.token == token), None):
             scopes.remove(work)
+            work.tags = tags
 
     def _begin_pass(self, real: Callable[..., Any], encoder: Any, **keywords: Any) -> Any:
         recording = self._recording(encoder) if self._is_seen else None

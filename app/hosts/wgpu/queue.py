@@ -8,6 +8,7 @@ from wgpu.backends.wgpu_native.extras import write_timestamp
 
 from framescope.core import interrupts
 from framescope.core.gpu.alignment import Alignment
+from framescope.core.gpu.pending_frames import Delivery
 from framescope.core.live.profiler import Profiler
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Block, Track
@@ -81,9 +82,10 @@ class Recording:
         self.work.append(work)
         return True
 
-    def end(self, token: int, /) -> None:
+    def end(self, token: int, tags: Tags | None, /) -> None:
         if work := next((each for each in reversed(self.open) if each.token == token), None):
             self.open.remove(work)
+            work.tags = tags
             self._stamp(work)
 
     @interrupts.cannot_raise
@@ -173,7 +175,7 @@ class WgpuQueue:
             block = self._block(batch, times) if times and all(times.values()) else None
             if lost := block.dropped if block else len(batch.work):
                 self.profiler.drops["GPU spans"] += lost
-            self.profiler.gpu.deliver(batch.frame, self.track.number, block)
+            self.profiler.gpu.deliver(Delivery(batch.frame, self.track.number, block))
 
     def _block(self, batch: _Batch, times_ns: dict[int, int]) -> Block:
         extents: dict[Work, _Extent] = {}

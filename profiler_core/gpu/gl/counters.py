@@ -1,7 +1,7 @@
 """Samples passed and pipeline statistics. These queries do not nest either, so they too are split
-at each stamp and summed."""
+at each edge and summed."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.model.records import Tags
@@ -17,52 +17,65 @@ _PIPELINE = {
     "clipping_output_primitives": 0x82F7,
 }
 _COMPUTE_INVOCATIONS = 0x82F5
+_POOL_STEP = 64
+
+
+class _Edge(NamedTuple):
+    depth: int
+    is_begin: bool
+    query: int  # which ran from here to the next edge, or 0
 
 
 class GlCounter:
+    """A probe for one kind of query. `rivals` are the other kinds that share its active one."""
+
     def __init__(self, calls: GlQueryCalls, name: str, target: int, *rivals: int) -> None:
-        """`rivals` are the other targets that share its one active query."""
         self._calls, self._name, self._target = calls, name, target
         self._targets = (target, *rivals)
-        self._own: dict[int, int] = {}  # our query for each of the timer's
-        self._stamps: dict[int, tuple[int, bool, bool]] = {}  # depth, is_begin, has begun ours
+        self._created: list[int] = []
+        self._free: list[int] = []
+        self._edges: list[_Edge] = []
         self._active = 0
         self._has_yielded = False
-        self._sums: list[int | None] = []  # of the scopes that are open, as results are read
+        self._sums: list[int | None] = []  # of the spans that are open, as results are read
 
     def _end(self) -> None:
         if self._active:
             self._calls.end(self._target)
             self._active = 0
 
-    def stamp(self, query: int, depth: int, is_begin: bool, /) -> None:
+    def add_edge(self, depth: int, is_begin: bool, /) -> None:
         is_free = self._active or not any(map(self._calls.active, self._targets))
         self._end()
         if depth and is_free and not self._has_yielded:
-            if query not in self._own:
-                (self._own[query],) = self._calls.create(1)
-            self._active = self._own[query]
+            if not self._free:
+                self._free = self._calls.create(_POOL_STEP)
+                self._created += self._free
+            self._active = self._free.pop()
             self._calls.begin(self._target, self._active)
-        self._stamps[query] = depth, is_begin, bool(self._active)
+        self._edges.append(_Edge(depth, is_begin, self._active))
 
-    def _begun(self, queries: Sequence[int]) -> list[int]:
-        return [self._own[query] for query in queries if self._stamps[query][2]]
+    def _queries(self, edge_count: int) -> list[int]:
+        return [edge.query for edge in self._edges[:edge_count] if edge.query]
 
-    def is_ready(self, queries: Sequence[int], /) -> bool:
-        begun = self._begun(queries)
-        return self._active not in begun and self._calls.read(begun[-1:]) is not None
+    def is_ready(self, edge_count: int, /) -> bool:
+        queries = self._queries(edge_count)
+        return self._active not in queries and self._calls.read(queries[-1:]) is not None
 
-    def read(self, queries: Sequence[int], /) -> list[Tags]:
-        values, found = iter(self._calls.read(self._begun(queries)) or ()), list[Tags]()
-        for depth, is_begin, has_begun in map(self._stamps.pop, queries):
+    def read(self, edge_count: int, /) -> list[Tags]:
+        queries = self._queries(edge_count)
+        values, found = iter(self._calls.read(queries) or ()), list[Tags]()
+        for depth, is_begin, query in self._edges[:edge_count]:
             if is_begin:
                 self._sums[depth - 1 :] = [0]
             else:
                 total = self._sums[depth] if depth < len(self._sums) else None
                 found.append({} if total is None or self._has_yielded else {self._name: total})
                 del self._sums[depth:]
-            value = next(values, None) if has_begun else None
+            value = next(values, None) if query else None
             self._sums = [None if n is None or value is None else n + value for n in self._sums]
+        del self._edges[:edge_count]
+        self._free += queries
         return found
 
     def yield_to_game(self, target: int, /) -> None:
@@ -73,7 +86,7 @@ class GlCounter:
 
     def close(self) -> None:
         self._end()
-        self._calls.delete(list(self._own.values()))
+        self._calls.delete(self._created)
 
 
 def samples_passed(calls: GlQueryCalls) -> list[GlCounter]:

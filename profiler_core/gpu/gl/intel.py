@@ -3,8 +3,9 @@ types may refuse to run together, so only the driver's first type is used."""
 
 import ctypes
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_uint, c_uint64, c_void_p
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from framescope.core.gpu.gl.entry_points import Gl
@@ -25,7 +26,15 @@ class _Counter(NamedTuple):
     data_type: int
 
 
+@dataclass
+class _End:
+    handle: int  # 0 once its result has come, or if it had none
+    tags: Tags
+
+
 class IntelCounters:
+    """A probe for all the counters of the driver's first type of query."""
+
     def __init__(self, gl: Gl) -> None:
         def function(name: str, *argument_types: Any) -> Callable[..., None]:
             return gl.function(f"gl{name}INTEL", None, *argument_types)
@@ -40,8 +49,7 @@ class IntelCounters:
         self._made: list[int] = []
         self._free: list[int] = []
         self._open: list[int] = []  # 0 for a scope that got no handle
-        self._ended: dict[int, int] = {}  # by the timer's query
-        self._results: dict[int, Tags] = {}
+        self._edges: list[_End | None] = []  # None is for a begin
         function("GetFirstPerfQueryId", _OUT)(self._type)
         if self._type.value:
             self._describe()
@@ -74,14 +82,16 @@ class IntelCounters:
             self._most = 0
         return self._free.pop() if self._free else 0
 
-    def stamp(self, query: int, depth: int, is_begin: bool, /) -> None:
+    def add_edge(self, depth: int, is_begin: bool, /) -> None:
         self._abandon(depth - 1 if is_begin else depth + 1)
         if is_begin:
             self._open.append(handle := self._handle())
+            self._edges.append(None)
             if handle:
                 self._begin(handle)
         else:
-            self._ended[query] = handle = self._open.pop() if self._open else 0
+            handle = self._open.pop() if self._open else 0
+            self._edges.append(_End(handle, {}))
             if handle:
                 self._end(handle)
 
@@ -91,17 +101,16 @@ class IntelCounters:
                 self._end(handle)
                 self._free.append(handle)
 
-    def is_ready(self, queries: Sequence[int], /) -> bool:
+    def is_ready(self, edge_count: int, /) -> bool:
         """Results come in any order, so each is fetched as it comes."""
-        for query in queries:
-            if handle := self._ended.get(query):
-                data, written = ctypes.create_string_buffer(self._size), c_uint()
-                self._data(handle, _DONOT_FLUSH, self._size, data, written)
-                if written.value:
-                    self._results[query] = self._decode(data.raw)
-                    self._ended[query] = 0
-                    self._free.append(handle)
-        return not any(map(self._ended.get, queries))
+        awaited = [end for end in self._edges[:edge_count] if end and end.handle]
+        for end in awaited:
+            data, written = ctypes.create_string_buffer(self._size), c_uint()
+            self._data(end.handle, _DONOT_FLUSH, self._size, data, written)
+            if written.value:
+                self._free.append(end.handle)
+                end.handle, end.tags = 0, self._decode(data.raw)
+        return not any(end.handle for end in awaited)
 
     def _decode(self, data: bytes) -> Tags:
         tags: Tags = {}
@@ -110,9 +119,9 @@ class IntelCounters:
             tags[name] = bool(value) if data_type == _BOOL32 else value
         return tags
 
-    def read(self, queries: Sequence[int], /) -> list[Tags]:
-        ends = [query for query in queries if self._ended.pop(query, None) is not None]
-        return [self._results.pop(query, {}) for query in ends]
+    def read(self, edge_count: int, /) -> list[Tags]:
+        edges, self._edges = self._edges[:edge_count], self._edges[edge_count:]
+        return [end.tags for end in edges if end]
 
     def yield_to_game(self, target: int, /) -> None:
         """These are no GL queries, so they clash with none."""

@@ -98,7 +98,7 @@ class GlTimestamps(_GlTimer):
         self._query_counter(query, _TIMESTAMP)
         return True
 
-    def stamp(self, query: int, depth: int, is_begin: bool, /) -> None:
+    def stamp(self, query: int, depth: int, /) -> None:
         self._use(query)
         if self._gl.is_es:
             self._unread.add(query)
@@ -143,7 +143,9 @@ class GlElapsed(_GlTimer):
         if self._calls.has_arb or self._gl.is_es:
             return super().create(count)
         # EXT_timer_query forbids making queries while one is active.
-        return [] if self._calls.active(TIME_ELAPSED) else super().create(4 * MAX_STAMPS)
+        return (
+            [] if self._calls.active(TIME_ELAPSED) else super().create(max(count, 4 * MAX_STAMPS))
+        )
 
     def delete(self, queries: Sequence[int], /) -> None:
         self._end()
@@ -160,7 +162,7 @@ class GlElapsed(_GlTimer):
             self._calls.end(TIME_ELAPSED)
             self._active = 0
 
-    def stamp(self, query: int, depth: int, is_begin: bool, /) -> None:
+    def stamp(self, query: int, depth: int, /) -> None:
         is_free = not self._has_yielded and (self._active or not self._calls.active(TIME_ELAPSED))
         self._end()
         if depth and is_free:

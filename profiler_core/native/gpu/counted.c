@@ -1,162 +1,180 @@
-/* A graphics library's function, wrapped: it adds to the render statistics, and a draw begins or
- * extends an automatic GPU span. Python's Rule describes its fields. */
-#include "native.h"
+/* A graphics library's function, wrapped: it adds to the render statistics, a draw goes into an
+ * automatic GPU span, and an upload or the like is a span on the CPU. */
+#include "counted.h"
 
 #define GL_ARRAY_BUFFER 0x8892
 #define GL_ELEMENT_ARRAY_BUFFER 0x8893
 #define GL_READ_FRAMEBUFFER 0x8CA8
 
+#define LARGE_BYTES 65536 /* a transfer this large is no part of the draws around it */
+/* A tag takes far more memory than a span. So past these, only a large or slow call gets one. */
+#define MAX_SMALL_TAGGED 64
+#define SLOW_NS 100000
+
 typedef struct {
     PyObject_HEAD
     vectorcallfunc vectorcall;
     Recorder *recorder;
-    PyObject *function, *measure;
-    int slot, flags, vertices_at, instances_at, binds;
+    PyObject *function, *rule, *paths;
+    PyObject *measure, *span_name; /* borrowed from the rule, or NULL */
+    Argument mode, vertices, instances, target, pipeline, measure_if;
+    int slot, effects, binds;
     unsigned long hides;
 } Counted;
 
-/* Returns an argument as a number, which an object may hold in `attribute`, or else -1. */
-static int64_t number_in(PyObject *const *args, Py_ssize_t count, Py_ssize_t index,
-                         const char *attribute)
+static int64_t number_at(const Call *call, Py_ssize_t index)
 {
-    if (index < 0 || index >= count) return -1;
-    PyObject *value = PyIndex_Check(args[index]) ? Py_NewRef(args[index])
-                                                 : PyObject_GetAttrString(args[index], attribute);
-    int64_t result = value ? PyLong_AsLongLong(value) : -1;
+    return index < call->count ? plain_number(call->values[index]) : -1;
+}
+
+static int wants_measuring(const Counted *self, const Call *call)
+{
+    if (!self->measure || !self->measure_if.is_given) return self->measure != NULL;
+    PyObject *value = argument_value(&self->measure_if, call);
     Py_XDECREF(value);
-    if (result == -1) PyErr_Clear();
-    return Py_MAX(result, -1);
-}
-
-static int64_t number(PyObject *const *args, Py_ssize_t count, Py_ssize_t index)
-{
-    return number_in(args, count, index, "value"); /* as in ctypes */
-}
-
-/* Returns a GL name, which moderngl's objects hold in `glo`. Failing that, the object itself. */
-static uint64_t identity(Counted *self, PyObject *const *args, Py_ssize_t count, Py_ssize_t index)
-{
-    int64_t name = number_in(args, count, index, self->binds ? "glo" : "value");
-    return name < 0 && index >= 0 && index < count ? (uintptr_t)args[index] : (uint64_t)name;
-}
-
-static void add(Tally *tally, int64_t slot, int64_t amount)
-{
-    if (slot < 0 || slot >= STATISTICS) return;
-    if (amount < 0) tally->hidden[slot]++;
-    else tally->known[slot] = (int64_t)((uint64_t)tally->known[slot] + (uint64_t)amount);
-}
-
-void tally_subtract(int64_t *counts, const Tally *end, const Tally *start)
-{
-    for (int slot = 0; slot < STATISTICS; slot++) {
-        int is_known = end && end->hidden[slot] == start->hidden[slot];
-        counts[slot] = is_known ? end->known[slot] - start->known[slot] : -1;
-    }
-}
-
-static int64_t primitives(int64_t mode, int64_t vertices)
-{
-    /* By GL's mode: the vertices of the first primitive, and of each further one. */
-    static const int shapes[][2] = {{1, 1}, {2, 2}, {1, 1}, {2, 1}, {3, 3}, {3, 1}, {3, 1},
-                                    {4, 4}, {4, 2}, {3, 0}, {4, 4}, {4, 1}, {6, 6}, {6, 2}};
-    if (mode < 0 || mode > 13 || vertices < 0) return -1; /* patches have a size of their own */
-    if (vertices < shapes[mode][0] || (mode == 2 && vertices == 1)) return 0;
-    return shapes[mode][1] ? 1 + (vertices - shapes[mode][0]) / shapes[mode][1] : 1;
-}
-
-static void add_geometry(Tally *tally, int64_t mode, int64_t vertices, int64_t instances)
-{
-    int is_known = vertices >= 0 && vertices <= INT32_MAX && instances >= 0 && instances <= INT32_MAX;
-    int64_t each = is_known ? primitives(mode, vertices) : -1;
-    add(tally, VERTICES, is_known ? vertices * instances : -1);
-    add(tally, PRIMITIVES, each < 0 ? -1 : each * instances);
-}
-
-static void hide(Tally *tally, unsigned long slots)
-{
-    for (int slot = 0; slots; slot++, slots >>= 1) {
-        if (slots & 1) add(tally, slot, -1);
-    }
+    return value != NULL;
 }
 
 /* measure() gives pairs of slot and amount, and (mode, vertices, instances) for each draw. */
-static int add_measured(Counted *self, Tally *tally, PyObject *const *args, size_t count,
-                        PyObject *keywords)
+static int add_measured(Counted *self, Drawing *drawing, const Call *call)
 {
-    PyObject *items = PyObject_Vectorcall(self->measure, args, count, keywords);
+    PyObject *items = PyObject_Vectorcall(self->measure, call->values, call->flagged_count, call->keywords);
     if (items) Py_SETREF(items, PySequence_Fast(items, "measure() must return a sequence"));
     if (!items) {
         if (!PyErr_ExceptionMatches(PyExc_Exception)) return -1;
         PyErr_Clear(); /* arguments of a form that it does not know */
-        hide(tally, (1ul << STATISTICS) - 1);
+        tally_hide(&drawing->tally, (1ul << STATISTICS) - 1);
         return 0;
     }
     for (Py_ssize_t index = 0; index < PySequence_Fast_GET_SIZE(items); index++) {
         PyObject *item = PySequence_Fast_GET_ITEM(items, index);
         Py_ssize_t size = PyTuple_Check(item) ? PyTuple_GET_SIZE(item) : 0;
-        PyObject *const *values = size ? &PyTuple_GET_ITEM(item, 0) : NULL;
-        int64_t first = number(values, size, 0), second = number(values, size, 1);
-        if (size == 3) add_geometry(tally, first, second, number(values, size, 2));
-        else add(tally, first, second);
+        Call parts = {size ? &PyTuple_GET_ITEM(item, 0) : NULL, size, 0, NULL};
+        int64_t first = number_at(&parts, 0), second = number_at(&parts, 1);
+        if (size == 3) drawing_add_geometry(drawing, first, second, number_at(&parts, 2));
+        else tally_add(&drawing->tally, first, second);
     }
     Py_DECREF(items);
     return 0;
 }
 
-static void count_call(Counted *self, Drawing *drawing, PyObject *const *args, Py_ssize_t count)
+static void count_binds(Counted *self, Drawing *drawing, const Call *call)
 {
     Tally *tally = &drawing->tally;
-    add(tally, self->slot, 1);
-    hide(tally, self->hides);
-    if (self->vertices_at >= 0) {
-        int64_t instances = self->instances_at < 0 ? 1 : number(args, count, self->instances_at);
-        add_geometry(tally, number(args, count, 0), number(args, count, self->vertices_at), instances);
+    uint64_t bound;
+    if (self->effects & BINDS_TARGET && (call->count < 2 || number_at(call, 0) != GL_READ_FRAMEBUFFER) &&
+        argument_identity(&self->target, call, &bound)) {
+        if (bound != drawing->target) tally_add(tally, TARGET_CHANGES, 1);
+        drawing->target = bound;
     }
-    if (self->flags & BINDS_PIPELINE) {
-        uint64_t pipeline = identity(self, args, count, count - 1);
-        if (pipeline != drawing->pipeline) add(tally, PIPELINE_CHANGES, 1);
-        drawing->pipeline = pipeline;
+    if (argument_identity(&self->pipeline, call, &bound)) {
+        if (bound != drawing->pipeline) tally_add(tally, PIPELINE_CHANGES, 1);
+        drawing->pipeline = bound;
+        drawing->knows_pipeline = 1;
     }
-    if (self->flags & BINDS_BUFFER && number(args, count, 1)) {
-        int64_t target = number(args, count, 0);
-        if (target == GL_ARRAY_BUFFER) add(tally, VERTEX_BUFFER_BINDS, 1);
-        if (target == GL_ELEMENT_ARRAY_BUFFER) add(tally, INDEX_BUFFER_BINDS, 1);
+    if (self->effects & BINDS_BUFFER && number_at(call, 1)) {
+        int64_t target = number_at(call, 0);
+        if (target == GL_ARRAY_BUFFER) tally_add(tally, VERTEX_BUFFER_BINDS, 1);
+        if (target == GL_ELEMENT_ARRAY_BUFFER) tally_add(tally, INDEX_BUFFER_BINDS, 1);
     }
 }
 
-static int before_call(Counted *self, Log *log, PyObject *const *args, Py_ssize_t count)
+static int count_call(Counted *self, Drawing *drawing, const Call *call)
 {
-    Drawing *drawing = &log->drawing;
-    if (self->flags & ENDS_RUN && run_end(self->recorder, log) < 0) return -1;
-    if (self->flags & BINDS_TARGET && (count < 2 || number(args, count, 0) != GL_READ_FRAMEBUFFER)) {
-        uint64_t target = identity(self, args, count, count - 1);
-        if (run_leave_for(self->recorder, log, target) < 0) return -1;
-        if (target != drawing->target) add(&drawing->tally, TARGET_CHANGES, 1);
-        drawing->target = target;
+    tally_add(&drawing->tally, self->slot, 1);
+    tally_hide(&drawing->tally, self->hides);
+    if (self->vertices.is_given) {
+        drawing_add_geometry(drawing, argument_number(&self->mode, call, -1),
+                             argument_number(&self->vertices, call, -1),
+                             argument_number(&self->instances, call, 1));
     }
-    if (!(self->flags & DRAWS)) return 0;
-    uint64_t target = self->flags & HAS_OWN_TARGET ? identity(self, args, count, 0) : drawing->target;
-    return run_begin(self->recorder, log, target);
+    count_binds(self, drawing, call);
+    return wants_measuring(self, call) ? add_measured(self, drawing, call) : 0;
 }
 
-static PyObject *call_in(Counted *self, Log *log, PyObject *const *args, size_t count,
-                         PyObject *keywords)
+/* Counts a transfer ahead of the call. Gives its size, which is 0 or less if it has none. */
+static int count_transfer(Counted *self, Drawing *drawing, const Call *call, int64_t *bytes)
+{
+    Tally before = drawing->tally;
+    int64_t counts[STATISTICS];
+    if (count_call(self, drawing, call) < 0) return -1;
+    tally_subtract(counts, &drawing->tally, &before);
+    *bytes = counts[READ_BYTES] < 0 || counts[WRITE_BYTES] < 0 ? -1 : counts[READ_BYTES] + counts[WRITE_BYTES];
+    return 0;
+}
+
+static void close_transfer(Log *log, uint64_t token, int64_t bytes, int64_t now_ns)
+{
+    int index = log_find(log, token);
+    if (index < 0) return;
+    int is_notable = bytes >= LARGE_BYTES || now_ns - log->open[index].start_ns >= SLOW_NS;
+    Py_ssize_t most = is_notable ? MAX_TAGGED : MAX_SMALL_TAGGED;
+    if (bytes > 0 && PyDict_GET_SIZE(log->tags) < most && !PyErr_Occurred()) {
+        PyObject *tags = Py_BuildValue("{sL}", "bytes", (long long)bytes); /* it may run finalisers */
+        PyErr_Clear();
+        index = log_find(log, token);
+        if (index >= 0 && !log->open[index].tags) log->open[index].tags = Py_XNewRef(tags);
+        Py_XDECREF(tags);
+        index = log_find(log, token);
+    }
+    if (index >= 0) log_close(log, index, now_ns);
+}
+
+static PyObject *call_in_span(Counted *self, Log *log, const Call *call)
+{
+    Recorder *recorder = self->recorder;
+    int64_t bytes;
+    if (count_transfer(self, &log->drawing, call, &bytes) < 0) return NULL;
+    if ((self->effects & ENDS_RUN || bytes >= LARGE_BYTES) && run_end_if_affordable(recorder, log) < 0)
+        return NULL;
+    int32_t site = recorder_caller_site(recorder, self->span_name, KIND_LIBRARY);
+    if (site == NO_SITE) return NULL;
+    uint64_t token = ++recorder->next_token;
+    log_open(log, token, site, NULL, recorder_now(recorder));
+    log->drawing.is_in_own_span = 1;
+    PyObject *result = PyObject_Vectorcall(self->function, call->values, call->flagged_count, call->keywords);
+    log->drawing.is_in_own_span = 0;
+    close_transfer(log, token, bytes, recorder_now(recorder));
+    return result;
+}
+
+static int draw_kind(int slot)
+{
+    if (slot == DRAW_CALLS) return DRAW_KIND_DRAW;
+    if (slot == CLEARS) return DRAW_KIND_CLEAR;
+    return slot == DISPATCHES ? DRAW_KIND_DISPATCH : DRAW_KIND_OTHER;
+}
+
+static int before_call(Counted *self, Log *log, const Call *call)
+{
+    if (self->effects & ENDS_RUN && run_end_if_affordable(self->recorder, log) < 0) return -1;
+    if (self->effects & ENDS_FRAME && log->drawing.stamps && run_note_stack(self->paths) < 0) return -1;
+    if (!(self->effects & DRAWS)) return 0;
+    Draw *draw = &log->drawing.draw;
+    if (!argument_identity(&self->target, call, &draw->target)) draw->target = log->drawing.target;
+    draw->vertices = draw->instances = -1;
+    draw->kind = draw_kind(self->slot);
+    draw->is_unseen = (self->effects & HOLDS_RUN) != 0;
+    return run_before_draw(self->recorder, log, self->paths);
+}
+
+static PyObject *call_in(Counted *self, Log *log, const Call *call)
 {
     Drawing *drawing = &log->drawing;
     int is_seen = !drawing->suspended && self->recorder->enabled &&
-                  (drawing->is_counting || !(self->flags & NEVER_ALONE));
+                  (drawing->is_counting || !(self->effects & ENDS_FRAME));
     if (is_seen) drawing->is_counting = 1;
-    if (is_seen && before_call(self, log, args, PyVectorcall_NARGS(count)) < 0) return NULL;
-    PyObject *result = PyObject_Vectorcall(self->function, args, count, keywords);
-    if (self->flags & RESUMES && drawing->suspended) drawing->suspended--;
+    if (is_seen && self->span_name) return call_in_span(self, log, call);
+    if (is_seen && before_call(self, log, call) < 0) return NULL;
+    PyObject *result = PyObject_Vectorcall(self->function, call->values, call->flagged_count, call->keywords);
+    if (self->effects & RESUMES && drawing->suspended) drawing->suspended--;
     if (!result) return NULL;
-    if (self->flags & SUSPENDS) drawing->suspended++;
+    if (self->effects & SUSPENDS) drawing->suspended++;
 
-    if (is_seen) count_call(self, drawing, args, PyVectorcall_NARGS(count));
-    int status = is_seen && self->measure ? add_measured(self, &drawing->tally, args, count, keywords) : 0;
-    if (!status && self->flags & (DRAWS | RESUMES) && !(self->flags & HOLDS_RUN) && !drawing->suspended)
-        status = run_extend(self->recorder, log);
+    int status = is_seen ? count_call(self, drawing, call) : 0;
+    if (is_seen && self->effects & DRAWS) drawing->tally_before_run = drawing->tally;
+    if (!status && self->effects & (DRAWS | RESUMES) && !drawing->suspended)
+        status = run_after_draw(self->recorder, log);
     if (status < 0) Py_CLEAR(result);
     return result;
 }
@@ -172,7 +190,7 @@ static PyObject *Counted_call(PyObject *callable, PyObject *const *args, size_t 
         result = PyObject_Vectorcall(self->function, args, count, keywords);
     } else {
         log->drawing.is_in_call = 1;
-        result = call_in(self, log, args, count, keywords);
+        result = call_in(self, log, &(Call){args, PyVectorcall_NARGS(count), count, keywords});
         log->drawing.is_in_call = 0;
     }
     Py_DECREF(log);
@@ -182,17 +200,23 @@ static PyObject *Counted_call(PyObject *callable, PyObject *const *args, size_t 
 static PyObject *Counted_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     Counted made = {0};
-    if (!PyArg_ParseTuple(args, "O!O(iiiikO)p:Counted", &RecorderType, &made.recorder,
-                          &made.function, &made.slot, &made.flags, &made.vertices_at,
-                          &made.instances_at, &made.hides, &made.measure, &made.binds))
+    if (!PyArg_ParseTuple(args, "O!OO!Op:Counted", &RecorderType, &made.recorder, &made.function,
+                          &PyTuple_Type, &made.rule, &made.paths, &made.binds) ||
+        !PyArg_Parse(made.rule, "(iikOUO&O&O&O&O&O&)", &made.slot, &made.effects, &made.hides,
+                     &made.measure, &made.span_name, argument_parse, &made.mode, argument_parse,
+                     &made.vertices, argument_parse, &made.instances, argument_parse, &made.target,
+                     argument_parse, &made.pipeline, argument_parse, &made.measure_if))
         return NULL;
     Counted *self = (Counted *)type->tp_alloc(type, 0);
     if (!self) return NULL;
     made.ob_base = self->ob_base;
     made.vectorcall = Counted_call;
-    made.measure = made.measure == Py_None ? NULL : Py_NewRef(made.measure);
+    if (made.measure == Py_None) made.measure = NULL;
+    if (!PyUnicode_GET_LENGTH(made.span_name)) made.span_name = NULL;
     Py_INCREF(made.recorder);
     Py_INCREF(made.function);
+    Py_INCREF(made.rule);
+    Py_INCREF(made.paths);
     *self = made;
     return (PyObject *)self;
 }
@@ -223,7 +247,8 @@ static int Counted_traverse(Counted *self, visitproc visit, void *arg)
 {
     Py_VISIT(self->recorder);
     Py_VISIT(self->function);
-    Py_VISIT(self->measure);
+    Py_VISIT(self->rule);
+    Py_VISIT(self->paths);
     return 0;
 }
 
@@ -232,7 +257,8 @@ static void Counted_dealloc(Counted *self)
     PyObject_GC_UnTrack(self);
     Py_XDECREF(self->recorder);
     Py_XDECREF(self->function);
-    Py_XDECREF(self->measure);
+    Py_XDECREF(self->rule);
+    Py_XDECREF(self->paths);
     Py_TYPE(self)->tp_free(self);
 }
 

@@ -1,13 +1,10 @@
-/* Issues the timestamps of GPU scopes and of automatic spans. The GIL stays held. */
+/* Issues one GL context's timestamps, and the edges of its GPU scopes. The GIL stays held.
+ *
+ * A call of Python may let another thread take() the frame. So no index is trusted across one
+ * without a check, and an edge whose stamp went with that frame is refused by resolve(). */
 #include "stamps.h"
 
-/* After a pause this long the GPU may be idle, so the next draw begins another run. */
-#define PAUSE_NS 2000000
-/* Both a frame. A stamp takes the GPU most of a microsecond. */
-#define MAX_RUNS 128
-#define MAX_RESTAMPS 128
-
-static int is_current(Stamps *self)
+int stamps_are_current(Stamps *self)
 {
     if (self->current_context) return self->current_context() == self->context;
     PyObject *answer = PyObject_CallNoArgs(self->is_current);
@@ -16,203 +13,169 @@ static int is_current(Stamps *self)
     return is_true;
 }
 
-static int issue(Stamps *self, PyObject *query, int is_begin)
+static int discard_result(PyObject *result)
 {
-    if (self->query_counter) {
-        self->query_counter((unsigned int)PyLong_AsUnsignedLongMask(query), GL_TIMESTAMP);
-        return 0;
-    }
-    PyObject *result = PyObject_CallFunction(self->stamp, "Oii", query, self->depth, is_begin);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }
 
+/* Makes a new stamp the fresh one. `depth` is how many spans are open after it. Returns whether
+ * there was a query for it. */
+int stamps_issue(Stamps *self, Recorder *recorder, int depth)
+{
+    self->fresh = NO_STAMP;
+    if (!PyList_GET_SIZE(self->pool) && discard_result(PyObject_CallNoArgs(self->grow_pool)) < 0)
+        return -1;
+    int64_t now_ns = recorder_now(recorder);
+    Py_ssize_t free = PyList_GET_SIZE(self->pool);
+    if (!free) return 0; /* grow_pool() has failed, and said so */
+    PyObject *query = PyList_GET_ITEM(self->pool, free - 1);
+    if (PyList_Append(self->queries, query) < 0) return -1;
+    Py_SET_SIZE(self->pool, free - 1); /* its reference is now ours */
+    self->fresh = PyList_GET_SIZE(self->queries) - 1;
+    self->fresh_ns = now_ns;
+    self->fresh_depth = depth;
+    int status = 0;
+    if (self->query_counter) self->query_counter((unsigned int)PyLong_AsUnsignedLongMask(query), GL_TIMESTAMP);
+    else status = discard_result(PyObject_CallFunction(self->stamp, "Oi", query, depth));
+    Py_DECREF(query);
+    return status < 0 ? -1 : self->fresh != NO_STAMP;
+}
+
 static int make_room(Stamps *self, int is_counted)
 {
-    if (!PyList_GET_SIZE(self->pool)) {
-        PyObject *result = PyObject_CallNoArgs(self->grow_pool);
-        if (!result) return -1;
-        Py_DECREF(result);
-    }
-    Py_ssize_t count = PyList_GET_SIZE(self->queries);
-    if (count < self->capacity && (self->tallies || !is_counted)) return 0;
-    size_t capacity = (size_t)Py_MAX(self->capacity, 2 * count + 16);
+    size_t count = (size_t)self->edge_count;
+    if (self->edge_count < self->capacity && (self->tallies || !is_counted)) return 0;
+    size_t capacity = Py_MAX((size_t)self->capacity, 2 * count + 16);
     Edge *edges = PyMem_Realloc(self->edges, capacity * sizeof(Edge));
-    if (edges) self->edges = edges;
-    if (edges && (self->tallies || is_counted)) {
+    if (!edges) return PyErr_NoMemory(), -1;
+    self->edges = edges;
+    if (self->tallies || is_counted) {
         Tally *tallies = PyMem_Calloc(capacity, sizeof(Tally));
-        if (tallies && self->tallies) memcpy(tallies, self->tallies, (size_t)count * sizeof(Tally));
         if (!tallies) return PyErr_NoMemory(), -1;
+        if (self->tallies) memcpy(tallies, self->tallies, count * sizeof(Tally));
         PyMem_Free(self->tallies);
         self->tallies = tallies;
     }
-    if (!edges) return PyErr_NoMemory(), -1;
     self->capacity = (Py_ssize_t)capacity;
     return 0;
 }
 
-static void describe(Stamps *self, Py_ssize_t index, Recorder *recorder, Log *log, int32_t site)
+/* `self->depth` is already that after the edge. `tally` is read only for a counted edge. */
+int stamps_add_edge(Stamps *self, Edge edge, const Tally *tally)
 {
-    Drawing *drawing = &log->drawing;
-    int depth = site == NO_SITE ? self->depth : self->depth - 1;
-    int is_counted = drawing->is_counting && self->tallies;
-    self->edges[index] = (Edge){recorder_now(recorder), site, depth, (int32_t)log->track, is_counted};
-    /* The binds and uploads that lead up to a run belong to it. */
-    int begins_run = self->is_in_run && site != NO_SITE;
-    if (self->tallies) self->tallies[index] = begins_run ? drawing->tally_before_run : drawing->tally;
-    if (is_counted && !self->depth) drawing->tally_before_run = drawing->tally;
+    if (edge.stamp == NO_STAMP) return self->dropped++, 0;
+    if (make_room(self, edge.is_counted) < 0) return -1;
+    int is_begin = edge.site != NO_SITE;
+    edge.depth = is_begin ? self->depth - 1 : self->depth;
+    if (edge.is_counted) self->tallies[self->edge_count] = *tally;
+    else if (self->tallies) memset(&self->tallies[self->edge_count], 0, sizeof(Tally));
+    self->edges[self->edge_count++] = edge;
+    if (!is_begin) self->end_count++;
+    if (!self->on_edge) return 0;
+    PyObject *flag = is_begin ? Py_True : Py_False;
+    return discard_result(PyObject_CallFunction(self->on_edge, "iO", self->depth, flag));
 }
 
-/* `depth` is already that after the edge. */
-static int add_edge(Stamps *self, Recorder *recorder, Log *log, int32_t site)
+/* Issues the stamp for an edge of a scope, and ends the automatic spans, which never hold one. */
+static int stamp_for_scope(Stamps *self, Recorder *recorder, Log *log, int depth)
 {
-    if (make_room(self, log->drawing.is_counting) < 0) return -1;
-    Py_ssize_t free = PyList_GET_SIZE(self->pool), index = PyList_GET_SIZE(self->queries);
-    if (!free) return self->dropped++, 0; /* grow_pool() has failed, and said so */
-    PyObject *query = PyList_GET_ITEM(self->pool, free - 1);
-    if (PyList_Append(self->queries, query) < 0) return -1;
-    Py_SET_SIZE(self->pool, free - 1); /* its reference is now ours */
-    describe(self, index, recorder, log, site);
-    int status = issue(self, query, site != NO_SITE);
-    Py_DECREF(query);
-    return status;
+    Py_ssize_t after_last_draw = self->fresh;
+    int64_t last_draw_ns = self->fresh_ns;
+    if (stamps_issue(self, recorder, depth) < 0) return -1;
+    if (!self->automatic.count) return 0;
+    if (after_last_draw == NO_STAMP) return automatic_close(self, log, 0, self->fresh, self->fresh_ns);
+    return automatic_close(self, log, 0, after_last_draw, last_draw_ns);
+}
+
+static int add_scope_edge(Stamps *self, Log *log, int32_t site)
+{
+    Drawing *drawing = &log->drawing;
+    if (drawing->is_counting) drawing->tally_before_run = drawing->tally;
+    return stamps_add_edge(self, fresh_edge(self, log, site), &drawing->tally);
+}
+
+static void note_openers(uintptr_t *openers)
+{
+    RawFrame *frame = running_frame(PyThreadState_Get());
+    for (int index = 0; index < OPENERS; index++) {
+        openers[index] = frame ? frame_code(frame) : 0;
+        if (frame) frame = calling_frame(frame);
+    }
 }
 
 /* Returns whether it has begun. */
-static int begin(Stamps *self, Recorder *recorder, Log *log, uint64_t token, int32_t site)
+static int begin_scope(Stamps *self, Recorder *recorder, Log *log, uint64_t token, int32_t site)
 {
     /* Leave room for the end of every open scope. */
-    if (PyList_GET_SIZE(self->queries) + self->depth + 2 > MAX_STAMPS || self->depth == MAX_DEPTH)
+    int scopes = self->depth - self->automatic.count;
+    if (self->edge_count - self->automatic.edges + scopes + 2 > MAX_STAMPS || scopes == MAX_DEPTH)
         return self->dropped++, 0;
+    if (stamp_for_scope(self, recorder, log, scopes + 1) < 0) return -1;
+    if (self->depth == MAX_DEPTH) return self->dropped++, 0; /* a signal handler has opened one */
+    if (recorder->start_run) note_openers(self->openers[self->depth]);
     self->tokens[self->depth++] = token;
-    return add_edge(self, recorder, log, site) < 0 ? self->depth--, -1 : 1;
+    return add_scope_edge(self, log, site) < 0 ? self->depth--, -1 : 1;
+}
+
+static int depth_of(const Stamps *self, uint64_t token)
+{
+    int depth = self->depth - 1;
+    while (depth >= 0 && self->tokens[depth] != token) depth--;
+    return depth;
 }
 
 /* A queue is one sequence of commands: what began inside a scope cannot outlive it. Returns how
- * many scopes were open from that one on. */
+ * many spans were open from that scope on. */
 static int unwind(Stamps *self, uint64_t token)
 {
-    int depth = self->depth - 1, before = self->depth;
-    while (depth >= 0 && self->tokens[depth] != token) depth--;
-    if (depth >= 0) self->depth = depth;
-    return before - self->depth;
+    int depth = depth_of(self, token), before = self->depth;
+    if (depth < 0) return 0;
+    self->depth = depth;
+    self->automatic.count = 0;
+    self->automatic.is_merging = 0;
+    return before - depth;
 }
 
-static int stamp_run_end(Stamps *self, Recorder *recorder, Log *log)
+static int keep_tags(Stamps *self, PyObject *tags)
 {
-    self->run_is_ahead = 0;
-    self->depth = 0;
-    if (self->run_end < 0) {
-        Py_ssize_t index = PyList_GET_SIZE(self->queries);
-        int status = add_edge(self, recorder, log, NO_SITE);
-        self->run_end = index < PyList_GET_SIZE(self->queries) ? index : -1;
-        return status;
+    PyObject *index = PyLong_FromSsize_t(self->end_count);
+    int status = index ? PyDict_SetItem(self->tags, index, tags) : -1;
+    Py_XDECREF(index);
+    return status;
+}
+
+static int end_scope(Stamps *self, Recorder *recorder, Log *log, uint64_t token, PyObject *tags)
+{
+    int current = stamps_are_current(self), depth = depth_of(self, token);
+    if (current <= 0 || depth < 0) {
+        self->dropped += unwind(self, token);
+        return Py_MIN(current, 0);
     }
-    describe(self, self->run_end, recorder, log, NO_SITE);
-    return issue(self, PyList_GET_ITEM(self->queries, self->run_end), 0);
+    if (stamp_for_scope(self, recorder, log, depth) < 0) return unwind(self, token), -1;
+    int count = unwind(self, token);
+    if (!count) return 0;
+    self->dropped += count - 1;
+    if (tags && self->fresh != NO_STAMP && keep_tags(self, tags) < 0) return -1;
+    return add_scope_edge(self, log, NO_SITE);
 }
 
-static int finish_run(Stamps *self, Recorder *recorder, Log *log)
-{
-    if (!self->is_in_run) return 0;
-    int status = self->run_is_ahead ? is_current(self) : 0;
-    if (status > 0) status = stamp_run_end(self, recorder, log);
-    else if (self->run_is_ahead) self->dropped++;
-    self->is_in_run = self->run_is_ahead = 0;
-    self->depth = 0;
-    return status < 0 ? -1 : 0;
-}
-
-int run_end(Recorder *recorder, Log *log)
+/* Returns whether the thread's last stamps are those of its context, and may be used. */
+int stamps_are_ready(Recorder *recorder, Log *log)
 {
     Stamps *self = log->drawing.stamps;
-    return self && !log->drawing.suspended ? finish_run(self, recorder, log) : 0;
-}
-
-int run_leave_for(Recorder *recorder, Log *log, uint64_t target)
-{
-    Stamps *self = log->drawing.stamps;
-    return self && self->run_target != target && self->runs < MAX_RUNS ? run_end(recorder, log) : 0;
-}
-
-static int is_ready(Recorder *recorder, Log *log)
-{
-    Stamps *self = log->drawing.stamps;
-    int current = self && (self->is_armed || self->leased_frames > 0) ? is_current(self) : 0;
+    int current = self && (self->is_armed || self->leased_frames > 0) ? stamps_are_current(self) : 0;
     if (current <= 0 || self->is_armed) return current;
     self->is_armed = recorder_now(recorder) < self->leased_until_ns && self->is_query(self->sentinel);
     return self->is_armed;
 }
 
-static int move_to(Recorder *recorder, Log *log, Stamps *self)
+int stamps_move_to(Recorder *recorder, Log *log, Stamps *self)
 {
-    int status = log->drawing.stamps == self ? 0 : run_end(recorder, log);
+    if (log->drawing.stamps == self) return 0;
+    int status = run_end(recorder, log);
     Py_XSETREF(log->drawing.stamps, (Stamps *)Py_NewRef(self));
     return status;
-}
-
-/* Named after the function that drew, but for the last: that one takes in all further draws. */
-static int start_run(Recorder *recorder, Log *log, uint64_t target)
-{
-    int is_last = log->drawing.stamps->runs >= MAX_RUNS - 1;
-    PyObject *name = PyUnicode_FromString(is_last ? "(further passes)" : "");
-    int32_t site = name ? recorder_caller_site(recorder, name, KIND_GPU) : NO_SITE;
-    Py_XDECREF(name);
-    if (site == NO_SITE) return -1;
-    Stamps *self = log->drawing.stamps;
-    int status = 0;
-    if (!self->is_in_run && !self->depth) {
-        self->is_in_run = 1;
-        self->run_end = -1;
-        self->run_target = target;
-        self->runs++;
-        status = begin(self, recorder, log, AUTOMATIC, site);
-        self->is_in_run = status > 0;
-        log->drawing.has_no_timer = status == 0;
-    }
-    self->run_is_ahead = self->is_in_run;
-    return status < 0 ? -1 : 0;
-}
-
-/* Before a draw. */
-int run_begin(Recorder *recorder, Log *log, uint64_t target)
-{
-    if (!recorder->start_run || log->drawing.has_no_timer) return 0;
-    int ready = is_ready(recorder, log);
-    if (ready < 0) return -1;
-    Stamps *self = log->drawing.stamps;
-    if (ready && self->is_in_run) {
-        int has_paused = recorder_now(recorder) - self->drawn_ns > PAUSE_NS && !self->run_is_ahead;
-        if ((has_paused ? run_end(recorder, log) : run_leave_for(recorder, log, target)) < 0) return -1;
-    }
-    if (ready && (self->is_in_run || self->depth)) { /* the game's own scopes take the place of runs */
-        self->run_is_ahead = self->is_in_run;
-        return 0;
-    }
-
-    if (!ready) {
-        PyObject *found = PyObject_CallNoArgs(recorder->start_run);
-        if (!found) return -1;
-        ready = Py_IS_TYPE(found, &StampsType);
-        int status = ready ? move_to(recorder, log, (Stamps *)found) : 0;
-        Py_DECREF(found);
-        log->drawing.has_no_timer = !ready;
-        if (status < 0 || !ready) return status;
-    }
-    return start_run(recorder, log, target);
-}
-
-/* After a draw. Any draw may be the last of its run, and a stamp that came only when the run is
- * known to be over would take in the game's work since. So the end stamp is issued again. */
-int run_extend(Recorder *recorder, Log *log)
-{
-    Stamps *self = log->drawing.stamps;
-    if (!self || !self->run_is_ahead || !self->query_counter || self->restamps >= MAX_RESTAMPS ||
-        is_current(self) <= 0)
-        return PyErr_Occurred() ? -1 : 0;
-    self->restamps++;
-    self->drawn_ns = recorder_now(recorder);
-    return stamp_run_end(self, recorder, log);
 }
 
 int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder)
@@ -220,16 +183,15 @@ int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyOb
     Stamps *known = log->drawing.stamps;
     int is_own = encoder == BESIDE_THE_GAME;
     if (is_own && !(known && PyList_GET_SIZE(known->queries))) return 0;
-    int status = encoder && !is_own ? 0 : is_ready(recorder, log);
+    int status = encoder && !is_own ? 0 : stamps_are_ready(recorder, log);
     if (status < 0 || !recorder->find_queue || (is_own && !status)) return status;
     PyObject *queue = status ? Py_NewRef(log->drawing.stamps)
                              : PyObject_CallFunction(recorder->find_queue, "iO", site,
                                                      encoder ? encoder : Py_None);
     if (!queue) return -1;
     if (Py_IS_TYPE(queue, &StampsType)) {
-        status = move_to(recorder, log, (Stamps *)queue) < 0 || run_end(recorder, log) < 0
-                     ? -1
-                     : begin((Stamps *)queue, recorder, log, token, site);
+        status = stamps_move_to(recorder, log, (Stamps *)queue);
+        if (!status) status = begin_scope((Stamps *)queue, recorder, log, token, site);
     } else if (queue != Py_None) {
         PyObject *begun = PyObject_CallMethod(queue, "begin", "KiL", (unsigned long long)token, site,
                                               log->track);
@@ -242,18 +204,15 @@ int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyOb
     return status;
 }
 
-int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token)
+int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token, PyObject *tags)
 {
-    if (!Py_IS_TYPE(queue, &StampsType)) {
-        PyObject *result = PyObject_CallMethod(queue, "end", "K", (unsigned long long)token);
-        Py_XDECREF(result);
-        return result ? 0 : -1;
-    }
-    Stamps *self = (Stamps *)queue;
-    int current = is_current(self), count = unwind(self, token);
-    int gets_stamp = count && current > 0;
-    self->dropped += gets_stamp ? count - 1 : count;
-    return gets_stamp ? add_edge(self, recorder, log, NO_SITE) : Py_MIN(current, 0);
+    Py_XINCREF(tags);
+    int status = Py_IS_TYPE(queue, &StampsType)
+                     ? end_scope((Stamps *)queue, recorder, log, token, tags)
+                     : discard_result(PyObject_CallMethod(queue, "end", "KO", (unsigned long long)token,
+                                                          tags ? tags : Py_None));
+    Py_XDECREF(tags);
+    return status;
 }
 
 void queue_abandon(PyObject *queue, uint64_t token)
@@ -261,31 +220,44 @@ void queue_abandon(PyObject *queue, uint64_t token)
     if (Py_IS_TYPE(queue, &StampsType)) ((Stamps *)queue)->dropped += unwind((Stamps *)queue, token);
 }
 
-/* Ends the frame, on any thread: (queries, edges, tallies, dropped), or None. */
+static PyObject *packed(const void *items, Py_ssize_t count, size_t size)
+{
+    return PyBytes_FromStringAndSize(items, items ? count * (Py_ssize_t)size : 0);
+}
+
+/* Returns the fields of a Taken. Runs with the collector off, so that no Python code runs. */
+static PyObject *hand_over(Stamps *self)
+{
+    int has_tags = PyDict_GET_SIZE(self->tags) > 0;
+    PyObject *queries = PyList_New(0);
+    PyObject *taken = !queries ? NULL : Py_BuildValue(
+        "ONNnNNn", self->queries, packed(self->edges, self->edge_count, sizeof(Edge)),
+        packed(self->tallies, self->edge_count, sizeof(Tally)), self->dropped,
+        has_tags ? PyDict_Copy(self->tags) : Py_NewRef(Py_None),
+        packed(self->draws, self->draw_count, sizeof(DetailedDraw)), self->untimed_draws);
+    if (!taken) {
+        Py_XDECREF(queries);
+        return NULL;
+    }
+    Py_SETREF(self->queries, queries);
+    PyDict_Clear(self->tags);
+    PyMem_Free(self->draws);
+    self->draws = NULL;
+    self->edge_count = self->end_count = self->dropped = self->draw_count = self->untimed_draws = 0;
+    return taken;
+}
+
+/* Ends the frame, on any thread. */
 static PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
 {
-    PyObject *fresh = PyList_New(0), *taken = fresh ? PyTuple_New(4) : NULL; /* these may collect */
-    Py_ssize_t count = PyList_GET_SIZE(self->queries), dropped = self->dropped;
     if (self->is_armed && self->leased_frames > 0) self->leased_frames--;
     self->is_armed = 0;
-    self->runs = self->restamps = 0;
-    if (!taken || !(count || dropped)) {
-        Py_XDECREF(fresh);
-        if (taken) Py_SETREF(taken, Py_NewRef(Py_None));
-        return taken;
-    }
-    if (self->is_in_run && self->run_end >= 0) self->is_in_run = self->run_is_ahead = 0;
-    Py_ssize_t tallied = self->tallies ? count : 0;
-    PyObject *parts[] = {
-        self->queries,
-        PyBytes_FromStringAndSize((char *)self->edges, count * (Py_ssize_t)sizeof(Edge)),
-        PyBytes_FromStringAndSize((char *)self->tallies, tallied * (Py_ssize_t)sizeof(Tally)),
-        PyLong_FromSsize_t(dropped),
-    };
-    self->queries = fresh;
-    self->dropped = 0;
-    for (int part = 0; part < 4; part++) PyTuple_SET_ITEM(taken, part, parts[part]);
-    if (!parts[1] || !parts[2] || !parts[3]) Py_CLEAR(taken);
+    if (automatic_end_frame(self) < 0) return NULL;
+    self->fresh = NO_STAMP;
+    if (!PyList_GET_SIZE(self->queries) && !self->dropped) Py_RETURN_NONE;
+    int was_collecting = PyGC_Disable();
+    PyObject *taken = hand_over(self);
+    if (was_collecting) PyGC_Enable();
     return taken;
 }
 
@@ -337,7 +309,9 @@ static PyObject *Stamps_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     self->is_current = Py_NewRef(current);
     self->pool = Py_NewRef(pool);
     self->grow_pool = Py_NewRef(grow_pool);
-    if (!(self->queries = PyList_New(0))) Py_CLEAR(self);
+    self->fresh = NO_STAMP;
+    self->automatic.frame = 1;
+    if (!(self->queries = PyList_New(0)) || !(self->tags = PyDict_New())) Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -346,6 +320,7 @@ static int Stamps_traverse(Stamps *self, visitproc visit, void *arg)
     Py_VISIT(self->stamp);
     Py_VISIT(self->is_current);
     Py_VISIT(self->grow_pool);
+    Py_VISIT(self->on_edge);
     return 0;
 }
 
@@ -357,6 +332,9 @@ static void Stamps_dealloc(Stamps *self)
     Py_XDECREF(self->grow_pool);
     Py_XDECREF(self->pool);
     Py_XDECREF(self->queries);
+    Py_XDECREF(self->tags);
+    Py_XDECREF(self->on_edge);
+    PyMem_Free(self->draws);
     PyMem_Free(self->edges);
     PyMem_Free(self->tallies);
     Py_TYPE(self)->tp_free(self);
@@ -373,6 +351,8 @@ static PyMethodDef Stamps_methods[] = {
 
 static PyMemberDef Stamps_members[] = {
     {"is_armed", T_BOOL, offsetof(Stamps, is_armed), 0, NULL},
+    {"is_detailed", T_BOOL, offsetof(Stamps, is_detailed), 0, NULL},
+    {"on_edge", T_OBJECT_EX, offsetof(Stamps, on_edge), 0, NULL},
     {"depth", T_INT, offsetof(Stamps, depth), READONLY, NULL},
     {"latest_ns", T_LONGLONG, offsetof(Stamps, latest_ns), READONLY, NULL},
     {NULL, 0, 0, 0, NULL},

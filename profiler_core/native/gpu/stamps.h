@@ -1,5 +1,6 @@
-/* One GL context's timestamps. stamps.c issues them, and stamp_results.c makes spans of their
- * values some frames later. fallback/stamps.py is the same, less the automatic spans. */
+/* One GL context's timestamps. stamps.c issues them for scopes, automatic.c for the game's drawing
+ * functions, and stamp_results.c makes spans of their values some frames later.
+ * recorder/fallback/stamps.py is the same in Python, less the automatic spans. */
 #ifndef FRAMESCOPE_STAMPS_H
 #define FRAMESCOPE_STAMPS_H
 
@@ -9,20 +10,60 @@
 #pragma GCC visibility push(hidden)
 #endif
 
-/* The begin or the end of a GPU span. */
+#define NO_STAMP (-1)
+#define OPENERS 3
+#define MAX_STRETCHES 128 /* a frame, with the names of their functions */
+
+/* The begin or the end of a GPU span. Several may share a stamp. */
 typedef struct {
     int64_t issued_ns;
     int32_t site; /* NO_SITE for an end */
     int32_t depth;
     int32_t thread, is_counted;
+    int64_t stamp; /* an index into the frame's queries */
 } Edge;
 
+/* A span whose begin has been resolved, and whose end has not. */
 typedef struct {
     Edge edge;
     int64_t start_ns;
     Tally tally;
     char is_known;
 } Begun;
+
+/* As DRAW in model/gpu_detail.py. Until it is resolved, it holds the stamps around the draw. */
+typedef struct {
+    union {
+        int64_t duration_ns;
+        struct {
+            int32_t before, after;
+        } stamps;
+    } time;
+    int64_t program, target, vertices, instances;
+    int32_t site, kind;
+} DetailedDraw;
+
+typedef struct {
+    int32_t key, function; /* as in a step of a path */
+    Py_ssize_t edge;       /* its begin, while that is in this frame's list; else -1 */
+} AutomaticSpan;
+
+/* A run is draws with no wait or long pause between them. A stretch is the part of a run between
+ * two changes of the drawing function or of the target. */
+typedef struct {
+    AutomaticSpan open[MAX_CALLERS + 1]; /* they are the innermost of Stamps.depth */
+    int count;
+    char is_merging; /* the innermost is a merged span */
+    uint64_t target;
+    uint32_t draws;   /* of the stretch */
+    int64_t drawn_ns; /* when the last one returned; 0 if drawing that we cannot see may go on */
+    uint32_t frame;   /* counts the calls of take() */
+    int stretches, edges, spare_stamps; /* in this frame */
+    int frame_draws, last_frame_draws;
+    char is_fresh_spare;
+    uint32_t path_frames[MAX_PATHS];         /* the latest in which each path had a span */
+    uint32_t usual_draws[MAX_STRETCHES + 1]; /* of a frame's first stretch, its second and so on */
+} Automatic;
 
 typedef struct Stamps {
     PyObject_HEAD
@@ -31,33 +72,58 @@ typedef struct Stamps {
     void *(GL_CALL *current_context)(void);
     PyObject *stamp, *is_current, *grow_pool;
     void *context;
+    PyObject *on_edge; /* (depth, is_begin), or NULL */
 
     PyObject *pool, *queries; /* lists: free, and issued in this frame */
+    PyObject *tags;           /* of this frame's scopes, by the number of ends before each */
     Edge *edges;
     Tally *tallies; /* one for each edge, once any call has been counted */
-    Py_ssize_t capacity, dropped;
+    Py_ssize_t edge_count, end_count, capacity, dropped;
+    /* The latest stamp, unless a draw has followed it. */
+    Py_ssize_t fresh;
+    int64_t fresh_ns;
+    int fresh_depth;
+
     char is_armed; /* polled and calibrated for this frame */
     /* Until its lease is over, it arms itself, as long as `sentinel` shows the same context. */
     int leased_frames;
     int64_t leased_until_ns;
     unsigned char(GL_CALL *is_query)(unsigned int);
     unsigned int sentinel;
+
     int depth;
     uint64_t tokens[MAX_DEPTH];
+    uintptr_t openers[MAX_DEPTH][OPENERS]; /* the innermost code that ran as each scope began */
+    Automatic automatic;
 
-    /* A run is an automatic span: draws into one target, with no long pause between them. */
-    char is_in_run, run_is_ahead; /* of its end stamp */
-    Py_ssize_t run_end;           /* that stamp's index, or -1 */
-    uint64_t run_target;
-    int64_t drawn_ns;
-    int runs, restamps;
+    char is_detailed; /* each draw of this frame is timed */
+    DetailedDraw *draws;
+    Py_ssize_t draw_count, untimed_draws;
 
     Begun begun[MAX_DEPTH];
     long long latest_ns;
 } Stamps;
 
+/* stamps.c. Those that return int give -1 on error. */
+int stamps_are_current(Stamps *self);
+int stamps_are_ready(Recorder *recorder, Log *log);
+int stamps_move_to(Recorder *recorder, Log *log, Stamps *self);
+int stamps_issue(Stamps *self, Recorder *recorder, int depth);
+int stamps_add_edge(Stamps *self, Edge edge, const Tally *tally);
+
+/* automatic.c */
+int automatic_close(Stamps *self, Log *log, int keep, Py_ssize_t stamp, int64_t issued_ns);
+int automatic_end_frame(Stamps *self);
+
+/* stamp_results.c */
 PyObject *Stamps_resolve(Stamps *self, PyObject *args);
 PyObject *Stamps_forget(Stamps *self, PyObject *ignored);
+
+/* Returns an edge at the fresh stamp. */
+static inline Edge fresh_edge(const Stamps *self, const Log *log, int32_t site)
+{
+    return (Edge){self->fresh_ns, site, 0, (int32_t)log->track, log->drawing.is_counting, self->fresh};
+}
 
 #if defined(__GNUC__) && !defined(_WIN32)
 #pragma GCC visibility pop

@@ -81,7 +81,7 @@ static int close_in(Scope *self, Log *log, int64_t now_ns)
     Py_INCREF(log);
     if (queue) {
         log->open[index].queue = NULL;
-        status = queue_end(self->recorder, log, queue, self->token);
+        status = queue_end(self->recorder, log, queue, self->token, log->open[index].tags);
         Py_DECREF(queue);
         index = log_find(log, self->token);
         now_ns = recorder_now(self->recorder);

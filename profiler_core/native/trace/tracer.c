@@ -92,6 +92,7 @@ int tracer_open(Tracer *tracer, uint64_t token, int32_t site)
         if (!log) return -1;
         Py_DECREF(log); /* the thread keeps it */
     }
+    if (log->drawing.is_in_own_span) return 0;
     return log_open(log, token, site, NULL, recorder_now(recorder));
 }
 

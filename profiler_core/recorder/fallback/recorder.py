@@ -84,7 +84,7 @@ class Scope:
         if entry:
             if queue := entry.queue:
                 entry.queue = None
-                queue.end(self._token)
+                queue.end(self._token, entry.tags)
                 now_ns = self._recorder.clock()
             log.close(entry, now_ns)
             self._entered -= 1

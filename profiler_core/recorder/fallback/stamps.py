@@ -1,21 +1,43 @@
 """One GL context's timestamps: native/gpu/stamps.c in Python, less the automatic spans."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple
 
-from framescope.core.model.records import EDGE, MAX_DEPTH, MAX_STAMPS, NO_SITE, SPAN, SUBMISSION
+from framescope.core.model.records import (
+    EDGE,
+    MAX_DEPTH,
+    MAX_STAMPS,
+    NO_SITE,
+    SPAN,
+    SUBMISSION,
+    Tags,
+)
+from framescope.core.recorder.protocols import Resolved, Taken
 
 _PLAUSIBLE_NS = 60e9
 
-Taken: TypeAlias = tuple[list[int], bytes, bytes, int]  # queries, edges, tallies, dropped
-# Records, submissions, counts, the earliest start, and how far the frame had to be moved.
-Resolved: TypeAlias = tuple[bytes, bytes, bytes, int, int]
+
+class _Edge(NamedTuple):
+    """An EDGE. Here each has a stamp of its own."""
+
+    issued_ns: int
+    site: int
+    depth: int
+    thread: int
+    is_counted: int = 0
+    stamp: int = 0
+
+
+class _Issued(NamedTuple):
+    query: int
+    edge: _Edge
+    tags: Tags | None
 
 
 class Stamps:
     def __init__(
         self,
-        stamp: Callable[[int, int, bool], None],
+        stamp: Callable[[int, int], None],
         is_current: Callable[[], bool],
         pool: list[int],
         grow_pool: Callable[[], None],
@@ -23,14 +45,15 @@ class Stamps:
         /,
     ) -> None:
         """In C, `raw` replaces the first two: glQueryCounter, GetCurrentContext, the context."""
-        self.is_armed = False
+        self.is_armed = self.is_detailed = False
         self.latest_ns = 0
+        self.on_edge: Callable[[int, bool], None] = lambda depth, is_begin: None
         self._stamp, self._is_current = stamp, is_current
         self._pool, self._grow_pool = pool, grow_pool
         self._tokens: list[int] = []
-        self._issued: list[tuple[int, bytes]] = []
+        self._issued: list[_Issued] = []
         self._dropped = 0
-        self._begun: dict[int, tuple[int, int, int, int]] = {}
+        self._begun: dict[int, tuple[_Edge, int]] = {}  # by depth, each with its start
         self.clock: Callable[[], int] = int  # the recorder sets it
 
     @property
@@ -42,51 +65,56 @@ class Stamps:
             self._dropped += 1
             return False
         self._tokens.append(token)
-        self._add_edge(site, self.depth - 1, thread)
+        self._add_edge(site, self.depth - 1, thread, None)
         return True
 
-    def end(self, token: int) -> None:
+    def end(self, token: int, tags: Tags | None) -> None:
         is_current, count = self._is_current(), self._unwind(token)
         if count and is_current:
-            self._dropped += count - 1
-            self._add_edge(NO_SITE, self.depth, 0)
-        else:
-            self._dropped += count
+            self._add_edge(NO_SITE, self.depth, 0, tags)
+            count -= 1
+        self._dropped += count
 
     def abandon(self, token: int) -> None:
         self._dropped += self._unwind(token)
 
     def _unwind(self, token: int) -> int:
+        """Forget a scope and those inside it. Returns how many they were."""
         count = self._tokens[::-1].index(token) + 1 if token in self._tokens else 0
         del self._tokens[self.depth - count :]
         return count
 
-    def _add_edge(self, site: int, depth: int, thread: int) -> None:
+    def _add_edge(self, site: int, depth: int, thread: int, tags: Tags | None) -> None:
         if not self._pool:
             self._grow_pool()
         if not self._pool:
             self._dropped += 1
             return
-        query, edge = self._pool.pop(), EDGE.pack(self.clock(), site, depth, thread, 0)
-        self._stamp(query, self.depth, site != NO_SITE)
-        self._issued.append((query, edge))
+        query, edge = self._pool.pop(), _Edge(self.clock(), site, depth, thread)
+        self._stamp(query, self.depth)
+        self.on_edge(self.depth, site != NO_SITE)
+        self._issued.append(_Issued(query, edge, tags))
 
     def is_in_use(self) -> bool:
         return bool(self._issued) and self.is_armed and self._is_current()
 
     def lease(self, frames: int, until_ns: int, sentinel: tuple[int, int], /) -> bool:
-        """Let it arm itself for some frames. Only C does: this one is armed in each."""
+        """Return False: only C's stamps arm themselves. These are armed in each frame."""
         return False
 
     def take(self) -> Taken | None:
         issued, dropped, self.is_armed = self._issued[:], self._dropped, False
+        if not (issued or dropped):
+            return None
         del self._issued[: len(issued)]
         self._dropped -= dropped
-        edges = b"".join([edge for _, edge in issued])
-        return ([query for query, _ in issued], edges, b"", dropped) if issued or dropped else None
+        edges = b"".join([EDGE.pack(*each.edge) for each in issued])
+        ends = [each for each in issued if each.edge.site == NO_SITE]
+        tags = {index: each.tags for index, each in enumerate(ends) if each.tags}
+        return Taken([each.query for each in issued], edges, b"", dropped, tags or None, b"", 0)
 
     def retire(self) -> None:
-        self.is_armed, self._is_current = False, bool
+        self.is_armed, self._is_current = False, lambda: False
 
     def forget(self) -> None:
         self._begun.clear()
@@ -95,36 +123,38 @@ class Stamps:
         self,
         packed: bytes,
         tallies: bytes,
+        draws: bytes,
         ticks: list[int],
         bits: int,
         calibration: tuple[int, int],
         /,
     ) -> Resolved | None:
-        edges, half = list(EDGE.iter_unpack(packed)), 1 << bits - 1
+        edges, half = list(map(_Edge._make, EDGE.iter_unpack(packed))), 1 << bits - 1
         (time_ns, previous), times_ns = calibration, []
         for tick in ticks:
             time_ns += (tick - previous + half) % (2 * half) - half
             previous = tick
             times_ns.append(time_ns)
-        leads_ns = [
-            issued_ns - time_ns for (issued_ns, *_), time_ns in zip(edges, times_ns, strict=True)
-        ]
+        leads_ns = [edge.issued_ns - time_ns for edge, time_ns in zip(edges, times_ns, strict=True)]
         if any(abs(lead_ns) > _PLAUSIBLE_NS for lead_ns in leads_ns):
             return None
         early_ns = max([0, *leads_ns])
         shift_ns = max([early_ns, *(self.latest_ns - first_ns for first_ns in times_ns[:1])])
-        records, submissions, starts_ns = [], [], []
-        for (issued_ns, site, depth, thread, _), time_ns in zip(edges, times_ns, strict=True):
+        records, submissions, starts_ns, is_whole = [], [], [], True
+        for edge, time_ns in zip(edges, times_ns, strict=True):
             self.latest_ns = max(self.latest_ns, time_ns + shift_ns)
-            if site != NO_SITE:
-                self._begun[depth] = self.latest_ns, site, issued_ns, thread
-            elif begun := self._begun.pop(depth, None):
-                start_ns, begun_site, submit_ns, submitter = begun
+            if edge.site != NO_SITE:
+                self._begun[edge.depth] = edge, self.latest_ns
+            elif edge.depth in self._begun:
+                begin, start_ns = self._begun.pop(edge.depth)
                 starts_ns.append(start_ns)
-                records.append(SPAN.pack(start_ns, self.latest_ns, begun_site, depth))
-                submissions.append(SUBMISSION.pack(submit_ns, submitter))
+                records.append(SPAN.pack(start_ns, self.latest_ns, begin.site, edge.depth))
+                submissions.append(SUBMISSION.pack(begin.issued_ns, begin.thread))
+            else:
+                is_whole = False
         earliest_ns = min([self.latest_ns, *starts_ns])
-        return b"".join(records), b"".join(submissions), b"", earliest_ns, early_ns
+        spans = b"".join(records), b"".join(submissions)
+        return Resolved(*spans, b"", earliest_ns, early_ns, is_whole, b"")
 
 
 class GlQueries:

@@ -1,0 +1,38 @@
+"""Which frames are to have each of their draws timed."""
+
+from framescope.core.notices import warn_once
+from framescope.core.recorder.state import RecordingState
+
+
+class DetailRequests:
+    def __init__(self, state: RecordingState) -> None:
+        self.is_on = False  # for the frame being recorded
+        self.wants_next = False  # the next frame that draws has been asked for, and has not come
+        self._state = state
+        self._frames: set[int] = set()
+
+    @property
+    def is_active(self) -> bool:
+        return self.is_on or self.wants_next or bool(self._frames)
+
+    def request(self, frame: int | None = None) -> None:
+        """Ask for the detail of `frame`, or of the next frame that draws. Any thread may."""
+        if frame is None:
+            self.wants_next = True
+        elif frame == self._state.frame_number:
+            self._frames.add(frame)
+            self.is_on = True
+        elif frame > self._state.frame_number:
+            self._frames.add(frame)
+        else:
+            warn_once(("detail", frame), f"frame {frame} is over, so it has no GPU detail")
+
+    def close_frame(self, frame: int, draws: int) -> None:
+        """Note how many draws of `frame` were seen in detail, and decide about the next."""
+        if frame in self._frames and not draws:
+            message = f"frame {frame} has no GPU detail: none of its OpenGL draws could be timed"
+            warn_once(("detail", frame), message)
+        self._frames.discard(frame)
+        if draws:
+            self.wants_next = False
+        self.is_on = self.wants_next or frame + 1 in self._frames

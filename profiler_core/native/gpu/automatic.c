@@ -1,0 +1,373 @@
+/* Automatic GPU spans: one for each of the game's functions that draws, inside those of its
+ * callers. gpu/draw_paths.py turns a stack into such a path of functions, once for each stack.
+ *
+ * A stamp takes the GPU about 0.64 µs, so a frame gets a budget. The spans that end and begin at a
+ * change of function all share one stamp. */
+#include "stamps.h"
+
+/* After a pause this long the GPU may be idle, so the next draw begins another run. */
+#define PAUSE_NS 2000000
+#define SHORT_GAP_NS 100000 /* a stamp this recent also serves as the start of what follows */
+
+/* Stretches a frame. A path that has had its span in this frame gets more only up to the first
+ * number, so that two functions which take turns leave room for the rest of the game. */
+#define MAX_REPEATED_STRETCHES 48
+#define MAX_BROKEN_STRETCHES 96 /* up to here, an upload or a readback ends the run */
+/* Stamps a frame that follow a draw in case it proves the last of its stretch. */
+#define MAX_SPARE_STAMPS 48
+#define MAX_SPARE_STAMPS_FROM_PYTHON 16
+#define SPARE_STAMPS_A_STRETCH 4
+
+/* These two are PATH and STEP in draw_paths.py. */
+typedef struct {
+    int32_t number;      /* below MAX_PATHS */
+    int32_t line_site;   /* the innermost function, at the line that draws */
+    int32_t merged_site;
+    int32_t step_count;  /* 0 for a stack that was not looked into */
+} PathHead;
+
+typedef struct {
+    uint64_t code;
+    int32_t key, function;
+} Step;
+
+#define SHOWN_IN_ITS_SCOPES 1 /* added to `code` */
+
+typedef struct {
+    PathHead head;
+    Step steps[MAX_CALLERS];
+} Path;
+
+/* Python looks at as many frames as are hashed. */
+static int find_path(PyObject *paths, Path *path)
+{
+    uint64_t hash = 0;
+    RawFrame *frame = running_frame(PyThreadState_Get());
+    for (int depth = 0; frame && depth < MAX_STACK_LOOKED_AT; depth++, frame = calling_frame(frame)) {
+        hash = (hash ^ frame_position(frame)) * UINT64_C(0x9E3779B97F4A7C15);
+        hash ^= hash >> 29;
+    }
+    PyObject *key = PyLong_FromLongLong((long long)(hash >> 4));
+    PyObject *found = key ? PyObject_GetItem(paths, key) : NULL;
+    Py_XDECREF(key);
+    if (!found) return -1;
+    size_t size = PyBytes_Check(found) ? (size_t)PyBytes_GET_SIZE(found) : 0;
+    int is_sound = size >= sizeof(PathHead) && size <= sizeof(Path);
+    if (is_sound) memcpy(path, PyBytes_AS_STRING(found), size);
+    Py_DECREF(found);
+    if (is_sound && (uint32_t)path->head.number < MAX_PATHS &&
+        (size_t)path->head.step_count == (size - sizeof(PathHead)) / sizeof(Step))
+        return 0;
+    PyErr_SetString(PyExc_ValueError, "a malformed path");
+    return -1;
+}
+
+int run_note_stack(PyObject *stacks)
+{
+    Path unused;
+    return find_path(stacks, &unused);
+}
+
+/* Returns the first step that lies inside the innermost scope. The function that opened the scope
+ * needs no span there, but a line on which it has a library draw does. */
+static int first_step_in_scope(const Stamps *self, const Path *path)
+{
+    int scopes = self->depth - self->automatic.count;
+    for (int opener = 0; scopes && opener < OPENERS; opener++) {
+        for (int index = 0; index < path->head.step_count; index++) {
+            const Step *step = &path->steps[index];
+            uint64_t code = self->openers[scopes - 1][opener];
+            if (step->code == code) return index + 1;
+            if (step->code == code + SHOWN_IN_ITS_SCOPES) return index;
+        }
+    }
+    return 0;
+}
+
+static uint32_t *usual_draws(Automatic *automatic)
+{
+    return &automatic->usual_draws[Py_MIN(automatic->stretches, MAX_STRETCHES)];
+}
+
+/* Ends all but the outermost `keep` automatic spans. */
+int automatic_close(Stamps *self, Log *log, int keep, Py_ssize_t stamp, int64_t issued_ns)
+{
+    Automatic *automatic = &self->automatic;
+    Edge edge = {issued_ns, NO_SITE, 0, 0, log && log->drawing.is_counting, stamp};
+    if (automatic->count) *usual_draws(automatic) = automatic->draws;
+    while (automatic->count > keep) {
+        automatic->count--;
+        automatic->edges++;
+        automatic->is_merging = 0;
+        self->depth--;
+        if (stamps_add_edge(self, edge, log ? &log->drawing.tally_before_run : NULL) < 0) return -1;
+    }
+    return 0;
+}
+
+/* The binds and uploads that lead up to a span's first draw count as the span's. */
+static int open_span(Stamps *self, Log *log, const Step *step, int32_t site)
+{
+    Automatic *automatic = &self->automatic;
+    if (self->depth == MAX_DEPTH || automatic->count > MAX_CALLERS) return 0;
+    automatic->open[automatic->count++] = (AutomaticSpan){step->key, step->function, self->edge_count};
+    automatic->edges++;
+    self->tokens[self->depth++] = AUTOMATIC;
+    return stamps_add_edge(self, fresh_edge(self, log, site), &log->drawing.tally_before_run);
+}
+
+/* A span bears the line of its draws only while they all come from that one. Then it takes the
+ * function's own. */
+static void widen_to_function(Stamps *self, AutomaticSpan *span, int32_t line_site)
+{
+    Edge *edge = span->edge >= 0 && span->edge < self->edge_count ? &self->edges[span->edge] : NULL;
+    if (edge && edge->site != line_site && edge->site != NO_SITE) edge->site = span->key = span->function;
+}
+
+/* Sees that there is a fresh stamp at which something may begin. Returns whether there is. */
+static int stamp_to_begin(Stamps *self, Recorder *recorder)
+{
+    /* After a stamp at depth 0, the chained timer is not running. */
+    int serves = self->fresh != NO_STAMP && (self->query_counter || self->fresh_depth) &&
+                 recorder_now(recorder) - self->fresh_ns < SHORT_GAP_NS;
+    return serves ? 1 : stamps_issue(self, recorder, self->depth + 1);
+}
+
+/* Ends a stretch, and all but `keep` spans. Leaves a fresh stamp for the next. */
+static int change_stretch(Stamps *self, Recorder *recorder, Log *log, int keep)
+{
+    Automatic *automatic = &self->automatic;
+    if (self->fresh == NO_STAMP && stamps_issue(self, recorder, self->depth + 1) < 0) return -1;
+    if (automatic_close(self, log, keep, self->fresh, self->fresh_ns) < 0) return -1;
+    for (int index = 0; index < automatic->count; index++)
+        widen_to_function(self, &automatic->open[index], NO_SITE);
+    automatic->stretches++;
+    automatic->draws = 0;
+    Py_ssize_t end_stamp = self->fresh;
+    int status = stamp_to_begin(self, recorder);
+    if (automatic->is_fresh_spare && self->fresh == end_stamp) automatic->spare_stamps--; /* it was due */
+    return status;
+}
+
+static int has_budget(const Automatic *automatic, const Path *path)
+{
+    int is_new = automatic->path_frames[path->head.number] != automatic->frame;
+    return automatic->stretches < (is_new ? MAX_STRETCHES : MAX_REPEATED_STRETCHES);
+}
+
+/* Puts the draw in a span that names no function, inside the callers that all its draws share. */
+static int merge(Stamps *self, Recorder *recorder, Log *log, const Path *path, int shared)
+{
+    Automatic *automatic = &self->automatic;
+    if (automatic->is_merging && shared == automatic->count - 1) return 0;
+    if (change_stretch(self, recorder, log, shared) < 0) return -1;
+    int32_t site = path->head.merged_site;
+    int before = automatic->count, status = open_span(self, log, &(Step){0, site, site}, site);
+    automatic->is_merging = automatic->count > before;
+    return status;
+}
+
+/* Makes the open spans those of `path`. */
+static int follow(Stamps *self, Recorder *recorder, Log *log, const Path *path, uint64_t target)
+{
+    Automatic *automatic = &self->automatic;
+    int first = first_step_in_scope(self, path), wanted = path->head.step_count - first, shared = 0;
+    const Step *steps = path->steps + first;
+    int is_unknown = !path->head.step_count, may_begin = !is_unknown && has_budget(automatic, path);
+    /* With no budget left, the lines of one function share its span. */
+    for (; shared < wanted && shared < automatic->count; shared++) {
+        const AutomaticSpan *span = &automatic->open[shared];
+        if (may_begin ? span->key != steps[shared].key : span->function != steps[shared].function) break;
+    }
+    if (!is_unknown && shared == wanted && shared == automatic->count) {
+        if (!wanted) return 0;
+        if (target == automatic->target || !may_begin) {
+            widen_to_function(self, &automatic->open[shared - 1], path->head.line_site);
+            return 0;
+        }
+        shared--;
+    }
+    int is_in_scope = self->depth > automatic->count;
+    if (!may_begin && is_in_scope && !automatic->count) return 0; /* the scope holds it */
+    if (automatic->edges >= MAX_STAMPS && !automatic->count) {
+        self->dropped++;
+        log->drawing.has_no_timer = 1;
+        return 0;
+    }
+    /* The start of a run needs a stamp anyway, so it may as well have its names. */
+    if (!may_begin && (automatic->count || is_unknown)) return merge(self, recorder, log, path, shared);
+
+    if (change_stretch(self, recorder, log, shared) < 0) return -1;
+    automatic->path_frames[path->head.number] = automatic->frame;
+    for (int index = shared; index < wanted; index++) {
+        int32_t site = index == wanted - 1 ? path->head.line_site : steps[index].function;
+        if (open_span(self, log, &steps[index], site) < 0) return -1;
+    }
+    return 0;
+}
+
+static int finish_run(Stamps *self, Recorder *recorder, Log *log)
+{
+    Automatic *automatic = &self->automatic;
+    if (!automatic->count) return 0;
+    int scopes = self->depth - automatic->count, current = stamps_are_current(self);
+    if (current < 0) return -1;
+    if (!current && (self->fresh == NO_STAMP || self->on_edge)) {
+        self->dropped += automatic->count;
+        self->depth -= automatic->count;
+        automatic->count = automatic->is_merging = 0;
+        return 0;
+    }
+    if (self->fresh == NO_STAMP && stamps_issue(self, recorder, scopes) < 0) return -1;
+    if (automatic_close(self, log, 0, self->fresh, self->fresh_ns) < 0) return -1;
+    int is_chain_running = !self->query_counter && !scopes && self->fresh_depth;
+    if (current && is_chain_running && stamps_issue(self, recorder, 0) < 0) return -1;
+    self->fresh = NO_STAMP; /* what follows may be no draw, and yet work for the GPU */
+    return 0;
+}
+
+int run_end(Recorder *recorder, Log *log)
+{
+    Stamps *self = log->drawing.stamps;
+    return self && !log->drawing.suspended ? finish_run(self, recorder, log) : 0;
+}
+
+int run_end_if_affordable(Recorder *recorder, Log *log)
+{
+    Stamps *self = log->drawing.stamps;
+    return self && self->automatic.stretches < MAX_BROKEN_STRETCHES ? run_end(recorder, log) : 0;
+}
+
+/* Returns whether the thread's context has stamps for this frame. */
+static int find_stamps(Recorder *recorder, Log *log)
+{
+    int ready = stamps_are_ready(recorder, log);
+    if (ready) return ready;
+    PyObject *found = PyObject_CallNoArgs(recorder->start_run);
+    if (!found) return -1;
+    ready = Py_IS_TYPE(found, &StampsType);
+    int status = ready ? stamps_move_to(recorder, log, (Stamps *)found) : 0;
+    Py_DECREF(found);
+    log->drawing.has_no_timer = !ready;
+    return status < 0 ? -1 : ready;
+}
+
+static int has_paused(const Stamps *self, Recorder *recorder)
+{
+    if (!self->automatic.count || !self->automatic.drawn_ns) return 0;
+    /* In detail, the time between draws is no draw's, and so should be no span's. */
+    int is_strict = self->is_detailed && self->automatic.stretches < MAX_STRETCHES;
+    return recorder_now(recorder) - self->automatic.drawn_ns >= (is_strict ? SHORT_GAP_NS : PAUSE_NS);
+}
+
+static int begin_detail(Stamps *self, Recorder *recorder, Log *log, const Path *path)
+{
+    if (self->draw_count == MAX_DETAILED_DRAWS) return self->untimed_draws++, 0;
+    int status = stamp_to_begin(self, recorder);
+    if (status <= 0) return self->untimed_draws++, status;
+    log->drawing.draw.stamp = self->fresh;
+    log->drawing.draw.site = path->head.line_site;
+    return 0;
+}
+
+static int before_draw(Stamps *self, Recorder *recorder, Log *log, PyObject *paths)
+{
+    Automatic *automatic = &self->automatic;
+    Draw *draw = &log->drawing.draw;
+    Path path;
+    if (find_path(paths, &path) < 0) return -1;
+    if (has_paused(self, recorder) && finish_run(self, recorder, log) < 0) return -1;
+    if (follow(self, recorder, log, &path, draw->target) < 0) return -1;
+    if (log->drawing.has_no_timer) return 0;
+    if (self->is_detailed && !draw->is_unseen && begin_detail(self, recorder, log, &path) < 0) return -1;
+    automatic->target = draw->target;
+    automatic->draws++;
+    automatic->drawn_ns = 0;
+    automatic->is_fresh_spare = 0;
+    if (automatic->frame_draws < INT32_MAX) automatic->frame_draws++;
+    self->fresh = NO_STAMP;
+    draw->is_timed = !draw->is_unseen;
+    return 0;
+}
+
+/* The caller has filled in the thread's `draw`. */
+int run_before_draw(Recorder *recorder, Log *log, PyObject *paths)
+{
+    log->drawing.draw.is_timed = 0;
+    log->drawing.draw.stamp = NO_STAMP;
+    if (!recorder->start_run || log->drawing.has_no_timer) return 0;
+    int status = find_stamps(recorder, log);
+    if (status <= 0) return status;
+    Stamps *self = (Stamps *)Py_NewRef(log->drawing.stamps);
+    status = before_draw(self, recorder, log, paths);
+    Py_DECREF(self);
+    return status;
+}
+
+/* A name of GL's has 32 bits. Anything larger is the address of a library's object. */
+static int64_t gl_name(uint64_t identity) { return identity <= UINT32_MAX ? (int64_t)identity : -1; }
+
+static int end_detail(Stamps *self, Recorder *recorder, const Drawing *drawing)
+{
+    const Draw *draw = &drawing->draw;
+    int status = stamps_issue(self, recorder, self->depth);
+    if (status <= 0 || self->draw_count == MAX_DETAILED_DRAWS) return self->untimed_draws++, Py_MIN(status, 0);
+    if (!self->draws && !(self->draws = PyMem_Malloc(MAX_DETAILED_DRAWS * sizeof(DetailedDraw))))
+        return PyErr_NoMemory(), -1;
+    int has_program = drawing->knows_pipeline && draw->kind != DRAW_KIND_CLEAR;
+    DetailedDraw *record = &self->draws[self->draw_count++];
+    *record = (DetailedDraw){{0}, has_program ? gl_name(drawing->pipeline) : -1,
+                             draw->kind == DRAW_KIND_DISPATCH ? -1 : gl_name(draw->target),
+                             draw->vertices, draw->instances, draw->site, draw->kind};
+    record->time.stamps.before = (int32_t)draw->stamp;
+    record->time.stamps.after = (int32_t)self->fresh;
+    return 0;
+}
+
+/* Any draw may be the last of its stretch, and a stamp that came only once that is known would
+ * take in the game's work since. With too many draws to stamp each, the last frame is the guide. */
+static int wants_spare_stamp(Stamps *self)
+{
+    Automatic *automatic = &self->automatic;
+    int most = self->query_counter ? MAX_SPARE_STAMPS : MAX_SPARE_STAMPS_FROM_PYTHON;
+    if (!automatic->count || automatic->spare_stamps >= most) return 0;
+    if (automatic->last_frame_draws <= most) return 1;
+    uint32_t usual = *usual_draws(automatic);
+    return automatic->draws >= usual && automatic->draws - usual < SPARE_STAMPS_A_STRETCH;
+}
+
+int run_after_draw(Recorder *recorder, Log *log)
+{
+    Stamps *self = log->drawing.stamps;
+    Draw *draw = &log->drawing.draw;
+    if (!draw->is_timed) return 0;
+    draw->is_timed = 0;
+    self->automatic.drawn_ns = recorder_now(recorder);
+    if (draw->stamp == NO_STAMP && !wants_spare_stamp(self)) return 0;
+    Py_INCREF(self);
+    int status = stamps_are_current(self);
+    if (status > 0 && draw->stamp != NO_STAMP) {
+        status = end_detail(self, recorder, &log->drawing);
+    } else if (status > 0) {
+        self->automatic.spare_stamps++;
+        self->automatic.is_fresh_spare = 1;
+        status = stamps_issue(self, recorder, self->depth);
+    }
+    Py_DECREF(self);
+    return Py_MIN(status, 0);
+}
+
+/* On any thread, so it calls no GL. Spans of another thread's that cannot end yet go on. */
+int automatic_end_frame(Stamps *self)
+{
+    Automatic *automatic = &self->automatic;
+    int can_end = self->fresh != NO_STAMP && !self->on_edge;
+    if (automatic->count && can_end && automatic_close(self, NULL, 0, self->fresh, self->fresh_ns) < 0)
+        return -1;
+    for (int index = 0; index < automatic->count; index++) automatic->open[index].edge = -1;
+    automatic->last_frame_draws = automatic->frame_draws;
+    automatic->stretches = automatic->edges = automatic->spare_stamps = automatic->frame_draws = 0;
+    automatic->is_fresh_spare = 0;
+    automatic->frame++;
+    return 0;
+}
