@@ -18,6 +18,7 @@ PARTS = (
     "gl_overlay",
     "sdl_overlay",
     "gpu_scope",
+    "gpu_functions",
 )
 
 

@@ -6,7 +6,7 @@ The argument is the library.
 import sys
 
 LIBRARY = sys.argv[1]
-SIZE = {"pyglet": 256, "arcade": 128}.get(LIBRARY, 48)  # a draw takes softpipe a few milliseconds
+SIZE = {"pyglet": 160, "arcade": 96}.get(LIBRARY, 40)  # a draw takes softpipe about a millisecond
 VERTEX = """#version 330 core
 void main() { gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4. - 1., 0, 1); }"""
 FRAGMENT = """#version 330 core

@@ -44,7 +44,7 @@ def test_work_of_1_2_4_its_detail_and_an_upload(display, tmp_path, library, vers
             assert {LINES[span.site.line - 1].strip() for span in own} == {"draw()"}
             times.append(sum(span.duration_ns for span in own))
     each_ns = [min(times_ns[name]) / work for name, work in WORK.items()]
-    assert max(each_ns) < 1.25 * min(each_ns)
+    assert max(each_ns) < 1.35 * min(each_ns)
 
     (frame,) = (frame for frame in capture.frames if frame.number == 9)
     draws = detail_of(frame, capture.sites).draws

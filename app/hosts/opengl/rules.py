@@ -47,6 +47,12 @@ def _image(extent: slice, is_allocation: bool) -> Callable[..., Measured]:
     return measure
 
 
+def _compressed_image(*args: Any) -> Measured:
+    """Measure glCompressedTexImage2D and its kin. PyOpenGL lets the size be left out."""
+    *_, size, data = args
+    return written(size_of(data) if hasattr(data, "__len__") else number(size))
+
+
 def _buffer_data(target: Any, size: Any = None, data: Any = None, usage: Any = None) -> Measured:
     """Measure glBufferData. PyOpenGL lets the size be left out."""
     if not _is_number(size):
@@ -107,6 +113,7 @@ def _bind_vertex_array(name: Any) -> Measured:
 
 _DRAW = Rule(Count.DRAW_CALLS, Effect.DRAWS)
 _UNSIZED_DRAW = _DRAW._replace(hides=mask([Count.VERTICES, Count.PRIMITIVES]))
+_UNSIZED_WRITE = _timed(slot=Count.WRITES, hides=mask([Count.WRITE_BYTES]))
 _OBJECTS = "(?:Buffer|Texture|Framebuffer|Renderbuffer|VertexArray|Sampler|ProgramPipeline)s"
 _TRANSFERS = mask([Count.READS, Count.READ_BYTES, Count.WRITES, Count.WRITE_BYTES])
 _BASES = "(?:BaseVertex)?(?:BaseInstance)?"
@@ -145,16 +152,16 @@ _RULES = {
         f"Tex(?:ture)?SubImage{n}D": _timed(_image(slice(2 + n, 2 + 2 * n), False))
         for n in (1, 2, 3)
     },
-    "CompressedTex(?:ture)?(?:Sub)?Image[123]D|Tex(?:Sub)?Image[123]D.+|uBuild[123]DMipmaps": _timed(
-        slot=Count.WRITES, hides=mask([Count.WRITE_BYTES])
-    ),
+    "Tex(?:Sub)?Image[123]D.+|uBuild[123]DMipmaps": _UNSIZED_WRITE,
+    "CompressedTex(?:ture)?(?:Sub)?Image[123]D": _timed(_compressed_image),
     "ReadPixels": _stalling(_timed(_read_pixels)),
     "Get(?:Named)?BufferSubData": _stalling(_timed(_read_buffer)),
     "Get(?:Compressed)?Tex(?:ture)?(?:Sub)?Image.*|ReadPixels.+": _stalling(
         _timed(slot=Count.READS, hides=mask([Count.READ_BYTES]))
     ),
     "Map(?:Named)?Buffer(?:Range)?": _timed(hides=_TRANSFERS),
-    "CompileShader|LinkProgram|(?:Program|Shader)Binary|CreateShaderProgramv": _stalling(_timed()),
+    "CompileShader|LinkProgram|CreateShaderProgramv": _stalling(_timed()),
+    "ProgramBinary|ShaderBinary": _stalling(_timed()),
     "CreateTextures": Rule(measure=lambda _, count, *__: ((Count.OBJECTS_CREATED, count),)),
     f"(?:Gen|Create){_OBJECTS}": Rule(measure=_several(Count.OBJECTS_CREATED)),
     f"Delete{_OBJECTS}": Rule(measure=_several(Count.OBJECTS_DESTROYED)),
