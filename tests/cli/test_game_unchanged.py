@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_the_games_modules_win_and_ours_still_work(tmp_path, launcher):
     command = {
         "python": [sys.executable],
         "module": [sys.executable, "-m", "framescope", "run", "--save", "run.json"],
-        "script": [Path(sys.executable).with_name("framescope"), "run", "--save", "run.json"],
+        "script": [Path(sysconfig.get_path("scripts"), "framescope"), "run", "--save", "run.json"],
     }[launcher]
     done = run([*command, "game.py"], tmp_path, PYTHONDONTWRITEBYTECODE="1")
     assert (done.returncode, done.stdout) == (0, "game\n" * len(names) + "{'game'}\n"), done.stderr
@@ -63,7 +64,12 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+FORKS = [
+    pytest.param(name, marks=pytest.mark.not_on_windows("fork")) for name in ("fork", "forkserver")
+]
+
+
+@pytest.mark.parametrize("method", ["spawn", *FORKS])
 def test_multiprocessing(tmp_path, method):
     (tmp_path / "game.py").write_text(POOL)
     done = framescope("run", "--save", "run.json", "game.py", method, cwd=tmp_path)
@@ -99,6 +105,7 @@ for _ in range(5):
 """
 
 
+@pytest.mark.not_on_windows("fork")
 def test_a_fork_inside_a_scope_while_a_worker_records(tmp_path):
     (tmp_path / "game.py").write_text(FORKING)
     done = framescope("run", "--save", "run.json", "game.py", cwd=tmp_path)
@@ -109,6 +116,7 @@ def test_a_fork_inside_a_scope_while_a_worker_records(tmp_path):
 
 
 @pytest.mark.parametrize("first", ["glfw", "framescope"])
+@pytest.mark.linux_only("Wayland")
 def test_a_wayland_session_keeps_its_glfw_in_either_import_order(tmp_path, first):
     second = "framescope" if first == "glfw" else "glfw"
     steps = {"glfw": "import glfw", "framescope": "import framescope as fs; fs.attach()"}
@@ -162,6 +170,7 @@ def test_imports_have_their_importers_line_and_ours_are_not_the_games(tmp_path):
 
 GREEN = """
 import sys
+import sysconfig
 {patch}
 import threading, time, framescope as fs
 fs.attach()

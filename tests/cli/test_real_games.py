@@ -23,7 +23,7 @@ def shows_the_overlay(picture):
 
 EXAMPLES = [
     *(f"pygame.examples.{name}" for name in ("glcube", "aliens", "chimp", "sprite_texture")),
-    "arcade.examples.asteroid_smasher",
+    pytest.param("arcade.examples.asteroid_smasher", marks=pytest.mark.not_under_wine("Segoe UI")),
     "sdl2.examples.pong",
     "imgui_bundle.demos_python.demos_immapp.demo_parametric_curve",
 ]

@@ -79,9 +79,9 @@ def check_pause_and_hover(game):
     assert (tooltip["title"], tooltip["Source"]) == ("known", f"games{os.sep}probe.py:{line}")
     assert tooltip["Frame"] == str(picked - 1)
 
-    width_ns = game.ask("view().width_ns")
+    width_ns = game.ask("view().viewport.width_ns")
     game.do("click", 4)
-    assert game.ask("view().width_ns") < width_ns
+    assert game.ask("view().viewport.width_ns") < width_ns
 
 
 def check_typing(game):

@@ -147,7 +147,8 @@ class RunningGame:
 
 def complaints(stderr):
     """Our lines, less those that any run has."""
-    usual = r"framescope: (saved |GPU times are wrong on llvmpipe|[\d,]+ frames: |  frame \d+ took)"
+    summary = r"[\d,.]+ FPS, |No frames: |[\d,]+ frames?: |  "  # its details are indented
+    usual = rf"framescope: (saved |GPU times are wrong on llvmpipe|{summary})"
     return [
         line for line in stderr.splitlines() if "framescope" in line and not re.match(usual, line)
     ]
