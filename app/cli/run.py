@@ -49,6 +49,7 @@ class Run:
         last_frame = self.frames - 1 if self.frames else None
         self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
         self._has_failed = True
+        self._was_interrupted = False
         self._streaming: SaveJob | None = None
         self._lacks_a_file = False
 
@@ -66,7 +67,7 @@ class Run:
         runtime.signal_handlers.on_default = self._end.watch_again
         runtime.signal_handlers.relay_ctrl_c()
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
-        atexit.register(self._end.finish)
+        atexit.register(self._at_exit)
         if stream := self.stream:
             most = self.frames and self.frames - stream.after
             frames = min(filter(None, (stream.frames, most)), default=None)
@@ -92,9 +93,20 @@ class Run:
             if self._streaming:
                 self._streaming.abandon()
             raise
+        except KeyboardInterrupt as interrupt:
+            self._was_interrupted = type(interrupt) is KeyboardInterrupt
+            raise
         finally:
             if has_files:
                 self._collect()
+
+    def _at_exit(self) -> None:
+        self._end.finish()
+        if self._was_interrupted:
+            # Python ends by SIGINT only if the last text that it ran raised this, and our imports
+            # have run others since, for namedtuple.
+            with contextlib.suppress(KeyboardInterrupt):
+                exec("raise KeyboardInterrupt")
 
     @property
     def _exit_code(self) -> int:

@@ -192,14 +192,16 @@ class Profiler:
         )
 
     def _capture_of(self, frames: tuple[Frame, ...]) -> Capture:
-        budget_ns, refresh_ns, tables = (
-            self.budget_ns,
-            self.closer.budget.refresh_ns,
-            self.state.tables,
-        )
-        machine = self.state.machine
         empty = Capture(
-            (), None, b"", self.sites, {}, budget_ns, refresh_ns, machine=machine, tables=tables
+            (),
+            None,
+            b"",
+            self.sites,
+            drops={},
+            budget_ns=self.budget_ns,
+            refresh_ns=self.closer.budget.refresh_ns,
+            machine=self.state.machine,
+            tables=self.state.tables,
         )
         return empty.of_frames(frames)
 

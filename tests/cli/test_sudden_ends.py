@@ -1,4 +1,4 @@
-"""The files are written, and the process ends as it would alone, where no exit handler runs."""
+"""The files are written, and the process ends as it would alone, however it is ended."""
 
 import signal
 import sys
@@ -38,6 +38,7 @@ os.execlp("sh", "sh", "-c", "echo replaced; exit 3")
         5,
         marks=posix,
     ),
+    "Ctrl+C": ("signal.raise_signal(signal.SIGINT)", 5),
     "SIGHUP while asleep": pytest.param(
         "os.system(f'(sleep 0.2; kill -HUP {os.getpid()}) &'); time.sleep(100)", 5, marks=posix
     ),
@@ -80,7 +81,7 @@ def test_the_files_are_whole_and_the_end_is_the_games_own(tmp_path, end, frames)
         assert (len(capture), capture.warnings) == (frames, ())
     assert done.stderr.count("saved ") == 2, done.stderr
     assert f"{frames} frames" in done.stderr.split("saved.fscope")[-1]
-    assert "Traceback" not in done.stderr and "Warning" not in done.stderr
+    assert done.stderr.count("Traceback") == alone.stderr.count("Traceback")
 
 
 @posix
