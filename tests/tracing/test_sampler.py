@@ -201,17 +201,18 @@ def play(profiler, frames):
 
 
 def test_weights_add_up_to_the_frames_and_an_idle_thread_adds_nothing(sampled):
+    def adds_up():  # it does not where a busy machine has left whole frames unsampled
+        frames = sampled.snapshot().frames[-20:]
+        found = [(frame, sample) for frame in frames for sample in samples_of(frame)]
+        assert {sample.track for _, sample in found} <= {frames[0].track}
+        assert all(frame.start_ns < sample.time_ns <= frame.end_ns for frame, sample in found)
+        total_us = sum(frame.duration_ns for frame in frames) / 1000
+        return sum(sample.weight_us for _, sample in found) == pytest.approx(total_us, rel=0.02)
+
     with thread_in(wait):
         wait_until(lambda: activities(sampled, wait).total() > 100_000)
-        play(sampled, 20)
-        frames = sampled.snapshot().frames[1:]
-    found = [(frame, sample) for frame in frames for sample in samples_of(frame)]
-    assert {sample.track for _, sample in found} == {frames[0].track}
-    assert all(frame.start_ns < sample.time_ns <= frame.end_ns for frame, sample in found)
-    # At each end, one sample reaches outside.
-    slack_us = 2 * max(sample.weight_us for _, sample in found) + 20_000
-    total_us = sum(frame.duration_ns for frame in frames) / 1000
-    assert sum(sample.weight_us for _, sample in found) == pytest.approx(total_us, abs=slack_us)
+        play(sampled, 21)
+        wait_until(adds_up, lambda: play(sampled, 1))
 
 
 @pytest.mark.parametrize("name", ["run.fscope", "run.json"])

@@ -58,18 +58,16 @@ def test_a_fork_raises_no_warning_and_sampling_goes_on_with_no_frame():
 
 
 NEVER_STOPPED = """
-import time
-from framescope.core.live.profiler import Profiler
 import ctypes
-profiler = Profiler()
+from framescope.core.live.profiler import Profiler
+profiler, libc = Profiler(), ctypes.CDLL(None)
 profiler.start_sampling()
 ctypes.pythonapi.Py_IncRef(ctypes.py_object(profiler))
-class Slow:
-    def __del__(self, sleep=time.sleep): sleep(0.05)
-slow = Slow()
+libc.__cxa_atexit(libc.usleep, 100_000, None)
 """
 
 
+@pytest.mark.linux_only("it sleeps in one of the C library's exit handlers")
 def test_a_sampler_that_nobody_stops_outlasts_the_interpreter():
     done = run([sys.executable, "-c", NEVER_STOPPED])
     assert (done.returncode, done.stderr) == (0, "")
