@@ -12,6 +12,8 @@ from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.gpu.source import NoTimerError, QueryOptions
 from framescope.core.notices import UnsupportedError
 from framescope.core.recorder import cpu_time
+from framescope.core.recorder.state import RecordingState
+from framescope.core.tracing.sampler import Sampler
 from framescope.hosts.registry import DISTRIBUTIONS
 from framescope.runtime import runtime
 
@@ -45,6 +47,13 @@ def _recorder() -> Finding:
         f"Python, whose scopes cost many times more, with no automatic spans ({extension.why_not})",
         f"For the C recorder, {extension.remedy}.",
     )
+
+
+def _sampling() -> Finding:
+    if not extension.native:
+        return Finding("lines", "not sampled without the C recorder")
+    problem = Sampler(RecordingState(runtime.profiler.backend)).problem
+    return Finding("lines", f"not sampled: {problem}" if problem else "sampled")
 
 
 def _thread_clock() -> Finding:
@@ -100,6 +109,7 @@ def report() -> None:
             f"{_version('framescope')}, Python {platform.python_version()}, {sys.platform}",
         ),
         _recorder(),
+        _sampling(),
         _thread_clock(),
         *_graphics(),
         _overlay(),

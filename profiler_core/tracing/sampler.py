@@ -60,6 +60,7 @@ class Sampler:
         self._stacks.extend([tuple(samples.UNKNOWN_STACK)])
         self._is_fetching = False
         self._native = None
+        self._report("")
         launcher = sys.modules.get(state.game_code.launcher_module)
         try:
             self._native = extension.native.Sampler(
@@ -72,7 +73,6 @@ class Sampler:
         except (OSError, RuntimeError) as error:
             self._give_up(error)
             return
-        state.attachments[samples.SAMPLING] = {"period_ns": samples.PERIOD_NS, "problem": ""}
         if hasattr(os, "register_at_fork"):  # Python warns of a fork beside another thread
             os.register_at_fork(
                 before=self._native.stop_before_fork, after_in_parent=self._native.start_after_fork
@@ -133,11 +133,13 @@ class Sampler:
         problem = str(error)
         if isinstance(error, OSError):
             problem = f"the system, perhaps a sandbox, refused it ({error.strerror})"
-        self._state.attachments[samples.SAMPLING] = {
-            "period_ns": samples.PERIOD_NS,
-            "problem": problem,
-        }
+        self._report(problem)
         warn_once("sampling", f"line sampling is off: {problem}")
+
+    def _report(self, problem: str) -> None:
+        self.problem = problem  # why it is off, or ""
+        facts = {"period_ns": samples.PERIOD_NS, "problem": problem}
+        self._state.attachments[samples.SAMPLING] = facts
 
 
 def _call_opcodes() -> bytes:

@@ -153,7 +153,8 @@ static void look_at(Threads *threads, Walker *walker, Watched *watched, int64_t 
     watched->native_ns = has_lacked_gil ? watched->native_ns + ran_ns : 0;
 
     if (holds_gil) { /* native code may sleep with it, as in a swap of buffers */
-        int seems_stuck = sample->stack == before.stack && ran_ns != UNKNOWN && 2 * ran_ns < elapsed_ns;
+        int is_in_same_call = sample->stack == before.stack && walker->stacks.nodes[sample->stack].place.is_calling;
+        int seems_stuck = is_in_same_call && ran_ns != UNKNOWN && 2 * ran_ns < elapsed_ns;
         Sighting sighting = seems_stuck ? sight(threads, watched, ran_ns, elapsed_ns) : SEEN_BUSY;
         int is_asleep = sighting == SEEN_ASLEEP || sighting == SEEN_BLOCKED;
         sample->activity = is_asleep ? ACTIVITY_BLOCKED : ACTIVITY_RUNNING;
