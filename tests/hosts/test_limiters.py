@@ -83,6 +83,19 @@ GAMES = {
             pyray.end_drawing()
         """,
     ),
+    "raylib, waiting": (
+        "present and wait for events",
+        """
+        from raylib import rl
+        rl.InitWindow(64, 64, b"")
+        rl.SetTargetFPS(25)
+        rl.EnableEventWaiting()
+        while True:
+            rl.glfwPostEmptyEvent()
+            rl.BeginDrawing()
+            rl.EndDrawing()
+        """,
+    ),
     "pyglet": ("idle", f"{PYGLET}    pyglet.app.run(1 / 25)"),
     "pyglet3": ("idle", f"{PYGLET}    pyglet.app.run(1 / 25)"),
     "pyglet1": (

@@ -140,8 +140,8 @@ def test_a_window_destroyed_with_queries_pending_and_then_another(tmp_path):
 
 BOTH = """
 import pygame
-from framescope.hosts import sdl_windows
-sdl_windows.SAME_FRAME_GAP_S = sdl_windows.SAME_FRAME_LIMIT_S = 60  # the machine may be busy
+from framescope.hosts.sdl import open_windows
+open_windows.SAME_FRAME_GAP_S = open_windows.SAME_FRAME_LIMIT_S = 60  # the machine may be busy
 pygame.init()
 pygame.display.set_mode((320, 240))
 for _ in range(20):

@@ -4,6 +4,7 @@ import importlib
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from framescope.core.notices import UnsupportedError
@@ -33,9 +34,12 @@ class _Host:
         self._glfw = Glfw(lambda name: int(ffi.cast("uintptr_t", ffi.addressof(rl, name))))
         self._window: _Window | None = None
         self._limit_s = 0.0
+        self._waits_for_events = False
         hooks: dict[str, Callable[..., Any]] = {
             "end_drawing": self._end_drawing,
             "set_target_fps": self._set_target_fps,
+            "enable_event_waiting": partial(self._set_event_waiting, True),
+            "disable_event_waiting": partial(self._set_event_waiting, False),
             "close_window": self._close_window,
             "set_mouse_position": self._set_mouse_position,
             "enable_cursor": self._show_cursor,
@@ -71,8 +75,15 @@ class _Host:
 
     def _name_wait(self) -> str:
         """The swap cannot be timed apart. A frame that ends on time has slept for the rest."""
+        if self._waits_for_events:
+            self._stage.profiler.closer.is_idle = True
+            return "present and wait for events"
         has_slept = self._rl.GetFrameTime() < self._limit_s + OVERSLEEP_S
         return "present and frame limiter" if self._limit_s and has_slept else "present"
+
+    def _set_event_waiting(self, waits: bool, real: Callable[[], None]) -> None:
+        real()
+        self._waits_for_events = waits
 
     def _set_target_fps(self, real: Callable[[int], None], frame_rate: int) -> None:
         real(frame_rate)
