@@ -4,12 +4,13 @@ windows_version=${WINDOWS_PYTHON:-3.12}
 windows_cache=$(realpath -m "${WINDOWS_CACHE:-.venv-windows}")
 windows_home=$windows_cache/python$windows_version
 windows_build=$PWD/build/windows/$windows_version
-wine_packages=(wine wine64 gcc-mingw-w64-x86-64-win32 make xvfb xauth "${gl_packages[@]}")
+wine_packages=(wine wine64 gcc-mingw-w64-x86-64-win32 make xvfb "${gl_packages[@]}")
 
 export WINEDEBUG=${WINEDEBUG:--all}
 # numpy needs Microsoft's ucrtbase, which conda brings. winedbg would hold a crash in a dialog.
 # Wine's XInput leaves a thread running when it is unloaded, which crashes pygame.quit().
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe,winealsa.drv,xinput1_4,xinput1_3,xinput9_1_0='
+export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe,winealsa.drv='
+WINEDLLOVERRIDES+=';xinput1_4,xinput1_3,xinput9_1_0='
 # Debian's `wine` is a script that complains when the 32-bit half is missing.
 wine=$(PATH=/usr/lib/wine:$PATH command -v wine64 || echo /usr/lib/wine/wine64)
 
