@@ -41,7 +41,11 @@ conda_create() {
     echo "This needs micromamba, to fetch ${*: -1} from conda-forge." >&2
     exit 1
   fi
-  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null
+  local said # with --quiet, it would not say why it failed
+  if ! said=$(micromamba create --yes --override-channels --channel conda-forge --prefix "$@" 2>&1); then
+    echo "$said" >&2
+    exit 1
+  fi
 }
 
 # Afterwards the program is $tools/NAME/bin/NAME.

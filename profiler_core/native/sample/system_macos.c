@@ -4,16 +4,15 @@
 #ifdef __APPLE__
 
 #include <mach/mach.h>
-#include <mach/mach_vm.h>
 #include <pthread.h>
 #include <pthread/qos.h>
 
 int copy_ranges(const Range *ranges, int count)
 {
     for (const Range *range = ranges; range < ranges + count; range++) {
-        mach_vm_size_t copied;
-        kern_return_t error = mach_vm_read_overwrite(mach_task_self(), range->address, range->size,
-                                                     (mach_vm_address_t)range->copy, &copied);
+        vm_size_t copied; /* Zig's headers lack the mach_vm_ calls */
+        kern_return_t error = vm_read_overwrite(mach_task_self(), range->address, range->size,
+                                                (vm_address_t)range->copy, &copied);
         if (error) return error == KERN_INVALID_ADDRESS ? EFAULT : EPERM;
     }
     return 0;
