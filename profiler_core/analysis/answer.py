@@ -9,11 +9,11 @@ import numpy as np
 from framescope.core.analysis import lines
 from framescope.core.analysis.breakdown import Breakdown
 from framescope.core.analysis.frame_table import Ints
-from framescope.core.analysis.nesting import nestings
+from framescope.core.analysis.nesting import nestings, runs_of
 from framescope.core.analysis.parts import Part, part_of
 from framescope.core.analysis.verdict import ON_TIME, Verdict, by_split, trusted_gpu_ns, verdicts
 from framescope.core.model.frames import Frame
-from framescope.core.model.sites import Site
+from framescope.core.model.sites import Kind, Site
 
 
 class Bottleneck(StrEnum):
@@ -49,8 +49,9 @@ class Cost(NamedTuple):
     file: str
     line: int
     time_ns: float  # in a mean frame
-    is_function: bool = False  # the time is of one line in the function `name`
+    is_function: bool = False  # the time was spent in the function `name`'s own code
     thread: str = ""  # that held the GIL
+    is_at_line: bool = True  # or else `line` is only where the function begins
 
 
 class Answer(NamedTuple):
@@ -143,7 +144,8 @@ def _top_cost(breakdown: Breakdown, part: Part) -> Cost | None:
 def _top_span(breakdown: Breakdown, frames: list[Frame], on_gpu: bool) -> Cost | None:
     """Return the site with most self time, on the GPU or else on the frames' thread."""
     totals_ns: Counter[Site] = Counter()
-    for nesting in nestings(frames, None if on_gpu else breakdown.track).values():
+    track = None if on_gpu else breakdown.track
+    for nesting in (each for run in runs_of(frames) for each in nestings(run, track).values()):
         if nesting.track.is_gpu == on_gpu:
             self_ns = np.bincount(nesting.site, nesting.self_ns)
             for number in np.flatnonzero(self_ns).tolist():
@@ -152,5 +154,8 @@ def _top_span(breakdown: Breakdown, frames: list[Frame], on_gpu: bool) -> Cost |
     for site, total_ns in totals_ns.most_common(1):
         time_ns = total_ns / len(frames)
         time_ns = time_ns if on_gpu else min(time_ns, breakdown.mean_ns(Part.WORK))
-        return Cost(site.name, site.file, site.line, time_ns)
+        is_function = site.kind == Kind.CALL
+        return Cost(
+            site.name, site.file, site.line, time_ns, is_function, is_at_line=not is_function
+        )
     return None

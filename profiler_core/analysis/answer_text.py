@@ -27,7 +27,7 @@ _SPENT = {
     Part.IDLE: "are sleep",
     Part.OVERLAY: "are framescope's own overlay, which --overlay hud makes cheaper",
 }
-NEARLY_ALL = 0.97
+NEARLY_ALL, THIN_SHARE = 0.97, 0.15  # of the part, that its largest cost has
 LEAST_BLOCKED_SHARE = 0.2  # that one line must have, or else no line is to blame
 
 
@@ -69,13 +69,19 @@ def _cost(answer: Answer, scale: float) -> str:
     if cost.time_ns >= NEARLY_ALL * answer.part_ns:
         share = "nearly all"
     what = f" in {cost.name}" if cost.is_function else f" {cost.name}"
-    what = "" if cost.name == "<module>" else what
+    if cost.name == "<module>":
+        what = "" if cost.is_at_line else " in the top-level code"
+    if cost.time_ns < THIN_SHARE * answer.part_ns:
+        where = what if cost.is_function else f" in{what}"
+        return f", spread over many places, with at most {share}{where}{_place(cost)}"
     return f", and {share} of them are{what}{_place(cost)}"
 
 
 def _place(cost: Cost) -> str:
     # ntpath splits the paths of every system, wherever the capture is read.
-    return f" at {ntpath.basename(cost.file)}:{cost.line}" if cost.file else ""
+    if not (file := ntpath.basename(cost.file)):
+        return ""
+    return f" at {file}:{cost.line}" if cost.is_at_line else f" of {file}"
 
 
 def _figure(value: float) -> str:

@@ -13,7 +13,7 @@ from framescope.core.analysis.nesting import NO_PARENT, Nesting
 from framescope.core.analysis.parts import Part
 from framescope.core.analysis.unspanned import Path, Unspanned
 from framescope.core.model.samples import UNKNOWN_ROW
-from framescope.core.model.sites import MAX_SITES, Sites
+from framescope.core.model.sites import MAX_SITES, Site, Sites
 
 
 class Estimate(NamedTuple):
@@ -41,10 +41,13 @@ class SpanPaths:
         self.of_span: Ints = of_span[:-1]
         self.parent, self.site = np.divmod(np.fromiter(numbers, np.int64), MAX_SITES)
 
+    def site_of(self, path: int) -> Site:
+        return self._sites[int(self.site[path])]
+
     def sites_of(self, path: int) -> Path:
         found = []
         while path != NO_PARENT:
-            found.append(self._sites[int(self.site[path])])
+            found.append(self.site_of(path))
             path = int(self.parent[path])
         return tuple(reversed(found))
 
@@ -52,16 +55,6 @@ class SpanPaths:
         """Return the path of the innermost span at each time, or NO_PARENT."""
         paths: Ints = self._of_span[self.nesting.innermost_at(times_ns)]
         return paths
-
-    def recursive_spans(self) -> Ints:
-        """Return the spans that lie inside another of their own site."""
-        is_recursive = np.zeros(len(self.site), bool)
-        paths, above = np.arange(len(self.site)), self.parent
-        while len(paths := paths[above != NO_PARENT]):
-            above = above[above != NO_PARENT]
-            is_recursive[paths] = is_found = self.site[above] == self.site[paths]
-            paths, above = paths[~is_found], self.parent[above[~is_found]]
-        return np.flatnonzero(is_recursive[self.of_span])
 
 
 def estimates(

@@ -1,7 +1,7 @@
 """One track's spans in some frames, each with its parent and its self time."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from framescope.core.model.frames import Block, Frame
 from framescope.core.model.records import MAX_DEPTH
 
 NO_PARENT = -1
+RUN_SPANS = 200_000  # nesting takes about 100 bytes a span
 
 
 class Nesting:
@@ -84,6 +85,16 @@ def _within(times_ns: Ints, frames: Sequence[Frame]) -> Ints:
     passed_ns: Ints = (lengths_ns.cumsum() - lengths_ns)[which]
     passed_ns += (times_ns - starts_ns[which]).clip(0, lengths_ns[which])
     return passed_ns
+
+
+def runs_of(frames: Sequence[Frame]) -> Iterator[Sequence[Frame]]:
+    """Cut `frames` into runs that are short enough to nest at once."""
+    first = spans = 0
+    for position, frame in enumerate(frames, 1):
+        spans += sum(block.span_count for block in frame.blocks)
+        if spans >= RUN_SPANS or position == len(frames):
+            yield frames[first:position]
+            first, spans = position, 0
 
 
 def nestings(frames: Sequence[Frame], only_track: int | None = None) -> dict[int, Nesting]:

@@ -134,6 +134,12 @@ ANSWERS = [
     (reading(Activity.RELEASED), False, "unknown", "are work or a wait"),
     (reading(Activity.NATIVE), False, "cpu", "38 of them are recv at game.py:6."),
     (woken_late, True, "gil", "9.0 of 25 ms are lost to the GIL"),
+    (
+        lambda game: [game.run(2, line) for line in range(1, 21)],
+        True,
+        "cpu",
+        "at most 2.0 at game.py:1.",
+    ),
     (locked, False, "blocked", "lock.acquire at game.py:6."),
     (lambda game: game.run(40, on_cpu=False), True, "blocked", "at no one line"),
 ]
@@ -152,7 +158,7 @@ def test_the_answer(frame, has_cpu_time, bottleneck, words):
 def test_without_samples_only_the_threads_clock_can_tell(has_cpu_time, verdict):
     found = report(played(blits, has_cpu_time=has_cpu_time).capture(with_samples=False))
     assert found["verdicts"] == {verdict: 10} and found["lines"] == []
-    assert "draw at game.py:10" in found["answer"] and found["why_no_lines"]
+    assert "in draw of game.py" in found["answer"] and found["why_no_lines"]
 
 
 def test_a_long_quick_menu_does_not_hide_a_slow_level():

@@ -1,7 +1,9 @@
+from unittest import mock
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.core.analysis import statistics
+from framescope.core.analysis import nesting, statistics
 from framescope.core.analysis.nesting import nestings
 from framescope.core.analysis.site_history import site_history
 from framescope.core.live.profiler import Profiler
@@ -39,15 +41,15 @@ def test_self_times_add_up_to_the_frame(steps):
             profiler.set_enabled(number)
     frames = profiler.finished_frames().frames
     for chosen in [frames, *([frame] for frame in frames)]:
-        for nesting in nestings(chosen).values():
-            stacked = slice(nesting.stacked_count)
-            assert (nesting.self_ns >= 0).all() and nesting.outside_ns >= 0
+        for track in nestings(chosen).values():
+            stacked = slice(track.stacked_count)
+            assert (track.self_ns >= 0).all() and track.outside_ns >= 0
             # Counted apart, a microsecond at a time.
-            spans = list(zip(nesting.start_ns[stacked], nesting.end_ns[stacked], strict=True))
+            spans = list(zip(track.start_ns[stacked], track.end_ns[stacked], strict=True))
             ticks = [at for frame in chosen for at in range(frame.start_ns, frame.end_ns, 1000)]
             inside = sum(any(start <= at < end for start, end in spans) for at in ticks)
-            assert nesting.self_ns[stacked].sum() == 1000 * inside
-            assert nesting.outside_ns == 1000 * (len(ticks) - inside)
+            assert track.self_ns[stacked].sum() == 1000 * inside
+            assert track.outside_ns == 1000 * (len(ticks) - inside)
 
 
 def test_statistics_flat_and_as_a_tree(profiler, clock):
@@ -89,3 +91,23 @@ def test_a_sites_history_counts_recursion_once(profiler, clock):
         profiler.end_frame()
     totals_ns, each_ns = site_history(profiler.finished_frames().frames, [site])
     assert (totals_ns.tolist(), len(each_ns)) == ([3e6, 3e6], 6)
+
+
+@given(STEPS)
+def test_a_long_capture_adds_up_the_same_in_runs_of_frames(steps):
+    clock = Clock()
+    profiler, entered = Profiler(clock=clock), []
+    for step, number in [*steps, ("frame", 1)]:
+        clock.advance(ns=number * 1000 + 1)
+        if step in ("enter", "begin"):
+            entered.append(profiler.recorder.scope(f"scope {number}"))
+            entered[-1].__enter__()
+        elif step == "frame":
+            profiler.end_frame()
+        elif entered:
+            entered.pop().__exit__(None, None, None)
+    capture = profiler.finished_frames()
+    at_once = statistics.flat(capture, capture.frames)
+    with mock.patch.object(nesting, "RUN_SPANS", 1):
+        assert statistics.flat(capture, capture.frames) == at_once
+    assert all(row.mean_ns <= row.max_ns for row in at_once)

@@ -1,0 +1,42 @@
+"""The answer for programs that really run, with the real sampler and tracer."""
+
+import json
+
+from harness.driver import framescope
+
+BLITS = """\
+import pygame
+screen, tile = pygame.display.set_mode((320, 240)), pygame.Surface((48, 48), pygame.SRCALPHA)
+tile.fill((200, 50, 50, 128))
+def draw():
+    for n in range(3000):
+        screen.blit(tile, (n % 200, 9))
+for _ in range(60):
+    draw()
+    pygame.display.flip()
+"""
+NO_FRAMES = """\
+import time
+def crunch():
+    until_s = time.process_time() + 0.4
+    while time.process_time() < until_s: sum(range(9999))
+crunch()
+"""
+
+
+def test_muted_blits_head_the_summary_and_the_report(tmp_path):
+    (tmp_path / "game.py").write_text(BLITS)
+    options = ["--overlay=off", "--budget=1000", "--save", "run.fscope"]
+    done = framescope("run", *options, "game.py", cwd=tmp_path, SDL_VIDEODRIVER="dummy")
+    assert "Surface.blit at game.py:6." in done.stderr
+    found = json.loads(framescope("report", "--json", tmp_path / "run.fscope").stdout)
+    assert (found["lines"][0]["line"], found["lines"][0]["call"]) == (6, "Surface.blit")
+    scopes = {scope["name"]: scope for scope in found["scopes"]}
+    blit, draw = scopes["Surface.blit"], scopes["draw"]
+    assert blit["estimated"] and blit["total_ms"] > draw["total_ms"] / 2 > draw["self_ms"]
+
+
+def test_a_program_without_frames_ends_with_its_lines(tmp_path):
+    (tmp_path / "game.py").write_text(NO_FRAMES)
+    done = framescope("run", "--overlay=off", "game.py", cwd=tmp_path)
+    assert "framescope: No frames: " in done.stderr and "game.py:4  crunch" in done.stderr
