@@ -32,6 +32,10 @@ class PendingFrames:
         self._busy_ns, self._replace = busy_ns, replace
 
     def add(self, frame: Frame) -> None:
+        if not (self.frames or frame.gpu_awaited):  # every frame of a game with no GPU spans
+            for listener in self.listeners[:]:
+                listener(frame)
+            return
         self.frames.append(frame)
         if len(self.frames) > MAX_PENDING:
             oldest = self.frames[0]

@@ -100,7 +100,7 @@ class FrameCloser:
             draft.has_fired = self._triggers.fire(draft)
         self._measure(draft)
 
-        frame = Frame(
+        fields = (
             number,
             start_ns,
             now_ns,
@@ -119,6 +119,7 @@ class FrameCloser:
             draft.columns or NOTHING,
             draft.attachments or NOTHING,
         )
+        frame = tuple.__new__(Frame, fields)  # spares the Python call in Frame()
         self._history.append(frame)
         self.on_closed(frame, draft.has_fired)
 

@@ -46,6 +46,7 @@ class History:
         self.frames: deque[Frame] = deque()
         self.summaries = bytearray()
         self.size_bytes = 0
+        self._sizes: deque[int] = deque()  # of each frame, since working one out is slow
         self.replace_listeners: list[Callable[[Frame], None]] = []  # they get each fuller copy
         self._keeper = Keeper(capture_of)
         self._budgets: dict[int, int] = {}  # how many frames have each, with 0 for none
@@ -63,7 +64,8 @@ class History:
         budget_ns = frame.columns.get(BUDGET_COLUMN, 0)
         self._budgets[budget_ns] = self._budgets.get(budget_ns, 0) + 1
         self.summaries += frame.summary()
-        self.size_bytes += frame.size_bytes
+        self._sizes.append(size := frame.size_bytes)
+        self.size_bytes += size
         while len(self.frames) > self.max_frames:
             self._evict()
         while self.size_bytes > self.max_bytes and len(self.frames) > 1:
@@ -76,7 +78,7 @@ class History:
 
     def _evict(self) -> None:
         frame = self.frames.popleft()
-        self.size_bytes -= frame.size_bytes
+        self.size_bytes -= self._sizes.popleft()
         budget_ns = frame.columns.get(BUDGET_COLUMN, 0)
         self._budgets[budget_ns] -= 1
         if not self._budgets[budget_ns]:
@@ -95,7 +97,9 @@ class History:
     def replace(self, frame: Frame) -> None:
         """Put a copy with more GPU results in place of a frame, wherever that is held."""
         if (position := self._position(frame.number)) is not None:
-            self.size_bytes += frame.size_bytes - self.frames[position].size_bytes
+            size = frame.size_bytes
+            self.size_bytes += size - self._sizes[position]
+            self._sizes[position] = size
             self.frames[position] = frame
             start = position * SUMMARY.size
             self.summaries[start : start + SUMMARY.size] = frame.summary()
