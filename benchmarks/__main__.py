@@ -13,6 +13,7 @@ PARTS = (
     "scopes",
     "tracing",
     "sampling",
+    "estimates",
     "files",
     "views",
     "gl_overlay",

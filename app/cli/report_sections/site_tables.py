@@ -46,7 +46,7 @@ def full(report: Report) -> Iterator[str]:
         ("GPU", on_gpu, MAX_OTHERS),
     ):
         found.sort(key=lambda pair: -pair[0])
-        large = [(ms, scope) for ms, scope in found if ms >= LEAST_SHARE * whole_ms]
+        large = [(ms, scope) for ms, scope in found if scope["total_ms"] >= LEAST_SHARE * whole_ms]
         if top := (large or found)[:most]:
             of = (
                 f": the top {len(top)} of {counted(len(found), 'site')}"
