@@ -72,7 +72,7 @@ class Scene:
 
         gl = Gl()
         self.is_software = "pipe" in gl.renderer
-        self.size = (48, 48) if self.is_software else (2048, 2048)
+        self.size = (48, 48) if self.is_software else (1024, 1024)
         self.context = context = moderngl.create_context()
         self.target = context.simple_framebuffer(self.size)
         self.target.use()
@@ -101,7 +101,7 @@ class Scene:
         self.program["steps"] = steps
 
     def set_heavy_work(self) -> None:
-        self.set_work(self.size, 4 if self.is_software else 1000)
+        self.set_work(self.size, 4 if self.is_software else 200)
 
 
 def accuracy(scene: Scene) -> None:
@@ -126,7 +126,7 @@ def accuracy(scene: Scene) -> None:
 
 
 def detail(scene: Scene) -> None:
-    scene.set_work((4, 4) if scene.is_software else (512, 512), 4 if scene.is_software else 100)
+    scene.set_work((4, 4) if scene.is_software else (128, 128), 4)
     profiler, ratios, slowdowns = runtime.profiler, [], []
     for _ in range(5):
         profiler.gpu.detail.request()

@@ -10,13 +10,16 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 from framescope.core.model.sites import Kind
+from framescope.core.notices import Boundary
 from framescope.core.recorder.state import RecordingState
 
 MERGED_NAME = "(several functions, merged)"
 MAX_CALLERS = 12  # in a path; a longer one loses its middle
 MAX_STACK_LOOKED_AT = 96
 MAX_PATHS = 4096  # distinct stacks; past this, all are forgotten
-MAX_NEW_STACKS = 256  # a frame. Recursion can make one for every draw
+# Recursion can make a new stack for every draw. So only this many are looked into at once, and
+# that allowance comes back slowly.
+MAX_NEW_STACKS, NEW_STACKS_A_FRAME = 512, 4
 
 PATH = struct.Struct("=iiii")  # its number, the drawing line's site, the merged site, its length
 STEP = struct.Struct("=Qii")  # the code's address, and the two sites of a _Step
@@ -32,10 +35,12 @@ class _Step(NamedTuple):
     function: int
 
 
-def _stack(innermost: FrameType) -> list[FrameType]:
-    frames = [innermost]
-    while frames[-1].f_back and len(frames) < MAX_STACK_LOOKED_AT:
-        frames.append(frames[-1].f_back)
+def _stack(frame: FrameType | None) -> list[FrameType]:
+    """Return `frame` and its callers, as far as C hashes them."""
+    frames: list[FrameType] = []
+    while frame and len(frames) < MAX_STACK_LOOKED_AT:
+        frames.append(frame)
+        frame = frame.f_back
     return frames
 
 
@@ -60,26 +65,25 @@ class DrawPaths(dict[int, bytes]):
         self._merged_site = state.sites.intern(MERGED_NAME, Kind.GPU)
         self._numbers: dict[tuple[int, ...], int] = {}
         self._hashed: dict[int, CodeType] = {}  # kept, so that no other code gets their addresses
-        self._frame_number, self._new_stacks = -1, 0
-
-    @property
-    def unknown(self) -> bytes:
-        """The path of a stack that was not looked into. Its draws are merged."""
-        return PATH.pack(0, self._merged_site, self._merged_site, 0)
+        self._frame_number, self._allowance = state.frame_number, MAX_NEW_STACKS
+        self.boundary = Boundary("naming automatic GPU spans")
+        # The path of a stack that was not looked into. Its draws are merged.
+        self.unknown = PATH.pack(0, self._merged_site, self._merged_site, 0)
 
     def __missing__(self, stack_hash: int) -> bytes:
-        if self._frame_number != self._state.frame_number:
-            self._frame_number, self._new_stacks = self._state.frame_number, 0
-        self._new_stacks += 1
-        innermost = sys._getframe().f_back
-        if self._new_stacks > MAX_NEW_STACKS or not innermost:
+        frames = self._state.frame_number - self._frame_number
+        self._frame_number += frames
+        self._allowance = min(self._allowance + frames * NEW_STACKS_A_FRAME, MAX_NEW_STACKS)
+        if not self._allowance or self.boundary.failed:
             return self.unknown
-        if len(self) >= MAX_PATHS - 1:
-            self.forget()
-        stack = _stack(innermost)
-        self._hashed |= {id(frame.f_code): frame.f_code for frame in stack}
-        self[stack_hash] = path = self._pack(stack)
-        return path
+        self._allowance -= 1
+        with self.boundary:
+            if len(self) >= MAX_PATHS - 1:
+                self.forget()
+            if stack := _stack(sys._getframe().f_back):
+                self._hashed |= {id(frame.f_code): frame.f_code for frame in stack}
+                self[stack_hash] = self._pack(stack)
+        return self.get(stack_hash, self.unknown)
 
     def forget(self) -> None:
         self.clear()
@@ -112,13 +116,16 @@ class DrawPaths(dict[int, bytes]):
     def _callers(self, drawer: FrameType, outer: list[FrameType]) -> list[CodeType]:
         """Return the code of `drawer`, and the game's that led to it from the main loop."""
         game_code, codes = self._state.game_code, [drawer.f_code]
-        for frame in outer if drawer.f_code not in self.main_loops else ():
+        if drawer.f_code in self.main_loops:
+            return codes
+        for frame in outer:
             code, module = frame.f_code, frame.f_globals.get("__name__")
-            if codes[-1].co_name in _INLINE:
-                codes[-1] = code if game_code.is_game(code, module) else codes[-1]
+            is_games = game_code.is_game(code, module)
+            if is_games and codes[-1].co_name in _INLINE:
+                codes[-1] = code
             if code in self.main_loops or code.co_name == "<module>":
                 break
-            if code is not codes[-1] and game_code.is_game(code, module):
+            if is_games and code is not codes[-1]:
                 codes.append(code)
         return codes
 
@@ -139,12 +146,17 @@ class PresentStacks(dict[int, bytes]):
         self._game_code, self._paths = state.game_code, paths
 
     def __missing__(self, stack_hash: int) -> bytes:
-        if len(self) >= MAX_PATHS:
-            return self._paths.unknown
-        for frame in _stack(sys._getframe())[1:]:
+        paths = self._paths
+        if len(self) < MAX_PATHS and not paths.boundary.failed:
+            with paths.boundary:
+                self[stack_hash] = paths.unknown
+                self._find_loop(_stack(sys._getframe().f_back))
+        return paths.unknown
+
+    def _find_loop(self, stack: list[FrameType]) -> None:
+        for frame in stack:
             if not self._game_code.is_ours(frame.f_globals.get("__name__")) and _is_in_loop(frame):
                 if frame.f_code not in self._paths.main_loops:
                     self._paths.main_loops.add(frame.f_code)
                     self._paths.forget()
-                break
-        return self.setdefault(stack_hash, self._paths.unknown)
+                return

@@ -1,5 +1,6 @@
 """The rules by which a hooked graphics call is counted and timed."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntFlag
 from typing import NamedTuple, TypeAlias
@@ -35,7 +36,7 @@ class Argument(NamedTuple):
 
 def attribute(path: str) -> Argument:
     """Return the place of a value that a method's object holds, such as "program.name"."""
-    return Argument(attributes=tuple(path.split(".")))
+    return Argument(attributes=tuple(map(sys.intern, path.split("."))))
 
 
 class Rule(NamedTuple):

@@ -8,6 +8,7 @@ import pytest
 from framescope.core.model.render_counts import NAMES
 from harness.driver import GAMES, framescope, run
 from harness.spans import assert_tids_nest, load_events, slices
+from harness.systems import needs_wgpu, steers_mesa
 from harness.timing import measures_real_time
 
 pytestmark = pytest.mark.usefixtures("display")
@@ -28,6 +29,7 @@ def play(folder, *command, **environment):
     ("library", "timer"),
     [("pyopengl", "auto"), ("pyglet", "auto"), ("moderngl", "auto"), ("pyopengl", "elapsed")],
 )
+@steers_mesa
 @measures_real_time
 def test_counts_are_exact_and_sleep_is_no_gpu_time(tmp_path, library, timer):
     events = play(tmp_path, "--gpu-timer", timer, GAMES / "known_scene.py", library)
@@ -74,6 +76,7 @@ assert not glGetError()
 """
 
 
+@steers_mesa
 @measures_real_time
 def test_old_opengl_unhooked_sleeps_and_a_flood_of_passes(tmp_path):
     (tmp_path / "game.py").write_text(LEGACY)
@@ -110,6 +113,7 @@ from OpenGL.GL import *
 glfw.init()
 window = glfw.create_window(32, 32, "", None, None)
 glfw.make_context_current(window)
+glViewport(0, 0, 32, 32)
 target = {"time": GL_TIME_ELAPSED, "samples": GL_SAMPLES_PASSED}[sys.argv[1]]
 (query,), results = glGenQueries(1), []
 for _ in range(5):
@@ -136,6 +140,7 @@ def test_the_games_own_queries_are_undisturbed(tmp_path, timer, kind):
     assert error == 0 and (results == [256] * 5 if kind == "samples" else min(results) > 0)
 
 
+@needs_wgpu
 @measures_real_time
 def test_wgpu_work_of_1_2_4_and_its_scopes():
     done = run([sys.executable, GAMES / "wgpu_scopes.py"])

@@ -6,6 +6,7 @@ from framescope.core.formats import registry
 from framescope.core.model.gpu_detail import detail_of
 from harness.driver import GAMES, framescope, other_version
 from harness.spans import assert_no_bar_hides_another, spans_of
+from harness.systems import steers_mesa
 from harness.timing import measures_real_time
 
 GAME = GAMES / "unannotated.py"
@@ -24,6 +25,7 @@ WORK = {"light": 1, "medium": 2, "heavy": 4}
         ("pyglet", "pyglet3", "auto"),
     ],
 )
+@steers_mesa
 @measures_real_time
 def test_work_of_1_2_4_its_detail_and_an_upload(display, tmp_path, library, version, timer):
     options = ["--overlay=off", "--save=run.fscope", "--gpu-detail=9", "--gpu-timer", timer]

@@ -67,13 +67,13 @@ def make_a_mess(switches):
 @pytest.mark.parametrize("is_pasted", [False, True])
 @pytest.mark.parametrize("core", [False, True])
 def test_the_usual_picture_and_the_state_and_error_as_before(
-    gl_window, profiler, play, core, is_pasted
+    gl_window, source, play, core, is_pasted
 ):
     play(5)
     gl_window(*SIZE, core=core)
     GL.glClearColor(0.2, 0.4, 0.6, 1)
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-    clean = Desk(profiler, SIZE)
+    clean = Desk(source, SIZE)
     if is_pasted:  # the second picture, which differs from the first
         clean.draw_unseen()
     clean.refresher.draw(clean.surface, GlRenderer)
@@ -91,7 +91,7 @@ def test_the_usual_picture_and_the_state_and_error_as_before(
     make_a_mess(switches)
     before = state(switches)
 
-    desk = Desk(profiler, SIZE)
+    desk = Desk(source, SIZE)
     if is_pasted:
         desk.draw_unseen()
         desk.catch_up()
@@ -131,7 +131,7 @@ def state_by_index():
 @pytest.mark.parametrize("index", [0, 7])
 @pytest.mark.parametrize(("core", "recorder"), [(False, "c"), (True, "c"), (True, "python")])
 def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
-    gl_window, profiler, play, monkeypatch, core, recorder, index
+    gl_window, source, play, monkeypatch, core, recorder, index
 ):
     """As a game with order-independent transparency or layered shadows sets it, just once."""
     play(5)
@@ -152,7 +152,7 @@ def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
         desk.catch_up()
         assert desk.refresher.repeat(desk.surface) == (recorder == "c")
 
-    desk, backdrop = Desk(profiler, SIZE), GlBackdrop()
+    desk, backdrop = Desk(source, SIZE), GlBackdrop()
     for step in (
         lambda: desk.refresher.draw(desk.surface, GlRenderer),
         paste,
@@ -175,13 +175,13 @@ def test_the_state_is_kept_on_a_driver_that_has_one_viewport_and_one_way_of_blen
     assert "4 passed" in done.stdout, done.stdout
 
 
-def test_an_advanced_blend_equation_is_kept(gl_window, profiler, play):
+def test_an_advanced_blend_equation_is_kept(gl_window, source, play):
     """Skia uses them."""
     play(5)
     gl_window(*SIZE, core=True)
     assert "GL_KHR_blend_equation_advanced" in Gl().extensions
     GL.glBlendEquation(multiply := 0x9294)
-    desk = Desk(profiler, SIZE)
+    desk = Desk(source, SIZE)
     for _ in range(2):
         GL.glClearColor(1, 1, 1, 1)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
@@ -203,7 +203,7 @@ def test_an_old_style_context_that_names_no_profile(gl_window, monkeypatch):
 
 @pytest.mark.parametrize("recorder", ["c", "python"])
 def test_a_repeated_picture_is_the_same_and_leaves_the_state(
-    gl_window, profiler, play, monkeypatch, recorder
+    gl_window, source, play, monkeypatch, recorder
 ):
     """Without C there is no layer, and we draw on the window itself."""
 
@@ -218,7 +218,7 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
     monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
     if recorder == "python":
         monkeypatch.setattr(extension, "native", None)
-    desk = Desk(profiler, SIZE)
+    desk = Desk(source, SIZE)
     usual = desk.picture()
     desk.catch_up()
     drawn()
@@ -232,13 +232,13 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
     desk.refresher.release()
 
 
-def test_a_program_that_is_deleted_but_in_use_survives(gl_window, profiler, warnings_said):
+def test_a_program_that_is_deleted_but_in_use_survives(gl_window, source, warnings_said):
     gl_window(*SIZE)
     source = "void main() { gl_Position = gl_Vertex; }"
     program = shaders.compileProgram(shaders.compileShader(source, GL.GL_VERTEX_SHADER))
     GL.glUseProgram(program)
     GL.glDeleteProgram(program)
-    desk = Desk(profiler, SIZE)
+    desk = Desk(source, SIZE)
     desk.settle()
     desk.refresher.release()
     assert GL.glGetIntegerv(GL.GL_CURRENT_PROGRAM) == program

@@ -7,6 +7,7 @@
 
 /* After a pause this long the GPU may be idle, so the next draw begins another run. */
 #define PAUSE_NS 2000000
+#define CONTEXT_SWITCH_NS 20000 /* making another context current flushes, and takes longer */
 #define SHORT_GAP_NS 100000 /* a stamp this recent also serves as the start of what follows */
 
 /* Stretches a frame. A path that has had its span in this frame gets more only up to the first
@@ -155,53 +156,63 @@ static int has_budget(const Automatic *automatic, const Path *path)
     return automatic->stretches < (is_new ? MAX_STRETCHES : MAX_REPEATED_STRETCHES);
 }
 
-/* Puts the draw in a span that names no function, inside the callers that all its draws share. */
-static int merge(Stamps *self, Recorder *recorder, Log *log, const Path *path, int shared)
+/* What a draw needs. The open spans from `shared` on are to end, and the steps from there to begin. */
+typedef struct {
+    enum { STAY, OPEN, MERGE, REFUSE } action;
+    const Step *steps;
+    int shared, wanted;
+} Plan;
+
+static Plan plan_for(const Stamps *self, const Path *path, uint64_t target)
 {
-    Automatic *automatic = &self->automatic;
-    if (automatic->is_merging && shared == automatic->count - 1) return 0;
-    if (change_stretch(self, recorder, log, shared) < 0) return -1;
-    int32_t site = path->head.merged_site;
-    int before = automatic->count, status = open_span(self, log, &(Step){0, site, site}, site);
-    automatic->is_merging = automatic->count > before;
+    const Automatic *automatic = &self->automatic;
+    int first = first_step_in_scope(self, path), open = automatic->count;
+    int is_unknown = !path->head.step_count, may_begin = !is_unknown && has_budget(automatic, path);
+    Plan plan = {STAY, path->steps + first, 0, path->head.step_count - first};
+    /* With no budget left, the lines of one function share its span. */
+    for (; plan.shared < plan.wanted && plan.shared < open; plan.shared++) {
+        const AutomaticSpan *span = &automatic->open[plan.shared];
+        const Step *step = &plan.steps[plan.shared];
+        if (may_begin ? span->key != step->key : span->function != step->function) break;
+    }
+    if (!is_unknown && plan.shared == plan.wanted && plan.shared == open) {
+        if (!open || target == automatic->target || !may_begin) return plan;
+        plan.shared--;
+    }
+    if (!may_begin && !open && self->depth) return plan; /* the scope holds it */
+    if (!may_begin && automatic->is_merging && plan.shared == open - 1) return plan;
+    if (!open && automatic->edges >= MAX_STAMPS) plan.action = REFUSE;
+    /* The start of a run needs a stamp anyway, so it may as well have its names. */
+    else plan.action = may_begin || (!open && !is_unknown) ? OPEN : MERGE;
+    return plan;
+}
+
+/* Opens a span that names no function, inside the callers that all its draws share. */
+static int open_merged(Stamps *self, Log *log, int32_t site)
+{
+    int before = self->automatic.count, status = open_span(self, log, &(Step){0, site, site}, site);
+    self->automatic.is_merging = self->automatic.count > before;
     return status;
 }
 
-/* Makes the open spans those of `path`. */
-static int follow(Stamps *self, Recorder *recorder, Log *log, const Path *path, uint64_t target)
+static int follow(Stamps *self, Recorder *recorder, Log *log, const Path *path, Plan plan)
 {
     Automatic *automatic = &self->automatic;
-    int first = first_step_in_scope(self, path), wanted = path->head.step_count - first, shared = 0;
-    const Step *steps = path->steps + first;
-    int is_unknown = !path->head.step_count, may_begin = !is_unknown && has_budget(automatic, path);
-    /* With no budget left, the lines of one function share its span. */
-    for (; shared < wanted && shared < automatic->count; shared++) {
-        const AutomaticSpan *span = &automatic->open[shared];
-        if (may_begin ? span->key != steps[shared].key : span->function != steps[shared].function) break;
+    if (plan.action == STAY) {
+        if (automatic->count) widen_to_function(self, &automatic->open[automatic->count - 1], path->head.line_site);
+        return 0;
     }
-    if (!is_unknown && shared == wanted && shared == automatic->count) {
-        if (!wanted) return 0;
-        if (target == automatic->target || !may_begin) {
-            widen_to_function(self, &automatic->open[shared - 1], path->head.line_site);
-            return 0;
-        }
-        shared--;
-    }
-    int is_in_scope = self->depth > automatic->count;
-    if (!may_begin && is_in_scope && !automatic->count) return 0; /* the scope holds it */
-    if (automatic->edges >= MAX_STAMPS && !automatic->count) {
+    if (plan.action == REFUSE) {
         self->dropped++;
         log->drawing.has_no_timer = 1;
         return 0;
     }
-    /* The start of a run needs a stamp anyway, so it may as well have its names. */
-    if (!may_begin && (automatic->count || is_unknown)) return merge(self, recorder, log, path, shared);
-
-    if (change_stretch(self, recorder, log, shared) < 0) return -1;
+    if (change_stretch(self, recorder, log, plan.shared) < 0) return -1;
+    if (plan.action == MERGE) return open_merged(self, log, path->head.merged_site);
     automatic->path_frames[path->head.number] = automatic->frame;
-    for (int index = shared; index < wanted; index++) {
-        int32_t site = index == wanted - 1 ? path->head.line_site : steps[index].function;
-        if (open_span(self, log, &steps[index], site) < 0) return -1;
+    for (int index = plan.shared; index < plan.wanted; index++) {
+        int32_t site = index == plan.wanted - 1 ? path->head.line_site : plan.steps[index].function;
+        if (open_span(self, log, &plan.steps[index], site) < 0) return -1;
     }
     return 0;
 }
@@ -270,16 +281,9 @@ static int begin_detail(Stamps *self, Recorder *recorder, Log *log, const Path *
     return 0;
 }
 
-static int before_draw(Stamps *self, Recorder *recorder, Log *log, PyObject *paths)
+static void note_draw(Stamps *self, Draw *draw)
 {
     Automatic *automatic = &self->automatic;
-    Draw *draw = &log->drawing.draw;
-    Path path;
-    if (find_path(paths, &path) < 0) return -1;
-    if (has_paused(self, recorder) && finish_run(self, recorder, log) < 0) return -1;
-    if (follow(self, recorder, log, &path, draw->target) < 0) return -1;
-    if (log->drawing.has_no_timer) return 0;
-    if (self->is_detailed && !draw->is_unseen && begin_detail(self, recorder, log, &path) < 0) return -1;
     automatic->target = draw->target;
     automatic->draws++;
     automatic->drawn_ns = 0;
@@ -287,6 +291,29 @@ static int before_draw(Stamps *self, Recorder *recorder, Log *log, PyObject *pat
     if (automatic->frame_draws < INT32_MAX) automatic->frame_draws++;
     self->fresh = NO_STAMP;
     draw->is_timed = !draw->is_unseen;
+}
+
+/* Most draws follow closely on one of the same span. They need no call to GL, and so not the
+ * question of which context is current either, which under GLX is a system call. */
+static int goes_on(Stamps *self, Recorder *recorder, Log *log, const Path *path)
+{
+    if (!self || !self->is_armed || self->is_detailed) return 0;
+    if (recorder_now(recorder) - self->automatic.drawn_ns >= CONTEXT_SWITCH_NS) return 0;
+    Plan plan = plan_for(self, path, log->drawing.draw.target);
+    if (plan.action != STAY) return 0;
+    follow(self, recorder, log, path, plan);
+    note_draw(self, &log->drawing.draw);
+    return 1;
+}
+
+static int begin_draw(Stamps *self, Recorder *recorder, Log *log, const Path *path)
+{
+    Draw *draw = &log->drawing.draw;
+    if (has_paused(self, recorder) && finish_run(self, recorder, log) < 0) return -1;
+    if (follow(self, recorder, log, path, plan_for(self, path, draw->target)) < 0) return -1;
+    if (log->drawing.has_no_timer) return 0;
+    if (self->is_detailed && !draw->is_unseen && begin_detail(self, recorder, log, path) < 0) return -1;
+    note_draw(self, draw);
     return 0;
 }
 
@@ -296,10 +323,13 @@ int run_before_draw(Recorder *recorder, Log *log, PyObject *paths)
     log->drawing.draw.is_timed = 0;
     log->drawing.draw.stamp = NO_STAMP;
     if (!recorder->start_run || log->drawing.has_no_timer) return 0;
+    Path path;
+    if (find_path(paths, &path) < 0) return -1;
+    if (goes_on(log->drawing.stamps, recorder, log, &path)) return 0;
     int status = find_stamps(recorder, log);
     if (status <= 0) return status;
     Stamps *self = (Stamps *)Py_NewRef(log->drawing.stamps);
-    status = before_draw(self, recorder, log, paths);
+    status = begin_draw(self, recorder, log, &path);
     Py_DECREF(self);
     return status;
 }
