@@ -238,14 +238,18 @@ def test_an_endless_frame_is_thinned_and_keeps_its_time(monkeypatch):
     monkeypatch.setattr(sampler, "MAX_SAMPLES", 8)
     profiler = Profiler()
     profiler.start_sampling()
+    wait_until(lambda: taken(profiler, "MainThread"))
+    profiler.end_frame()
     start_ns = time.perf_counter_ns()
     while time.perf_counter_ns() < start_ns + 400_000_000:
         pass
     profiler.sampler.stop()
-    elapsed_us = (time.perf_counter_ns() - start_ns) / 1000
-    found = [sample for sample, _ in taken(profiler, "MainThread")]
-    assert 2 <= len(found) <= 8 and not profiler.snapshot().drops
-    assert sum(sample.weight_us for sample in found) == pytest.approx(elapsed_us, rel=0.25)
+    capture = profiler.snapshot()
+    main = capture.frames[0].track
+    found = [sample for sample in samples_of(capture.unfinished) if sample.track == main]
+    assert 2 <= len(found) <= 8 and not capture.drops
+    total_us = sum(sample.weight_us for sample in found)
+    assert 380_000 < total_us < capture.unfinished.duration_ns / 1000 + 100_000
 
 
 def test_code_at_a_reused_address_gets_its_own_name_and_lines(sampled):

@@ -16,6 +16,7 @@ static void thin(Backlog *backlog)
             backlog->random = mix_in(backlog->random, (uint64_t)sample.time_ns);
             if ((int64_t)(backlog->random % (uint64_t)both_ns) < sample.weight_ns) **open = sample;
             (*open)->weight_ns = both_ns;
+            (*open)->is_thinned = 1;
         } else {
             *(*open = &backlog->samples[kept++]) = sample;
         }

@@ -54,7 +54,8 @@ static int keep_since(Sample *samples, int count, int64_t since_ns)
     int kept = 0;
     for (Sample *sample = samples; sample < samples + count; sample++) {
         int64_t room_ns = sample->time_ns - since_ns;
-        if (sample->weight_ns > room_ns + 2 * LONGEST_PERIOD_NS) sample->weight_ns = room_ns;
+        if (!sample->is_thinned && sample->weight_ns > room_ns + 2 * LONGEST_PERIOD_NS)
+            sample->weight_ns = room_ns;
         if (room_ns > 0) samples[kept++] = *sample;
     }
     return kept;

@@ -117,6 +117,7 @@ typedef struct {
     uint64_t thread, holder; /* native ids */
     int32_t stack;
     uint8_t activity, is_from_earlier_frame;
+    uint8_t is_thinned; /* it stands for time on both sides of it */
 } Sample;
 
 typedef struct {
