@@ -11,7 +11,14 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
-__all__ = ["Local", "Lock", "RLock", "get_ident", "interrupt_main"]  # besides those below
+__all__ = [
+    "Local",
+    "Lock",
+    "RLock",
+    "get_ident",
+    "get_native_id",
+    "interrupt_main",
+]  # besides those below
 
 if TYPE_CHECKING:
     from _thread import RLock, get_ident, get_native_id, interrupt_main, start_new_thread

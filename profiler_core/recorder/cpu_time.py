@@ -51,7 +51,7 @@ class CycleClocks:
         self._ns_per_cycle = 0.0
         if thread_cycles.is_x86(kernel32):
             with contextlib.suppress(OSError):
-                own = thread_cycles.ThreadCycles(kernel32, real_threads.get_ident())
+                own = thread_cycles.ThreadCycles(kernel32, real_threads.get_native_id())
                 self._ns_per_cycle = thread_cycles.measure_ns_per_cycle(own, now_ns) or 0.0
 
     def is_precise(self) -> bool:

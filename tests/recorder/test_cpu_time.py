@@ -20,13 +20,13 @@ class Kernel:
         self._ghz, self._interruptions, self._machine = ghz, interruptions, machine
         self._pick = random.Random(1)
         self.time_ns = 0
-        self.cycles = {threading.get_ident(): 0}
+        self.cycles = {threading.get_native_id(): 0}
         self.handles = {}
 
     def _spend(self):
         spent_ns = self._pick.randrange(500, 1500)
         self.time_ns += spent_ns
-        self.cycles[threading.get_ident()] += round(spent_ns * self._ghz())
+        self.cycles[threading.get_native_id()] += round(spent_ns * self._ghz())
         if self._pick.random() < self._interruptions:
             self.time_ns += self._pick.randrange(20_000, 3_000_000)
 
@@ -63,10 +63,10 @@ def test_cycles_become_time_for_another_thread_too(monkeypatch, interruptions):
     worker.join()
     assert CpuClock(worker, is_new=True).since_last_ns() == UNKNOWN, "the kernel has forgotten it"
 
-    kernel.cycles[worker.ident] = 2_900_000
+    kernel.cycles[worker.native_id] = 2_900_000
     clock = CpuClock(worker, is_new=True)
     assert clock.since_last_ns() == pytest.approx(1_000_000, rel=0.005)
-    kernel.cycles[worker.ident] += 29_000_000
+    kernel.cycles[worker.native_id] += 29_000_000
     assert clock.since_last_ns() == pytest.approx(10_000_000, rel=0.005)
     del clock
     assert not kernel.handles
