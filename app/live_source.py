@@ -35,6 +35,13 @@ class LiveControls:
         if tracer := self._profiler.tracer:
             tracer.set_state(site, state)
 
+    def request_gpu_detail(self) -> None:
+        self._profiler.gpu.detail.request()
+
+    @property
+    def awaits_gpu_detail(self) -> bool:
+        return self._profiler.gpu.detail.wants_next
+
     def save_status(self) -> SaveStatus:
         saves = self._saves
         return SaveStatus(

@@ -53,6 +53,13 @@ class Controls(Protocol):
 
     def set_trace_state(self, site: int, state: TraceState) -> None: ...
 
+    def request_gpu_detail(self) -> None:
+        """Have each draw timed in the next frame that draws. See model/gpu_detail.py."""
+
+    @property
+    def awaits_gpu_detail(self) -> bool:
+        """Whether that frame has been asked for, and has not ended."""
+
     def save_status(self) -> SaveStatus: ...
 
     def save(self, frames: Sequence[Frame] | None) -> None:

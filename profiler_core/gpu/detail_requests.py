@@ -1,5 +1,6 @@
 """Which frames are to have each of their draws timed."""
 
+from framescope.core.model.gpu_detail import KEPT_ATTACHMENT, MAX_KEPT_DETAILS, kept_entry
 from framescope.core.notices import warn_once
 from framescope.core.recorder.state import RecordingState
 
@@ -10,6 +11,7 @@ class DetailRequests:
         self.wants_next = False  # the next frame that draws has been asked for, and has not come
         self._state = state
         self._frames: set[int] = set()
+        self._kept: list[dict[str, object]] = []
 
     @property
     def is_active(self) -> bool:
@@ -26,6 +28,11 @@ class DetailRequests:
             self._frames.add(frame)
         else:
             warn_once(("detail", frame), f"frame {frame} is over, so it has no GPU detail")
+
+    def keep(self, frame: int, draws: bytes, untimed: int, warning: str) -> None:
+        """Put a frame's timed draws in every later capture, though the history moves on."""
+        self._kept = [*self._kept, kept_entry(frame, draws, untimed, warning)][-MAX_KEPT_DETAILS:]
+        self._state.attachments[KEPT_ATTACHMENT] = self._kept
 
     def close_frame(self, frame: int, draws: int) -> None:
         """Note how many draws of `frame` were seen in detail, and decide about the next."""

@@ -260,6 +260,8 @@ class GpuQueues:
                 batch, block, draws = result
                 if lost := block.dropped if block else batch.span_count:
                     self._state.drops["GPU spans"] += lost
+                if draws:
+                    self.detail.keep(batch.frame, draws, batch.untimed_draws, timer.track.warning)
                 self.deliver(Delivery(batch.frame, timer.track.number, block, draws))
         except NoTimerError as error:
             timer.close()

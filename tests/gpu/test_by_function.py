@@ -10,7 +10,7 @@ from framescope.core.formats import registry
 from framescope.core.gpu.draw_paths import MAX_CALLERS, MERGED_NAME
 from framescope.core.live.profiler import Profiler
 from framescope.core.model import gpu_detail
-from framescope.core.model.gpu_detail import DrawKind, detail_of
+from framescope.core.model.gpu_detail import DrawKind, detail_of, details_of
 from framescope.hosts.opengl.rules import rule_for
 from framescope.patching.patches import Patches
 from framescope.stage.draw_calls import DrawCalls
@@ -273,15 +273,23 @@ def test_a_frame_in_detail_has_every_draw_and_is_no_hitch(detailed):
 
 
 @pytest.mark.parametrize("suffix", ["fscope", "json"])
-def test_the_detail_is_saved(detailed, tmp_path, suffix):
+def test_the_detail_is_saved_and_outlives_the_history(detailed, gl, profiler, tmp_path, suffix):
+    def saved(capture):
+        capture.save(tmp_path / f"run.{suffix}")
+        return registry.load(tmp_path / f"run.{suffix}")
+
     capture, _ = detailed
-    capture.save(tmp_path / f"run.{suffix}")
-    loaded = registry.load(tmp_path / f"run.{suffix}")
-    assert detail_of(loaded.frames[8], loaded.sites) == detail_of(capture.frames[8], capture.sites)
+    detail, loaded = detail_of(capture.frames[8], capture.sites), saved(capture)
+    assert detail_of(loaded.frames[8], loaded.sites) == detail
+    profiler.history.max_frames = 1
+    gl.present()
+    later = saved(profiler.snapshot())
+    assert len(later) == 1 and details_of(later) == details_of(loaded) == [detail]
 
 
-def test_a_request_waits_for_a_frame_that_draws_and_the_excess_is_counted(gl, profiler):
-    profiler.gpu.detail.request()
+def test_a_request_waits_for_a_frame_that_draws_and_the_excess_is_counted(gl, profiler, source):
+    source.controls.request_gpu_detail()
+    assert source.controls.awaits_gpu_detail
     for draws in (0, 0, gpu_detail.MAX_DETAILED_DRAWS + 5, 1):
         for _ in range(draws):
             sky(gl, 0.001)
@@ -289,6 +297,7 @@ def test_a_request_waits_for_a_frame_that_draws_and_the_excess_is_counted(gl, pr
     capture = profiler.snapshot()
     details = [detail_of(frame, capture.sites) for frame in capture.frames]
     assert [each and each.untimed for each in details] == [None, None, 5, None]
+    assert not source.controls.awaits_gpu_detail
 
 
 def test_a_frame_that_cannot_have_its_detail_is_named(gl, profiler, warnings_said):

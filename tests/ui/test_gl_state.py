@@ -234,8 +234,8 @@ def test_a_repeated_picture_is_the_same_and_leaves_the_state(
 
 def test_a_program_that_is_deleted_but_in_use_survives(gl_window, source, warnings_said):
     gl_window(*SIZE)
-    source = "void main() { gl_Position = gl_Vertex; }"
-    program = shaders.compileProgram(shaders.compileShader(source, GL.GL_VERTEX_SHADER))
+    text = "void main() { gl_Position = gl_Vertex; }"
+    program = shaders.compileProgram(shaders.compileShader(text, GL.GL_VERTEX_SHADER))
     GL.glUseProgram(program)
     GL.glDeleteProgram(program)
     desk = Desk(source, SIZE)
