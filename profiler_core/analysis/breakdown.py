@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from framescope.core.analysis.frame_table import Floats, Ints
+from framescope.core.analysis.off_cpu import take_out_waits
 from framescope.core.analysis.parts import Part, Stretches
 from framescope.core.analysis.sample_table import SampleTable
 from framescope.core.analysis.stacks import stacks_of
@@ -14,8 +15,6 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.samples import Activity
 from framescope.core.model.sites import Kind, Site
-
-_ON_CPU = [Part.WORK, Part.GC, Part.OVERLAY]  # unless samples or the thread's clock say otherwise
 
 
 class Breakdown:
@@ -37,12 +36,13 @@ class Breakdown:
         waits_for_gil = (samples.activity == Activity.GIL_WAIT) & (self._span_part != Part.OVERLAY)
         self.sample_part[waits_for_gil] = Part.GIL
 
+        corrected = take_out_waits(frames, self.stretches.totals_ns(), self._sampled_ns)
         # A row for each frame and a column for each Part. A row adds up to its frame exactly.
-        self.split_ns: Ints = self.stretches.totals_ns()
+        self.split_ns = corrected.split_ns
         self.duration_ns: Ints = self.split_ns.sum(axis=1)
-        # How much of each frame's work may have been no work: nothing could tell.
-        self.unsure_ns: Ints = np.zeros(len(frames), np.int64)
-        self._take_out_waits()
+        # How much of each frame's work may have been a wait. In another tool's file, which names
+        # no machine, spans are all that there is, and they are its work.
+        self.unsure_ns = corrected.unsure_ns if capture.machine else np.zeros_like(self.duration_ns)
 
     def mean_ns(self, *parts: Part) -> float:
         """Return the time of `parts` in a mean frame."""
@@ -72,42 +72,14 @@ class Breakdown:
             parts[own] = stretches.part[stretches.at(samples.time_ns[own])]
         return parts
 
-    def _sampled_ns(self, *activities: Activity) -> Floats:
+    def _sampled_ns(self, activity: Activity | None) -> Floats:
         """Return the weight of the frames' thread's samples, in the shape of the split."""
         samples, chosen = self.samples, self.is_frames_thread
-        if activities:
-            chosen = chosen & np.isin(samples.activity, activities)
+        if activity is not None:
+            chosen = chosen & (samples.activity == activity)
         cells = samples.position[chosen] * len(Part) + self._span_part[chosen]
-        weights_ns = np.bincount(cells, samples.weight_ns[chosen], self.split_ns.size)
-        return weights_ns.astype(float).reshape(self.split_ns.shape)
-
-    def _take_out_waits(self) -> None:
-        """Move the time that was off the CPU out of the parts that spans gave it to."""
-        split_ns, all_ns = self.split_ns, self._sampled_ns()
-        scale = split_ns / np.maximum(all_ns, 1)
-        gil_ns, blocked_ns, released_ns = (
-            (self._sampled_ns(activity) * scale).astype(np.int64)
-            for activity in (Activity.GIL_WAIT, Activity.BLOCKED, Activity.RELEASED)
-        )
-        # The thread's clock also sees what samples miss, such as being put off the CPU.
-        cpu_ns = np.array([frame.cpu_ns for frame in self.frames], np.int64)
-        unseen_ns = (split_ns - gil_ns - blocked_ns)[:, _ON_CPU].sum(axis=1) - cpu_ns
-
-        gil_ns[:, Part.OVERLAY] = 0
-        split_ns -= gil_ns
-        split_ns[:, Part.GIL] = gil_ns.sum(axis=1)
-        split_ns[:, Part.WORK] -= blocked_ns[:, Part.WORK]
-        split_ns[:, Part.BLOCKED] += blocked_ns[:, Part.WORK]
-
-        unseen_ns = np.where(cpu_ns < 0, 0, unseen_ns.clip(0, split_ns[:, Part.WORK]))
-        is_gil = gil_ns[:, Part.WORK] > blocked_ns[:, Part.WORK] + released_ns[:, Part.WORK]
-        split_ns[:, Part.WORK] -= unseen_ns
-        split_ns[np.arange(len(split_ns)), np.where(is_gil, Part.GIL, Part.BLOCKED)] += unseen_ns
-
-        if self.capture.machine:  # another tool's file has only spans, and those are its work
-            is_sampled = all_ns.any(axis=1)
-            doubt_ns = np.where(is_sampled, released_ns[:, Part.WORK], split_ns[:, Part.WORK])
-            self.unsure_ns = np.where(cpu_ns < 0, doubt_ns, 0)
+        weights_ns = np.bincount(cells, samples.weight_ns[chosen], len(self.frames) * len(Part))
+        return weights_ns.astype(float).reshape(-1, len(Part))
 
 
 def _main_track(unfinished: Frame, samples: SampleTable) -> int:

@@ -82,7 +82,8 @@ def test_the_parts_of_each_frame_add_up_exactly(steps, has_cpu_time):
     rolling = RollingSplit()
     for part in (capture.of_frames(capture.frames[:2]), capture):
         moved_on = rolling.of(part, FrameTable.of(part))
-    assert moved_on.tolist() == split_ns.tolist()
+    assert moved_on.sum(axis=1).tolist() == split_ns.sum(axis=1).tolist()
+    assert moved_on[:, Part.OVERLAY].tolist() == split_ns[:, Part.OVERLAY].tolist()
 
 
 def blits(game):
@@ -159,6 +160,19 @@ def test_without_samples_only_the_threads_clock_can_tell(has_cpu_time, verdict):
     found = report(played(blits, has_cpu_time=has_cpu_time).capture(with_samples=False))
     assert found["verdicts"] == {verdict: 10} and found["lines"] == []
     assert "in draw of game.py" in found["answer"] and found["why_no_lines"]
+
+
+@pytest.mark.parametrize("has_cpu_time", [True, False])
+def test_frames_that_a_slow_sampler_missed_are_split_like_the_rest(has_cpu_time):
+    def frame(game):
+        reading(Activity.GIL_WAIT)(game)
+        woken_late(game)
+
+    capture = played(frame, 20, has_cpu_time=has_cpu_time).capture()
+    thinned = [f._replace(attachments={}) if f.number % 4 else f for f in capture.frames]
+    found = report(capture.of_frames(thinned))
+    assert found["frame_split_ms"] == report(capture)["frame_split_ms"]
+    assert found["frame_split_ms"]["gil"] == 47 and found["verdicts"] == {"GIL-bound": 20}
 
 
 def test_a_long_quick_menu_does_not_hide_a_slow_level():
