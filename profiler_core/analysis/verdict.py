@@ -69,7 +69,12 @@ def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Ver
     elif running_ns > budget_ns >= split_ns[Part.PRESENT]:
         del suspects[Verdict.PRESENT]  # vsync only rounds a slow frame up
     found = max(suspects, key=suspects.__getitem__)
-    return Verdict.UNKNOWN if found == Verdict.CPU and unsure_ns > running_ns / 2 else found
+    if found != Verdict.CPU or unsure_ns <= running_ns / 2:
+        return found
+    suspects[Verdict.CPU] -= unsure_ns
+    found = max(suspects, key=suspects.__getitem__)
+    is_clear = found != Verdict.CPU and suspects[found] > max(unsure_ns / 2, budget_ns / 4)
+    return found if is_clear else Verdict.UNKNOWN
 
 
 def _is_gpu_bound(frame: Frame, running_ns: int, budget_ns: int) -> bool:

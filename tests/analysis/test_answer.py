@@ -141,6 +141,12 @@ ANSWERS = [
         "cpu",
         "at most 2.0 at game.py:1.",
     ),
+    (
+        lambda game: [game.run(20, 5, Activity.RELEASED), woken_late(game), woken_late(game)],
+        False,
+        "gil",
+        "hog",
+    ),
     (locked, False, "blocked", "lock.acquire at game.py:6."),
     (lambda game: game.run(40, on_cpu=False), True, "blocked", "at no one line"),
 ]
