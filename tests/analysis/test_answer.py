@@ -161,6 +161,13 @@ def test_the_answer(frame, has_cpu_time, bottleneck, words):
         assert next(text) == found["answer"]
 
 
+@pytest.mark.parametrize("activity", [Activity.RUNNING, Activity.BLOCKED])
+def test_the_report_says_when_the_machine_was_busy(activity):
+    found = report(played(lambda g: [g.run(20, 5), g.run(9, 6, activity, on_cpu=False)]).capture())
+    text = "".join(report_text.full(found, found["scopes"]))
+    assert ("The machine was busy" in text) == (activity == Activity.RUNNING)
+
+
 @pytest.mark.parametrize(("has_cpu_time", "verdict"), [(True, "CPU-bound"), (False, "unknown")])
 def test_without_samples_only_the_threads_clock_can_tell(has_cpu_time, verdict):
     found = report(played(blits, has_cpu_time=has_cpu_time).capture(with_samples=False))

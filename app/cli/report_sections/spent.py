@@ -9,6 +9,7 @@ from framescope.core.text import printable
 MAX_LINES, MAX_BRIEF_LINES, MAX_WAITS = 10, 3, 3
 LEAST_SHARE = 0.02  # of the work, for a line to be listed
 LEAST_WAIT_SHARE = 0.05  # of the frame, for the lines of a wait to be listed
+BUSY_MACHINE_SHARE = 0.1  # of the frame, blocked at no line
 _PARTS = {"gc": "garbage collection", "gil": "GIL", "overlay": "framescope"}
 
 
@@ -64,6 +65,9 @@ def full(report: Report) -> Iterator[str]:
         if waits:
             yield from _table(title, waits[:MAX_WAITS], report)
     yield f"\n{whole.capitalize()} takes {milliseconds(frame_ms)} ms: {parts}"
+    placed_ms = sum(line["ms"] for line in typical["blocked_lines"])
+    if lines and typical["frame_split_ms"]["blocked"] - placed_ms > BUSY_MACHINE_SHARE * frame_ms:
+        yield "The machine was busy: other programs had the CPU, so functions seem slower below."
 
 
 def brief(report: Report) -> Iterator[str]:
