@@ -76,7 +76,8 @@ PyObject *Sampler_read(Sampler *self, PyObject *args)
     int count = samples ? backlog_copy(backlog, until_ns, caller, samples) : 0;
     if (forgets) backlog_forget(backlog, until_ns);
     worker_unlock(self->worker);
-    PyObject *packed = samples ? pack(samples, keep_since(samples, count, since_ns), tracks) : PyErr_NoMemory();
+    if (!samples) return PyErr_NoMemory();
+    PyObject *packed = pack(samples, keep_since(samples, count, since_ns), tracks);
     free(samples);
     return packed;
 }
@@ -100,7 +101,8 @@ static PyObject *node_row(const Stacks *stacks, int32_t row)
                          place->column, place->end_column, place->is_calling);
 }
 
-static PyObject *rows(const Stacks *stacks, PyObject *(*make)(const Stacks *, int32_t), int32_t first, int32_t stop)
+static PyObject *rows(const Stacks *stacks, PyObject *(*make)(const Stacks *, int32_t),
+                      int32_t first, int32_t stop)
 {
     PyObject *list = PyList_New(0);
     for (int32_t row = first; list && row < stop; row++) {

@@ -128,7 +128,8 @@ static int sees_own_line(Walker *walker)
     PyFrameObject *frame = PyEval_GetFrame();
     ThreadFields thread;
     Hints hints = {0};
-    if (!frame || !copy_thread(address, &thread) || thread.native_id != PyThread_get_thread_native_id()) return 0;
+    if (!frame || !copy_thread(address, &thread) || thread.native_id != PyThread_get_thread_native_id())
+        return 0;
     int32_t stack = walk_stack(walker, address, &thread, &hints);
     return stack > UNKNOWN_ROW && walker->stacks.nodes[stack].place.line == PyFrame_GetLineNumber(frame);
 }
@@ -142,9 +143,9 @@ static int prepare(Workspace *space, unsigned long switch_interval_us)
     if (error) return raise_system_error(error), -1;
     if ((space->threads.interpreter = PyInterpreterState_Get()) != PyInterpreterState_Main())
         return PyErr_SetString(PyExc_RuntimeError, "this is not the main interpreter"), -1;
-    if (!(space->threads.gil = find_gil(switch_interval_us)) || !sees_own_line(&space->walker))
-        return PyErr_SetString(PyExc_RuntimeError, "this Python is not laid out as the one that framescope was built for"), -1;
-    return 0;
+    if ((space->threads.gil = find_gil(switch_interval_us)) && sees_own_line(&space->walker)) return 0;
+    PyErr_SetString(PyExc_RuntimeError, "this Python differs from the one that framescope was built for");
+    return -1;
 }
 
 static PyObject *Sampler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
@@ -173,8 +174,9 @@ static PyObject *Sampler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     Walker *walker = &self->space->walker;
     while (opcode_count--) walker->codes.is_call[(unsigned char)call_opcodes[opcode_count]] = 1;
     stacks_init(&walker->stacks);
-    walker->stacks.launcher_file = (Text){(int)PyUnicode_GET_LENGTH(launcher_file), PyUnicode_AsUCS4Copy(launcher_file)};
-    if (!walker->stacks.launcher_file.characters || prepare(self->space, switch_interval_us) < 0) Py_CLEAR(self);
+    Py_UCS4 *characters = PyUnicode_AsUCS4Copy(launcher_file);
+    walker->stacks.launcher_file = (Text){(int)PyUnicode_GET_LENGTH(launcher_file), characters};
+    if (!characters || prepare(self->space, switch_interval_us) < 0) Py_CLEAR(self);
     return (PyObject *)self;
 }
 

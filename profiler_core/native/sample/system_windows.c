@@ -33,7 +33,8 @@ int copy_ranges(const Range *ranges, int count)
 Worker *worker_new(void (*run)(void *), void *argument)
 {
     /* Other timers tick every 15.6 ms, unless timeBeginPeriod() changes the game's sleeps too. */
-    HANDLE timer = CreateWaitableTimerExW(NULL, NULL, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS);
+    HANDLE timer =
+        CreateWaitableTimerExW(NULL, NULL, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS);
     Worker *worker = malloc(sizeof(Worker));
     if (worker) *worker = (Worker){run, argument, NULL, timer, SRWLOCK_INIT};
     else if (timer) CloseHandle(timer);

@@ -19,7 +19,8 @@ const volatile Gil *find_gil(unsigned long interval_us)
 {
     char page[4096 + sizeof(Gil)];
     uintptr_t start = before_the_gil(), caller = (uintptr_t)PyThreadState_Get();
-    for (uintptr_t at = start; at < start + GIL_SEARCH_BYTES && copy_memory(page, at, sizeof(page)); at += 4096) {
+    for (uintptr_t at = start; at < start + GIL_SEARCH_BYTES; at += 4096) {
+        if (!copy_memory(page, at, sizeof(page))) break;
         for (size_t offset = 0; offset < 4096; offset += sizeof(void *)) {
             Gil gil;
             memcpy(&gil, page + offset, sizeof(gil));
@@ -106,7 +107,8 @@ static uint8_t activity_without_gil(Watched *watched, const GilState *gil, Sight
     if (sighting == SEEN_AT_GIL) return ACTIVITY_GIL_WAIT;
     if (sighting == SEEN_BLOCKED) return ACTIVITY_BLOCKED;
     int may_have_waiters = gil->waiters == UNKNOWN ? gil->is_locked : gil->waiters > 0;
-    watched->is_suspect = !SAYS_WHO_WANTS_GIL && may_have_waiters && now_ns - watched->active_ns < gil->patience_ns;
+    int has_woken = now_ns - watched->active_ns < gil->patience_ns;
+    watched->is_suspect = !SAYS_WHO_WANTS_GIL && may_have_waiters && has_woken;
     return sighting == SEEN_ASLEEP && !watched->is_suspect ? ACTIVITY_BLOCKED : ACTIVITY_RELEASED;
 }
 
@@ -153,13 +155,15 @@ static void look_at(Threads *threads, Walker *walker, Watched *watched, int64_t 
     watched->native_ns = has_lacked_gil ? watched->native_ns + ran_ns : 0;
 
     if (holds_gil) { /* native code may sleep with it, as in a swap of buffers */
-        int is_in_same_call = sample->stack == before.stack && walker->stacks.nodes[sample->stack].place.is_calling;
+        int is_calling = walker->stacks.nodes[sample->stack].place.is_calling;
+        int is_in_same_call = is_calling && sample->stack == before.stack;
         int seems_stuck = is_in_same_call && ran_ns != UNKNOWN && 2 * ran_ns < elapsed_ns;
         Sighting sighting = seems_stuck ? sight(threads, watched, ran_ns, elapsed_ns) : SEEN_BUSY;
         int is_asleep = sighting == SEEN_ASLEEP || sighting == SEEN_BLOCKED;
         sample->activity = is_asleep ? ACTIVITY_BLOCKED : ACTIVITY_RUNNING;
     } else {
-        Sighting sighting = thread.wants_gil && gil.is_locked ? SEEN_AT_GIL : sight(threads, watched, ran_ns, elapsed_ns);
+        int says_it_waits = thread.wants_gil && gil.is_locked;
+        Sighting sighting = says_it_waits ? SEEN_AT_GIL : sight(threads, watched, ran_ns, elapsed_ns);
         sample->activity = activity_without_gil(watched, &gil, sighting, now_ns);
     }
 }

@@ -110,7 +110,8 @@ static int copy_newest(Copies *copies, const ThreadFields *thread, uintptr_t inn
     uintptr_t mark = thread->mark, before, after;
     Range ranges[MAX_HINTS + 4];
     int count = 0;
-    if (running_frame_at(thread) != thread->mark_at) ranges[count++] = (Range){thread->mark_at, sizeof(mark), &mark};
+    if (running_frame_at(thread) != thread->mark_at)
+        ranges[count++] = (Range){thread->mark_at, sizeof(mark), &mark};
     ranges[count++] = (Range){running_frame_at(thread), sizeof(before), &before};
     if (chunk->size) ranges[count++] = (Range){chunk->address, chunk->size, chunk->bytes};
     for (int hint = 0; hint < copies->hints.count; hint++)
@@ -134,7 +135,8 @@ static int32_t walk_from(Walker *walker, const ThreadFields *thread, uintptr_t i
 
         Place *places = walker->places[!best];
         int frames = follow(&copies, innermost, walker->frames, hints);
-        int count = frames < 0 ? -1 : codes_place(&walker->codes, &walker->stacks, walker->frames, frames, places);
+        if (frames < 0) continue;
+        int count = codes_place(&walker->codes, &walker->stacks, walker->frames, frames, places);
         if (count < 0) continue;
         if (frames == MAX_WALK) places[count++] = (Place){UNKNOWN_ROW, 0, -1, -1, 1};
         best = !best;
