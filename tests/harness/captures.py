@@ -72,7 +72,7 @@ def random_capture(seed, steps=150):
         return b"".join(render_counts.COUNTS.pack(*row) for row in rows)
 
     def with_the_rest(frame):
-        """What only a real clock, a watchdog and a hooked library give."""
+        """Add what only a real clock and a hooked library give, and an older capture's stacks."""
         blocks = [
             block._replace(counts=counts(block.span_count))
             if block.track.is_gpu

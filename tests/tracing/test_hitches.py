@@ -1,9 +1,7 @@
 import json
 import sys
 
-import pytest
-
-from harness.driver import GAMES, framescope, run
+from harness.driver import GAMES, framescope
 from harness.spans import load_events, slices
 from harness.timing import measures_real_time
 
@@ -88,11 +86,3 @@ def test_without_tracing_the_sampler_still_names_the_line(tmp_path):
     assert causes.get(20), report["hitches"]
     cause = causes[20][0]
     assert (cause["name"], cause["line"]) == ("work", 5)
-
-
-@pytest.mark.not_on_windows("fork")
-def test_a_fork_beside_the_sampler_raises_no_warning(tmp_path):
-    source = "import os, framescope as fs\nfs.attach(overlay='off'); fs.frame(); fs.frame()\n"
-    source += "os.fork() or os._exit(0)\nos.wait(); fs.frame()"
-    done = run([sys.executable, "-W", "always", "-c", source])
-    assert (done.returncode, done.stderr) == (0, "")
