@@ -146,13 +146,22 @@ def detail(scene: Scene) -> None:
 
 
 def cpu_ns(scene: Scene, frame: Callable[[Draw], None], draw: Draw) -> float:
-    """Return the time for a draw, over enough frames to include the reading of results."""
+    """Return the time for a draw, in the second of two frames that are alike."""
+    for _ in range(2):
+        took_ns = elapsed_ns(lambda: frame(draw))
+        scene.finish()
+        runtime.profiler.end_frame()
+    return took_ns / DRAWS
+
+
+def closing_ns(scene: Scene, frame: Callable[[Draw], None], draw: Draw) -> float:
+    """Return the time to end a frame, over enough of them to include the reading of results."""
     total_ns = 0
     for _ in range(8):
-        total_ns += elapsed_ns(lambda: frame(draw))
+        frame(draw)
         scene.finish()
         total_ns += elapsed_ns(runtime.profiler.end_frame)
-    return total_ns / 8 / DRAWS
+    return total_ns / 8
 
 
 def gpu_ns(scene: Scene, frame: Callable[[Draw], None], draw: Draw) -> float:
@@ -190,8 +199,10 @@ def costs(scene: Scene) -> None:
         shape = frame.__name__.replace("_", " ")
         scene.set_work((1, 1), 1)
         for library in ("PyOpenGL", "moderngl"):
-            added, bare = added_ns(partial(cpu_ns, scene, frame), scene, library, 15)
+            added, bare = added_ns(partial(cpu_ns, scene, frame), scene, library, 60)
             show(f"CPU, {library}, {shape}", added / 1e3, "µs a draw", 0.5, f"+{bare / 1e3:.2f} µs")
+        added, _ = added_ns(partial(closing_ns, scene, frame), scene, "PyOpenGL", 5)
+        show(f"CPU, reading results, {shape}", added / 1e6, "ms a frame")
         if not scene.is_software:
             added, bare = added_ns(partial(gpu_ns, scene, frame), scene, "PyOpenGL", 30)
             target_ms = max(0.1, bare / 1e8)

@@ -12,7 +12,7 @@ from framescope.stage.stage import Stage
 
 _QUERY_TARGETS = (0x88BF, 0x8914)  # a Query does not say which it has: time, samples
 _BUFFER_BINDS = mask([Count.VERTEX_BUFFER_BINDS, Count.INDEX_BUFFER_BINDS])
-_SCOPE_BINDS = (Count.TARGET_CHANGES, Count.PARAMETER_BINDS)
+_SCOPE_BINDS = mask([Count.TARGET_CHANGES, Count.PARAMETER_BINDS])
 _TEXTURES = {"Texture": "2D", "Texture3D": "3D", "TextureArray": "3D", "TextureCube": "2D"}
 _OBJECTS = (*_TEXTURES, "Buffer", "Framebuffer", "Renderbuffer", "Sampler", "VertexArray")
 
@@ -71,8 +71,7 @@ def _draw_rules() -> Iterator[tuple[str, str, Rule]]:
         Count.DRAW_CALLS,
         Effect.DRAWS,
         _BUFFER_BINDS,
-        measure=lambda *_, **__: [(count, -1) for count in _SCOPE_BINDS],
-        measure_if=attribute("scope"),
+        hides_with_target=_SCOPE_BINDS,
         target=attribute("scope._framebuffer._glo"),
         pipeline=attribute("_program._glo"),
     )
@@ -93,7 +92,7 @@ def _draw_rules() -> Iterator[tuple[str, str, Rule]]:
     yield from ((owner, "build_mipmaps", Rule(effects=Effect.DRAWS)) for owner in _TEXTURES)
     yield "Framebuffer", "clear", Rule(Count.CLEARS, Effect.DRAWS, target=own_name)
     yield "Framebuffer", "use", Rule(effects=Effect.BINDS_TARGET, target=own_name)
-    scope = Rule(effects=Effect.BINDS_TARGET, hides=mask(_SCOPE_BINDS))
+    scope = Rule(effects=Effect.BINDS_TARGET, hides=_SCOPE_BINDS)
     yield "Scope", "__enter__", scope._replace(target=attribute("_framebuffer._glo"))
     yield "Scope", "__exit__", scope._replace(target=attribute("ctx.fbo._glo"))
 

@@ -40,6 +40,7 @@ typedef struct {
     int64_t vertices, instances; /* -1 if unknown */
     Py_ssize_t stamp;            /* the one before it, in a frame in detail */
     int32_t site, kind;
+    char has_own_target;
     char is_timed, is_unseen; /* the latter stands for drawing that a library does from C */
 } Draw;
 

@@ -52,7 +52,7 @@ class Rule(NamedTuple):
     instances: Argument | None = None
     target: Argument | None = None  # the one that it binds, or draws on in place of the bound one
     pipeline: Argument | None = None  # the one that it binds
-    measure_if: Argument | None = None  # `measure` is called only while this is not None
+    hides_with_target: int = 0  # what a draw also hides when it has a `target` of its own
 
 
 def mask(counts: Iterable[Count]) -> int:

@@ -14,7 +14,8 @@ int argument_parse(PyObject *description, void *parsed)
 int64_t plain_number(PyObject *value)
 {
     if (!value || value == Py_None) return -1;
-    PyObject *number = PyIndex_Check(value) ? Py_NewRef(value) : PyObject_GetAttrString(value, "value");
+    int is_integer = PyLong_Check(value) || PyIndex_Check(value);
+    PyObject *number = is_integer ? Py_NewRef(value) : PyObject_GetAttrString(value, "value");
     int64_t result = number ? PyLong_AsLongLong(number) : -1;
     Py_XDECREF(number);
     if (result == -1) PyErr_Clear();
@@ -39,7 +40,7 @@ static int means_default(PyObject *value)
 }
 
 /* Returns a new reference, or NULL if it is missing or None. */
-PyObject *argument_value(const Argument *argument, const Call *call)
+static PyObject *argument_value(const Argument *argument, const Call *call)
 {
     if (!argument->is_given) return NULL;
     PyObject *value = passed(argument, call);

@@ -17,22 +17,14 @@ typedef struct {
     Recorder *recorder;
     PyObject *function, *rule, *paths;
     PyObject *measure, *span_name; /* borrowed from the rule, or NULL */
-    Argument mode, vertices, instances, target, pipeline, measure_if;
+    Argument mode, vertices, instances, target, pipeline;
     int slot, effects, binds;
-    unsigned long hides;
+    unsigned long hides, hides_with_target;
 } Counted;
 
 static int64_t number_at(const Call *call, Py_ssize_t index)
 {
     return index < call->count ? plain_number(call->values[index]) : -1;
-}
-
-static int wants_measuring(const Counted *self, const Call *call)
-{
-    if (!self->measure || !self->measure_if.is_given) return self->measure != NULL;
-    PyObject *value = argument_value(&self->measure_if, call);
-    Py_XDECREF(value);
-    return value != NULL;
 }
 
 /* measure() gives pairs of slot and amount, and (mode, vertices, instances) for each draw. */
@@ -83,13 +75,14 @@ static int count_call(Counted *self, Drawing *drawing, const Call *call)
 {
     tally_add(&drawing->tally, self->slot, 1);
     tally_hide(&drawing->tally, self->hides);
+    if (drawing->draw.has_own_target) tally_hide(&drawing->tally, self->hides_with_target);
     if (self->vertices.is_given) {
         drawing_add_geometry(drawing, argument_number(&self->mode, call, -1),
                              argument_number(&self->vertices, call, -1),
                              argument_number(&self->instances, call, 1));
     }
     count_binds(self, drawing, call);
-    return wants_measuring(self, call) ? add_measured(self, drawing, call) : 0;
+    return self->measure ? add_measured(self, drawing, call) : 0;
 }
 
 /* Counts a transfer ahead of the call. Gives its size, which is 0 or less if it has none. */
@@ -151,7 +144,8 @@ static int before_call(Counted *self, Log *log, const Call *call)
     if (self->effects & ENDS_FRAME && log->drawing.stamps && run_note_stack(self->paths) < 0) return -1;
     if (!(self->effects & DRAWS)) return 0;
     Draw *draw = &log->drawing.draw;
-    if (!argument_identity(&self->target, call, &draw->target)) draw->target = log->drawing.target;
+    draw->has_own_target = (char)argument_identity(&self->target, call, &draw->target);
+    if (!draw->has_own_target) draw->target = log->drawing.target;
     draw->vertices = draw->instances = -1;
     draw->kind = draw_kind(self->slot);
     draw->is_unseen = (self->effects & HOLDS_RUN) != 0;
@@ -202,10 +196,10 @@ static PyObject *Counted_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     Counted made = {0};
     if (!PyArg_ParseTuple(args, "O!OO!Op:Counted", &RecorderType, &made.recorder, &made.function,
                           &PyTuple_Type, &made.rule, &made.paths, &made.binds) ||
-        !PyArg_Parse(made.rule, "(iikOUO&O&O&O&O&O&)", &made.slot, &made.effects, &made.hides,
+        !PyArg_Parse(made.rule, "(iikOUO&O&O&O&O&k)", &made.slot, &made.effects, &made.hides,
                      &made.measure, &made.span_name, argument_parse, &made.mode, argument_parse,
                      &made.vertices, argument_parse, &made.instances, argument_parse, &made.target,
-                     argument_parse, &made.pipeline, argument_parse, &made.measure_if))
+                     argument_parse, &made.pipeline, &made.hides_with_target))
         return NULL;
     Counted *self = (Counted *)type->tp_alloc(type, 0);
     if (!self) return NULL;

@@ -24,7 +24,6 @@ typedef struct {
 /* arguments.c. None of these sets an exception. */
 int argument_parse(PyObject *description, void *argument); /* for "O&", so this one may */
 int64_t plain_number(PyObject *value);
-PyObject *argument_value(const Argument *argument, const Call *call);
 int64_t argument_number(const Argument *argument, const Call *call, int64_t if_not_given);
 int argument_identity(const Argument *argument, const Call *call, uint64_t *identity);
 
