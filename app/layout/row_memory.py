@@ -1,6 +1,6 @@
 """Which tracks and rows the timeline has. Rows linger, so that the layout holds still."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from framescope.core.analysis.excerpt import Excerpt
 from framescope.core.model.frames import Track
@@ -43,11 +43,19 @@ class RowMemory:
         self._seen_ns: dict[tuple[int, int], int] = {}
 
     def update(
-        self, excerpt: Excerpt, start_ns: int, width_ns: int, is_paused: bool
+        self,
+        excerpt: Excerpt,
+        start_ns: int,
+        width_ns: int,
+        is_paused: bool,
+        estimated: Mapping[int, set[int]],
     ) -> list[tuple[Track, Sequence[int]]]:
         """Return tracks with their depths. GPUs come first: a thread's rows would hide them."""
         now_ns, deepest = self._clock(), dict[int, int]()
-        for track, depth in _in_view(excerpt, start_ns, start_ns + width_ns):
+        found = list(_in_view(excerpt, start_ns, start_ns + width_ns))
+        for track in {track for track, _ in found}:
+            found += [(track, depth) for depth in estimated.get(track.number, ())]
+        for track, depth in found:
             self._tracks[track.number] = track
             self._seen_ns[track.number, depth] = now_ns
             nested_depth = depth if depth < MAX_DEPTH else 0  # the deeper rows are lanes

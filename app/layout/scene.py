@@ -12,11 +12,15 @@ from framescope.core.model.frames import Track
 from framescope.core.model.records import MAX_DEPTH
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
-from framescope.layout.boxes import Boxes, Buckets, lay_out
+from framescope.layout.boxes import BUCKET_PX, Boxes, Buckets, lay_out
+from framescope.layout.estimate_bars import EstimateBar, estimate_bars
+from framescope.layout.muted_shares import MutedShares
 from framescope.layout.plots import CounterPlot, counter_plot
 from framescope.layout.steps import Steps
 
 COUNTERS = "(counters)"  # in place of a track's name, for collapsing them all
+MIN_ESTIMATE_PX = 5
+MAX_ESTIMATED_FRAMES = 12
 MIN_FRAME_PX = 12  # in narrower frames, gaps are not worth finding
 
 
@@ -44,6 +48,7 @@ class TrackBand:
     collapsed: bool
     bars: list[Bars] = field(default_factory=list)
     gaps: Gaps | None = None
+    estimates: list[tuple[EstimateBar, Area]] = field(default_factory=list)
 
 
 class CounterBand(NamedTuple):
@@ -118,7 +123,7 @@ class Scene:
     def boxes(self, start_ns: Ints, end_ns: Ints) -> Boxes:
         return lay_out(start_ns, end_ns, self.axis, self._buckets)
 
-    def fill(self, top_px: float, bottom_px: float) -> Steps[None]:
+    def fill(self, top_px: float, bottom_px: float, shares: MutedShares) -> Steps[None]:
         """Lay out the contents of what is scrolled into view."""
         row_px = self.sizes.row_px
         for band in self.tracks:
@@ -132,6 +137,9 @@ class Scene:
                     yield
             if top_px - row_px < band.top_px < bottom_px:
                 band.gaps = self._gaps(number, rows) if self._depths[number][0] == 0 else None
+            if shares.depths.get(number):
+                band.estimates = self._estimates(number, rows, shares)
+                yield
 
         until_ns = int(self.excerpt.table.end_ns[-1])
         self.counters = [
@@ -139,6 +147,25 @@ class Scene:
             for band in self.counters
             if top_px - band.height_px < band.top_px < bottom_px
         ]
+
+    def _estimates(
+        self, track: int, rows: dict[int, Row], shares: MutedShares
+    ) -> list[tuple[EstimateBar, Area]]:
+        frames = self.excerpt.capture.frames[self.wide_frames or slice(0)]
+        if len(frames) > MAX_ESTIMATED_FRAMES:
+            return []
+        least_ns = round(MIN_ESTIMATE_PX * self._buckets.width_ns / BUCKET_PX)
+        return [
+            (bar, area)
+            for bar in estimate_bars(shares, track, rows, frames, least_ns)
+            if bar.depth in self._depths[track]
+            and (area := self.place(track, bar.depth, bar.start_ns, bar.end_ns))
+        ]
+
+    def estimate_at(self, x_px: float, y_px: float) -> tuple[EstimateBar, Area] | None:
+        band = self.track_at(y_px)
+        found = band.estimates if band else []
+        return next(((bar, area) for bar, area in found if area.contains(x_px, y_px)), None)
 
     def _gaps(self, track: int, rows: dict[int, Row]) -> Gaps | None:
         """Return the gaps of the thread that ends the frames, where they are wide enough to see."""

@@ -1,29 +1,32 @@
 """What a tooltip says about each thing on the timeline."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from framescope.core import text
+from framescope.core.analysis import lines
+from framescope.core.analysis.breakdown import Breakdown
 from framescope.core.analysis.excerpt import Excerpt, Row, Series, Span
-from framescope.core.analysis.verdict import (
-    is_blocked,
-    submit_delay_ns,
-    trusted_gpu_ns,
-    verdict,
-)
+from framescope.core.analysis.lines import LineTime
+from framescope.core.analysis.parts import Part
+from framescope.core.analysis.verdict import budget_ns_of, submit_delay_ns, trusted_gpu_ns, verdicts
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, GpuStatus
 from framescope.core.model.gpu_report import idle_ns
 from framescope.core.model.records import MAX_DEPTH, TagValue
 from framescope.core.model.sites import Kind, Site
+from framescope.layout import wording
+from framescope.layout.estimate_bars import EstimateBar
 from framescope.layout.headline import Headline
+from framescope.layout.muted_shares import MutedShares
 from framescope.layout.plots import value_at
 
 MAX_LISTED = 5
+LEAST_SHARE = 0.02  # of a frame or a span, for a part of it to be named
 WORK_NOTE = "CPU work is the frame less waits and the overlay."
 
 _KIND_NOTES = {
@@ -50,6 +53,14 @@ def source_facts(site: Site) -> list[tuple[str, str]]:
     return [("Source", text.location(site.file, site.line))] if site.file else []
 
 
+def hottest_facts(known: Sequence[LineTime], site: Site) -> list[tuple[str, str]]:
+    """Return the function's hottest line as a fact, if samples have seen one."""
+    if not (hottest := lines.hottest_line(known, site)):
+        return []
+    place = wording.place(hottest.file, hottest.line)
+    return [("Hottest line", f"{place}, {wording.brief(hottest.total_ns)} a frame")]
+
+
 def count_facts(counts: Mapping[str, TagValue]) -> list[tuple[str, str]]:
     """Return render statistics as facts. Those of 0 are left out, and the unknown share a line."""
     facts = [
@@ -74,12 +85,49 @@ def _frames_of(capture: Capture, span: Span) -> str:
     return f"{first}–{span.frame}" if first < span.frame else str(span.frame)
 
 
-def of_span(excerpt: Excerpt, span: Span) -> Details:
+def _muted_facts(
+    excerpt: Excerpt, span: Span, self_ns: int, shares: MutedShares
+) -> list[tuple[str, str]]:
+    """Return the calls without spans that take up a span's self time, largest first."""
+    table, sites = excerpt.table, excerpt.capture.sites
+    position = min(int(table.end_ns.searchsorted(span.end_ns)), len(table.end_ns) - 1)
+    found = shares.under(span.track.number, span.depth + 1, bool(table.is_hitch[position]))
+    calls = next((each for number, each in found.items() if sites[number] == span.site), [])
+    return [
+        (
+            text.printable(site.name),
+            wording.estimate(ns := share * self_ns, shares.calls_in(site, ns)),
+        )
+        for site, share in calls[:MAX_LISTED]
+        if share >= LEAST_SHARE
+    ]
+
+
+def of_estimate(bar: EstimateBar, known: Sequence[LineTime]) -> Details:
+    title = (
+        f"{text.printable(bar.site.name)} {wording.estimate(bar.end_ns - bar.start_ns, bar.calls)}"
+    )
+    note = "An estimate from samples: these calls are too many and too short to time one by one."
+    return Details(
+        title, (*hottest_facts(known, bar.site), *source_facts(bar.site)), note, bar.site
+    )
+
+
+def of_span(
+    excerpt: Excerpt, span: Span, known: Sequence[LineTime], shares: MutedShares
+) -> Details:
+    """Return a span's tooltip. `known` and `shares` are of the frames around it."""
     so_far = " so far" if span.frame is None else ""
     self_ns = excerpt.self_ns(span)
     facts = [
         ("Duration", text.duration(span.duration_ns) + so_far),
         ("Self time", "unknown" if self_ns is None else text.duration(self_ns) + so_far),
+        *(
+            (f"  {name}", each)
+            for name, each in _muted_facts(excerpt, span, self_ns or 0, shares)
+            if self_ns
+        ),
+        *hottest_facts(known, span.site),
         ("Frame", _frames_of(excerpt.capture, span)),
     ]
     submitter = excerpt.submitter(span)
@@ -118,20 +166,41 @@ def of_gap(start_ns: int, end_ns: int) -> Details:
     return Details(
         "game code",
         (("Duration", text.duration(end_ns - start_ns)),),
-        'Time outside every span. Split it up with --trace, or with fs.scope("name").',
+        'Time outside every call. The Summary has its lines, and fs.scope("name") names a part.',
     )
 
 
-def of_frame(capture: Capture, frame: Frame, budget_ns: int) -> Details:
+def _split_facts(breakdown: Breakdown) -> list[tuple[str, str]]:
+    """Return one frame's parts, with the thread that held the GIL and the line that blocked."""
+    facts = []
+    for part, name in wording.PARTS.items():
+        time_ns = breakdown.mean_ns(part)
+        if part != Part.WORK and time_ns < 1000:
+            continue
+        facts.append((f"  {name}", text.duration(time_ns)))
+        if time_ns < LEAST_SHARE * breakdown.mean_ns(*Part):
+            continue
+        if part == Part.GIL:
+            for each in [each for each in lines.gil_holders(breakdown) if each.thread][:1]:
+                place = f" at {wording.place(each.file, each.line)}" if each.file else ""
+                facts.append(("    held by", f"thread {text.printable(each.thread)}{place}"))
+        elif part == Part.BLOCKED:
+            own = [each for each in lines.game_lines(breakdown, part) if each.is_frames_thread]
+            for each in [each for each in own[:1] if each.own_ns >= time_ns / 5]:
+                what = text.printable(each.call or each.function)
+                facts.append(("    in", f"{what} at {wording.place(each.file, each.line)}"))
+    return facts
+
+
+def of_frame(capture: Capture, frame: Frame) -> Details:
+    breakdown = Breakdown(capture, [frame])
+    (verdict,) = verdicts(breakdown)
     facts = [
+        ("Verdict", wording.VERDICTS[verdict] + (", a hitch" if frame.is_hitch else "")),
         ("Duration", text.duration(frame.duration_ns)),
-        ("Verdict", verdict(capture, frame) + (", a hitch" if frame.is_hitch else "")),
-        ("CPU work", text.duration(frame.work_ns)),
-        *([("  of it blocked", text.duration(frame.blocked_ns))] if is_blocked(frame) else []),
-        ("Waiting", text.duration(frame.wait_ns)),
-        ("Overlay", text.duration(frame.overlay_ns)),
+        *_split_facts(breakdown),
         *gpu_facts(frame),
-        ("Budget", text.duration(budget_ns)),
+        ("Budget", text.duration(budget_ns_of(capture, frame))),
     ]
     ran = sorted((b for b in frame.blocks if b.cpu_ns > 0), key=lambda b: -b.cpu_ns)[:MAX_LISTED]
     facts += [(text.printable(b.track.name), f"{text.duration(b.cpu_ns)} on a CPU") for b in ran]

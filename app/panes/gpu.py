@@ -112,11 +112,7 @@ class GpuPane(Pane):
 
         did = table.paint(canvas, "passes", body, columns, len(self.shown) + 1, line)
         if not did.hovered:
-            return (
-                tooltips.of_frame(view.capture, frame, view.budget_ns)
-                if did.hovered == 0
-                else did.tooltip
-            )
+            return tooltips.of_frame(view.capture, frame) if did.hovered == 0 else did.tooltip
         span, _ = self.shown[did.hovered - 1]
         if did.clicked:
             view.inspect(_site(span))

@@ -6,6 +6,7 @@ from framescope.layout.area import Area
 from framescope.layout.plots import HistoryAxis
 from framescope.layout.tooltips import Details
 from framescope.panes.gpu import why_no_gpu
+from framescope.panes.pane import Cached
 from framescope.view.state import ViewState
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
@@ -15,6 +16,7 @@ class FrameHistory:
     def __init__(self, view: ViewState) -> None:
         self._view = view
         self._pressed_on = 0
+        self._described: Cached[Details] = Cached()
         self.area = Area(0, 0, 0, 0)
 
     def _has_gpu_times(self) -> bool:
@@ -61,4 +63,7 @@ class FrameHistory:
         if not pointer.hovered or pointer.held or pointer.x < axis.x_px(0) - canvas.em:
             return None
         history.paint_range(canvas, plots, axis, under, under, theme.DIM)
-        return tooltips.of_frame(view.capture, view.capture.frames[under], view.budget_ns)
+        frame = view.capture.frames[under]
+        return self._described.get(
+            (view.capture, under), lambda: tooltips.of_frame(view.capture, frame)
+        )

@@ -1,4 +1,4 @@
-"""The site that was clicked: its history, its histogram, its source, and what to do about it."""
+"""The site that was clicked: its source, its history, its histogram, and what to do about it."""
 
 import numpy as np
 
@@ -6,12 +6,13 @@ from framescope.core import text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.frame_table import Ints
 from framescope.core.analysis.site_history import site_history
-from framescope.core.formats import sources
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.area import Area
+from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
+from framescope.panes.source import SourceView
 from framescope.view import actions, desktop
 from framescope.view.source import Controls
 from framescope.view.state import ViewState
@@ -24,30 +25,30 @@ LIVE_FRAMES = 30  # while the game runs, a search of the whole history would cos
 TRIGGER_FACTOR = 2
 
 
-def _divided(canvas: Canvas, area: Area) -> tuple[Area, Area, Area]:
-    """Return areas for the history, the histogram and the source, which a tall pane puts below."""
+def _divided(canvas: Canvas, area: Area) -> tuple[tuple[Area, Area] | None, Area]:
+    """Return areas for the two plots, if the source leaves room for them, and for the source."""
     gap = canvas.px(0.6)
-    if area.height > canvas.px(18) and area.width < canvas.px(70):
-        plots, middle = area._replace(bottom=area.top + canvas.px(7)), (area.left + area.right) // 2
-        source = area._replace(top=plots.bottom + gap)
-        return plots._replace(right=middle - gap), plots._replace(left=middle), source
-    plots = area._replace(right=round(area.left + min(0.44 * area.width, canvas.px(44))))
-    middle = (area.top + area.bottom - canvas.em) // 2  # the histogram has a line below it
-    source = area._replace(left=plots.right + gap)
-    return plots._replace(bottom=middle), plots._replace(top=middle), source
+    if area.width >= canvas.px(62) and area.height > canvas.px(8):
+        plots = area._replace(left=round(area.right - min(0.36 * area.width, canvas.px(40))))
+        middle = (area.top + area.bottom - canvas.em) // 2  # the histogram has a line below it
+        pair = plots._replace(bottom=middle), plots._replace(top=middle)
+        return pair, area._replace(right=plots.left - gap)
+    if area.height < canvas.px(20):
+        return None, area
+    plots, middle = area._replace(top=area.bottom - canvas.px(5)), (area.left + area.right) // 2
+    pair = plots._replace(right=middle - gap), plots._replace(left=middle)
+    return pair, area._replace(bottom=plots.top - gap // 2)
 
 
 class InspectorPane(Pane):
-    title, hint = "Inspector", "The history and the source of the bar that you click"
+    title, hint = "Inspector", "The source of what you clicked, with the time of each line"
     stands_beside = True
 
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
         self._history: Cached[tuple[list[int], Ints, Ints]] = Cached()
-        self._source: Cached[list[str] | None] = Cached()
-        self._scrolled_to: tuple[str, int] | None = None
+        self.source = SourceView(view)
         self.spans_ns: Ints = np.zeros(0, np.int64)  # shortest first
-        self.lines: list[str] | None = None
 
     def _search(self, site: Site) -> tuple[list[int], Ints, Ints]:
         """Return the numbers of `site`, its total in each frame, and its spans' sorted times."""
@@ -62,9 +63,9 @@ class InspectorPane(Pane):
         totals_ns, durations_ns = site_history(frames, numbers)
         return numbers, totals_ns, np.sort(durations_ns)
 
-    def _read(self, file: str) -> list[str] | None:
-        found = self.view.whole.sources.get(file) or sources.read(file)
-        return None if found is None else found.split("\n")
+    def prepare(self) -> Steps[None]:
+        yield
+        self.view.analyst.chosen.lines()
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
         view, (row, body) = self.view, self.split(canvas, area)
@@ -78,15 +79,12 @@ class InspectorPane(Pane):
         is_muted = any(number in view.whole.muted for number in numbers)
         self._title(canvas, row.area, site, is_muted)
 
-        history, histogram, source = _divided(canvas, body)
-        found = None
-        if len(self.spans_ns):
-            colour = theme.line_colour(site)
-            found = self._show_history(canvas, history, totals_ns, colour)
+        plots, source = _divided(canvas, body) if len(self.spans_ns) else (None, body)
+        found = self.source.draw(canvas, source)
+        if plots:
+            (history, histogram), colour = plots, theme.line_colour(site)
+            found = self._show_history(canvas, history, totals_ns, colour) or found
             found = inspector.paint_histogram(canvas, histogram, self.spans_ns, colour) or found
-        else:
-            say_why_empty(canvas, history, self._why_no_spans(is_muted))
-        self._show_source(canvas, source)
         return found or row.tooltip
 
     def _title(self, canvas: Canvas, area: Area, site: Site, is_muted: bool) -> None:
@@ -100,19 +98,12 @@ class InspectorPane(Pane):
             place = fitted_place(canvas, text.location(file, line), area.right - x)
             canvas.text(x, area.top, area.height, place, theme.DIM)
 
-    def _why_no_spans(self, is_muted: bool) -> str:
-        if is_muted:
-            return "It is muted, so it has no spans."
-        if self.view.paused:
-            return "No span of it ended in these frames."
-        return f"No span of it ended in the last {LIVE_FRAMES} frames. Pause to search them all."
-
     def _show_history(
         self, canvas: Canvas, area: Area, totals_ns: Ints, colour: int
     ) -> Details | None:
         view = self.view
         frames = text.counted(len(totals_ns), "frame")
-        title = frames if view.paused else f"The last {frames}"
+        title = f"Its time in each of {frames}"
         title = title if view.capture.has_frames else "Over time"
         pointer, at = inspector.paint_history(canvas, area, title, totals_ns, colour)
         position = len(view.capture.frames) - len(totals_ns) + at
@@ -122,18 +113,6 @@ class InspectorPane(Pane):
             return None
         where = f" in frame {view.table.number[position]}" if view.capture.has_frames else ""
         return Details(text.duration(totals_ns[at]) + where, note="Click to see it.")
-
-    def _show_source(self, canvas: Canvas, area: Area) -> None:
-        file, line = place = self.view.inspected_place
-        self.lines = self._source.get((file, self.view.whole.sites), lambda: self._read(file))
-        if self.lines:
-            inspector.paint_source(canvas, area, self.lines, line, place != self._scrolled_to)
-            self._scrolled_to = place
-        elif file:
-            advice = "A capture saved with --sources holds it."
-            say_why_empty(canvas, area, f"{text.printable(file)} cannot be read here. {advice}")
-        else:
-            say_why_empty(canvas, area, "It has no line of source.")
 
     def _draw_buttons(self, row: Buttons, site: Site, numbers: list[int]) -> None:
         view, (file, line) = self.view, self.view.inspected_place

@@ -57,7 +57,7 @@ class MutedPane(Pane):
             return Line(cells, theme.DIM if state.is_muted else theme.TEXT, theme.bar_colour(site))
 
         row, body = self.split(canvas, area)
-        row.say("A muted function has no spans: its time counts as its caller's.")
+        row.say("A muted function has no spans: samples estimate its time.")
         did = table.paint(canvas, "muted", body, _COLUMNS, len(states), line)
         if did.hovered is None:
             return None

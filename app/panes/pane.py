@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
+from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.view.state import ViewState
 from framescope.widgets import theme
@@ -45,9 +46,9 @@ class Pane(ABC):
         return True
 
     @property
-    def badge(self) -> int:
-        """A count to show beside its title."""
-        return 0
+    def badge(self) -> int | None:
+        """A count to show beside its title, or None if the pane never has one."""
+        return None
 
     @property
     def is_urgent(self) -> bool:
@@ -57,6 +58,10 @@ class Pane(ABC):
     def remark(self) -> tuple[str, int] | None:
         """Return words for the status line and their colour, even while the pane is closed."""
         return None
+
+    def prepare(self) -> Steps[None]:
+        """Do the costly work for the next draw(), in steps of about a millisecond."""
+        yield from ()
 
     @abstractmethod
     def draw(self, canvas: Canvas, area: Area) -> Details | None:

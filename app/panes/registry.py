@@ -1,6 +1,7 @@
 """The table of panes, for the overlay and the viewer alike."""
 
 from framescope.panes.comparison import ComparisonPane
+from framescope.panes.flame import FlamePane
 from framescope.panes.gpu import GpuPane
 from framescope.panes.hitches import HitchesPane
 from framescope.panes.inspector import InspectorPane
@@ -14,6 +15,7 @@ from framescope.widgets.canvas import Pointer
 # In the order of their tabs.
 PANES: dict[str, type[Pane]] = {
     "hitches": HitchesPane,
+    "flame": FlamePane,
     "statistics": StatisticsPane,
     "inspector": InspectorPane,
     "gpu": GpuPane,

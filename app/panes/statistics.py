@@ -8,6 +8,7 @@ from framescope.core.analysis import statistics
 from framescope.core.analysis.statistics import Figures, Node
 from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.sites import Kind, Site
+from framescope.layout import tooltips, wording
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
@@ -20,16 +21,16 @@ from framescope.widgets.table import Column, Holds, Line, Sort
 _SHARE_HINT = "Of the frames' time: self time in the flat list, total time in the tree."
 _COLUMNS = (
     Column("Name", 13, Holds.NAME),
-    Column("Count", 4.6, hint="Its spans in these frames."),
-    Column("Total", 4.4, hint="With the spans inside it. Recursion counts once."),
-    Column("Self", 4.4, hint="Without the spans inside it."),
-    Column("Mean", 4.4, hint="Of one span, as far as it is inside these frames.", rank=1),
+    Column("Count", 4.9, hint=f"Its calls in these frames. {wording.ESTIMATE_NOTE}"),
+    Column("Total", 4.9, hint="With the spans inside it. Recursion counts once."),
+    Column("Self", 4.9, hint="Without the spans inside it."),
+    Column("Mean", 4.9, hint="Of one span, as far as it is inside these frames.", rank=1),
     Column("p95", 4.4, hint="19 in 20 of its spans took no longer.", rank=2),
     Column("Max", 4.4, hint="Its longest span, as far as it is inside these frames.", rank=1),
     Column("Share", 4.2, hint=_SHARE_HINT),
     Column("Source", 11, Holds.PLACE, rank=3),
 )
-_NAME, _TOTAL, _SELF, _SHARE = 0, 2, 3, 7
+_NAME, _COUNT, _TOTAL, _SELF, _MEAN, _P95, _MAX, _SHARE = range(8)
 # The field of Figures that each column of numbers shows.
 _FIELDS = dict(enumerate(("calls", "total_ns", "self_ns", "mean_ns", "p95_ns", "max_ns"), 1))
 
@@ -48,7 +49,7 @@ class StatisticsPane(Pane):
 
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
-        self.is_tree = self.is_per_frame = False
+        self.is_tree, self.is_per_frame = False, True
         self.shown: list[Entry] = []
         self._sort = Sort(_SELF, descends=True)
         self._folded: frozenset[_Path] = frozenset()
@@ -70,8 +71,7 @@ class StatisticsPane(Pane):
 
     def _name(self, figures: Figures) -> str:
         site = figures.site
-        name = site.name + self._gpu_suffix if site.kind == Kind.GPU else site.name
-        return f"{name} (muted)" if figures.is_muted else name
+        return site.name + self._gpu_suffix if site.kind == Kind.GPU else site.name
 
     def _shared_ns(self, figures: Figures) -> int:
         """Return the time that the Share column compares with the frames' time."""
@@ -127,17 +127,17 @@ class StatisticsPane(Pane):
         site = figures.site
         place = text.location(site.file, site.line) if site.file else ""
         share, calls = self._shared_ns(figures) / self._frames_ns, figures.calls / self._divisor
-        cells = (
-            text.printable(name),
-            f"{calls:,.0f}" if calls >= 100 else f"{calls:.3g}" if calls >= 0.01 else "<0.01",
-            *(
-                text.duration(time_ns / self._divisor)
-                for time_ns in (figures.total_ns, figures.self_ns)
-            ),
-            *map(text.duration, (figures.mean_ns, figures.p95_ns, figures.max_ns)),
-            f"{share:.1%}",
-            place,
-        )
+        count = f"{calls:,.0f}" if calls >= 100 else f"{calls:.3g}" if calls >= 0.01 else "<0.01"
+        sums_ns = figures.total_ns / self._divisor, figures.self_ns / self._divisor
+        of_one = [text.duration(ns) for ns in (figures.mean_ns, figures.p95_ns, figures.max_ns)]
+        numbers = [count, *map(text.duration, sums_ns), *of_one, f"{share:.1%}"]
+        if figures.is_estimated:
+            numbers = [f"~{each}" for each in numbers]
+            if not figures.spans:  # nothing tells one call from another
+                numbers[_P95 - 1] = numbers[_MAX - 1] = "?"
+            if not figures.is_counted:
+                numbers[_COUNT - 1] = numbers[_MEAN - 1] = "?"
+        cells = (text.printable(name), *numbers, place)
         # An idle thread's wait tops the list, and is no work.
         is_wait = site.kind == Kind.WAIT or site.waits_for_threads
         colour, is_selected = theme.DIM if is_wait else theme.TEXT, site == self.view.inspected
@@ -163,7 +163,7 @@ class StatisticsPane(Pane):
                 view.select(every[0], every[-1])
         if chosen:
             first, last = (view.table.number[position] for position in (chosen[0], chosen[-1]))
-            words = f"Frame {first}" if first == last else f"Frames {first}–{last}"
+            words = wording.frames(first, last)
             row.say(f"{words}, with start-up" if first == 0 else words)
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
@@ -188,4 +188,17 @@ class StatisticsPane(Pane):
                 self._folded ^= {path}
             elif figures:
                 view.inspect(figures.site)
+        if did.hovered is not None and not did.tooltip:
+            return self._describe(self.shown[did.hovered].figures)
         return did.tooltip or row.tooltip
+
+    def _describe(self, figures: Figures | None) -> Details | None:
+        if not figures:
+            return None
+        site, name = figures.site, text.printable(figures.site.name)
+        facts = tuple(tooltips.hottest_facts(self.view.analyst.chosen.lines(), site))
+        if not figures.is_estimated:
+            return Details(name, facts, site=site) if facts else None
+        calls = round(figures.calls / self._divisor) if figures.is_counted else None
+        title = f"{name} {wording.estimate(figures.total_ns / self._divisor, calls)}"
+        return Details(title, facts, wording.ESTIMATE_NOTE, site)

@@ -36,6 +36,15 @@ class Timeline:
         self.scene: Scene | None = None
         self.tracks_top_px = 0.0  # on screen, where the scene's heights count from
 
+    def prepare(self) -> Steps[None]:
+        """Do the costly work for lay_out()."""
+        view = self._view
+        in_view = view.viewport.frames_in_view()
+        yield from view.analyst.update_nearby(view.capture, view.table, in_view, not view.paused)
+        yield
+        view.viewport.excerpt(view.paused)
+        yield
+
     def lay_out(self, canvas: Canvas, left_px: float, width_px: float) -> float:
         """Place the tracks, and return the height that would show them all."""
         view = self._view
@@ -43,7 +52,8 @@ class Timeline:
             self._palette = tracks.Palette(view.capture.sites)
         axis = Axis(view.viewport.start_ns, view.viewport.width_ns, left_px, width_px)
         sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.4), canvas.px(1.5))
-        excerpt, rows = view.viewport.excerpt(view.paused), view.viewport.rows(view.paused)
+        excerpt = view.viewport.excerpt(view.paused)
+        rows = view.viewport.rows(view.paused, view.analyst.shares.depths)
         self.scene = Scene(excerpt, axis, rows, view.settings.folded, sizes)
         return canvas.px(SCALE_EM) + sizes.row_px + sizes.gap_px + self.scene.height_px
 
@@ -59,7 +69,9 @@ class Timeline:
         ruler.paint_scale(canvas, scale, axis, self._zero_ns(), area.bottom)
         yield
         if view.capture.has_frames:
-            ruler.paint_frames(canvas, frames, scene, view.budget_ns, view.selection, area.bottom)
+            ruler.paint_frames(
+                canvas, frames, scene, view.analyst.split, view.selection, area.bottom
+            )
         else:
             canvas.label(frames, "This trace has no frames.", theme.FAINT)
         ruler.paint_marks(canvas, scale, scene, area.bottom)
@@ -90,7 +102,7 @@ class Timeline:
         view, axis = self._view, scene.axis
         scroll_px = round(imgui.get_scroll_y())
         top = self.tracks_top_px = body.top - scroll_px
-        yield from scene.fill(scroll_px, scroll_px + body.height)
+        yield from scene.fill(scroll_px, scroll_px + body.height, view.analyst.shares)
         self._palette.set_filter(view.filter)
         for band in scene.tracks:
             if -band.height_px < band.top_px - scroll_px < body.height:
@@ -141,9 +153,10 @@ class Timeline:
             view.hold()
             view.selection = Selection(position, position)
         frame = view.capture.frames[position]
-        return Hovered(
-            tooltips.of_frame(view.capture, frame, view.budget_ns), (frame.start_ns, frame.end_ns)
+        details = self._described.get(
+            (view.capture, position), lambda: tooltips.of_frame(view.capture, frame)
         )
+        return Hovered(details, (frame.start_ns, frame.end_ns))
 
     def _on_name(self, scene: Scene, pointer: Pointer, y_px: float) -> Hovered | None:
         if not pointer.hovered or y_px >= scene.height_px:
@@ -170,6 +183,12 @@ class Timeline:
             if pointer.clicked and described.site and not imgui.get_io().key_mods:
                 self._view.inspect(described.site)
             return Hovered(described, range_ns, outline)
+        if estimate := scene.estimate_at(pointer.x, y_px):
+            bar, outline = estimate
+            if pointer.clicked and not imgui.get_io().key_mods:
+                self._view.inspect(bar.site)
+            described = tooltips.of_estimate(bar, self._view.analyst.nearby.lines())
+            return Hovered(described, (bar.start_ns, bar.end_ns), outline)
         if scene.is_on_display(y_px):
             return Hovered(tooltips.of_display(scene.excerpt.capture))
         if gap := scene.gap_at(pointer.x, y_px):
@@ -180,11 +199,14 @@ class Timeline:
 
     def _describe(self, excerpt: Excerpt, hit: Hit) -> Details:
         """Return the tooltip of a box. It is kept: a long span's self time is slow to find."""
-        bars = hit.bars
+        bars, analyst = hit.bars, self._view.analyst
 
         def describe() -> Details:
             if hit.first == hit.last:
-                return tooltips.of_span(excerpt, excerpt.span(bars.track, bars.depth, hit.first))
+                span = excerpt.span(bars.track, bars.depth, hit.first)
+                is_chosen = any(frame.number == span.frame for frame in analyst.chosen.frames)
+                known = (analyst.chosen if is_chosen else analyst.nearby).lines()
+                return tooltips.of_span(excerpt, span, known, analyst.shares)
             return tooltips.of_merged(excerpt, bars.row, hit.first, hit.last)
 
         return self._described.get((excerpt, bars.track, bars.depth, hit.first, hit.last), describe)

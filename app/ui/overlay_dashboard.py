@@ -69,8 +69,10 @@ class OverlayDashboard(Dashboard):
         sizes = self.frame_panel.measure(sizer, screen)
         panel_px, drawer_px = sizes.toolbar_px + sizer.px(3.6), 0.0
         if line:
-            view.viewport.excerpt(view.paused)  # costly, so a step of its own
-            yield
+            yield from view.analyse()
+            yield from self.frame_panel.timeline.prepare()
+            if pane := self.panes.with_tabs().get(view.open_pane):
+                yield from pane.prepare()
             panel_px = self._lay_out(sizer, screen, sizes)
             drawer_px = self.drawer.height_px(sizer, screen.height)
             yield

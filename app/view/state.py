@@ -4,12 +4,17 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from framescope.core import text
 from framescope.core.analysis.frame_table import FrameTable
-from framescope.core.analysis.hitches.detect import Hitch
+from framescope.core.analysis.hitches.detect import Hitch, hitches_of
+from framescope.core.analysis.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Site
+from framescope.layout import wording
+from framescope.layout.steps import Steps
 from framescope.options import MODES, Options
+from framescope.view.findings import Analyst
 from framescope.view.settings import Settings
 from framescope.view.source import CaptureSource, News
 from framescope.view.viewport import Viewport
@@ -55,6 +60,9 @@ class ViewState:
         self.open_pane = ""  # a key of panes.registry.PANES
         self.inspected: Site | None = None
         self.inspected_place = "", 0
+        self.culprit: Site | None = None  # of the selected hitch, for the timeline to point out
+        self.has_source_beside = False  # the layout has room for it beside the open pane
+        self.analyst = Analyst()
 
         self._news = News()
         self._is_held = False
@@ -79,9 +87,19 @@ class ViewState:
 
     @property
     def budget_ns(self) -> int:
+        """The budget of the newest frame, or that of most of a file."""
         if self.options.budget_ms:
             return round(self.options.budget_ms * 1e6)
-        return self.capture.budget_ns
+        capture = self.capture
+        if self.is_file or not capture.frames:
+            return capture.budget_ns
+        return budget_ns_of(capture, capture.frames[-1])
+
+    @property
+    def hitch_count(self) -> int:
+        """The number of hitches in the history, and kept from before it."""
+        whole = self.whole
+        return len(hitches_of(whole)) if whole.kept else int(self.table.is_hitch.sum())
 
     @property
     def gpu_is_doubtful(self) -> bool:
@@ -124,6 +142,24 @@ class ViewState:
             self.open_pane = "hitches"
             self.select(len(held.frames) - 1, len(held.frames) - 1)
 
+    def analyse(self) -> Steps[None]:
+        """Bring `analyst` up to date, but for the timeline's estimates. There must be frames."""
+        capture, table, selected = self.capture, self.table, self.selection and self.chosen()
+        yield from self.analyst.update_split(capture, table)
+        yield from self.analyst.update_chosen(
+            capture, table, selected, not self.paused, self.is_file
+        )
+
+    def chosen_words(self) -> str:
+        """Return what the analyst's chosen frames are, in words."""
+        frames = self.analyst.chosen.frames
+        if not self.capture.has_frames:
+            return "The selected stretch" if self.selection else "The whole trace"
+        if self.selection:
+            return wording.frames(frames[0].number, frames[-1].number)
+        typical = text.counted(len(frames), "typical frame")
+        return f"All {typical}" if self.is_file else f"The last {typical}"
+
     def _show(self, capture: Capture) -> None:
         self.capture = capture
         self.viewport.show(capture)
@@ -131,7 +167,7 @@ class ViewState:
             self.whole = capture
 
     def _start_afresh(self) -> None:
-        self.selection = self.measure = None
+        self.selection = self.measure = self.culprit = None
         self.viewport.follow(self.source.recorder_status().gpu_latency)
 
     def cycle_mode(self) -> None:
@@ -143,10 +179,16 @@ class ViewState:
     def toggle_popup(self, name: str) -> None:
         self.popup = "" if self.popup == name else name
 
-    def inspect(self, site: Site, line: int = 0, file: str = "") -> None:
-        """Open the inspector on `site`, at its own line unless `file` and `line` name another."""
-        self.inspected, self.open_pane = site, "inspector"
+    def show_source(self, site: Site, line: int = 0, file: str = "") -> None:
+        """Turn the inspector to `site`, at its own line unless `file` and `line` name another."""
+        self.inspected = site
         self.inspected_place = (file, line) if file else (site.file, site.line)
+
+    def inspect(self, site: Site, line: int = 0, file: str = "") -> None:
+        """Like show_source(), but open the inspector too, unless it stands beside the pane."""
+        self.show_source(site, line, file)
+        if not (self.has_source_beside and self.open_pane):
+            self.open_pane = "inspector"
 
     def toggle_pause(self) -> None:
         if self.paused:
@@ -200,7 +242,7 @@ class ViewState:
         self.hold()
         frames = self.capture.frames
         first, last = sorted(max(0, min(end, len(frames) - 1)) for end in (one_end, other_end))
-        self.selection = Selection(first, last)
+        self.selection, self.culprit = Selection(first, last), None
         gpu_ends_ns = [block.latest_ns for block in frames[last].blocks if block.track.is_gpu]
         self.viewport.fit(frames[first].start_ns, max([frames[last].end_ns, *gpu_ends_ns]))
 

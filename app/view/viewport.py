@@ -1,6 +1,6 @@
 """The stretch of time that the timeline shows: following, zooming, panning and fitting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -55,9 +55,12 @@ class Viewport:
             self._excerpt = Excerpt(self._capture, table, start_ns - margin_ns, end_ns + margin_ns)
         return self._excerpt
 
-    def rows(self, is_paused: bool) -> list[tuple[Track, Sequence[int]]]:
-        """Return the tracks to draw, each with the depths of its rows."""
-        return self._rows.update(self.excerpt(is_paused), self.start_ns, self.width_ns, is_paused)
+    def rows(
+        self, is_paused: bool, estimated: Mapping[int, set[int]]
+    ) -> list[tuple[Track, Sequence[int]]]:
+        """Return the tracks to draw, each with the depths of its rows and those of `estimated`."""
+        excerpt = self.excerpt(is_paused)
+        return self._rows.update(excerpt, self.start_ns, self.width_ns, is_paused, estimated)
 
     def follow(self, gpu_latency: int) -> None:
         """Show the newest frames whose GPU results have come."""

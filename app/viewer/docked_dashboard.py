@@ -44,6 +44,9 @@ class DockedDashboard(Dashboard):
         view, window = self.view, Area(0, 0, *imgui.get_io().display_size)
         line, tabs = self._headline(), self.panes.with_tabs()
         panes = [tabs[name] for name in sorted(tabs, key=lambda name: name != FIRST_PANE)]
+        if line:
+            yield from view.analyse()
+            yield from self.frame_panel.timeline.prepare()
         bar_px = imgui.get_frame_height() + 2 * imgui.get_style().window_padding.x
         self._draw_file_bar(window._replace(bottom=bar_px))
 
@@ -59,6 +62,7 @@ class DockedDashboard(Dashboard):
         imgui.end()
         for pane in panes:
             if (area := begin_docked(pane.title)) and line:
+                yield from pane.prepare()
                 self.tooltip = pane.draw(Canvas(self.lettering), area) or self.tooltip
             imgui.end()
         if view.open_pane:  # here all are open, so it asks for one to be raised

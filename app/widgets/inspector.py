@@ -1,16 +1,10 @@
-"""One site: its time frame by frame, the spread of its spans, and its source."""
-
-import itertools
-import keyword
-import re
-from collections.abc import Sequence
+"""One site: its time frame by frame, and the spread of its spans."""
 
 import numpy as np
 
 from framescope.core import text
 from framescope.core.analysis.frame_table import Ints
 from framescope.core.analysis.statistics import percentile
-from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.plots import MIN_SLOTS, HistoryAxis
 from framescope.layout.tooltips import Details
@@ -19,9 +13,6 @@ from framescope.widgets.canvas import Canvas, Pointer
 
 BINS = 40
 LEAST_FRAMES = 30  # a plot of fewer is not stretched
-# A comment, a string or a keyword. Line by line, so a string of several lines is not seen as one.
-_TOKENS = re.compile(rf"""(#.*)|("[^"]*"|'[^']*')|\b({"|".join(keyword.kwlist)})\b""")
-_TOKEN_COLOURS = (theme.FAINT, theme.GOOD, theme.ACCENT)
 
 
 def _caption(canvas: Canvas, line: Area, left: str, right: str, colour: int = theme.DIM) -> None:
@@ -79,40 +70,3 @@ def paint_histogram(canvas: Canvas, area: Area, ordered_ns: Ints, colour: int) -
         return None
     extent = " to ".join(map(text.duration, edges_ns[at : at + 2]))
     return Details(f"{text.counted(int(counts[at]), 'span')} of {extent}")
-
-
-def paint_source(
-    canvas: Canvas, area: Area, lines: Sequence[str], marked: int, is_new: bool
-) -> None:
-    """Paint `lines`, with line number `marked` lit. With `is_new`, scroll to it."""
-    row_px = canvas.px(1.25)
-    canvas.fill(area, theme.WELL)
-    imgui.set_cursor_screen_pos(area.top_left)
-    imgui.set_next_window_content_size((0, len(lines) * row_px))
-    if is_new:
-        imgui.set_next_window_scroll((0, max(0, marked - 1 - area.height // row_px // 3) * row_px))
-    if imgui.begin_child("source", (area.width, max(1.0, area.height))):
-        inner, scroll_px = Canvas(canvas.lettering), round(imgui.get_scroll_y())
-        numbers_px, first = (
-            canvas.width("0") * len(str(len(lines))) + canvas.px(0.5),
-            scroll_px // row_px,
-        )
-        for index in range(first, min(len(lines), first + int(area.height // row_px) + 2)):
-            top = area.top + index * row_px - scroll_px
-            row, number = area._replace(top=top, bottom=top + row_px), str(index + 1)
-            if index + 1 == marked:
-                inner.fill(row, theme.faded(theme.WARN, 0.18))
-            inner.text(
-                row.left + numbers_px - inner.width(number), top, row_px, number, theme.FAINT
-            )
-            code = lines[index][:300].expandtabs(4)
-            indent_px = (len(code) - len(code.lstrip())) * inner.width("0") * 0.75
-            left = row.left + numbers_px + inner.px(0.7) + indent_px
-            _paint_code(inner, row._replace(left=left), text.printable(code.lstrip()))
-    imgui.end_child()
-
-
-def _paint_code(canvas: Canvas, row: Area, code: str) -> None:
-    x, colours = row.left, itertools.cycle((theme.CODE, *_TOKEN_COLOURS))
-    for piece, colour in zip(_TOKENS.split(code), colours, strict=False):
-        x = canvas.text(x, row.top, row.height, piece, colour) if piece else x

@@ -3,9 +3,10 @@
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.verdict import verdicts
+from framescope.core.analysis.rolling_split import RollingSplit
+from framescope.core.analysis.verdict import budget_ns_of, judged
 from framescope.core.model.frames import Frame
+from framescope.layout import wording
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis, ticks
 from framescope.layout.scene import Scene
@@ -31,16 +32,18 @@ def paint_frames(
     canvas: Canvas,
     area: Area,
     scene: Scene,
-    budget_ns: int,
+    split: RollingSplit,
     selection: tuple[int, int] | None,
     lines_bottom: float,
 ) -> None:
     table, boxes = scene.excerpt.table, scene.frames
     durations_ns = table.end_ns[boxes.first] - table.start_ns[boxes.first]
+    capture = scene.excerpt.capture
+    budgets_ns = np.array([budget_ns_of(capture, capture.frames[n]) for n in boxes.first.tolist()])
     single = boxes.first == boxes.last
     colours = np.full(len(single), theme.FRAME, np.uint32)
-    colours[single & (durations_ns > theme.OVER_BUDGET * budget_ns)] = theme.rgb(0x4A3E25)
-    colours[single & (durations_ns > theme.FAR_OVER_BUDGET * budget_ns)] = theme.rgb(0x572E30)
+    colours[single & (durations_ns > theme.OVER_BUDGET * budgets_ns)] = theme.rgb(0x4A3E25)
+    colours[single & (durations_ns > theme.FAR_OVER_BUDGET * budgets_ns)] = theme.rgb(0x572E30)
     canvas.boxes(boxes.left_px, area.top, boxes.inset_right_px(), area.bottom - 1, colours)
     if selection:
         first, last = selection
@@ -49,17 +52,18 @@ def paint_frames(
         canvas.fill(Area(left, area.bottom - 3, right, area.bottom - 1), theme.ACCENT)
 
     edges_px: set[float] = set()
-    capture, with_room = scene.excerpt.capture, []
     for left, right, position, last in boxes.wider_than(canvas.em):
         if position == last:
             edges_px.update((left, right))
             face = Area(left, area.top, right, area.bottom - 1)
-            if x := _letter_frame(canvas, face, capture.frames[position], budget_ns):
-                with_room.append((x, capture.frames[position]))
-    if with_room:
-        xs, frames = zip(*with_room, strict=True)
-        for x, verdict in zip(xs, verdicts(Breakdown(capture, frames)), strict=True):
-            canvas.text(x, area.top, area.height - 1, verdict, theme.FAINT)
+            frame = capture.frames[position]
+            if x := _letter_frame(canvas, face, frame, budget_ns_of(capture, frame)):
+                parts_ns, unsure_ns = (
+                    split.split_ns[position].tolist(),
+                    split.unsure_ns.item(position),
+                )
+                verdict = wording.VERDICTS[judged(capture, frame, parts_ns, unsure_ns)]
+                canvas.label(face._replace(left=x), verdict, theme.DIM)
     lines_px = np.array([x for x in edges_px if area.left < x < area.right - 1])
     canvas.boxes(lines_px - 1, area.bottom, lines_px, lines_bottom, theme.BOUNDARY)
 

@@ -27,6 +27,8 @@ STRIPE = rgb(0xFFFFFF, 0.025)
 BOUNDARY = rgb(0xFFFFFF, 0.2)
 TEXT = rgb(0xEEF1F6)
 CODE = rgb(0xC9D0DD)
+STRING = rgb(0xB5CFA5)
+HEAT = rgb(0xFF7A3D)
 DIM = rgb(0x9AA3B5)
 FAINT = rgb(0x7C869A)
 ACCENT = rgb(0x6CB4FF)
@@ -67,18 +69,20 @@ _CONES_TO_RGB = (
     (-1.26844, 2.60976, -0.34132),
     (-0.0042, -0.70342, 1.70761),
 )
-# Dark enough for light text to have a contrast of 4.5 on each.
-_BAR_COLOURS = [_oklch(0.51, 0.095, n / 17) for n in range(17)]
-_LINE_COLOURS = [_oklch(0.78, 0.1, n / 17) for n in range(17)]
+# From olive to violet: reds and ambers are left for what is slow.
+_HUES = [0.31 + 0.58 * n / 12 for n in range(13)]
+# Dark enough for light text to have a contrast of 4.5. Rows alternate, so that a child stands out.
+_BAR_COLOURS = [[_oklch(lightness, 0.095, hue) for hue in _HUES] for lightness in (0.52, 0.445)]
+_LINE_COLOURS = [_oklch(0.78, 0.1, hue) for hue in _HUES]
 
 
 def _hue_of(name: str) -> int:
-    return zlib.crc32(name.encode(errors="replace")) % len(_BAR_COLOURS)
+    return zlib.crc32(name.encode(errors="replace")) % len(_HUES)
 
 
-def bar_colour(site: Site) -> int:
+def bar_colour(site: Site, depth: int = 0) -> int:
     kind = Kind.WAIT if site.waits_for_threads else site.kind
-    return _KIND_COLOURS.get(kind) or _BAR_COLOURS[_hue_of(site.name)]
+    return _KIND_COLOURS.get(kind) or _BAR_COLOURS[depth % 2][_hue_of(site.name)]
 
 
 def line_colour(site: Site) -> int:

@@ -6,15 +6,18 @@ from numpy.typing import NDArray
 from framescope.core import text
 from framescope.core.analysis.verdict import is_blocked
 from framescope.core.model.frames import GpuStatus
-from framescope.core.model.sites import MAX_SITES, Kind, Sites
+from framescope.core.model.sites import MAX_SITES, Kind, Site, Sites
+from framescope.layout import wording
 from framescope.layout.area import Area
+from framescope.layout.estimate_bars import EstimateBar
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import GPU_WORDS
-from framescope.widgets import theme
+from framescope.widgets import bars, theme
 from framescope.widgets.canvas import Canvas
 from framescope.widgets.quads import Colours
 
+_GAME_CODE = Site("game code", Kind.SCOPE)
 _DIMMED_ALPHA = 0x38000000
 
 
@@ -24,7 +27,7 @@ class Palette:
     def __init__(self, sites: Sites) -> None:
         self.sites = sites
         self.filter = ""
-        self._colours = np.zeros(MAX_SITES, np.uint32)
+        self._colours = np.zeros((2, MAX_SITES), np.uint32)  # for even rows and odd ones
         self._matches = np.zeros(MAX_SITES, np.int8)
 
     def set_filter(self, words: str) -> None:
@@ -32,13 +35,14 @@ class Palette:
             self.filter = words
             self._matches[:] = 0
 
-    def colours(self, numbers: NDArray[np.uint32]) -> Colours:
-        colours: Colours = self._colours.take(numbers)
-        if np.count_nonzero(colours) == len(colours):
-            return colours
-        for number in set(numbers[colours == 0].tolist()):
-            self._colours[number] = theme.bar_colour(self.sites[number])
-        return self._colours[numbers]
+    def colours(self, numbers: NDArray[np.uint32], depth: int) -> Colours:
+        known = self._colours[depth % 2]
+        colours: Colours = known.take(numbers)
+        if np.count_nonzero(colours) < len(colours):
+            for number in set(numbers[colours == 0].tolist()):
+                known[number] = theme.bar_colour(self.sites[number], depth)
+            colours = known.take(numbers)
+        return colours
 
     def matches(self, numbers: NDArray[np.uint32]) -> NDArray[np.bool_]:
         for number in np.unique(numbers[self._matches[numbers] == 0]).tolist():
@@ -90,9 +94,20 @@ def paint(
         _paint_missing(canvas, first_row, scene)
     else:
         _paint_cpu_share(canvas, rule, scene, band)
-    for bars in band.bars:
+    for each in band.bars:
         yield
-        _paint_bars(canvas, top + bars.top_px, row_px - 1, bars, palette)
+        _paint_bars(canvas, top + each.top_px, row_px - 1, each, palette)
+    for estimate, area in band.estimates:
+        _paint_estimate(canvas, area.lowered(top), estimate, palette.filter)
+
+
+def _paint_estimate(canvas: Canvas, area: Area, bar: EstimateBar, words: str) -> None:
+    is_lit, time_ns = words in bar.site.name.casefold(), bar.end_ns - bar.start_ns
+    canvas.fill(area, theme.faded(theme.PANEL, 1))  # it may lie on "game code"
+    bars.paint_estimate(canvas, area, theme.bar_colour(bar.site, bar.depth), is_lit)
+    if area.width > 2 * canvas.em:
+        figures = wording.estimate(time_ns, bar.calls), f"~{wording.brief(time_ns)}"
+        bars.letter(canvas, area, bar.site, figures, theme.TEXT if is_lit else theme.FAINT, "~")
 
 
 def _paint_cpu_share(canvas: Canvas, y: float, scene: Scene, band: TrackBand) -> None:
@@ -119,7 +134,8 @@ def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, dimmed: bool) -> None:
     for left, right, index, _ in boxes.wider_than(4 * canvas.em):
         area = Area(left, row.top, right, row.bottom)
         duration_ns = gaps.end_ns.item(index) - gaps.start_ns.item(index)
-        _letter(canvas, area, "game code", duration_ns, theme.FAINT if dimmed else theme.TEXT)
+        colour = theme.FAINT if dimmed else theme.TEXT
+        bars.letter(canvas, area, _GAME_CODE, (text.duration(duration_ns),), colour)
 
 
 def _paint_missing(canvas: Canvas, row: Area, scene: Scene) -> None:
@@ -134,12 +150,12 @@ def _paint_missing(canvas: Canvas, row: Area, scene: Scene) -> None:
             canvas.centred(area, word, theme.FAINT)
 
 
-def _paint_bars(canvas: Canvas, top: float, height: float, bars: Bars, palette: Palette) -> None:
-    row, (left_px, _, first, last) = bars.row, bars.boxes
+def _paint_bars(canvas: Canvas, top: float, height: float, placed: Bars, palette: Palette) -> None:
+    row, (left_px, _, first, last) = placed.row, placed.boxes
     if not len(first):
         return
     sites = row.site[first]
-    colours = palette.colours(sites)
+    colours = palette.colours(sites, placed.depth)
     colours[(sites != row.site[last]) | (sites != row.site[(first + last) // 2])] = theme.MERGED
     unlit: set[int] = set()
     if palette.filter:
@@ -147,23 +163,14 @@ def _paint_bars(canvas: Canvas, top: float, height: float, bars: Bars, palette: 
         is_unlit = ~np.logical_or.reduceat(matches, first - first[0])
         colours[is_unlit] = colours[is_unlit] & 0xFFFFFF | _DIMMED_ALPHA
         unlit.update(first[is_unlit].tolist())
-    canvas.boxes(left_px, top, bars.boxes.inset_right_px(), top + height, colours)
+    canvas.boxes(left_px, top, placed.boxes.inset_right_px(), top + height, colours)
 
-    for left, right, index, last_index in bars.boxes.wider_than(2 * canvas.em):
+    for left, right, index, last_index in placed.boxes.wider_than(2 * canvas.em):
         area, site = Area(left, top, right, top + height), palette.sites[row.site.item(index)]
         colour = theme.DIM if site.kind == Kind.WAIT else theme.TEXT
         colour = theme.FAINT if index in unlit else colour
         if index == last_index:
             duration_ns = row.end_ns.item(index) - row.start_ns.item(index)
-            _letter(canvas, area, text.printable(site.name), duration_ns, colour)
+            bars.letter(canvas, area, site, (text.duration(duration_ns),), colour)
         elif canvas.width(count := f"×{last_index - index + 1:,}") < area.width - 4:
             canvas.centred(area, count, colour)
-
-
-def _letter(canvas: Canvas, area: Area, name: str, duration_ns: int, colour: int) -> None:
-    pad = canvas.px(0.3)
-    room = area.width - 2 * pad
-    x = canvas.text(area.left + pad, area.top, area.height, canvas.fitted(name, room), colour)
-    spare = room - canvas.width(name) - 2 * pad
-    if spare > canvas.em and canvas.width(took := text.duration(duration_ns)) <= spare:
-        canvas.text(x + 2 * pad, area.top, area.height, took, theme.faded(colour, 0.75))

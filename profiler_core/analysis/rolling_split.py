@@ -1,5 +1,7 @@
 """The split of every frame of a history that keeps moving."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from framescope.core.analysis.breakdown import Breakdown
@@ -7,7 +9,9 @@ from framescope.core.analysis.frame_table import FrameTable, Ints
 from framescope.core.analysis.parts import Part
 from framescope.core.model.capture import Capture
 
-BATCH_FRAMES = 1000  # bounds the memory that a long capture takes
+# A batch takes about a millisecond.
+BATCH_FRAMES, BATCH_SPANS = 100, 100_000
+_UNSURE = len(Part)  # the column after those of the parts
 
 
 class RollingSplit:
@@ -15,18 +19,39 @@ class RollingSplit:
 
     def __init__(self) -> None:
         self._start_ns: Ints = np.empty(0, np.int64)
-        self._split_ns: Ints = np.empty((0, len(Part)), np.int64)
+        self._known_ns: Ints = np.empty((0, _UNSURE + 1), np.int64)
+
+    @property
+    def split_ns(self) -> Ints:
+        """A row for each frame, with a column for each Part."""
+        return self._known_ns[:, :_UNSURE]
+
+    @property
+    def unsure_ns(self) -> Ints:
+        """How much of each frame's work may have been no work."""
+        return self._known_ns[:, _UNSURE]
 
     def of(self, capture: Capture, table: FrameTable) -> Ints:
-        """Return a row for each frame, with a column for each Part."""
-        split_ns = np.zeros((len(capture.frames), len(Part)), np.int64)
-        before = self._start_ns.searchsorted(table.start_ns)
-        is_known = before < len(self._start_ns)
-        is_known[is_known] = self._start_ns[before[is_known]] == table.start_ns[is_known]
-        split_ns[is_known] = self._split_ns[before[is_known]]
-        new = np.flatnonzero(split_ns.sum(axis=1) != table.duration_ns).tolist()
-        for first in range(0, len(new), BATCH_FRAMES):
-            batch = new[first : first + BATCH_FRAMES]
-            split_ns[batch] = Breakdown(capture, [capture.frames[at] for at in batch]).split_ns
-        self._start_ns, self._split_ns = table.start_ns, split_ns
-        return split_ns
+        """Return the `split_ns` of `capture`."""
+        for _ in self.update(capture, table):
+            pass
+        return self.split_ns
+
+    def update(self, capture: Capture, table: FrameTable) -> Iterator[None]:
+        """Move on to the frames of `capture`, yielding after each batch of new ones."""
+        known_ns = np.zeros((len(capture.frames), _UNSURE + 1), np.int64)
+        if len(self._start_ns):
+            before = self._start_ns.searchsorted(table.start_ns).clip(max=len(self._start_ns) - 1)
+            known_ns = self._known_ns[before] * (self._start_ns[before] == table.start_ns)[:, None]
+        new = np.flatnonzero(known_ns[:, :_UNSURE].sum(axis=1) != table.duration_ns).tolist()
+        batch, spans = [], 0
+        for position in new:
+            batch.append(position)
+            spans += sum([block.span_count for block in capture.frames[position].blocks])
+            if len(batch) == BATCH_FRAMES or spans >= BATCH_SPANS or position == new[-1]:
+                breakdown = Breakdown(capture, [capture.frames[at] for at in batch])
+                known_ns[batch, :_UNSURE] = breakdown.split_ns
+                known_ns[batch, _UNSURE] = breakdown.unsure_ns
+                batch, spans = [], 0
+                yield
+        self._start_ns, self._known_ns = table.start_ns, known_ns

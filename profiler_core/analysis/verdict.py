@@ -84,15 +84,17 @@ def _is_gpu_bound(frame: Frame, running_ns: int, budget_ns: int) -> bool:
     return is_busy and (running_ns < enough_ns or 2 * (submit_delay_ns(frame) or 0) > enough_ns)
 
 
+def judged(capture: Capture, frame: Frame, split_ns: Sequence[int], unsure_ns: int) -> Verdict:
+    """Return the verdict on a frame whose split is known."""
+    budget_ns = budget_ns_of(capture, frame)
+    is_gpu_bound = _is_gpu_bound(frame, split_ns[Part.WORK] + split_ns[Part.GC], budget_ns)
+    return Verdict.GPU if is_gpu_bound else by_split(split_ns, unsure_ns, budget_ns)
+
+
 def verdicts(breakdown: Breakdown) -> list[Verdict]:
     """Return the verdict on each frame."""
-    found = []
     columns = breakdown.frames, breakdown.split_ns.tolist(), breakdown.unsure_ns.tolist()
-    for frame, split_ns, unsure_ns in zip(*columns, strict=True):
-        budget_ns = budget_ns_of(breakdown.capture, frame)
-        is_gpu_bound = _is_gpu_bound(frame, split_ns[Part.WORK] + split_ns[Part.GC], budget_ns)
-        found.append(Verdict.GPU if is_gpu_bound else by_split(split_ns, unsure_ns, budget_ns))
-    return found
+    return [judged(breakdown.capture, *each) for each in zip(*columns, strict=True)]
 
 
 def verdict(capture: Capture, frame: Frame) -> Verdict:

@@ -11,6 +11,7 @@ from framescope.core.gpu.pending_frames import Delivery, PendingFrames
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
 from framescope.core.gpu.source import GpuApi
+from framescope.core.live.fingerprinter import Fingerprinter
 from framescope.core.live.frame_closer import FrameCloser
 from framescope.core.live.history import History
 from framescope.core.live.triggers import Triggers
@@ -54,6 +55,8 @@ class Profiler:
         self.pending_frames.listeners.append(self.gpu_reports.add)
         self.closer = FrameCloser(state, self.gpu, self.history, self.triggers)
         self.closer.on_closed = self._announce
+        self._fingerprinter = Fingerprinter(state)
+        self.closer.add(self._fingerprinter, "fingerprinting source files")
         self.sampler: Sampler | None = None
         self._tracer: Tracer | None = None
         self._boundary = Boundary("closing frames")
@@ -170,6 +173,7 @@ class Profiler:
             frame = Frame(self.frame_number, start_ns, now_ns, 0, blocks, *annotations, 0, 0)
             if self.sampler:
                 frame = frame.with_attachments(**self.sampler.peek(start_ns, now_ns))
+            self._fingerprinter.catch_up()
             return self._capture(frame)
 
     def _capture(self, unfinished: Frame | None) -> Capture:

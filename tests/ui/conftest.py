@@ -48,7 +48,7 @@ def play(profiler, clock, gpu):
 def open_desk(gl_window, source):
     desks = []
 
-    def open_one(size=(800, 600), scale=1, **options):
+    def open_one(size=(800, 600), scale=1, source=source, **options):
         gl_window(round(size[0] * scale), round(size[1] * scale))
         desks.append(Desk(source, size, scale, **options))
         desks[-1].settle()

@@ -70,10 +70,9 @@ def test_the_tooltips_of_everything_else(desk):
     assert desk.tooltip((x, ruler_y(desk, 0.8))) == {
         "title": "Frame 10",
         "Duration": "16.0 ms",
-        "CPU work": "10.0 ms",
-        "Waiting": "6.00 ms",
-        "Overlay": "0 ns",
-        "Verdict": "waiting",
+        "  Work": "10.0 ms",
+        "  Showing the frame": "6.00 ms",
+        "Verdict": "on time",
         "GPU": "5.00 ms",
         "GPU idle": "11.0 ms",
         "GPU delay": "0 ns",

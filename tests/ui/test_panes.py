@@ -37,7 +37,7 @@ def test_from_a_hitch_to_its_line_of_source(desk):
     file, line = desk.view.inspected_place
     assert (
         desk.view.open_pane == "inspector"
-        and '"physics"' in pane(desk, "inspector").lines[line - 1]
+        and '"physics"' in pane(desk, "inspector").source.lines[line - 1]
     )
     desk.click_button("copy")
     desk.click_button("trigger")
@@ -94,7 +94,7 @@ def test_statistics_sort_and_fold(desk):
 
 
 def test_statistics_per_frame_leave_out_start_up(desk):
-    for name in ("statistics", "all", "per frame"):
+    for name in ("statistics", "all"):
         desk.click_button(name)
     statistics = pane(desk, "statistics")
     lines = {each.name: statistics.line(n).cells for n, each in enumerate(statistics.shown)}
@@ -146,7 +146,7 @@ def test_the_gpu_pane_tells_frames_without_times_from_a_game_without_any(desk):
 def test_a_blocked_frame_is_told_from_a_waiting_one(desk):
     capture, frame = desk.view.capture, desk.view.capture.frames[20]
     for cpu_ns, verdict in ((1_000_000, "blocked"), (30_000_000, "CPU-bound")):
-        facts = of_frame(capture, frame._replace(cpu_ns=cpu_ns), desk.view.budget_ns).facts
+        facts = of_frame(capture, frame._replace(cpu_ns=cpu_ns)).facts
         assert dict(facts)["Verdict"].startswith(verdict)
 
 

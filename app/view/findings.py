@@ -1,0 +1,128 @@
+"""What analysis says of the frames on screen. It is worked out in steps, and then kept."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from framescope.core.analysis import lines, steady
+from framescope.core.analysis.answer import Answer, answer
+from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.frame_table import FrameTable
+from framescope.core.analysis.lines import LineTime
+from framescope.core.analysis.parts import Part
+from framescope.core.analysis.rolling_split import RollingSplit
+from framescope.core.analysis.verdict import budget_ns_of
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
+from framescope.layout.muted_shares import MutedShares
+from framescope.layout.steps import Steps
+
+# With no selection, a running game is judged by its newest frames, and anew after RENEWAL_NS.
+RECENT_NS, RENEWAL_NS = 1_500_000_000, 1_000_000_000
+LEAST_FRAMES, MOST_FRAMES, MOST_SPANS = 5, 150, 60_000
+NEARBY_FRAMES = 16  # on each side of those in view, whose samples the timeline's estimates pool
+
+
+class Findings:
+    """The analysis of some frames. Each part is worked out when it is first asked for."""
+
+    def __init__(self, capture: Capture, frames: Sequence[Frame]) -> None:
+        self.capture, self.frames = capture, frames
+        self._lines: dict[Part, list[LineTime]] = {}
+
+    @functools.cached_property
+    def breakdown(self) -> Breakdown:
+        return Breakdown(self.capture, self.frames)
+
+    @functools.cached_property
+    def answer(self) -> Answer:
+        return answer(self.breakdown)
+
+    @property
+    def is_sampled(self) -> bool:
+        return bool(len(self.breakdown.samples.time_ns))
+
+    def lines(self, part: Part = Part.WORK) -> list[LineTime]:
+        """Return the lines that spent time in `part`. For the GIL, those that held it."""
+        if part not in self._lines:
+            found = self.breakdown
+            self._lines[part] = (
+                lines.gil_holders(found) if part == Part.GIL else lines.game_lines(found, part)
+            )
+        return self._lines[part]
+
+
+def recent_frames(capture: Capture, table: FrameTable) -> Sequence[Frame]:
+    """Return the newest frames: enough for steady figures, and few enough to be cheap."""
+    stop = len(capture.frames)
+    first = int(table.start_ns.searchsorted(table.end_ns[-1] - RECENT_NS))
+    spans = sum([block.span_count for block in capture.frames[-1].blocks])
+    count = max(LEAST_FRAMES, min(stop - first, MOST_FRAMES, MOST_SPANS // max(1, spans)))
+    return capture.frames[max(table.after_start_up, stop - count) :]
+
+
+class Analyst:
+    """Keeps the findings of one view up to date. Its attributes hold once the updates have run."""
+
+    def __init__(self) -> None:
+        self.split = RollingSplit()
+        self.chosen: Findings  # of the selection; else of the newest frames, or of a whole file
+        self.nearby: Findings  # of the frames around those in view
+        self.shares = MutedShares()
+        self._split_of: FrameTable | None = None
+        self._chosen_for: object = None
+        self._nearby_for: object = None
+        self._renewal_ns = 0
+
+    def update_split(self, capture: Capture, table: FrameTable) -> Steps[None]:
+        if table is not self._split_of:
+            yield from self.split.update(capture, table)
+            self._split_of = table
+
+    def update_chosen(
+        self,
+        capture: Capture,
+        table: FrameTable,
+        selected: range | None,
+        is_live: bool,
+        is_file: bool,
+    ) -> Steps[None]:
+        """`is_live` is whether `capture` follows a game, and `selected` has positions in it."""
+        key = (capture.sites, "live") if is_live else (capture, selected)
+        if key == self._chosen_for and not (is_live and table.end_ns[-1] >= self._renewal_ns):
+            return
+        if selected:
+            frames: Sequence[Frame] = capture.frames[selected.start : selected.stop]
+        elif is_file:
+            frames = steady.steady_frames(capture) or capture.frames
+        else:
+            frames = recent_frames(capture, table)
+        if selected or not is_file:
+            capture = replace(capture, budget_ns=budget_ns_of(capture, frames[-1]))
+        covered_ns = frames[-1].end_ns - frames[0].start_ns
+        found = Findings(capture, frames if selected else steady.typical_of(capture, frames))
+        for part in ("breakdown", "answer"):
+            yield
+            getattr(found, part)
+        self.chosen, self._chosen_for = found, key
+        # The first few frames are soon outdated.
+        is_young = frames[0].number <= 1
+        wait_ns = min(covered_ns // 2, RENEWAL_NS) if is_young else RENEWAL_NS
+        self._renewal_ns = frames[-1].end_ns + (wait_ns if frames[-1].number else 0)
+
+    def update_nearby(
+        self, capture: Capture, table: FrameTable, in_view: range, is_live: bool
+    ) -> Steps[None]:
+        """Pool the samples around the frames in view. Call it after update_chosen()."""
+        if is_live:
+            key: object = self.chosen
+            frames = recent_frames(capture, table)[-2 * NEARBY_FRAMES :]
+        else:  # in blocks, so that a pan seldom changes them
+            middle = (in_view.start + in_view.stop) // 2 // NEARBY_FRAMES * NEARBY_FRAMES
+            oldest = 0 if in_view.start == 0 else table.after_start_up
+            first, stop = max(oldest, middle - NEARBY_FRAMES), middle + 2 * NEARBY_FRAMES
+            key, frames = (capture, first, stop), capture.frames[first:stop] or capture.frames[-1:]
+        if key != self._nearby_for:
+            nearby, shares = self.chosen if is_live else Findings(capture, frames), MutedShares()
+            yield from shares.gather(nearby.breakdown, table, frames)
+            self.nearby, self.shares, self._nearby_for = nearby, shares, key
