@@ -10,7 +10,7 @@ export WINEDEBUG=${WINEDEBUG:--all}
 # numpy needs Microsoft's ucrtbase, which conda brings. winedbg would hold a crash in a dialog.
 # Wine's XInput leaves a thread running when it is unloaded, which crashes pygame.quit().
 export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe,winealsa.drv='
-WINEDLLOVERRIDES+=';xinput1_4,xinput1_3,xinput9_1_0='
+WINEDLLOVERRIDES+=';xinput1_4,xinput1_3,xinput1_2,xinput1_1,xinputuap,xinput9_1_0='
 # Debian's `wine` is a script that complains when the 32-bit half is missing.
 wine=$(PATH=/usr/lib/wine:$PATH command -v wine64 || echo /usr/lib/wine/wine64)
 
@@ -43,7 +43,9 @@ need_windows_libraries() {
   need_tool uv
   local install=("$tools/uv/bin/uv" pip install --quiet --python "$(command -v "$python")"
     --python-platform windows --python-version "$windows_version")
-  "${install[@]}" --target "$windows_home/Lib/site-packages" --extra dev -r pyproject.toml
+  local more=(--extra dev)
+  ((${windows_version#3.} < 14)) || more=("${tracer_test_libraries[@]}") # arcade's pymunk has no wheel
+  "${install[@]}" --target "$windows_home/Lib/site-packages" -r pyproject.toml "${more[@]}"
   while read -r name requirement; do
     "${install[@]}" --no-deps --target "$windows_home/other-versions/$name" "$requirement"
   done <tests/other-versions.txt
