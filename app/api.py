@@ -63,6 +63,8 @@ def attach(
     pause_key: str = "F4",
     trace: bool = False,
     sample: bool = True,
+    advice: bool = True,
+    ignore_advice: str | Sequence[str] = (),
     include: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
     pause_on: str | Sequence[str] = (),

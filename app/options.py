@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from framescope.core.gpu.source import COUNTERS, TIMERS
 from framescope.core.model.conditions import Trigger
+from framescope.core.model.silencing import check_advice_id
 
 MODES = ("full", "hud", "hidden")
 _NAMED_KEYS = ("grave", "insert", "pause", "scrolllock", "pageup", "pagedown")
@@ -103,6 +104,8 @@ class Options:
     pause_key: str = _key_row("F4", "pauses and resumes the view")
     trace: bool = _row(False, "a span for each of the game's functions (on)", flag_default=True)
     sample: bool = _row(True, "find each line's time by sampling (on)")
+    advice: bool = _row(True, "say what to change (on)")
+    ignore_advice: Sequence[str] = _row((), "give no advice of this kind", "ID", check_advice_id)
     include: Sequence[str] = _row((), "trace these modules, files or functions too", "PATTERN")
     exclude: Sequence[str] = _row((), "leave these untraced", "PATTERN")
     pause_on: Sequence[str] = _row(

@@ -10,6 +10,7 @@ from framescope.core.gpu.source import QueryOptions
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
 from framescope.core.model.conditions import Trigger
+from framescope.core.model.silencing import silence
 from framescope.core.model.sites import Kind
 from framescope.core.own_imports import own_imports
 from framescope.hosts import registry
@@ -66,6 +67,7 @@ class Runtime:
         if options.save_hitches:
             self.saves.hitch_folder = os.path.abspath(options.save_hitches)
             self.saves.prepare()
+        silence(self.profiler.state.tables, options.advice, options.ignore_advice)
         if options.pause_on:
             self.profiler.triggers.armed = tuple(map(Trigger.parse, options.pause_on))
 

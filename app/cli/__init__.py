@@ -96,7 +96,13 @@ def _report(parsed: argparse.Namespace) -> int:
             raise UsageError(
                 f"--max-scope must be such as physics:4 or physics:p95:4, not {text!r}"
             ) from None
-    return file_commands.show_report(parsed.file, parsed.json, limits, parsed.budget)
+    try:
+        options = Options(
+            budget_ms=parsed.budget, advice=parsed.advice, ignore_advice=parsed.ignore_advice
+        )
+    except ValueError as error:
+        raise UsageError(error) from None
+    return file_commands.show_report(parsed.file, parsed.json, limits, options)
 
 
 def _without_a_game(parsed: argparse.Namespace) -> int:

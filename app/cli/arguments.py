@@ -103,10 +103,13 @@ def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add("file", nargs="?", metavar="FILE")
     add("later", nargs="?", metavar="LATER", help="open this one, and show what changed from FILE")
 
-    add = command("report", help="sum a capture up, and hold it to limits").add_argument
+    report = command("report", help="sum a capture up, and hold it to limits")
+    add = report.add_argument
     add("file", metavar="FILE")
     add("--json", action="store_true", help="print JSON")
     add("--budget", type=_budget, metavar="MS", help="look for hitches again, against this budget")
+    for name in ("advice", "ignore_advice"):
+        _add_option(report, name, OPTIONS[name])
     for figure in ("p50", "p95", "p99", "mean"):
         add(f"--max-{figure}", type=_amount, metavar="MS", help=f"limit the frame time's {figure}")
     add("--max-frame", type=_amount, dest="max_max", metavar="MS", help="limit the longest frame")

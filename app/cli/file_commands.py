@@ -17,7 +17,9 @@ from framescope.core.formats.limits import CaptureError
 from framescope.core.formats.sources import with_sources
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
+from framescope.core.model.silencing import silence
 from framescope.core.text import printable, read_failure
+from framescope.options import Options
 
 
 def load(path: str) -> Capture:
@@ -33,12 +35,11 @@ def load(path: str) -> Capture:
     return capture
 
 
-def show_report(
-    path: str, as_json: bool, wanted: list[thresholds.Limit], budget_ms: float | None
-) -> int:
+def show_report(path: str, as_json: bool, wanted: list[thresholds.Limit], options: Options) -> int:
     capture = load(path)
-    if budget_ms is not None:
-        capture = detect.judged_again(capture, round(budget_ms * 1e6))
+    silence(capture.tables, options.advice, options.ignore_advice)
+    if options.budget_ms is not None:
+        capture = detect.judged_again(capture, round(options.budget_ms * 1e6))
     found = report.report(capture)
     try:
         breaches = list(thresholds.breaches(found, wanted))

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from framescope.core import extension
+from framescope.core.live.ignore_comments import IgnoreComments
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, warn_once
@@ -37,6 +38,10 @@ def install(stage: Stage, options: Options) -> None:
     else:
         lack = "without the C recorder, automatic tracing is off: your functions are not timed"
         warn_once("no C recorder", f"{lack}. To get it, {extension.remedy}.")
+    if options.advice:
+        comments = IgnoreComments(profiler.state)
+        profiler.closer.add(comments, "reading ignore comments")
+        patches.cleanups.append(partial(profiler.closer.remove, comments))
     patches.cleanups.append(partial(_stop, profiler))
     atexit.unregister(_stop)
     atexit.register(_stop, profiler)  # our callbacks must not run once modules are torn down

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from framescope.core.analysis.sections import frame_times, scopes, stutter, time_spent
+from framescope.core.analysis.sections import advice_list, frame_times, scopes, stutter, time_spent
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.model.capture import Capture
 
@@ -24,6 +24,7 @@ SUMMARY: tuple[Section, ...] = (
     time_spent.section,
     frame_times.section,
     stutter.section,
+    advice_list.section,
     _recording,
 )
 WHOLE: tuple[Section, ...] = (*SUMMARY, scopes.section)

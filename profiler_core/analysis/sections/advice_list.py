@@ -1,0 +1,28 @@
+"""A report's advice."""
+
+from framescope.core.analysis.advice.advise import advise
+from framescope.core.analysis.advice.piece import Advice
+from framescope.core.analysis.sections.subject import Report, Subject
+
+
+def _ms(nanoseconds: float) -> float:
+    return round(nanoseconds / 1e6, 6)
+
+
+def _piece(piece: Advice) -> Report:
+    return {
+        "id": piece.id,
+        "title": piece.title,
+        "file": piece.file,
+        "line": piece.line,
+        "ms": _ms(piece.cost_ns),
+        "evidence": piece.evidence,
+        "remedy": piece.remedy,
+        "code": piece.code,
+        "gain_ms": None if piece.gain_ns is None else _ms(piece.gain_ns),
+        "hitch_ms": _ms(piece.hitch_ns),
+    }
+
+
+def section(subject: Subject) -> Report:
+    return {"advice": [_piece(piece) for piece in advise(subject.capture, subject.typical)]}
