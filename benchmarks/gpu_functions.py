@@ -19,11 +19,14 @@ from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.model.gpu_detail import detail_of
 from framescope.runtime import runtime
 
-Draw = Callable[[], None]
+Draw = Callable[[int, int, int], None]
 
 DRAWS, TRIANGLES, TIMESTAMP, QUERY_RESULT = 2000, 4, 0x8E28, 0x8866
 VERTEX = """#version 330 core
-void main() { gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0, 0, 1); }"""
+void main() {
+    int corner = gl_VertexID % 3;
+    gl_Position = vec4(vec2(corner & 1, corner >> 1) * 4.0 - 1.0, 0, 1);
+}"""
 FRAGMENT = """#version 330 core
 uniform int steps;
 out vec4 colour;
@@ -35,26 +38,26 @@ void main() {
 
 
 def light(draw: Draw) -> None:
-    draw()
+    draw(TRIANGLES, 3, 3)
 
 
 def medium(draw: Draw) -> None:
     for _ in range(2):
-        draw()
+        draw(TRIANGLES, 3, 3)
 
 
 def heavy(draw: Draw) -> None:
     for _ in range(4):
-        draw()
+        draw(TRIANGLES, 3, 3)
 
 
 def other(draw: Draw) -> None:
-    draw()
+    draw(TRIANGLES, 3, 3)
 
 
 def from_one_function(draw: Draw) -> None:
     for _ in range(DRAWS):
-        draw()
+        draw(TRIANGLES, 3, 3)
 
 
 def from_two_in_turn(draw: Draw) -> None:
@@ -79,8 +82,7 @@ class Scene:
         context.enable(moderngl.BLEND)  # or a driver might skip the draws that later ones cover
         self.program = context.program(VERTEX, FRAGMENT)
         array = context.vertex_array(self.program, [])
-        array.vertices = 3
-        array.render()  # which leaves it bound, for the others
+        array.render(TRIANGLES, 3)  # which leaves it bound, for the others
         self.finish = gl.function("glFinish", None)
         self.stamp = gl.function("glQueryCounter", None, c_uint, c_uint)
         self.result = gl.function("glGetQueryObjectui64v", None, c_uint, c_uint, POINTER(c_uint64))
@@ -88,9 +90,8 @@ class Scene:
         gl.function("glGenQueries", None, c_int, POINTER(c_uint))(2, self.queries)
 
         def functions() -> SimpleNamespace:
-            return SimpleNamespace(
-                PyOpenGL=partial(GL.glDrawArrays, TRIANGLES, 0, 3), moderngl=array.render
-            )
+            # After the mode, one takes a first vertex and a count, and the other the reverse.
+            return SimpleNamespace(PyOpenGL=GL.glDrawArrays, moderngl=array.render)
 
         self.bare = functions()
         fs.attach(overlay="off")
@@ -108,7 +109,9 @@ def accuracy(scene: Scene) -> None:
     scene.set_heavy_work()
     draw, rounds = scene.hooked.PyOpenGL, []
     for _ in range(40):
-        scene.bare.PyOpenGL()  # the GPU is awake and has work queued, as in a GPU-bound game
+        scene.bare.PyOpenGL(
+            TRIANGLES, 3, 3
+        )  # the GPU is awake and has work queued, as in a GPU-bound game
         light(draw)
         medium(draw)
         heavy(draw)
@@ -168,7 +171,7 @@ def gpu_ns(scene: Scene, frame: Callable[[Draw], None], draw: Draw) -> float:
     """Return the time between stamps of our own. Behind a long draw, the GPU never runs dry."""
     scene.set_heavy_work()
     for _ in range(8):
-        scene.bare.PyOpenGL()
+        scene.bare.PyOpenGL(TRIANGLES, 3, 3)
     scene.set_work((64, 64), 1)
     first, last = scene.queries
     scene.stamp(first, TIMESTAMP)

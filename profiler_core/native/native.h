@@ -159,7 +159,7 @@ int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyOb
 int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token, PyObject *tags);
 void queue_abandon(PyObject *queue, uint64_t token);
 
-/* gpu/automatic.c, likewise. `paths` and `stacks` are the dicts of gpu/draw_paths.py. */
+/* gpu/automatic.c and paths.c, likewise. `paths` and `stacks` are the dicts of gpu/draw_paths.py. */
 int run_before_draw(Recorder *recorder, Log *log, PyObject *paths);
 int run_after_draw(Recorder *recorder, Log *log);
 int run_note_stack(PyObject *stacks);

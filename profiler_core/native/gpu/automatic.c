@@ -8,7 +8,6 @@
 /* After a pause this long the GPU may be idle, so the next draw begins another run. */
 #define PAUSE_NS 2000000
 #define CONTEXT_SWITCH_NS 20000 /* making another context current flushes, and takes longer */
-#define SHORT_GAP_NS 100000 /* a stamp this recent also serves as the start of what follows */
 
 /* Stretches a frame. A path that has had its span in this frame gets more only up to the first
  * number, so that two functions which take turns leave room for the rest of the game. */
@@ -18,56 +17,6 @@
 #define MAX_SPARE_STAMPS 48
 #define MAX_SPARE_STAMPS_FROM_PYTHON 16
 #define SPARE_STAMPS_A_STRETCH 4
-
-/* These two are PATH and STEP in draw_paths.py. */
-typedef struct {
-    int32_t number;      /* below MAX_PATHS */
-    int32_t line_site;   /* the innermost function, at the line that draws */
-    int32_t merged_site;
-    int32_t step_count;  /* 0 for a stack that was not looked into */
-} PathHead;
-
-typedef struct {
-    uint64_t code;
-    int32_t key, function;
-} Step;
-
-#define SHOWN_IN_ITS_SCOPES 1 /* added to `code` */
-
-typedef struct {
-    PathHead head;
-    Step steps[MAX_CALLERS];
-} Path;
-
-/* Python looks at as many frames as are hashed. */
-static int find_path(PyObject *paths, Path *path)
-{
-    uint64_t hash = 0;
-    RawFrame *frame = running_frame(PyThreadState_Get());
-    for (int depth = 0; frame && depth < MAX_STACK_LOOKED_AT; depth++, frame = calling_frame(frame)) {
-        hash = (hash ^ frame_position(frame)) * UINT64_C(0x9E3779B97F4A7C15);
-        hash ^= hash >> 29;
-    }
-    PyObject *key = PyLong_FromLongLong((long long)(hash >> 4));
-    PyObject *found = key ? PyObject_GetItem(paths, key) : NULL;
-    Py_XDECREF(key);
-    if (!found) return -1;
-    size_t size = PyBytes_Check(found) ? (size_t)PyBytes_GET_SIZE(found) : 0;
-    int is_sound = size >= sizeof(PathHead) && size <= sizeof(Path);
-    if (is_sound) memcpy(path, PyBytes_AS_STRING(found), size);
-    Py_DECREF(found);
-    if (is_sound && (uint32_t)path->head.number < MAX_PATHS &&
-        (size_t)path->head.step_count == (size - sizeof(PathHead)) / sizeof(Step))
-        return 0;
-    PyErr_SetString(PyExc_ValueError, "a malformed path");
-    return -1;
-}
-
-int run_note_stack(PyObject *stacks)
-{
-    Path unused;
-    return find_path(stacks, &unused);
-}
 
 /* Returns the first step that lies inside the innermost scope. The function that opened the scope
  * needs no span there, but a line on which it has a library draw does. */
@@ -125,15 +74,6 @@ static void widen_to_function(Stamps *self, AutomaticSpan *span, int32_t line_si
     if (edge && edge->site != line_site && edge->site != NO_SITE) edge->site = span->key = span->function;
 }
 
-/* Sees that there is a fresh stamp at which something may begin. Returns whether there is. */
-static int stamp_to_begin(Stamps *self, Recorder *recorder)
-{
-    /* After a stamp at depth 0, the chained timer is not running. */
-    int serves = self->fresh != NO_STAMP && (self->query_counter || self->fresh_depth) &&
-                 recorder_now(recorder) - self->fresh_ns < SHORT_GAP_NS;
-    return serves ? 1 : stamps_issue(self, recorder, self->depth + 1);
-}
-
 /* Ends a stretch, and all but `keep` spans. Leaves a fresh stamp for the next. */
 static int change_stretch(Stamps *self, Recorder *recorder, Log *log, int keep)
 {
@@ -145,7 +85,7 @@ static int change_stretch(Stamps *self, Recorder *recorder, Log *log, int keep)
     automatic->stretches++;
     automatic->draws = 0;
     Py_ssize_t end_stamp = self->fresh;
-    int status = stamp_to_begin(self, recorder);
+    int status = stamps_prepare_begin(self, recorder);
     if (automatic->is_fresh_spare && self->fresh == end_stamp) automatic->spare_stamps--; /* it was due */
     return status;
 }
@@ -271,16 +211,6 @@ static int has_paused(const Stamps *self, Recorder *recorder)
     return recorder_now(recorder) - self->automatic.drawn_ns >= (is_strict ? SHORT_GAP_NS : PAUSE_NS);
 }
 
-static int begin_detail(Stamps *self, Recorder *recorder, Log *log, const Path *path)
-{
-    if (self->draw_count == MAX_DETAILED_DRAWS) return self->untimed_draws++, 0;
-    int status = stamp_to_begin(self, recorder);
-    if (status <= 0) return self->untimed_draws++, status;
-    log->drawing.draw.stamp = self->fresh;
-    log->drawing.draw.site = path->head.line_site;
-    return 0;
-}
-
 static void note_draw(Stamps *self, Draw *draw)
 {
     Automatic *automatic = &self->automatic;
@@ -293,11 +223,19 @@ static void note_draw(Stamps *self, Draw *draw)
     draw->is_timed = !draw->is_unseen;
 }
 
+static RecentPath *recent_path(Stamps *self, uint64_t hash)
+{
+    return &self->automatic.recent[hash % RECENT_PATHS];
+}
+
 /* Most draws follow closely on one of the same span. They need no call to GL, and so not the
  * question of which context is current either, which under GLX is a system call. */
-static int goes_on(Stamps *self, Recorder *recorder, Log *log, const Path *path)
+static int goes_on(Stamps *self, Recorder *recorder, Log *log, uint64_t hash)
 {
     if (!self || !self->is_armed || self->is_detailed) return 0;
+    const RecentPath *recent = recent_path(self, hash);
+    if (recent->hash != hash || recent->frame != self->automatic.frame) return 0;
+    const Path *path = &recent->path;
     if (recorder_now(recorder) - self->automatic.drawn_ns >= CONTEXT_SWITCH_NS) return 0;
     Plan plan = plan_for(self, path, log->drawing.draw.target);
     if (plan.action != STAY) return 0;
@@ -312,7 +250,7 @@ static int begin_draw(Stamps *self, Recorder *recorder, Log *log, const Path *pa
     if (has_paused(self, recorder) && finish_run(self, recorder, log) < 0) return -1;
     if (follow(self, recorder, log, path, plan_for(self, path, draw->target)) < 0) return -1;
     if (log->drawing.has_no_timer) return 0;
-    if (self->is_detailed && !draw->is_unseen && begin_detail(self, recorder, log, path) < 0) return -1;
+    if (self->is_detailed && !draw->is_unseen && detail_before_draw(self, recorder, log, path) < 0) return -1;
     note_draw(self, draw);
     return 0;
 }
@@ -323,35 +261,19 @@ int run_before_draw(Recorder *recorder, Log *log, PyObject *paths)
     log->drawing.draw.is_timed = 0;
     log->drawing.draw.stamp = NO_STAMP;
     if (!recorder->start_run || log->drawing.has_no_timer) return 0;
-    Path path;
-    if (find_path(paths, &path) < 0) return -1;
-    if (goes_on(log->drawing.stamps, recorder, log, &path)) return 0;
+    uint64_t hash = stack_hash();
+    if (goes_on(log->drawing.stamps, recorder, log, hash)) return 0;
     int status = find_stamps(recorder, log);
     if (status <= 0) return status;
     Stamps *self = (Stamps *)Py_NewRef(log->drawing.stamps);
-    status = begin_draw(self, recorder, log, &path);
+    Path path;
+    status = path_find(paths, hash, &path);
+    if (!status) {
+        *recent_path(self, hash) = (RecentPath){hash, self->automatic.frame, path};
+        status = begin_draw(self, recorder, log, &path);
+    }
     Py_DECREF(self);
     return status;
-}
-
-/* A name of GL's has 32 bits. Anything larger is the address of a library's object. */
-static int64_t gl_name(uint64_t identity) { return identity <= UINT32_MAX ? (int64_t)identity : -1; }
-
-static int end_detail(Stamps *self, Recorder *recorder, const Drawing *drawing)
-{
-    const Draw *draw = &drawing->draw;
-    int status = stamps_issue(self, recorder, self->depth);
-    if (status <= 0 || self->draw_count == MAX_DETAILED_DRAWS) return self->untimed_draws++, Py_MIN(status, 0);
-    if (!self->draws && !(self->draws = PyMem_Malloc(MAX_DETAILED_DRAWS * sizeof(DetailedDraw))))
-        return PyErr_NoMemory(), -1;
-    int has_program = drawing->knows_pipeline && draw->kind != DRAW_KIND_CLEAR;
-    DetailedDraw *record = &self->draws[self->draw_count++];
-    *record = (DetailedDraw){{0}, has_program ? gl_name(drawing->pipeline) : -1,
-                             draw->kind == DRAW_KIND_DISPATCH ? -1 : gl_name(draw->target),
-                             draw->vertices, draw->instances, draw->site, draw->kind};
-    record->time.stamps.before = (int32_t)draw->stamp;
-    record->time.stamps.after = (int32_t)self->fresh;
-    return 0;
 }
 
 /* Any draw may be the last of its stretch, and a stamp that came only once that is known would
@@ -377,7 +299,7 @@ int run_after_draw(Recorder *recorder, Log *log)
     Py_INCREF(self);
     int status = stamps_are_current(self);
     if (status > 0 && draw->stamp != NO_STAMP) {
-        status = end_detail(self, recorder, &log->drawing);
+        status = detail_after_draw(self, recorder, &log->drawing);
     } else if (status > 0) {
         self->automatic.spare_stamps++;
         self->automatic.is_fresh_spare = 1;

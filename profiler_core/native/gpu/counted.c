@@ -59,7 +59,7 @@ static void count_binds(Counted *self, Drawing *drawing, const Call *call)
         if (bound != drawing->target) tally_add(tally, TARGET_CHANGES, 1);
         drawing->target = bound;
     }
-    if (argument_identity(&self->pipeline, call, &bound)) {
+    if (self->pipeline.is_given && argument_identity(&self->pipeline, call, &bound)) {
         if (bound != drawing->pipeline) tally_add(tally, PIPELINE_CHANGES, 1);
         drawing->pipeline = bound;
         drawing->knows_pipeline = 1;
@@ -74,7 +74,7 @@ static void count_binds(Counted *self, Drawing *drawing, const Call *call)
 static int count_call(Counted *self, Drawing *drawing, const Call *call)
 {
     tally_add(&drawing->tally, self->slot, 1);
-    tally_hide(&drawing->tally, self->hides);
+    if (self->hides) tally_hide(&drawing->tally, self->hides);
     if (drawing->draw.has_own_target) tally_hide(&drawing->tally, self->hides_with_target);
     if (self->vertices.is_given) {
         drawing_add_geometry(drawing, argument_number(&self->mode, call, -1),
@@ -144,7 +144,7 @@ static int before_call(Counted *self, Log *log, const Call *call)
     if (self->effects & ENDS_FRAME && log->drawing.stamps && run_note_stack(self->paths) < 0) return -1;
     if (!(self->effects & DRAWS)) return 0;
     Draw *draw = &log->drawing.draw;
-    draw->has_own_target = (char)argument_identity(&self->target, call, &draw->target);
+    draw->has_own_target = self->target.is_given && argument_identity(&self->target, call, &draw->target);
     if (!draw->has_own_target) draw->target = log->drawing.target;
     draw->vertices = draw->instances = -1;
     draw->kind = draw_kind(self->slot);

@@ -42,6 +42,15 @@ int stamps_issue(Stamps *self, Recorder *recorder, int depth)
     return status < 0 ? -1 : self->fresh != NO_STAMP;
 }
 
+/* Sees that there is a fresh stamp at which something may begin. Returns whether there is. */
+int stamps_prepare_begin(Stamps *self, Recorder *recorder)
+{
+    /* After a stamp at depth 0, the chained timer is not running. */
+    int serves = self->fresh != NO_STAMP && (self->query_counter || self->fresh_depth) &&
+                 recorder_now(recorder) - self->fresh_ns < SHORT_GAP_NS;
+    return serves ? 1 : stamps_issue(self, recorder, self->depth + 1);
+}
+
 static int make_room(Stamps *self, int is_counted)
 {
     size_t count = (size_t)self->edge_count;

@@ -12,6 +12,8 @@
 
 #define NO_STAMP (-1)
 #define OPENERS 3
+#define SHORT_GAP_NS 100000 /* a stamp this recent also serves as the start of what follows */
+#define RECENT_PATHS 251
 #define MAX_STRETCHES 128 /* a frame, with the names of their functions */
 
 /* The begin or the end of a GPU span. Several may share a stamp. */
@@ -43,6 +45,32 @@ typedef struct {
     int32_t site, kind;
 } DetailedDraw;
 
+/* These two are PATH and STEP in draw_paths.py. */
+typedef struct {
+    int32_t number;      /* below MAX_PATHS */
+    int32_t line_site;   /* the innermost function, at the line that draws */
+    int32_t merged_site;
+    int32_t step_count;  /* 0 for a stack that was not looked into */
+} PathHead;
+
+typedef struct {
+    uint64_t code;
+    int32_t key, function;
+} Step;
+
+#define SHOWN_IN_ITS_SCOPES 1 /* added to `code` */
+
+typedef struct {
+    PathHead head;
+    Step steps[MAX_CALLERS];
+} Path;
+
+typedef struct {
+    uint64_t hash;
+    uint32_t frame; /* the only one for which it holds */
+    Path path;
+} RecentPath;
+
 typedef struct {
     int32_t key, function; /* as in a step of a path */
     Py_ssize_t edge;       /* its begin, while that is in this frame's list; else -1 */
@@ -63,6 +91,7 @@ typedef struct {
     char is_fresh_spare;
     uint32_t path_frames[MAX_PATHS];         /* the latest in which each path had a span */
     uint32_t usual_draws[MAX_STRETCHES + 1]; /* of a frame's first stretch, its second and so on */
+    RecentPath recent[RECENT_PATHS];
 } Automatic;
 
 typedef struct Stamps {
@@ -109,11 +138,20 @@ int stamps_are_current(Stamps *self);
 int stamps_are_ready(Recorder *recorder, Log *log);
 int stamps_move_to(Recorder *recorder, Log *log, Stamps *self);
 int stamps_issue(Stamps *self, Recorder *recorder, int depth);
+int stamps_prepare_begin(Stamps *self, Recorder *recorder);
 int stamps_add_edge(Stamps *self, Edge edge, const Tally *tally);
+
+/* paths.c */
+uint64_t stack_hash(void);
+int path_find(PyObject *paths, uint64_t hash, Path *path);
 
 /* automatic.c */
 int automatic_close(Stamps *self, Log *log, int keep, Py_ssize_t stamp, int64_t issued_ns);
 int automatic_end_frame(Stamps *self);
+
+/* detail.c */
+int detail_before_draw(Stamps *self, Recorder *recorder, Log *log, const Path *path);
+int detail_after_draw(Stamps *self, Recorder *recorder, const Drawing *drawing);
 
 /* stamp_results.c */
 PyObject *Stamps_resolve(Stamps *self, PyObject *args);

@@ -31,7 +31,8 @@ static int64_t primitives(int64_t mode, int64_t vertices)
                                     {4, 4}, {4, 2}, {3, 0}, {4, 4}, {4, 1}, {6, 6}, {6, 2}};
     if (mode < 0 || mode > 13 || vertices < 0) return -1; /* patches have a size of their own */
     if (vertices < shapes[mode][0] || (mode == 2 && vertices == 1)) return 0;
-    return shapes[mode][1] ? 1 + (vertices - shapes[mode][0]) / shapes[mode][1] : 1;
+    uint32_t rest = (uint32_t)(vertices - shapes[mode][0]); /* dividing 64 bits is slow */
+    return shapes[mode][1] ? 1 + rest / (uint32_t)shapes[mode][1] : 1;
 }
 
 /* Counts one draw, or one part of a multi-draw. */
