@@ -19,6 +19,14 @@ def milliseconds(nanoseconds: float) -> str:
     return f"{value:.{2 if value < 9.995 else 1 if value < 999.95 else 0}f}"
 
 
+def size(size_bytes: float) -> str:
+    """Return a number of bytes with its unit, in steps of 1,024."""
+    for unit, scale in (("GB", 1 << 30), ("MB", 1 << 20), ("KB", 1 << 10)):
+        if abs(value := size_bytes / scale) >= 0.9995:
+            return f"{value:,.{1 if abs(value) < 9.95 else 0}f} {unit}"
+    return f"{size_bytes:,.0f} B"
+
+
 def number(value: float) -> str:
     if not math.isfinite(value):
         return "no value"

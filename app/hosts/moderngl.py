@@ -1,10 +1,13 @@
 """moderngl. It calls OpenGL from C, so its Python methods are what can be counted."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from framescope.core.gpu.gl import noted_state
 from framescope.core.gpu.gl.noted_state import ConditionalRender
+from framescope.core.gpu.live_resources import LiveResources, shape_of
+from framescope.core.model.gpu_resources import ResourceKind
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Argument, Effect, Measured, Rule, attribute, mask
 from framescope.stage.draw_calls import read, size_of, written
@@ -15,6 +18,12 @@ _BUFFER_BINDS = mask([Count.VERTEX_BUFFER_BINDS, Count.INDEX_BUFFER_BINDS])
 _SCOPE_BINDS = mask([Count.TARGET_CHANGES, Count.PARAMETER_BINDS])
 _TEXTURES = {"Texture": "2D", "Texture3D": "3D", "TextureArray": "3D", "TextureCube": "2D"}
 _OBJECTS = (*_TEXTURES, "Buffer", "Framebuffer", "Renderbuffer", "Sampler", "VertexArray")
+_KINDS = {
+    **dict.fromkeys(_TEXTURES, ResourceKind.TEXTURE),
+    **dict.fromkeys(("Program", "ComputeShader"), ResourceKind.PROGRAM),
+    "Buffer": ResourceKind.BUFFER,
+    "Renderbuffer": ResourceKind.RENDERBUFFER,
+}
 
 
 class _Maker(NamedTuple):
@@ -130,6 +139,55 @@ def _other_rules() -> Iterator[tuple[str, str, Rule]]:
         yield owner, "release", Rule(Count.OBJECTS_DESTROYED)
 
 
+class _Resources:
+    """Lists objects by their C halves, which live until they are released, even if dropped."""
+
+    def __init__(self, live: LiveResources) -> None:
+        self._live = live
+
+    def watchers(self) -> dict[tuple[str, str], Callable[..., None]]:
+        return {
+            **{("Context", name): self._made for name in _MAKERS},
+            **{(owner, "build_mipmaps"): self._mipmaps_built for owner in _TEXTURES},
+        }
+
+    def _made(self, made: Any, *_: Any, **__: Any) -> None:
+        key, kind = id(made.mglo), _KINDS.get(type(made).__name__)
+        if kind == ResourceKind.PROGRAM:
+            self._live.add(key, kind, str(made.glo), None)
+        elif kind == ResourceKind.BUFFER:
+            self._live.add(key, kind, str(made.glo), made.size)
+        elif kind:
+            shape = shape_of(made.size, getattr(made, "samples", 0) or 0)
+            self._live.add(key, kind, str(made.glo), _image_bytes(made, 1), shape)
+
+    def _mipmaps_built(self, _: Any, texture: Any, base: int = 0, max_level: int = 1000) -> None:
+        self._live.resize(id(texture.mglo), _image_bytes(texture, max_level + 1))
+
+    def orphaned(self, _: Any, buffer: Any, size: int = -1) -> None:
+        self._live.resize(id(buffer.mglo), buffer.size)
+
+    def release(self, real: Callable[[Any], None], released: Any) -> None:
+        self._live.remove(id(released.mglo))
+        real(released)
+
+    def collect(self, real: Callable[[Any], int], context: Any) -> int:
+        for half in list(context.objects):
+            self._live.remove(id(half))
+        return real(context)
+
+
+def _image_bytes(image: Any, most_levels: int) -> int:
+    width, height, *third = image.size
+    is_array = type(image).__name__ == "TextureArray"
+    extent = (width, height) if is_array else image.size
+    copies = math.prod(third) if is_array else 6 if type(image).__name__ == "TextureCube" else 1
+    levels = range(min(most_levels, max(extent).bit_length()))
+    texels = sum(math.prod(max(1, n >> level) for n in extent) for level in levels)
+    texel_bytes = image.components * int(image.dtype[-1]) * (getattr(image, "samples", 0) or 1)
+    return int(copies * texels * texel_bytes)
+
+
 def _begin_conditional_render(real: Callable[[Any], Any], conditional: Any) -> Any:
     result, query = real(conditional), conditional.mglo
     noted_state.begin_conditional_render(ConditionalRender(query.end_render, query.begin_render))
@@ -151,6 +209,14 @@ def install(stage: Stage, moderngl: Any) -> None:
     stage.patches.hook(moderngl.ConditionalRender, "__enter__", _begin_conditional_render)
     stage.patches.hook(moderngl.ConditionalRender, "__exit__", _end_conditional_render)
     stage.time_waits(moderngl.Context, "finish", "glFinish")
+    resources = _Resources(stage.profiler.gpu_resources)
+    watchers = resources.watchers()
     for owner, name, rule in (*_draw_rules(), *_transfer_rules(), *_other_rules()):
         if hasattr(moderngl, owner):
-            stage.draw_calls.count(getattr(moderngl, owner), name, rule)
+            watched = rule._replace(on_return=watchers.get((owner, name)))
+            stage.draw_calls.count(getattr(moderngl, owner), name, watched)
+    if stage.draw_calls.is_on:
+        stage.draw_calls.count(moderngl.Buffer, "orphan", Rule(on_return=resources.orphaned))
+        stage.patches.hook(moderngl.Context, "gc", resources.collect)
+        for owner in _KINDS:
+            stage.patches.hook(getattr(moderngl, owner), "release", resources.release)

@@ -1,8 +1,11 @@
 """zengl. It calls OpenGL from C, and hides its programs, targets and binds."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from framescope.core.gpu.live_resources import LiveResources, shape_of
+from framescope.core.model.gpu_resources import ResourceKind
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Effect, Measured, Rule, attribute, mask
 from framescope.stage.draw_calls import ALL, size_of, written
@@ -11,6 +14,7 @@ from framescope.stage.stage import Stage
 _SEEN = (Count.DRAW_CALLS, Count.VERTICES, Count.DISPATCHES, Count.CLEARS)
 _TRANSFERS = (Count.READS, Count.READ_BYTES, Count.WRITES, Count.WRITE_BYTES)
 _UNSEEN = ALL & ~mask([*_SEEN, *_TRANSFERS])
+_TEXEL_BYTES = 5  # the place in a row of zengl's table of formats
 
 
 def _write(owner: Any, data: Any, *_: Any, **__: Any) -> Measured:
@@ -25,6 +29,38 @@ def _make_image(
     context: Any, size: Any, format: Any = None, data: Any = None, *_: Any, **__: Any
 ) -> Measured:
     return _make_buffer(context, data)
+
+
+class _Resources:
+    """Lists a context's objects, which it keeps until they are released."""
+
+    def __init__(self, live: LiveResources) -> None:
+        self._live = live
+
+    def buffer_made(self, buffer: Any, *_: Any, **__: Any) -> None:
+        self._live.add(("zengl", id(buffer)), ResourceKind.BUFFER, "", buffer.size)
+
+    def image_made(
+        self, image: Any, *_: Any, levels: int = 1, cubemap: bool = False, **__: Any
+    ) -> None:
+        width, height = image.size
+        all_levels = max(width, height).bit_length()
+        kept = range(levels if 0 < levels < all_levels else all_levels)
+        texels = sum(max(1, width >> level) * max(1, height >> level) for level in kept)
+        texel_bytes = sys.modules["_zengl"].IMAGE_FORMAT[image.format][_TEXEL_BYTES]
+        copies = image.samples * max(1, image.array) * (6 if cubemap else 1)
+        kind = ResourceKind.RENDERBUFFER if image.renderbuffer else ResourceKind.TEXTURE
+        shape = shape_of(image.size, image.samples)
+        self._live.add(("zengl", id(image)), kind, "", texels * texel_bytes * copies, shape)
+
+    def pipeline_made(self, pipeline: Any, *_: Any, **__: Any) -> None:
+        self._live.add(("zengl", id(pipeline)), ResourceKind.PROGRAM, "", None)
+
+    def released(self, _: Any, context: Any, released: Any) -> None:
+        self._live.remove(("zengl", id(released)))
+        for key in self._live.keys() if released == "all" else ():
+            if isinstance(key, tuple) and "zengl" in key:
+                self._live.remove(key)
 
 
 def _rules(zengl: Any) -> Iterator[tuple[type, str, Rule]]:
@@ -49,5 +85,12 @@ def _rules(zengl: Any) -> Iterator[tuple[type, str, Rule]]:
 
 
 def install(stage: Stage, zengl: Any) -> None:
+    resources = _Resources(stage.profiler.gpu_resources)
+    watchers: dict[str, Callable[..., None]] = {
+        "buffer": resources.buffer_made,
+        "image": resources.image_made,
+        "pipeline": resources.pipeline_made,
+    }
     for owner, name, rule in _rules(zengl):
-        stage.draw_calls.count(owner, name, rule)
+        stage.draw_calls.count(owner, name, rule._replace(on_return=watchers.get(name)))
+    stage.draw_calls.count(zengl.Context, "release", Rule(on_return=resources.released))

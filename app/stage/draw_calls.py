@@ -7,7 +7,9 @@ from typing import Any
 
 from framescope.core.gpu.draw_paths import DrawPaths, PresentStacks
 from framescope.core.live.profiler import Profiler
+from framescope.core.model.gpu_resources import UNLISTED
 from framescope.core.model.render_counts import Count
+from framescope.core.notices import is_our_fault
 from framescope.core.recorder.call_rules import Effect, Measured, Rule, mask
 from framescope.patching.patches import Patches
 
@@ -54,10 +56,20 @@ class DrawCalls:
     def count(self, owner: Any, name: str, rule: Rule) -> None:
         """Wrap the function or method `name` of `owner`, if it has one."""
         if self._native:
+            if rule.on_return:
+                rule = rule._replace(on_return=partial(self._watch, rule.on_return))
             wrap = partial(
                 self._counted, rule=rule, paths=self._paths, binds=isinstance(owner, type)
             )
             self._patches.replace(owner, name, wrap, is_proxy=True)
+
+    def _watch(self, on_return: Callable[..., None], /, *args: Any, **keywords: Any) -> None:
+        try:
+            on_return(*args, **keywords)
+        except Exception as error:  # arguments of a form that it does not know
+            if not is_our_fault(error):
+                raise
+            self._profiler.drops[UNLISTED] += 1
 
     def reporter(self, rule: Rule) -> Callable[[], None]:
         """Return a function to call in place of one that cannot be wrapped."""

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from framescope.core import real_threads
+from framescope.core.gpu.live_resources import LiveResources
 from framescope.core.gpu.pending_frames import Delivery, PendingFrames
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.reports import Reports
@@ -57,6 +58,7 @@ class Profiler:
         self.closer.on_closed = self._announce
         self._fingerprinter = Fingerprinter(state)
         self.closer.add(self._fingerprinter, "fingerprinting source files")
+        self.gpu_resources = LiveResources(state, self.closer.add)
         self.sampler: Sampler | None = None
         self._tracer: Tracer | None = None
         self._boundary = Boundary("closing frames")
@@ -192,7 +194,7 @@ class Profiler:
             frozenset([site for site, state in states.items() if state.is_muted]),
             machine=MappingProxyType(dict(self.state.machine)),
             tables=self.state.tables,
-            attachments=dict(self.state.attachments),
+            attachments=self.state.attachments | self.gpu_resources.attachments(),
         )
 
     def _capture_of(self, frames: tuple[Frame, ...]) -> Capture:

@@ -53,6 +53,8 @@ class Rule(NamedTuple):
     target: Argument | None = None  # the one that it binds, or draws on in place of the bound one
     pipeline: Argument | None = None  # the one that it binds
     hides_with_target: int = 0  # what a draw also hides when it has a `target` of its own
+    # It gets the result and the arguments of each call, even of a nested one or with recording off.
+    on_return: Callable[..., None] | None = None
 
 
 def mask(counts: Iterable[Count]) -> int:

@@ -2,15 +2,19 @@
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any
 
 from framescope.core.gpu.gl import noted_state
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Effect, Rule, mask
+from framescope.hosts.opengl.resources import GlResources
 from framescope.hosts.opengl.rules import number, rule_for
 from framescope.stage.stage import Stage
+
+# One for all modules: a texture may be made through one and sized through another.
+_resources_of = lru_cache(maxsize=1)(GlResources)
 
 
 def install(stage: Stage, module: ModuleType) -> None:
@@ -43,9 +47,14 @@ def _hook_functions(stage: Stage, owner: Any, hides_uniforms: bool) -> None:
     if not calls.is_on:
         return
     stage.time_waits(owner, "glFinish", "glFinish")
+    resources = _resources_of(stage.profiler.gpu_resources)
     for name, function in list(vars(owner).items()):
         # An extension's module may offer a function that we have wrapped in another.
-        if type(function).__name__ != "Counted" and (rule := rule_for(name)):
+        if type(function).__name__ == "Counted":
+            continue
+        rule, watcher = rule_for(name), resources.watcher_for(name)
+        if rule or watcher:
+            rule = (rule or Rule())._replace(on_return=watcher)
             calls.count(owner, name, _hiding_uniforms(rule) if hides_uniforms else rule)
 
 

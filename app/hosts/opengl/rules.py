@@ -26,7 +26,7 @@ def number(value: Any) -> int:
     return int(getattr(value, "value", value))
 
 
-def _is_number(value: Any) -> bool:
+def is_number(value: Any) -> bool:
     return not hasattr(value, "__len__") and (
         hasattr(value, "__index__") or hasattr(value, "value")
     )
@@ -55,21 +55,21 @@ def _compressed_image(*args: Any) -> Measured:
 
 def _buffer_data(target: Any, size: Any = None, data: Any = None, usage: Any = None) -> Measured:
     """Measure glBufferData. PyOpenGL lets the size be left out."""
-    if not _is_number(size):
+    if not is_number(size):
         data = data if size is None else size
         return () if data is None else written(size_of(data))
     return () if data is None or (isinstance(data, int) and not data) else written(number(size))
 
 
 def _buffer_part(target: Any, offset: Any, size: Any = None, data: Any = None) -> Measured:
-    return written(number(size) if _is_number(size) else size_of(data if size is None else size))
+    return written(number(size) if is_number(size) else size_of(data if size is None else size))
 
 
 def _several(count: Count) -> Callable[..., Measured]:
     def measure(*args: Any) -> Measured:
         """Count objects. PyOpenGL also takes the names alone, or one name, with no count."""
         if count == Count.OBJECTS_DESTROYED and len(args) == 1:
-            return ((count, 1 if _is_number(args[0]) else len(args[0])),)
+            return ((count, 1 if is_number(args[0]) else len(args[0])),)
         return ((count, number(args[0])),)
 
     return measure

@@ -16,7 +16,7 @@ typedef struct {
     vectorcallfunc vectorcall;
     Recorder *recorder;
     PyObject *function, *rule, *paths;
-    PyObject *measure, *span_name; /* borrowed from the rule, or NULL */
+    PyObject *measure, *span_name, *on_return; /* borrowed from the rule, or NULL */
     Argument mode, vertices, instances, target, pipeline;
     int slot, effects, binds;
     unsigned long hides, hides_with_target;
@@ -173,6 +173,16 @@ static PyObject *call_in(Counted *self, Log *log, const Call *call)
     return result;
 }
 
+static int tell_of_return(Counted *self, PyObject *result, PyObject *const *args, size_t count,
+                          PyObject *keywords)
+{
+    PyObject *with_result = PyMethod_New(self->on_return, result); /* it goes before the arguments */
+    PyObject *answer = with_result ? PyObject_Vectorcall(with_result, args, count, keywords) : NULL;
+    Py_XDECREF(with_result);
+    Py_XDECREF(answer);
+    return answer ? 0 : -1;
+}
+
 static PyObject *Counted_call(PyObject *callable, PyObject *const *args, size_t count,
                               PyObject *keywords)
 {
@@ -187,6 +197,9 @@ static PyObject *Counted_call(PyObject *callable, PyObject *const *args, size_t 
         result = call_in(self, log, &(Call){args, PyVectorcall_NARGS(count), count, keywords});
         log->drawing.is_in_call = 0;
     }
+    if (self->on_return && result && !log->drawing.suspended &&
+        tell_of_return(self, result, args, count, keywords) < 0)
+        Py_CLEAR(result);
     Py_DECREF(log);
     return result;
 }
@@ -196,16 +209,17 @@ static PyObject *Counted_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     Counted made = {0};
     if (!PyArg_ParseTuple(args, "O!OO!Op:Counted", &RecorderType, &made.recorder, &made.function,
                           &PyTuple_Type, &made.rule, &made.paths, &made.binds) ||
-        !PyArg_Parse(made.rule, "(iikOUO&O&O&O&O&k)", &made.slot, &made.effects, &made.hides,
+        !PyArg_Parse(made.rule, "(iikOUO&O&O&O&O&kO)", &made.slot, &made.effects, &made.hides,
                      &made.measure, &made.span_name, argument_parse, &made.mode, argument_parse,
                      &made.vertices, argument_parse, &made.instances, argument_parse, &made.target,
-                     argument_parse, &made.pipeline, &made.hides_with_target))
+                     argument_parse, &made.pipeline, &made.hides_with_target, &made.on_return))
         return NULL;
     Counted *self = (Counted *)type->tp_alloc(type, 0);
     if (!self) return NULL;
     made.ob_base = self->ob_base;
     made.vectorcall = Counted_call;
     if (made.measure == Py_None) made.measure = NULL;
+    if (made.on_return == Py_None) made.on_return = NULL;
     if (!PyUnicode_GET_LENGTH(made.span_name)) made.span_name = NULL;
     Py_INCREF(made.recorder);
     Py_INCREF(made.function);

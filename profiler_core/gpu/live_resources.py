@@ -1,0 +1,78 @@
+"""Keeps the list of the game's GPU resources, as hosts report them."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from framescope.core.model import gpu_resources
+from framescope.core.model.gpu_resources import ResourceKind, StoredResource
+from framescope.core.model.sites import Kind
+from framescope.core.recorder.measurement import FrameDraft, Measurement
+from framescope.core.recorder.state import RecordingState
+
+
+def shape_of(extent: Sequence[int], samples: int = 0) -> str:
+    """Return a texture's dimensions in words."""
+    return "x".join(map(str, extent)) + (f", {samples} samples" if samples > 1 else "")
+
+
+class LiveResources:
+    """Resources by a key of the host's choice. It takes no lock, since finalisers release them."""
+
+    def __init__(self, state: RecordingState, measure: Callable[[Measurement, str], None]) -> None:
+        """`measure` is called at the first resource, so that other games' frames cost nothing."""
+        self._state, self._measure = state, measure
+        self._is_measuring = False
+        self._live: dict[Hashable, StoredResource] = {}
+        self._total_bytes = 0
+        # What each changed resource was as the frame began. A game frees all after its last frame.
+        self._before: dict[Hashable, StoredResource | None] = {}
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._live
+
+    def keys(self) -> list[Hashable]:
+        return list(self._live)
+
+    def add(
+        self, key: Hashable, kind: ResourceKind, name: str, size_bytes: int | None, shape: str = ""
+    ) -> None:
+        """List a resource that the game's running line has just made."""
+        state = self._state
+        if len(self._live) >= gpu_resources.MAX_RESOURCES and key not in self._live:
+            state.drops[gpu_resources.UNLISTED] += 1
+            return
+        if not self._is_measuring:
+            self._is_measuring = True
+            self._measure(self, "the list of GPU resources")
+        site = state.recorder.caller_site("", Kind.LIBRARY)
+        self._put(key, StoredResource(kind, name, shape, size_bytes, site, state.frame_number))
+
+    def resize(self, key: Hashable, size_bytes: int | None, shape: str | None = None) -> None:
+        """Give a listed resource another size, and with `shape` other dimensions."""
+        old = self._live.get(key)
+        if old and (size_bytes != old.size_bytes or shape not in (None, old.shape)):
+            self._put(key, old._replace(size_bytes=size_bytes, shape=shape or old.shape))
+
+    def remove(self, key: Hashable) -> None:
+        if key in self._live:
+            self._put(key, None)
+
+    def _put(self, key: Hashable, new: StoredResource | None) -> None:
+        if old := self._live.pop(key, None):
+            self._total_bytes -= old.size_bytes or 0
+        before = self._before.setdefault(key, old)
+        if new:
+            self._live[key] = new
+            self._total_bytes += new.size_bytes or 0
+        elif not before:  # it came and went, as very many may in a program that ends no frame
+            self._before.pop(key, None)
+
+    def add_to(self, draft: FrameDraft, /) -> None:
+        draft.columns[gpu_resources.BYTES_COLUMN] = self._total_bytes
+        self._before.clear()
+
+    def attachments(self) -> dict[str, object]:
+        """Return the capture's attachment: the resources as the last frame left them, if any."""
+        if not self._is_measuring:
+            return {}
+        rows = self._live | self._before if self._state.frame_number else self._live.copy()
+        return {gpu_resources.ATTACHMENT: list(filter(None, rows.values()))}
