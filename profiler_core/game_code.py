@@ -12,9 +12,16 @@ def is_within(module: str, package: str) -> bool:
     return module == package or module.startswith(f"{package}.")
 
 
+def _is_installed(file: str) -> bool:
+    return "site-packages" in file or "dist-packages" in file
+
+
+def is_pythons(file: str) -> bool:
+    return file.startswith((_STANDARD_FOLDER, "<")) and not _is_installed(file)
+
+
 def is_installed_or_pythons(file: str) -> bool:
-    is_installed = "site-packages" in file or "dist-packages" in file
-    return is_installed or file.startswith((_STANDARD_FOLDER, "<"))
+    return _is_installed(file) or is_pythons(file)
 
 
 class GameCode:
@@ -44,6 +51,10 @@ class GameCode:
 
     def is_ours(self, module: object) -> bool:
         return is_within(str(module), "framescope") and not is_within(str(module), self._home)
+
+    def is_loop(self, module: str) -> bool:
+        """Return whether `module` is part of a library's main loop."""
+        return f"{module}.".startswith(self._loops)
 
     def is_game(self, code: CodeType, module: object) -> bool:
         return self.is_game_function(code.co_qualname, code.co_filename, module)

@@ -33,7 +33,7 @@ LIBRARIES = (
     Library(Role.WINDOW, ("imgui_bundle",), "glfw.hello_imgui"),
     Library(Role.WINDOW, ("panda3d.core",), "panda.host", ("panda3d",)),
     Library(Role.WINDOW, ("pygame",), "sdl.pygame", ("pygame", "pygame-ce")),
-    Library(Role.WINDOW, ("pyglet.window",), "pyglet", ("pyglet",), ("pyglet.app",)),
+    Library(Role.WINDOW, ("pyglet.window",), "pyglet", ("pyglet",), ("pyglet.app", "pyglet.clock")),
     Library(Role.WINDOW, ("pyray", "raylib"), "glfw.raylib", ("raylib",)),
     Library(Role.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),
     Library(Role.WINDOW, ("sdl2",), "sdl.pysdl2", ("pysdl2",)),

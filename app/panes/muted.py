@@ -17,6 +17,7 @@ _COLUMNS = (
 _WORDS = {
     TraceState.TINY: "muted: tiny and frequent",
     TraceState.TANGLED: "muted: it crosses scopes",
+    TraceState.UNWATCHED: "muted: its caller is busy",
     TraceState.MUTED_BY_USER: "muted by you",
     TraceState.PINNED: "pinned",
 }

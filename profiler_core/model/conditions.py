@@ -37,6 +37,7 @@ class TraceState(IntEnum):
     PINNED = 2
     MUTED_BY_USER = 3
     TANGLED = 5  # it opens scopes that it does not close, or the reverse
+    UNWATCHED = 7  # a native call from a function that is too busy for Python 3.11 to watch
 
     @property
     def is_muted(self) -> bool:

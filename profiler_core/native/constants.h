@@ -84,6 +84,13 @@
 #define GAME 1
 #define PART_OF_GAME 2
 #define LIBRARY 3
+#define LOOP 4
+
+/* tracing/tracer.py */
+#define MAX_STEPS 4000
+
+/* model/muted_calls.py */
+#define UNCOUNTED (-1)
 
 /* TraceState */
 #define ON_TRIAL 0
@@ -91,5 +98,6 @@
 #define PINNED 2
 #define MUTED_BY_USER 3
 #define TANGLED 5
+#define UNWATCHED 7
 
 #endif

@@ -130,7 +130,41 @@ static inline PyObject *running_code(int *offset)
 #endif
 }
 
+/* As PyUnstable_Code_GetExtra(), which would cost a muted function more than all else we do. */
+static inline void *code_extra(const PyCodeObject *code, Py_ssize_t slot)
+{
+    const struct {
+        Py_ssize_t size;
+        void *slots[1];
+    } *extra = code->co_extra;
+    return extra && slot < extra->size ? extra->slots[slot] : NULL;
+}
+
+static inline PyObject *globals_of(const RawFrame *frame) { return frame->f_globals; }
+
+/* Returns the index of a frame's instruction, in units of two bytes. */
+static inline int frame_unit(const RawFrame *frame)
+{
+    uintptr_t first = frame_code(frame) + offsetof(PyCodeObject, co_code_adaptive);
+    return (int)((intptr_t)(frame_position(frame) - first) / 2);
+}
+
+/* As frame.f_back. It skips the frame, with no globals, that 3.13 puts below an __init__(). */
+static inline RawFrame *visible_caller(const RawFrame *frame)
+{
+    RawFrame *caller = calling_frame(frame);
+    while (caller && caller->owner != FRAME_OWNED_BY_GENERATOR &&
+           frame_unit(caller) < ((PyCodeObject *)frame_code(caller))->_co_firsttraceable)
+        caller = calling_frame(caller);
+    return caller;
+}
+
+/* How many units past its instruction a frame stands while a Python function that it called runs. */
+#define INLINED_CALL_LAG (SINCE_PYTHON(12) && !SINCE_PYTHON(13) ? 3 : 0)
+
 #if !HAS_MONITORING /* what the frame hook of Python 3.11 needs */
+
+#include <opcode.h>
 
 typedef _PyFrameEvalFunction FrameHook;
 #define evaluate_plainly _PyEval_EvalFrameDefault
@@ -140,7 +174,6 @@ typedef _PyFrameEvalFunction FrameHook;
 
 static inline RawFrame *raw_frame_of(const PyFrameObject *frame) { return frame->f_frame; }
 static inline PyCodeObject *code_of(const RawFrame *frame) { return frame->f_code; }
-static inline PyObject *globals_of(const RawFrame *frame) { return frame->f_globals; }
 static inline int is_in_generator(const RawFrame *frame) { return frame->owner == FRAME_OWNED_BY_GENERATOR; }
 
 static inline Py_tracefunc trace_function(const PyThreadState *thread) { return thread->c_tracefunc; }
@@ -152,22 +185,35 @@ static inline int call_depth(const PyThreadState *thread)
     return thread->recursion_limit - thread->recursion_remaining;
 }
 
-/* As PyEval_SetTrace() and PyEval_SetProfile(), without their audit events and objects. */
-static inline void set_trace_functions(PyThreadState *thread, Py_tracefunc trace, Py_tracefunc profile)
+static inline int is_only_thread(const PyThreadState *thread) { return !thread->next && !thread->prev; }
+
+/* As PyEval_SetTrace(), without its audit event and object. */
+static inline void set_trace_function(PyThreadState *thread, Py_tracefunc trace)
 {
     thread->c_tracefunc = trace;
-    thread->c_profilefunc = profile;
-    thread->cframe->use_tracing = !thread->tracing && (trace || profile) ? 255 : 0;
+    thread->cframe->use_tracing = !thread->tracing && (trace || thread->c_profilefunc) ? 255 : 0;
 }
 
-/* As PyUnstable_Code_GetExtra(), which would cost a muted function more than all else we do. */
-static inline void *code_extra(const PyCodeObject *code, Py_ssize_t slot)
+/* Sets f_trace_opcodes. A frame that has no object yet gets one at its first event. */
+static inline void report_instructions(RawFrame *frame, int is_wanted)
 {
-    const struct {
-        Py_ssize_t size;
-        void *slots[1];
-    } *extra = code->co_extra;
-    return extra && slot < extra->size ? extra->slots[slot] : NULL;
+    if (frame->frame_obj) frame->frame_obj->f_trace_opcodes = (char)is_wanted;
+}
+
+static inline int is_call_opcode(int opcode)
+{
+    return opcode == CALL || opcode == CALL_ADAPTIVE || opcode == CALL_PY_EXACT_ARGS ||
+           opcode == CALL_PY_WITH_DEFAULTS || opcode == CALL_FUNCTION_EX;
+}
+
+/* In a trace function, returns what the next instruction will call, borrowed, or NULL. */
+static inline PyObject *about_to_call(const RawFrame *frame)
+{
+    int opcode = _Py_OPCODE(*frame->prev_instr), argument = _Py_OPARG(*frame->prev_instr);
+    if (!is_call_opcode(opcode)) return NULL;
+    PyObject *const *top = frame->localsplus + frame->stacktop;
+    if (opcode == CALL_FUNCTION_EX) return top[-2 - (argument & 1)];
+    return top[-argument - 2] ? top[-argument - 2] : top[-argument - 1];
 }
 
 #endif

@@ -1,38 +1,28 @@
-"""Automatic spans: which functions get them, and how the interpreter is asked for its calls."""
+"""Automatic spans: answers the C tracer's questions, and follows what it mutes."""
 
+import functools
 import sys
-import weakref
-from collections.abc import Callable, Sequence
-from enum import IntEnum
-from fnmatch import fnmatchcase
-from types import CodeType, FrameType, ModuleType
+from collections.abc import Iterator, Sequence
+from types import CodeType, FrameType
 from typing import Any
 
-from framescope.core.game_code import is_within
+from framescope.core.game_code import is_pythons
 from framescope.core.model.conditions import TraceState
 from framescope.core.model.records import AUTOMATIC
-from framescope.core.model.sites import TOO_MANY_NAMES, Kind
+from framescope.core.model.sites import FUNCTION_NAMES, Kind
 from framescope.core.notices import Boundary, UnsupportedError, warn_once
 from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
+from framescope.core.tracing import call_text, callees
+from framescope.core.tracing.census import Census, Group
+from framescope.core.tracing.monitoring import Monitor, monitoring
+from framescope.core.tracing.quiet_functions import QuietFunctions
+from framescope.core.tracing.roles import Role, Roles
 
-_INLINE = {"<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>"}
-_CO_OPTIMIZED = 1  # only the bodies of modules and classes lack it
-_FREE_TOOL_IDS = (3, 4)  # the others belong to debuggers, coverage, cProfile and optimisers
-
-# Cheap built-ins, such as len() and math.sin(), get no span: they would bury everything else.
-_PLAIN_MODULES = {"builtins", "math", "_operator", "time", "sys", "_random", "_collections", "gc"}
-_COSTLY_BUILTINS = {"sorted", "list.sort", "print", "input", "exec", "eval", "compile"}
-_PLUMBING = ("importlib", "_frozen_importlib", "_frozen_importlib_external", "typing", "contextlib")
-
-
-class Role(IntEnum):
-    """What a function is to the tracer."""
-
-    IGNORED = 0
-    GAME = 1
-    PART_OF_GAME = 2  # no span of its own, but its calls are the game's
-    LIBRARY = 3  # a span where the game calls it
+MAX_STEPS = 4000  # a function and frame, for Python 3.11 to go on watching its native calls
+_NO_SPAN = 0  # in place of a site
+_LOOP_FRAMES = (2, 3)  # since we started: a library's call that outlasts both is an engine's loop
+_REVIEW_FRAMES = 512  # quiet functions have to prove themselves again this often
 
 
 class Tracer:
@@ -45,131 +35,177 @@ class Tracer:
             raise UnsupportedError("it needs the C recorder. See `framescope doctor`")
         self.is_running = True
         self._recording = recording
-        self._include, self._exclude = include, exclude
+        self._roles = Roles(recording, include, exclude)
         self._boundary = Boundary("automatic tracing")
-        self._monitoring: Any = getattr(sys, "monitoring", None)
-        self._tool: int | None = None
-        self._instrumented: list[weakref.ref[CodeType]] = []
-        disable = self._monitoring and self._monitoring.DISABLE
-        self._native = recording.backend.native.Tracer(
-            recording.recorder, self._role, self._site, self._builtin_name, disable
+        self._functions: dict[int, CodeType] = {}  # the game's, by site
+        self._witnesses: dict[int, CodeType] = {}  # whose events see a site. The rest: the hook's
+        self._quiet = QuietFunctions()
+        self._library_frames: list[FrameType] = []
+        self._frames = 0
+        questions = self._role, self._site, self._site_of_call, self._listen_to
+        self._native = native = recording.backend.native.Tracer(
+            recording.recorder, *questions, monitoring and monitoring.DISABLE
         )
-        self._native.frame_number = recording.frame_number
-        if self._monitoring:
-            self._monitor()
-        elif not self._native.hook():
+        native.frame_number = recording.frame_number
+        self._monitor = Monitor(native) if monitoring else None
+        prepare = self._monitor.listen if self._monitor else lambda code: None
+        self._census = Census(native, prepare, self._watch_again)
+        if self._monitor:
+            for frame in _callers():  # the game's loop may be running already
+                self._role(frame.f_code, frame.f_globals)
+            self._monitor.start()
+        elif not native.hook():
             raise UnsupportedError("another tool, such as a debugger, has Python 3.11's frame hook")
-
-    def _callbacks(self) -> dict[str, Callable[..., object]]:
-        native = self._native
-        return {
-            **dict.fromkeys(("PY_START", "PY_RESUME"), native.on_start),
-            **dict.fromkeys(("PY_RETURN", "PY_YIELD"), native.on_return),
-            **dict.fromkeys(("C_RETURN", "C_RAISE"), native.on_c_return),
-            "PY_THROW": native.on_throw,
-            "PY_UNWIND": native.on_unwind,
-            "CALL": native.on_call,
-        }
-
-    def _monitor(self) -> None:
-        monitoring, events = self._monitoring, self._monitoring.events
-        self._tool = next((n for n in _FREE_TOOL_IDS if not monitoring.get_tool(n)), None)
-        if self._tool is None:
-            owners = " and ".join(map(monitoring.get_tool, _FREE_TOOL_IDS))
-            raise UnsupportedError(f"{owners} have taken the free places in sys.monitoring")
-        monitoring.use_tool_id(self._tool, "framescope")
-        for name, callback in self._callbacks().items():
-            monitoring.register_callback(self._tool, getattr(events, name), callback)
-        frame: FrameType | None = sys._getframe()
-        while frame:  # the game's loop may be running already
-            self._role(frame.f_code, frame.f_globals)
-            frame = frame.f_back
-        everywhere = events.PY_START | events.PY_RESUME | events.PY_THROW | events.PY_UNWIND
-        monitoring.set_events(self._tool, everywhere)
-        self.wake()
-
-    def _listen(self, code: CodeType, *names: str) -> None:
-        if self._tool is not None:
-            events = self._monitoring.get_local_events(self._tool, code)
-            if not events:
-                self._instrumented.append(weakref.ref(code))
-                if not len(self._instrumented) % 4096:  # a game may compile code without end
-                    self._instrumented = [each for each in self._instrumented if each()]
-            for name in names:
-                events |= getattr(self._monitoring.events, name)
-            self._monitoring.set_local_events(self._tool, code, events)
 
     def _role(self, code: CodeType, names: dict[str, Any] | None) -> int:
         with self._boundary:
-            role = self._choose_role(code, str((names or {}).get("__name__")))
+            role = self._roles.of(code, str((names or {}).get("__name__")))
             if role in (Role.GAME, Role.PART_OF_GAME):
-                self._listen(code, "CALL")
+                (self._monitor.listen_to_calls if self._monitor else self._quiet.note)(code)
             return role
         return Role.IGNORED
 
-    def _choose_role(self, code: CodeType, module: str) -> int:
-        game_code, name, file = self._recording.game_code, code.co_qualname, code.co_filename
-        if game_code.is_ours(module) or _matches(self._exclude, module, name, file):
-            return Role.IGNORED
-        is_inline = code.co_name in _INLINE or not code.co_flags & _CO_OPTIMIZED
-        if game_code.is_game(code, module) or _matches(self._include, module, name, file):
-            has_own_span = (file, code.co_firstlineno) in self._recording.decorated
-            return (
-                Role.PART_OF_GAME
-                if has_own_span or (is_inline and name != "<module>")
-                else Role.GAME
-            )
-        is_plumbing = any(is_within(module, package) for package in _PLUMBING)
-        return Role.IGNORED if is_inline or is_plumbing or file == "<string>" else Role.LIBRARY
+    def _listen_to(self, code: CodeType) -> int:
+        with self._boundary:
+            if self._monitor:
+                self._monitor.listen_to_returns(code)
+        return 0
 
     def _site(self, code: CodeType, is_game: bool) -> int:
+        """Return the site of a function of the game, or of a phase of an engine's loop."""
         with self._boundary:
-            self._listen(code, "PY_RETURN", "PY_YIELD")
-            kind, where = Kind.CALL if is_game else Kind.LIBRARY, code.co_filename
-            return self._recording.sites.intern(code.co_qualname, kind, where, code.co_firstlineno)
-        return TOO_MANY_NAMES
+            if not is_game and is_pythons(code.co_filename):
+                return _NO_SPAN
+            kind, place = Kind.CALL if is_game else Kind.LIBRARY, code.co_filename
+            site = self._recording.sites.intern(code.co_qualname, kind, place, code.co_firstlineno)
+            if is_game:
+                self._functions[site] = code
+            if self._monitor:
+                self._monitor.listen_to_returns(code)
+                self._witnesses[site] = code
+            return site
+        return _NO_SPAN
 
-    def _builtin_name(self, function: Any) -> str | None:
+    def _site_of_call(self, caller: CodeType, unit: int, callee: object) -> int:
+        """Return the site of an instruction's call. `callee` is callable, or code that started."""
         with self._boundary:
-            owner = getattr(function, "__objclass__", None) or function.__self__
-            name = function.__qualname__
-            if owner is None or isinstance(owner, ModuleType):
-                module = getattr(function, "__module__", None)
+            written = functools.partial(call_text.called_name, caller, unit)
+            if type(callee) is CodeType:
+                naming = callees.name_of_start(callee, written)
+                witness = callee if self._monitor else None
+                if self._roles.excludes("", naming.name):
+                    return _NO_SPAN
             else:
-                # The class that defines it: the instance may be of the game's subclass of list.
-                classes = (owner if isinstance(owner, type) else type(owner)).__mro__
-                owner = next((c for c in classes if function.__name__ in vars(c)), None)
-                module = owner.__module__ if owner else getattr(function, "__module__", None)
-                name = f"{owner.__qualname__}.{function.__name__}" if owner else function.__name__
-            module = str(module)
-            is_plain = module in _PLAIN_MODULES and name not in _COSTLY_BUILTINS
-            is_unwanted = is_within(module, "framescope") or _matches(self._exclude, module, name)
-            return None if is_plain or is_unwanted else str(name)
-        return None
+                found, witness = callees.name_of_callable(callee, written, self._roles), caller
+                if not found or (found.code and not self._monitor):  # the frame hook will see it
+                    return _NO_SPAN
+                naming = found
+            place = caller.co_filename, call_text.line_at(caller, unit)
+            site = self._recording.sites.intern(naming.name, Kind.LIBRARY, *place)
+            if witness:
+                self._witnesses[site] = witness
+            if naming.code and naming.code.co_qualname != naming.name:
+                self._recording.tables[FUNCTION_NAMES].intern((naming.name, naming.code.co_qualname))
+            return site
+        return _NO_SPAN
 
     def add_to(self, draft: FrameDraft) -> None:
-        """Count the calls that were too deep, and check that the hook is still ours."""
+        """List the counts of muted calls, and check that the hook is still ours."""
         if not self.is_running:
             return
         native = self._native
         native.frame_number = self._recording.frame_number
+        self._frames += 1
+        if self._frames in _LOOP_FRAMES:
+            self._find_loop()
+        if native.news or not self._frames % _REVIEW_FRAMES:
+            self._read_news()
+        self._census.add_to(draft, self._recording.recorder.enabled and not native.too_deep)
         if native.too_deep:
             self._recording.drops["deeply nested calls"] += native.too_deep
             native.too_deep = 0
         if self._boundary.failed:
             self.stop()
-        elif not self._monitoring and not native.is_hooked():
+        elif not self._monitor and not native.is_hooked():
             message = "automatic tracing is off: another tool took Python 3.11's frame hook"
             warn_once("frame hook", message)
             self.stop()
+
+    def _find_loop(self) -> None:
+        """Give the role LOOP to the library's functions that were running a frame ago too."""
+        frames = [
+            frame
+            for frame in _callers()
+            if self._roles.of(frame.f_code, str(frame.f_globals.get("__name__"))) == Role.LIBRARY
+            and not is_pythons(frame.f_code.co_filename)
+        ]
+        lasting = [frame for frame in frames if frame in self._library_frames]
+        self._library_frames = frames if self._frames < max(_LOOP_FRAMES) else []
+        for frame in lasting:
+            self._native.set_role(frame.f_code, Role.LOOP)
+        if lasting:
+            self.wake()
+
+    def _read_news(self) -> None:
+        """Follow up the sites that were muted, and the code whose events are no longer seen."""
+        news = self._native.news
+        while news:
+            item = news.pop()
+            if isinstance(item, CodeType):
+                self._lose_sight_of(item)
+            elif self.state(item).is_muted:
+                self._count(item)
+        if not self._monitor:
+            for code, may_be_quiet in self._quiet.verdicts():
+                self._native.hook_may_leave(code, may_be_quiet)
+
+    def _count(self, site: int) -> None:
+        sites = self._recording.sites
+        self._native.counting_site = sites.intern("counting muted calls", Kind.OVERLAY)
+        self._census.add(site, self._witnesses.get(site))
+        if not self._monitor and (code := self._functions.get(site)):
+            self._quiet.muted[site] = code
+            self._lose_sight_of(code)
+
+    def _seen_by(self, code: CodeType) -> list[int]:
+        return [site for site, witness in list(self._witnesses.items()) if witness is code]
+
+    def _lose_sight_of(self, code: CodeType) -> None:
+        if not self._monitor and self._native.has_unseen_calls(code):
+            self._census.group(code)  # to find them
+        for site in self._seen_by(code):
+            if self.state(site) == TraceState.ON_TRIAL:
+                state = TraceState.TINY if self._monitor else TraceState.UNWATCHED
+                self._native.states[site] = state
+                self._count(site)
+
+    def _watch_again(self, group: Group, events: int) -> None:
+        """Bring back the native calls of a function that was busy only for a while."""
+        code = group.code
+        is_calm = events and group.peak_events <= MAX_STEPS
+        if is_calm and code and not self._monitor and code not in self._quiet.muted.values():
+            self._unmute_unwatched(code)
+
+    def _unmute_unwatched(self, code: CodeType) -> None:
+        for site in self._census.group(code).sites[:]:
+            if self.state(site) == TraceState.UNWATCHED:
+                self.set_state(site, TraceState.ON_TRIAL)
 
     def state(self, site: int) -> TraceState:
         return TraceState(self._native.states[site])
 
     def set_state(self, site: int, state: TraceState) -> None:
-        was_muted = self.state(site).is_muted
+        was_muted, witness = self.state(site).is_muted, self._witnesses.get(site)
         self._native.states[site] = state
+        self._native.news.append(site)
+        if witness:
+            states = map(self.state, self._seen_by(witness))
+            self._native.set_pinned(witness, TraceState.PINNED in states)
         if was_muted and not state.is_muted:
+            self._census.remove(site, witness)
+            if code := self._quiet.muted.pop(site, None):
+                self._unmute_unwatched(code)
+            self._read_news()
             self.wake()
 
     def states(self) -> dict[int, TraceState]:
@@ -181,33 +217,28 @@ class Tracer:
                 found[site] = state
         return found
 
+    def keep_hook(self) -> None:
+        """Have Python 3.11's hook stay in all code: a call may now switch to another stack."""
+        self._census.may_unhook = self._native.may_unhook = False
+
     def wake(self) -> None:
         """Bring back the events that were given up. Those still unwanted go again."""
-        if self._tool is not None:
-            self._monitoring.restart_events()
+        self._native.epoch += 1
+        if self._monitor:
+            self._monitor.wake()
 
     def stop(self) -> None:
-        monitoring, tool, self._tool = self._monitoring, self._tool, None
-        if tool is not None:
-            monitoring.set_events(tool, 0)
-            for code in filter(None, (reference() for reference in self._instrumented)):
-                monitoring.set_local_events(tool, code, 0)
-            for name in self._callbacks():
-                monitoring.register_callback(tool, getattr(monitoring.events, name), None)
-            monitoring.free_tool_id(tool)
-        elif not monitoring:
+        if self._monitor:
+            self._monitor.stop()
+        else:
             self._native.unhook()
         self._recording.threads.discard_open(lambda span: bool(span.token & AUTOMATIC))
+        self._library_frames = []
         self.is_running = False
 
 
-def _matches(patterns: Sequence[str], module: str, name: str, file: str = "") -> bool:
-    if not patterns:
-        return False
-    texts = (name, module, f"{module}.{name}", file.replace("\\", "/"))
-    return any(
-        fnmatchcase(text, form)
-        for pattern in patterns
-        for form in (pattern, f"{pattern}.*", f"*/{pattern}")
-        for text in texts
-    )
+def _callers() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        yield frame
+        frame = frame.f_back

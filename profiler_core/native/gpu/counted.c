@@ -239,6 +239,8 @@ static PyObject *Counted_bind(PyObject *self, PyObject *instance, PyObject *Py_U
 static PyObject *Counted_getattro(Counted *self, PyObject *name)
 {
     if (!PyUnicode_CompareWithASCIIString(name, "__call__")) return Py_NewRef(self);
+    if (!PyUnicode_CompareWithASCIIString(name, "framescope_untimed")) /* for the tracer to name */
+        return Py_NewRef(self->span_name ? Py_None : self->function);
     return PyObject_GetAttr(self->function, name);
 }
 

@@ -1,0 +1,98 @@
+/* Counts the calls of muted sites, in the frames and functions that tracing/census.py picks. */
+#include "tracer.h"
+
+#define MIN_ENTRIES 20 /* of a function, for them to stand for those that were not watched */
+
+typedef struct {
+    int32_t site, calls;
+    int64_t mean_ns;
+} MutedCall;
+
+/* Pays for events that serve only to count. Returns 0 once the frame can afford no more. */
+int tracer_spend(Tracer *tracer, Function *function, int events)
+{
+    if (tracer->events_left <= 0) function->is_cut = 1;
+    if (function->is_cut) return 0;
+    tracer->events_left -= events;
+    tracer->debt_ns += events * tracer->event_ns;
+    function->events += (uint32_t)events;
+    return 1;
+}
+
+/* Counting is spread all over the time since the last span's edge. One span of ours stands for it. */
+void tracer_book_debt(Tracer *tracer, Log *log, int64_t now_ns)
+{
+    int64_t start_ns = now_ns - tracer->debt_ns;
+    tracer->debt_ns = 0;
+    if (log->count) start_ns = Py_MAX(start_ns, log->spans[log->count - 1].end_ns);
+    if (log->open_count) start_ns = Py_MAX(start_ns, log->open[log->open_count - 1].start_ns);
+    if (start_ns < now_ns && log_open(log, AUTOMATIC, tracer->counting_site, NULL, start_ns))
+        log_close(log, log->open_count - 1, now_ns);
+}
+
+PyObject *Tracer_set_counted(Tracer *self, PyObject *args)
+{
+    PyObject *code;
+    int is_counted;
+    if (!PyArg_ParseTuple(args, "O!p", &PyCode_Type, &code, &is_counted)) return NULL;
+    Function *function = known_function(self, code);
+    if (function) function->is_counted = (char)is_counted;
+    Py_RETURN_NONE;
+}
+
+PyObject *Tracer_set_pinned(Tracer *self, PyObject *args)
+{
+    PyObject *code;
+    int has_pinned;
+    if (!PyArg_ParseTuple(args, "O!p", &PyCode_Type, &code, &has_pinned)) return NULL;
+    Function *function = known_function(self, code);
+    if (!function) Py_RETURN_NONE;
+    function->has_pinned = (char)has_pinned;
+#if !HAS_MONITORING
+    function->rest_until_frame = 0;
+#endif
+    Py_RETURN_NONE;
+}
+
+/* Returns what to multiply a function's counts by, or 0 if they are worthless, and starts afresh. */
+static double take_scale(Function *function)
+{
+    double scale = function->is_cut ? 0 : 1;
+#if !HAS_MONITORING
+    if (function->is_cut && function->whole_entries >= MIN_ENTRIES)
+        scale = (double)function->entries / function->whole_entries;
+    function->entries = function->whole_entries = 0;
+#endif
+    function->is_cut = 0;
+    function->events = 0;
+    return scale;
+}
+
+/* Takes a list of sites, and the code whose events counted them, if any. Returns their MUTED_CALL
+ * records, how many events there were, and whether all could be afforded. */
+PyObject *Tracer_take_counts(Tracer *self, PyObject *args)
+{
+    PyObject *sites, *code;
+    int is_known;
+    if (!PyArg_ParseTuple(args, "O!Op", &PyList_Type, &sites, &code, &is_known)) return NULL;
+    Function *function = PyCode_Check(code) ? known_function(self, code) : NULL;
+    unsigned int events = function ? function->events : 0;
+    PyObject *is_whole = function && function->is_cut ? Py_False : Py_True;
+    double scale = function ? take_scale(function) : 1;
+    Py_ssize_t count = PyList_GET_SIZE(sites);
+    PyObject *records = PyBytes_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(MutedCall));
+    for (Py_ssize_t index = 0; records && index < count; index++) {
+        size_t site = PyLong_AsSize_t(PyList_GET_ITEM(sites, index));
+        if (site >= MAX_SITES) {
+            Py_DECREF(records);
+            return PyErr_Format(PyExc_ValueError, "no such site");
+        }
+        Trial *trial = &self->trials[site];
+        MutedCall call = {(int32_t)site, UNCOUNTED, trial->mean_ns};
+        if (is_known && scale > 0) call.calls = (int32_t)Py_MIN(trial->unspanned * scale, INT32_MAX);
+        if (!call.mean_ns && trial->calls) call.mean_ns = trial->total_ns / trial->calls;
+        trial->unspanned = 0;
+        memcpy(PyBytes_AS_STRING(records) + (size_t)index * sizeof(call), &call, sizeof(call));
+    }
+    return records ? Py_BuildValue("NIO", records, events, is_whole) : NULL;
+}

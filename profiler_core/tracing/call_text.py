@@ -1,0 +1,61 @@
+"""Reads from a function's bytecode how it wrote one of its calls. The source may be gone."""
+
+import functools
+import opcode
+import sys
+from types import CodeType
+from typing import NamedTuple
+
+_FLAG_BITS = {  # the low bits of an argument that are no part of the name's index
+    "LOAD_NAME": 0,
+    "LOAD_METHOD": 0,
+    "LOAD_GLOBAL": 1,
+    "LOAD_ATTR": 1 if sys.version_info >= (3, 12) else 0,
+    "LOAD_SUPER_ATTR": 2,
+}
+_VARIABLES = {"LOAD_FAST", "LOAD_FAST_CHECK", "LOAD_FAST_BORROW", "LOAD_DEREF"}
+_FILLERS = {"CACHE", "PUSH_NULL", "EXTENDED_ARG"}
+
+
+class _Place(NamedTuple):
+    line: int | None
+    end_line: int | None
+    column: int | None
+    end_column: int | None
+
+
+@functools.lru_cache(maxsize=8)
+def _positions(code: CodeType) -> list[tuple[int | None, ...]]:
+    return list(code.co_positions())
+
+
+def line_at(code: CodeType, unit: int) -> int:
+    """Return the line of an instruction, given as an index in units of two bytes."""
+    return _Place._make(_positions(code)[unit]).line or code.co_firstlineno
+
+
+def called_name(code: CodeType, unit: int) -> str:
+    """Return the last name before a call's parenthesis: "draw" for `self.batch.draw(x)`.
+
+    It is empty for a call such as `handlers[key]()`.
+    """
+    positions, bytecode = _positions(code), code.co_code
+    call = _Place._make(positions[unit])
+    for earlier in reversed(range(unit)):
+        name = opcode.opname[bytecode[2 * earlier]]
+        if name in _FILLERS:
+            continue
+        place = _Place._make(positions[earlier])
+        # What is called starts where the call does, and ends sooner.
+        if (place.line, place.column) == (call.line, call.column) and place != call:
+            argument = _argument(bytecode, earlier)
+            if name in _VARIABLES:
+                cells = [each for each in code.co_cellvars if each not in code.co_varnames]
+                return [*code.co_varnames, *cells, *code.co_freevars][argument]
+            return code.co_names[argument >> _FLAG_BITS[name]] if name in _FLAG_BITS else ""
+    return ""
+
+
+def _argument(bytecode: bytes, unit: int) -> int:
+    is_extended = unit and bytecode[2 * unit - 2] == opcode.EXTENDED_ARG
+    return bytecode[2 * unit + 1] | (_argument(bytecode, unit - 1) << 8 if is_extended else 0)

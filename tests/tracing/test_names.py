@@ -1,0 +1,127 @@
+"""A call into a library has the name that the game wrote, at the game's line."""
+
+import sys
+from types import ModuleType
+
+import pytest
+
+from framescope.core.model.records import MAX_DEPTH
+from framescope.core.model.sites import Kind
+from harness.spans import recorded
+
+LIBRARY = """
+import functools
+def _wrap(native):
+    def wrapped_func(*args): return native(*args)
+    return wrapped_func
+draw_pixel, make_noise = _wrap(abs), _wrap(abs)
+class LateBind:
+    def __call__(self, *args): pass
+glFlush = LateBind()
+class Group:
+    def __init__(self): self.count = 0
+    def draw(self): pass
+    @property
+    def size(self): return self.count
+    def tidy(self):
+        for _ in range(300): self.draw()
+def scale(factor, x): return factor * x
+double = functools.partial(scale, 2)
+def poll(): pass
+def run(frames, end_frame):
+    for _ in range(frames):
+        poll(); end_frame()
+"""
+
+
+@pytest.fixture(autouse=True)
+def engine(monkeypatch):
+    module = ModuleType("engine")
+    module.__file__ = "/site-packages/engine.py"
+    exec(compile(LIBRARY, module.__file__, "exec"), vars(module))
+    monkeypatch.setitem(sys.modules, "engine", module)
+
+
+def library_calls(profiler):
+    spans = [span for span in recorded(profiler) if span.site.kind == Kind.LIBRARY]
+    assert all(span.depth < MAX_DEPTH for span in spans)
+    return [(span.site.name, span.site.line) for span in spans]
+
+
+def test_wrappers_classes_and_foreign_functions(trace, profiler):
+    import ctypes
+
+    import pygame
+
+    version = ctypes.PYFUNCTYPE(ctypes.c_char_p)(("Py_GetVersion", ctypes.pythonapi))
+    sys.modules["engine"].get_version, sys.modules["engine"].Surface = version, pygame.Surface
+    trace("""import engine
+from engine import *
+draw_pixel(1); engine.make_noise(*[2])
+glFlush()
+group = Group()
+group.draw()
+(group
+    .draw())
+group.size
+double(3)
+get_version()
+Surface((1, 1)).fill(0)
+list(range(3)), ValueError()
+""")
+    assert library_calls(profiler) == [
+        *(("draw_pixel", 3), ("make_noise", 3), ("glFlush", 4), ("Group", 5)),
+        *(("Group.draw", 6), ("Group.draw", 8), ("Group.size", 9), ("double", 10)),
+        *(("get_version", 11), ("Surface", 12), ("Surface.fill", 12)),
+    ]
+    assert {span.site.file for span in recorded(profiler)} == {"/games/game.py"}
+
+
+def test_muting_one_wrapped_call_leaves_the_others(trace, profiler):
+    names = trace("""from engine import *
+for frame in range(4):
+    for x in range(300): draw_pixel(x)
+    if frame == 3: make_noise(1)
+    profiler.end_frame()
+""")
+    assert names["states"] == {"draw_pixel": "TINY"}
+    assert len(recorded(profiler, "make_noise")) == 1
+
+
+def test_a_function_that_the_library_calls_much_has_a_span_where_the_game_does(trace, profiler):
+    trace("import engine\ngroup = engine.Group()\nfor _ in range(3): group.tidy(); group.draw()")
+    assert len(recorded(profiler, "Group.draw")) == 3
+
+
+def test_a_call_with_wrong_arguments_leaves_no_span_open(trace, profiler):
+    trace("""import engine
+def step():
+    try: engine.poll(1)
+    except TypeError: pass
+step(); step()
+""")
+    assert [span.depth for span in recorded(profiler, "step")] == [1, 1]
+    assert library_calls(profiler) == []
+
+
+@pytest.mark.parametrize("pattern", ["engine", "draw_pixel", "*.wrapped_func"])
+def test_exclude_takes_either_name(trace, profiler, pattern):
+    trace("from engine import *\ndraw_pixel(1)", exclude=[pattern])
+    assert library_calls(profiler) == []
+
+
+def test_naming_runs_none_of_the_games_code(trace, profiler):
+    names = trace("""asked = []
+class Spy:
+    def __getattr__(self, name): asked.append(name)
+    def __call__(self): pass
+Spy()()
+""")
+    assert names["asked"] == [] and library_calls(profiler) == []
+
+
+def test_the_loop_of_an_unknown_engine_has_phases(trace, profiler):
+    trace("import engine\nengine.run(8, profiler.end_frame)")
+    assert [(span.frame, span.depth) for span in recorded(profiler, "poll")] == [
+        (frame, 2) for frame in range(3, 8)
+    ]
