@@ -1,7 +1,8 @@
 """What the tracer knows of calls that get no spans. Samples give their time, and this their count.
 
-A frame's attachment holds a MUTED_CALL for each site that had calls without spans lately. It need
-not be in every frame: readers take the mean of the frames that have it.
+A frame's attachment holds a MUTED_CALL for each site that had calls without spans lately. A site
+is not listed in every frame, and the less often the more calls it has. So a count also stands for
+the frames since that site's previous count.
 
 - `site` is a game function's, or a library call's. A library call's site has the game's file and
   line, which is how samples are matched to it. A site that is listed counts as muted.

@@ -49,12 +49,12 @@ def name_of_start(code: CodeType, written: Written) -> Naming:
 
 
 def name_of_callable(callee: Any, written: Written, roles: Roles) -> Naming | None:
-    """Name a call before it is made. None means that it gets no span. Runs no code of the game's."""
+    """Name a call before it is made, running none of the game's code. None means no span."""
     if type(callee) is MethodType:
         return name_of_callable(callee.__func__, written, roles)
     if type(callee) is functools.partial:  # one line may call many, and we see only the first
         inner = name_of_callable(callee.func, written, roles)
-        return inner and Naming(written() or inner.name, inner.code)
+        return inner and Naming(written() or inner.name)
     if roles.game_code.is_ours(type(callee).__module__):  # a hook, which may time the call
         untimed = getattr(callee, "framescope_untimed", None)
         return None if untimed is None else name_of_callable(untimed, written, roles)

@@ -99,7 +99,7 @@ class Census:
 
         # Gaps that grow as the roots of the costs give the most counts for the time.
         gap = math.sqrt(group.cost_ns) * self._weight / (USUAL_SHARE * self._frame_ns)
-        gap = min(gap if group.sites else max(gap, 1) * 4**min(group.turns, 5), MAX_GAP)
+        gap = min(gap if group.sites else max(gap, 1) * 4 ** min(group.turns, 5), MAX_GAP)
         self._jitter = (self._jitter + _GOLDEN) % 1
         due = frame + max(1, round(gap * (0.5 + self._jitter)))
         heapq.heappush(self._waiting, (due, id(group), group))

@@ -105,7 +105,9 @@ class Tracer:
             if witness:
                 self._witnesses[site] = witness
             if naming.code and naming.code.co_qualname != naming.name:
-                self._recording.tables[FUNCTION_NAMES].intern((naming.name, naming.code.co_qualname))
+                self._recording.tables[FUNCTION_NAMES].intern(
+                    (naming.name, naming.code.co_qualname)
+                )
             return site
         return _NO_SPAN
 

@@ -2,10 +2,8 @@ import sys
 
 import pytest
 
-from framescope.core.live.profiler import Profiler
 from framescope.core.model.records import MAX_DEPTH
 from framescope.core.model.sites import Kind
-from framescope.core.tracing.tracer import Tracer
 from harness.driver import framescope, run
 from harness.spans import assert_no_bar_hides_another, load_events, recorded, slices
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from framescope.core.analysis import statistics
+from framescope.core.analysis.call_counts import CallCounts
 from framescope.core.model import muted_calls
 from framescope.core.model.sites import Kind
 from harness.spans import recorded
@@ -51,10 +52,10 @@ def test_counts_are_exact_where_taken_and_right_in_sum(trace, counts):
     frames = capture.frames[10 : len(counts)]
     rows = {row.site.name: row for row in statistics.flat(capture, frames)}
     for name in NAMES:
-        taken = {frame: n for frame, n in listed(capture, name).items() if 10 <= frame < len(counts)}
+        taken = {
+            frame: n for frame, n in listed(capture, name).items() if 10 <= frame < len(counts)
+        }
         assert taken and taken == {frame: counts[frame] for frame in taken}, name
-    from framescope.core.analysis.call_counts import CallCounts
-
     totals = CallCounts(capture, frames)
     for site in totals.muted:
         assert totals.without_spans(site, 0, 0) == pytest.approx(sum(counts[10:]), rel=0.25), site

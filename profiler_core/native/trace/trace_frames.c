@@ -101,6 +101,7 @@ static Py_NO_INLINE PyObject *evaluate_traced(Tracer *tracer, PyThreadState *thr
     Function *calling = caller ? function_in(tracer, caller) : NULL;
     int is_wanted = tracer == active_tracer && calling &&
                     (was_watching || wants_watching(tracer, calling, code_of(caller)));
+    if (is_wanted && !was_watching) PyEval_GetFrame(); /* it needs an object, to be watched mid-line */
     if ((is_wanted || is_watching(thread)) && !watch(thread, caller, is_wanted) && was_watching &&
         tracer_close(tracer, frame_token(caller) + NATIVE_CALL) && calling)
         calling->open_calls--; /* its end will not be reported */
