@@ -138,6 +138,8 @@ class Recorder(Protocol):
 
     def scope_at(self, site: int, /) -> Scope: ...
 
+    def gpu_scope_at(self, site: int, gpu_site: int, /) -> Scope: ...
+
     def own_scope_at(self, site: int, /) -> Scope:
         """Return a scope that is timed on the GPU too, but only beside the game's GPU spans."""
 

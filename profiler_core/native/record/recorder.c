@@ -159,6 +159,14 @@ static PyObject *Recorder_own_scope_at(Recorder *self, PyObject *argument)
     return scope ? scope_on_gpu(scope, (int32_t)PyLong_AsLong(argument), BESIDE_THE_GAME) : NULL;
 }
 
+static PyObject *Recorder_gpu_scope_at(Recorder *self, PyObject *args)
+{
+    int site, gpu_site;
+    if (!PyArg_ParseTuple(args, "ii:gpu_scope_at", &site, &gpu_site)) return NULL;
+    if (site < 0 || gpu_site < 0) return PyErr_Format(PyExc_ValueError, "no site %d", Py_MIN(site, gpu_site));
+    return scope_on_gpu(scope_new(self, site, NULL), gpu_site, NULL);
+}
+
 static PyObject *Recorder_caller_site(Recorder *self, PyObject *const *args, Py_ssize_t count)
 {
     if (count != 2) return PyErr_Format(PyExc_TypeError, "caller_site() takes a name and a kind");
@@ -344,6 +352,7 @@ static PyMethodDef Recorder_methods[] = {
      "gpu_scope($self, /, name, encoder=None)\n--\n\n"
      "Time the commands of a `with` block on the GPU, and the block itself on the CPU."},
     {"own_scope_at", METHOD(Recorder_own_scope_at), METH_O, NULL},
+    {"gpu_scope_at", METHOD(Recorder_gpu_scope_at), METH_VARARGS, NULL},
     {"caller_site", METHOD(Recorder_caller_site), METH_FASTCALL, NULL},
     {"end_run", METHOD(Recorder_end_run), METH_NOARGS, NULL},
     {"set_listener", METHOD(Recorder_set_listener), METH_O, NULL},

@@ -148,6 +148,9 @@ class Recorder:
         site, gpu_site = (self.locate(name, k, sys._getframe(2)) for k in (Kind.SCOPE, Kind.GPU))
         return Scope(self, site, None, gpu_site, encoder)
 
+    def gpu_scope_at(self, site: int, gpu_site: int, /) -> Scope:
+        return Scope(self, site, None, gpu_site, None)
+
     def own_scope_at(self, site: int, /) -> Scope:
         """Return a scope that is timed on the GPU too, but only beside the game's GPU spans."""
         return Scope(self, site, None, site, _BESIDE_THE_GAME)
