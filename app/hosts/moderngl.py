@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from framescope.core.gpu.gl import noted_state
 from framescope.core.gpu.gl.noted_state import ConditionalRender
-from framescope.core.gpu.live_resources import LiveResources, shape_of
+from framescope.core.gpu.live_resources import LiveResources, shape_of, texel_count
 from framescope.core.model.gpu_resources import ResourceKind
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Argument, Effect, Measured, Rule, attribute, mask
@@ -182,10 +182,8 @@ def _image_bytes(image: Any, most_levels: int) -> int:
     is_array = type(image).__name__ == "TextureArray"
     extent = (width, height) if is_array else image.size
     copies = math.prod(third) if is_array else 6 if type(image).__name__ == "TextureCube" else 1
-    levels = range(min(most_levels, max(extent).bit_length()))
-    texels = sum(math.prod(max(1, n >> level) for n in extent) for level in levels)
     texel_bytes = image.components * int(image.dtype[-1]) * (getattr(image, "samples", 0) or 1)
-    return int(copies * texels * texel_bytes)
+    return int(copies * texel_count(extent, most_levels) * texel_bytes)
 
 
 def _begin_conditional_render(real: Callable[[Any], Any], conditional: Any) -> Any:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from framescope.core.gpu.live_resources import LiveResources, shape_of
+from framescope.core.gpu.live_resources import LiveResources, shape_of, texel_count
 from framescope.core.model.gpu_resources import ResourceKind
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Effect, Measured, Rule, attribute, mask
@@ -43,10 +43,7 @@ class _Resources:
     def image_made(
         self, image: Any, *_: Any, levels: int = 1, cubemap: bool = False, **__: Any
     ) -> None:
-        width, height = image.size
-        all_levels = max(width, height).bit_length()
-        kept = range(levels if 0 < levels < all_levels else all_levels)
-        texels = sum(max(1, width >> level) * max(1, height >> level) for level in kept)
+        texels = texel_count(image.size, levels if levels > 0 else sys.maxsize)
         texel_bytes = sys.modules["_zengl"].IMAGE_FORMAT[image.format][_TEXEL_BYTES]
         copies = image.samples * max(1, image.array) * (6 if cubemap else 1)
         kind = ResourceKind.RENDERBUFFER if image.renderbuffer else ResourceKind.TEXTURE

@@ -1,5 +1,6 @@
 """Keeps the list of the game's GPU resources, as hosts report them."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 
 from framescope.core.model import gpu_resources
@@ -12,6 +13,12 @@ from framescope.core.recorder.state import RecordingState
 def shape_of(extent: Sequence[int], samples: int = 0) -> str:
     """Return a texture's dimensions in words."""
     return "x".join(map(str, extent)) + (f", {samples} samples" if samples > 1 else "")
+
+
+def texel_count(extent: Sequence[int], most_levels: int) -> int:
+    """Return the texels of an image and its mipmaps, up to `most_levels` of them in all."""
+    levels = range(min(most_levels, max(extent).bit_length()))
+    return sum(math.prod(max(1, length >> level) for length in extent) for level in levels)
 
 
 class LiveResources:

@@ -7,6 +7,8 @@ import threading
 import pytest
 
 import framescope as fs
+from framescope.core.model.gpu_resources import resources_of
+from framescope.core.model.records import SPAN
 
 # Short passes on one thread, so that most run whole between two turns of the scheduler.
 os.environ["LP_NUM_THREADS"] = "0"
@@ -23,10 +25,10 @@ SHADER = """
 
 
 class Device:
-    def __init__(self):
-        self.device = device = wgpu.gpu.request_adapter_sync().request_device_sync()
+    def __init__(self, device=None, label=""):
+        self.device = device = device or wgpu.gpu.request_adapter_sync().request_device_sync()
         stage = {"module": device.create_shader_module(code=SHADER), "entry_point": "main"}
-        self.pipeline = device.create_compute_pipeline(layout="auto", compute=stage)
+        self.pipeline = device.create_compute_pipeline(label=label, layout="auto", compute=stage)
         entry = {
             "binding": 0,
             "resource": {"buffer": device.create_buffer(size=8192, usage="STORAGE")},
@@ -86,4 +88,64 @@ assert found == [
     ("at submit", "GPU", [("from a worker", "GPU", [("Device.compute", "GPU", [])])]),
     ("elsewhere", "GPU 2", []),
 ], found
+
+
+def simulate(encoder):
+    for device in (first, other):  # one line, and two pipelines
+        device.compute(encoder, "")
+    first.compute(encoder, "labelled")
+
+
+def step():
+    encoder = first.device.create_command_encoder()
+    simulate(encoder)
+    first.device.queue.submit([encoder.finish()])
+
+
+other = Device(first.device, "decay")
+for _ in range(2):
+    step()
+    report = fs.finish_gpu()
+(outer,) = report.spans
+(inner,) = outer.children
+assert (outer.name, inner.name, outer.statistics["dispatches"]) == ("step", "simulate", 3)
+assert outline(inner.children) == [
+    (
+        "Device.compute",
+        "GPU",
+        [
+            ("Device.compute: compute, pipeline 1", "GPU", []),
+            ("Device.compute: compute, decay", "GPU", []),
+        ],
+    ),
+    ("labelled", "GPU", []),
+], outline(inner.children)
+
+
+def load():
+    usage = "COPY_DST|COPY_SRC"
+    texture = first.device.create_texture(
+        label="atlas", size=(256, 64, 1), mip_level_count=2, format="rgba8unorm", usage=usage
+    )
+    place, rows = {"texture": texture}, {"bytes_per_row": 1024}
+    first.device.queue.write_texture(place, bytes(65536), rows, texture.size)
+    first.device.queue.read_texture(place, rows, texture.size)
+    return texture, first.device.create_buffer_with_data(data=bytes(80000), usage="VERTEX")
+
+
+def made_by_load():
+    fs.frame()
+    return [(r.name, r.size_bytes) for r in resources_of(fs.snapshot()) if r.site.name == "load"]
+
+
+texture, buffer = load()
+assert made_by_load() == [("atlas", 65536 + 16384), ("", 80000)]
+capture = fs.snapshot()
+(block,) = [each for each in capture.frames[-1].blocks if each.tags and not each.track.is_gpu]
+sites = [capture.sites[site] for _, _, site, _ in SPAN.iter_unpack(block.records)]
+moved = {sites[index].name: tags["bytes"] for index, tags in block.tags.items() if "bytes" in tags}
+assert moved == {"write_texture": 65536, "read_texture": 65536, "create_buffer_with_data": 80000}
+texture.destroy()
+del buffer
+assert made_by_load() == []
 print("checked")

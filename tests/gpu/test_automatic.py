@@ -102,6 +102,18 @@ def test_libraries_that_draw_from_c_get_a_time_and_unknown_counts(start, tmp_pat
     }
 
 
+def test_panda_s_regions_are_timed_and_the_game_sees_no_change(tmp_path):
+    game = GAMES / "panda_regions.py"
+    alone = run([sys.executable, game])
+    timed = framescope("run", "--overlay=off", "--save", "run.json", game, cwd=tmp_path)
+    assert timed.stdout == alone.stdout and alone.stdout.startswith("6 "), timed.stderr
+    events = load_events(tmp_path / "run.json")
+    on_gpu = {"draw", "draw eye in mirror", "draw cam in window1", "draw cam2dp in window1"}
+    assert {span["name"] for span in slices(events, "gpu")} == on_gpu
+    on_cpu = {span["name"] for span in slices(events, "call")}
+    assert on_cpu >= {*on_gpu, "cull", "cull eye in mirror", "cull cam2d in window1"}
+
+
 def test_a_game_without_opengl_has_no_counts(tmp_path):
     events = play(tmp_path, "--frames", 5, "-m", "pygame.examples.chimp", GALLIUM_DRIVER="llvmpipe")
     assert ["draw_calls" in frame["args"] for frame in slices(events, "frame")] == [False] * 5

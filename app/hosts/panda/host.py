@@ -9,6 +9,7 @@ from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.core.recorder.protocols import Scope
 from framescope.hosts.panda.input import PandaInput
+from framescope.hosts.panda.regions import RegionTimer
 from framescope.layout.surface import Surface
 from framescope.stage.draw_calls import UNSEEN_DRAWING
 from framescope.stage.stage import Stage
@@ -70,6 +71,7 @@ class _Host:
         self._boundary = Boundary("the hooks for Panda3D")
         self._span: Scope | None = None
         self._draws = stage.draw_calls.reporter(UNSEEN_DRAWING)
+        self._regions = RegionTimer(stage, core, self._interrupt)
         self._is_threaded = False
         self._interruption: BaseException | None = None
         self._limit_s = 0.0  # the clock has no getter for it
@@ -145,11 +147,12 @@ class _Host:
             # The call below would first show the last frame. Done apart, the wait is not work.
             self._stage.wait("present", engine.flip_frame)
         self._begin("render_frame", Kind.SCOPE)
-        if not self._is_threaded:
-            self._draws()
         try:
+            if not (self._is_threaded or self._regions.begin(engine, window.window)):
+                self._draws()
             real(engine)
         finally:
+            self._regions.end()
             self._end()
         interruption, self._interruption = self._interruption, None
         if interruption:
@@ -167,11 +170,15 @@ class _Host:
         if self._window and not self._is_threaded and not self._boundary.failed:
             try:
                 with self._boundary:
+                    self._regions.end_phase()
                     self._end()
                     self._stage.draw(self._window)
                     self._begin("frame limiter", Kind.WAIT)  # the clock's tick, and a flip if due
             except BaseException as interruption:  # Panda3D would print it and go on
-                self._interruption = interruption
+                self._interrupt(interruption)
+
+    def _interrupt(self, interruption: BaseException) -> None:
+        self._interruption = interruption
 
     def _remove_window(self, real: Callable[..., Any], engine: Any, *window: Any) -> Any:
         if self._window and (not window or window[0].this == self._window.window.this):

@@ -1,24 +1,48 @@
 """wgpu, and so pygfx: a GPU span for each pass, scopes in encoders, and render statistics."""
 
-import sys
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from framescope.core import real_threads
 from framescope.core.model import render_counts
 from framescope.core.model.frames import Track
 from framescope.core.model.records import Tags
 from framescope.core.model.render_counts import Count
-from framescope.core.model.sites import Kind
 from framescope.core.recorder.call_rules import Rule
 from framescope.core.recorder.protocols import Queue
-from framescope.hosts.wgpu.queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work
+from framescope.hosts.wgpu.pass_names import Origin, PassNames, pipeline_name, target_name
+from framescope.hosts.wgpu.queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work, opener_code
+from framescope.hosts.wgpu.resources import WgpuResources
 from framescope.hosts.wgpu.rules import rules
 from framescope.stage.stage import Stage
 
 _TIMESTAMPS = "timestamp-query"
 _QUEUE, _RECORDING, _PASS = "_framescope_queue", "_framescope_recording", "_framescope_pass"
+LOOP_SEARCH_FRAMES = 8  # the stack is looked at for a new main loop once in so many
+
+
+class _OpenPass(NamedTuple):
+    recording: Recording
+    work: Work
+    origin: Origin
+    target: str
+    pipelines: list[str]  # the first two
+    tally: bytes | None  # as it began, unless another pass was open
+    number: int  # among the thread's
+
+
+def _watch_pipelines(begun: Any, names: list[str]) -> None:
+    """Fill in `names`. Once the pass has a second pipeline, the game's calls are direct again."""
+
+    def set_pipeline(pipeline: Any) -> None:
+        type(begun).set_pipeline(begun, pipeline)
+        if len(names) < 2 and (name := pipeline_name(pipeline)) not in names:
+            names.append(name)
+        if len(names) == 2:
+            vars(begun).pop("set_pipeline", None)
+
+    begun.set_pipeline = set_pipeline
 
 
 class _Thread(real_threads.Local):
@@ -35,6 +59,7 @@ class _Devices:
         self._stage, self._profiler = stage, stage.profiler
         self._queues: weakref.WeakSet[WgpuQueue] = weakref.WeakSet()
         self._thread = _Thread()
+        self._names = PassNames(self._profiler.state)
         hook = stage.patches.hook
         hook(api.GPUAdapter, "request_device_async", self._request_device)
         hook(api.GPUCommandEncoder, "begin_render_pass", self._begin_pass)
@@ -106,7 +131,10 @@ class _Devices:
 
     def begin(self, token: int, site: int, thread: int, /) -> bool:
         """Open a scope with no encoder. It holds the passes recorded or submitted inside it."""
-        self._thread.scopes.append(Work(site, thread, self._profiler.now_ns(), token))
+        work = Work(
+            site, thread, self._profiler.now_ns(), token, opener=opener_code(self._profiler)
+        )
+        self._thread.scopes.append(work)
         return True
 
     def end(self, token: int, tags: Tags | None, /) -> None:
@@ -120,11 +148,9 @@ class _Devices:
         if not recording:
             return real(encoder, **keywords)
         profiler, thread, log = self._profiler, self._thread, self._profiler.threads.current_log()
-        caller = profiler.game_code.drawer(sys._getframe(1))
-        name = keywords.get("label") or caller.f_code.co_qualname
-        site = profiler.sites.locate(name, Kind.GPU, caller)
+        origin = self._names.origin(keywords.get("label") or "")
         around = (*thread.scopes, *recording.open)
-        work = Work(site, log.track, profiler.now_ns(), 0, around, is_pass=True)
+        work = Work(origin.site, log.track, profiler.now_ns(), 0, around, is_pass=True)
         if keywords.get("timestamp_writes"):  # a pass has room only for the game's own
             if not any(scope.queries for scope in recording.open):
                 recording.dropped += 1
@@ -143,7 +169,12 @@ class _Devices:
             self._count_attachments(keywords)
         recording.in_pass = True
         recording.work.append(work)
-        setattr(begun, _PASS, (recording, work, tally, thread.begun_passes))
+        own = _OpenPass(
+            recording, work, origin, target_name(keywords), [], tally, thread.begun_passes
+        )
+        setattr(begun, _PASS, own)
+        if not origin.is_labelled:
+            _watch_pipelines(begun, own.pipelines)
         return begun
 
     def _count_attachments(self, keywords: dict[str, Any]) -> None:
@@ -156,12 +187,26 @@ class _Devices:
     def _end_pass(self, real: Callable[[Any], None], ended: Any) -> None:
         real(ended)
         if own := vars(ended).pop(_PASS, None):
-            recording, work, before, number = own
+            vars(ended).pop("set_pipeline", None)
+            self._name(own)
             thread, tally = self._thread, self._profiler.threads.current_log().tally()
-            recording.in_pass, thread.open_passes = False, max(0, thread.open_passes - 1)
+            own.recording.in_pass, thread.open_passes = False, max(0, thread.open_passes - 1)
             # The totals are the thread's, so they mix passes that are recorded in turns.
-            if before and tally and number == thread.begun_passes:
-                work.counts = render_counts.between(before, tally)
+            if own.tally and tally and own.number == thread.begun_passes:
+                own.work.counts = render_counts.between(own.tally, tally)
+
+    def _name(self, ended: _OpenPass) -> None:
+        """Tell a pass from the others of its line, and nest it in the functions that led to it."""
+        work, origin, callers = ended.work, ended.origin, ended.origin.callers[:-1]
+        codes = [caller.code for caller in origin.callers]
+        if work.around and (opener := work.around[-1].opener) in codes:
+            callers = callers[codes.index(opener) + 1 :]  # the scope stands for the others
+        sites = [caller.site for caller in callers]
+        pipelines = ended.pipelines if len(ended.pipelines) == 1 else []
+        if kind_site := self._names.kind_site(origin, ", ".join([ended.target, *pipelines])):
+            sites.append(origin.site)
+            work.site = kind_site
+        work.around = (*work.around, *ended.recording.callers_of(work, sites))
 
     def _finish(self, real: Callable[..., Any], encoder: Any, **keywords: Any) -> Any:
         commands = real(encoder, **keywords)
@@ -178,6 +223,8 @@ class _Devices:
                 recording.queue.submit(recording, tuple(self._thread.scopes), submit_ns)
 
     def close_frame(self, frame: int, /) -> list[int]:
+        if not frame % LOOP_SEARCH_FRAMES:
+            self._names.find_main_loop()
         with self._stage.draw_calls.unseen():
             return [each.track.number for each in list(self._queues) if each.close_frame(frame)]
 
@@ -188,5 +235,6 @@ class _Devices:
 
 def install(stage: Stage, backend: Any) -> None:
     _Devices(stage, backend._api)
+    watchers = WgpuResources(stage.profiler.gpu_resources).watchers()
     for owner, name, rule in rules(backend._api):
-        stage.draw_calls.count(owner, name, rule)
+        stage.draw_calls.count(owner, name, rule._replace(on_return=watchers.get(name)))

@@ -1,5 +1,6 @@
 """One wgpu device's queue: what was recorded for it, and the spans that come of that."""
 
+import sys
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -34,6 +35,12 @@ class Work:
     counts: list[int] | None = None
     is_pass: bool = False
     tags: Tags | None = None
+    opener: int = 0  # of a scope: the address of the game's code that opened it
+
+
+def opener_code(profiler: Profiler) -> int:
+    """Return the address of the game's code that is running."""
+    return id(profiler.game_code.caller(sys._getframe(1)).f_code)
 
 
 class Recording:
@@ -46,6 +53,22 @@ class Recording:
         self.pages: list[Page] = []
         self.in_pass = False
         self.dropped = 0
+        self._callers: list[Work] = []  # of the latest pass
+
+    def callers_of(self, work: Work, sites: list[int]) -> list[Work]:
+        """Return a span for each of the functions around a pass, outermost first.
+
+        Passes in a row share them. Those of two encoders do not: the GPU may idle in between.
+        """
+        callers: list[Work] = []
+        for site, last in zip(sites, self._callers, strict=False):
+            if (last.site, last.around) != (site, work.around):
+                break
+            callers.append(last)
+        new = sites[len(callers) :]
+        callers += [Work(site, work.thread, work.recorded_ns, around=work.around) for site in new]
+        self._callers = callers
+        return callers
 
     def take_queries(self, count: int) -> int | None:
         """Return the first of `count` queries in a row, which the caller must then have written."""
@@ -77,6 +100,7 @@ class Recording:
 
     def begin(self, token: int, site: int, thread: int, /) -> bool:
         work = Work(site, thread, self.queue.profiler.now_ns(), token, tuple(self.open))
+        work.opener = opener_code(self.queue.profiler)
         self._stamp(work)
         self.open.append(work)
         self.work.append(work)

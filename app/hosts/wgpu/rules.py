@@ -1,5 +1,6 @@
 """What each of wgpu's methods adds to the render statistics."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,6 +26,16 @@ def _buffer_read(_: Any, buffer: Any, buffer_offset: int = 0, size: Any = None) 
     return read(size or buffer.size - buffer_offset)
 
 
+def _texture_read(_: Any, source: Any, data_layout: Any, size: Any) -> Any:
+    _width, *rows = size
+    return read(data_layout["bytes_per_row"] * math.prod(rows))
+
+
+def _mapped_read(buffer: Any, buffer_offset: Any = None, size: Any = None, **_: Any) -> Any:
+    start, end, _mode = buffer._mapped_status
+    return read(size or end - (start if buffer_offset is None else buffer_offset))
+
+
 def rules(api: Any) -> Iterator[tuple[type, str, Rule]]:
     render, compute = api.GPURenderPassEncoder, api.GPUComputePassEncoder
     draw = Rule(Count.DRAW_CALLS, hides=mask([Count.PRIMITIVES]))  # the pipeline has the topology
@@ -40,19 +51,27 @@ def rules(api: Any) -> Iterator[tuple[type, str, Rule]]:
     for owner in (render, compute):
         yield owner, "set_pipeline", Rule(Count.PIPELINE_CHANGES)
         yield owner, "set_bind_group", Rule(Count.PARAMETER_BINDS)
+    for owner, name, rule in _slow_calls(api):
+        yield owner, name, rule._replace(span_name=name)
+    for name in ("buffer", "texture", "sampler", "bind_group"):
+        yield api.GPUDevice, f"create_{name}", Rule(Count.OBJECTS_CREATED)
+    for owner in (api.GPUBuffer, api.GPUTexture):
+        yield owner, "destroy", Rule()
+    # The collector frees wgpu's objects.
+    yield api.GPUDevice, "create_command_encoder", Rule(hides=mask([Count.OBJECTS_DESTROYED]))
+
+
+def _slow_calls(api: Any) -> Iterator[tuple[type, str, Rule]]:
+    """Yield the uploads, readbacks and compiles, each of which is a span."""
     yield api.GPUQueue, "write_buffer", Rule(measure=_buffer_write)
     texture_write = Rule(measure=lambda _, destination, data, *__, **___: written(size_of(data)))
     yield api.GPUQueue, "write_texture", texture_write
     yield api.GPUQueue, "read_buffer", Rule(measure=_buffer_read)
-    yield api.GPUQueue, "read_texture", Rule(Count.READS, hides=mask([Count.READ_BYTES]))
-    yield api.GPUBuffer, "read_mapped", Rule(Count.READS, hides=mask([Count.READ_BYTES]))
-    yield (
-        api.GPUBuffer,
-        "write_mapped",
-        Rule(measure=lambda _, data, *__, **___: written(size_of(data))),
-    )
-    made = ("buffer", "buffer_with_data", "texture", "sampler", "bind_group", "shader_module")
-    for name in (*made, "render_pipeline", "compute_pipeline"):
+    yield api.GPUQueue, "read_texture", Rule(measure=_texture_read)
+    yield api.GPUBuffer, "map_sync", Rule()
+    yield api.GPUBuffer, "read_mapped", Rule(measure=_mapped_read)
+    data_write = Rule(measure=lambda _, data, *__, **___: written(size_of(data)))
+    yield api.GPUBuffer, "write_mapped", data_write
+    yield api.GPUDevice, "create_buffer_with_data", data_write._replace(slot=Count.OBJECTS_CREATED)
+    for name in ("shader_module", "render_pipeline", "compute_pipeline"):
         yield api.GPUDevice, f"create_{name}", Rule(Count.OBJECTS_CREATED)
-    # The collector frees wgpu's objects.
-    yield api.GPUDevice, "create_command_encoder", Rule(hides=mask([Count.OBJECTS_DESTROYED]))
