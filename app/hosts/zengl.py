@@ -13,6 +13,8 @@ from framescope.stage.stage import Stage
 
 _SEEN = (Count.DRAW_CALLS, Count.VERTICES, Count.DISPATCHES, Count.CLEARS)
 _TRANSFERS = (Count.READS, Count.READ_BYTES, Count.WRITES, Count.WRITE_BYTES)
+# An object that is the same for every draw, and is no name of GL's.
+_UNKNOWN_TARGET = attribute("__class__.__class__")
 _UNSEEN = ALL & ~mask([*_SEEN, *_TRANSFERS])
 _TEXEL_BYTES = 5  # the place in a row of zengl's table of formats
 
@@ -62,12 +64,12 @@ class _Resources:
 
 def _rules(zengl: Any) -> Iterator[tuple[type, str, Rule]]:
     vertices, instances = attribute("vertex_count"), attribute("instance_count")
-    draw = Rule(Count.DRAW_CALLS, Effect.DRAWS, _UNSEEN, vertices=vertices, instances=instances)
-    yield zengl.Pipeline, "render", draw
+    draw = Rule(Count.DRAW_CALLS, Effect.DRAWS, _UNSEEN, target=_UNKNOWN_TARGET)
+    yield zengl.Pipeline, "render", draw._replace(vertices=vertices, instances=instances)
     for owner in (zengl.Image, zengl.ImageFace):
-        yield owner, "clear", Rule(Count.CLEARS, Effect.DRAWS, _UNSEEN)
-        yield owner, "blit", Rule(effects=Effect.DRAWS, hides=_UNSEEN)
-    yield zengl.Image, "mipmaps", Rule(effects=Effect.DRAWS, hides=_UNSEEN)
+        yield owner, "clear", draw._replace(slot=Count.CLEARS)
+        yield owner, "blit", draw._replace(slot=-1)
+    yield zengl.Image, "mipmaps", draw._replace(slot=-1)
     yield zengl.Context, "new_frame", Rule(hides=mask([Count.CLEARS]))
     yield zengl.Context, "end_frame", Rule(effects=Effect.ENDS_RUN)
 
