@@ -18,6 +18,7 @@ from framescope.core.formats.sources import with_sources
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.silencing import silence
+from framescope.core.model.sites import FUNCTION_NAMES
 from framescope.core.text import printable, read_failure
 from framescope.options import Options
 
@@ -42,7 +43,7 @@ def show_report(path: str, as_json: bool, wanted: list[thresholds.Limit], option
         capture = detect.judged_again(capture, round(options.budget_ms * 1e6))
     found = report.report(capture)
     try:
-        breaches = list(thresholds.breaches(found, wanted))
+        breaches = list(thresholds.breaches(found, wanted, capture.tables[FUNCTION_NAMES]))
     except ValueError as error:
         raise UsageError(error) from None
     if as_json:

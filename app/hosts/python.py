@@ -11,6 +11,7 @@ from framescope.core.live.ignore_comments import IgnoreComments
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, warn_once
+from framescope.core.tracing.greenlets import GreenletSwitches
 from framescope.core.tracing.interpreter import CollectionTimer, LogMarker, MemoryCounter
 from framescope.core.tracing.tracer import Tracer
 from framescope.options import Options
@@ -33,6 +34,7 @@ def install(stage: Stage, options: Options) -> None:
             "_find_and_load",
             lambda real: profiler.recorder.wrap_calls(real, "import", Kind.IMPORT, False),
         )
+        stage.when_imported("greenlet", partial(_follow_greenlets, stage))
         if options.sample:
             profiler.start_sampling()
     else:
@@ -54,6 +56,14 @@ def _mark_log_records(stage: Stage, logging: Any) -> None:
     if hasattr(logging, "Logger"):  # else it is the game's own logging.py
         marker = LogMarker(stage.profiler.state)
         stage.patches.hook(logging.Logger, "callHandlers", marker.call_handlers)
+
+
+def _follow_greenlets(stage: Stage, greenlet: Any) -> None:
+    if hasattr(greenlet, "settrace"):  # else it is the game's own greenlet.py
+        profiler = stage.profiler
+        switches = GreenletSwitches(profiler.state, greenlet, lambda: profiler.tracer)
+        stage.patches.cleanups.append(switches.stop)
+        atexit.register(switches.stop)
 
 
 def _stop(profiler: Profiler) -> None:

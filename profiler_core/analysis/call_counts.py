@@ -14,8 +14,6 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind, Site, Sites
 
 MAX_SEARCHED = 120  # frames on either side, for the count nearest to some that have none
-# Spans longer than this, such as a recursion's outermost, say nothing of the calls that were muted.
-MAX_MEAN_NS = 30_000
 _RECORD = np.dtype([("site", "=i4"), ("calls", "=i4"), ("mean_ns", "=i8")])  # MUTED_CALL
 _MIN_SAMPLED_NS = 20_000_000  # for samples to say how many calls there were,
 _MIN_TIMED_NS = 500  # and for a call's length to be more than that of timing it
@@ -65,21 +63,17 @@ class CallCounts:
         frames[-1:] += self._frame_count - 1 - counts.positions[-1:]
         return int(counts.calls @ frames)
 
-    def without_spans(self, site: Site, sampled_ns: float, span_mean_ns: float) -> int | None:
-        """Return how many calls had no span, or None if there is nothing to go by.
-
-        `span_mean_ns` is the mean of the spans that the site did have, or 0.
-        """
+    def without_spans(self, site: Site, sampled_ns: float, had_spans: bool) -> int | None:
+        """Return how many calls had no span, or None if there is nothing to go by."""
         counts = self._of(site)
         if counts and counts.calls.any():
             # Samples see every frame, where a few counts may miss the frames in which a site runs.
             is_patchy = not counts.calls.all() and len(counts.calls) < self._frame_count / 2
             is_timed = site.kind == Kind.LIBRARY and counts.mean_ns >= _MIN_TIMED_NS
             if not (is_patchy and is_timed and sampled_ns >= _MIN_SAMPLED_NS):
-                return max(1, self._total(counts, had_spans=bool(span_mean_ns)))
-        span_mean_ns = span_mean_ns if span_mean_ns < MAX_MEAN_NS else 0
-        if mean_ns := (counts and counts.mean_ns) or span_mean_ns:
-            return max(1, round(sampled_ns / mean_ns)) if sampled_ns else 0
+                return max(1, self._total(counts, had_spans))
+        if counts and counts.mean_ns:
+            return max(1, round(sampled_ns / counts.mean_ns)) if sampled_ns else 0
         return None
 
     def shares(self, sites: Sequence[Site]) -> list[float]:

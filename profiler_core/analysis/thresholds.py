@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from framescope.core.analysis.sections.subject import Report
+from framescope.core.model.sites import names_for
+from framescope.core.model.tables import Table
 
 FRAME_FIGURES = ("p50", "p95", "p99", "max", "mean")
 SCOPE_FIGURES = ("p95", "max", "mean", "total")
@@ -27,8 +29,8 @@ class Limit(NamedTuple):
         return cls(figure, float(most), shorter) if has_figure else cls("max", float(most), name)
 
 
-def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
-    """Yield a sentence for each broken limit.
+def breaches(report: Report, limits: list[Limit], names: Table | None = None) -> Iterator[str]:
+    """Yield a sentence for each broken limit. `names` is the capture's FUNCTION_NAMES.
 
     Raises ValueError for a limit on what the capture lacks: passing would hide a mistake.
     """
@@ -39,7 +41,8 @@ def breaches(report: Report, limits: list[Limit]) -> Iterator[str]:
             if report["hitch_count"] > most:
                 yield f"the count of hitches is {report['hitch_count']}, over the limit of {most:g}"
             continue
-        named = [each for each in report["scopes"] if scope == each["name"]]
+        wanted = names_for(scope or "", names or Table())
+        named = [each for each in report["scopes"] if each["name"] in wanted]
         found = [each[f"{figure}_ms"] for each in named]
         if scope is None:
             found = [report["frame_ms"][figure]]

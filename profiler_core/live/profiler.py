@@ -46,7 +46,7 @@ class Profiler:
 
         self.lock = real_threads.RLock()
         self.history = History(self._capture_of)
-        self.triggers = Triggers(self.sites, self.backend.longest_ns)
+        self.triggers = Triggers(self.sites, state.tables, self.backend.longest_ns)
         self.listeners = Listeners(self.recorder, self.sites)
         self.frame_listeners: list[Callable[[Frame], None]] = []
         self.gpu = GpuQueues(state, gpu_api, self._deliver)

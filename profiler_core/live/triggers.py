@@ -4,16 +4,19 @@ from collections.abc import Callable
 
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import Trigger
-from framescope.core.model.sites import MAX_SITES, Sites
+from framescope.core.model.sites import FUNCTION_NAMES, MAX_SITES, Sites, names_for
+from framescope.core.model.tables import Tables
 from framescope.core.recorder.measurement import FrameDraft
 
 
 class Triggers:
-    def __init__(self, sites: Sites, longest_ns: Callable[[bytes, bytearray], int]) -> None:
+    def __init__(
+        self, sites: Sites, tables: Tables, longest_ns: Callable[[bytes, bytearray], int]
+    ) -> None:
         self.armed: tuple[Trigger, ...] = ()
         # Gets the history, which ends with the frame that fired. Without it, none fires.
         self.on_fire: Callable[[Capture], None] | None = None
-        self._sites = sites
+        self._sites, self._tables = sites, tables
         self._longest_ns = longest_ns
         self._named: dict[str, bytearray] = {}
         self._site_count = 0
@@ -38,6 +41,7 @@ class Triggers:
             self._site_count, self._named = len(self._sites), {}
         if name not in self._named:
             self._named[name] = wanted = bytearray(MAX_SITES)
+            names = names_for(name, self._tables[FUNCTION_NAMES])
             for number, site in self._sites.items():
-                wanted[number] = site.name == name
+                wanted[number] = site.name in names
         return self._named[name]

@@ -6,6 +6,7 @@ from enum import IntEnum
 from types import FrameType
 from typing import NamedTuple
 
+from framescope.core.model.tables import Table
 from framescope.core.notices import warn_once
 from framescope.core.own_imports import own_imports
 
@@ -72,6 +73,11 @@ def _importer(frame: FrameType | None) -> FrameType | None:
     while frame and frame.f_back and frame.f_globals.get("__name__") in _IMPORTLIB:
         frame = frame.f_back
     return frame
+
+
+def names_for(name: str, function_names: Table) -> set[str]:
+    """Return `name`, and the names of the calls that run the library's function of that name."""
+    return {name, *(str(call) for call, function in function_names.rows() if function == name)}
 
 
 def shorten(text: str) -> str:

@@ -11,6 +11,8 @@ static PyMethodDef functions[] = {
     {"watch_endings", watch_endings, METH_O, NULL},
     {"unwatch_endings", unwatch_endings, METH_NOARGS, NULL},
     {"end_as_asked", end_as_asked, METH_NOARGS, NULL},
+    {"suspend_spans", suspend_spans, METH_VARARGS, NULL},
+    {"resume_spans", resume_spans, METH_VARARGS, NULL},
     {"resident_bytes", resident_bytes, METH_NOARGS, NULL},
     {"module_name_at", module_name_at, METH_O, NULL},
     {NULL, NULL, 0, NULL},

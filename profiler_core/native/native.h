@@ -151,6 +151,10 @@ Log *recorder_log(Recorder *recorder);
 int32_t recorder_site(Recorder *recorder, PyObject *name, int kind);
 void recorder_notify(Recorder *recorder, int32_t site, int is_begin);
 
+/* record/suspend.c */
+PyObject *suspend_spans(PyObject *module, PyObject *args);
+PyObject *resume_spans(PyObject *module, PyObject *args);
+
 /* record/callers.c */
 int32_t recorder_caller_site(Recorder *recorder, PyObject *name, int kind);
 

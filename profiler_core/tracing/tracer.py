@@ -219,9 +219,11 @@ class Tracer:
                 found[site] = state
         return found
 
-    def keep_hook(self) -> None:
-        """Have Python 3.11's hook stay in all code: a call may now switch to another stack."""
-        self._census.may_unhook = self._native.may_unhook = False
+    def follow_switch(self) -> None:
+        """Go on in another greenlet. On Python 3.11, the hook then stays in all code."""
+        if not self._monitor:
+            self._census.may_unhook = self._native.may_unhook = False
+            self._native.hook_after_switch()
 
     def wake(self) -> None:
         """Bring back the events that were given up. Those still unwanted go again."""

@@ -186,6 +186,13 @@ static PyObject *Tracer_is_hooked(Tracer *Py_UNUSED(self), PyObject *Py_UNUSED(i
     return PyBool_FromLong(unhooked_calls || current_hook() == evaluate);
 }
 
+/* The greenlet that goes on may have been watched. If it was not, its first step ends this. */
+static PyObject *Tracer_hook_after_switch(Tracer *Py_UNUSED(self), PyObject *Py_UNUSED(ignored))
+{
+    watch(PyThreadState_Get(), NULL, 1);
+    Py_RETURN_NONE;
+}
+
 static PyObject *Tracer_hook_may_leave(Tracer *self, PyObject *args)
 {
     PyObject *code;
@@ -210,6 +217,7 @@ PyMethodDef tracer_methods[] = {
     {"hook", METHOD(Tracer_hook), METH_NOARGS, NULL},
     {"unhook", METHOD(Tracer_unhook), METH_NOARGS, NULL},
     {"is_hooked", METHOD(Tracer_is_hooked), METH_NOARGS, NULL},
+    {"hook_after_switch", METHOD(Tracer_hook_after_switch), METH_NOARGS, NULL},
     {"hook_may_leave", METHOD(Tracer_hook_may_leave), METH_VARARGS, NULL},
     {"has_unseen_calls", METHOD(Tracer_has_unseen_calls), METH_O, NULL},
     {NULL, NULL, 0, NULL},
