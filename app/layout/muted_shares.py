@@ -92,7 +92,7 @@ class MutedShares:
                         rows_ns[depth] += time_ns
             self.depths[track] = {depth for depth in rows_ns if rows_ns[depth] >= least_ns}
         for site, total_ns in totals_ns.items():
-            if total_ns and (count := counts.without_spans(site, total_ns, 0)):
+            if total_ns and (count := counts.without_spans(site, total_ns, had_spans=False)):
                 self._usual[site] = total_ns / len(frames), count / len(frames)
 
     def calls_in(self, site: Site, time_ns: float) -> int | None:

@@ -101,8 +101,7 @@ def _descendants(top: Tally) -> Iterator[tuple[Tally, bool]]:
 
 
 def _unspanned_calls(tally: Tally, counts: CallCounts) -> int | None:
-    span_mean_ns = tally.spans_ns / tally.spans if tally.spans else 0
-    return counts.without_spans(tally.site, tally.sampled_ns, span_mean_ns)
+    return counts.without_spans(tally.site, tally.sampled_ns, had_spans=bool(tally.spans))
 
 
 def _figures(tally: Tally, unspanned_calls: int | None, counts: CallCounts) -> Figures:

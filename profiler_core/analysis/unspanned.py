@@ -1,5 +1,6 @@
 """What a sample shows inside the innermost span: the calls that got no span of their own."""
 
+import itertools
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -30,7 +31,8 @@ class Unspanned:
         first = None if spans and spans[-1].kind in _SEALED else _first_inside(spans, levels)
         if first is None:
             return [((), 1.0)]
-        in_loop = bool(spans) and spans[-1] in self._breakdown.loops
+        phases = itertools.takewhile(lambda site: site.kind == Kind.LIBRARY, reversed(spans))
+        in_loop = any(site in self._breakdown.loops for site in phases)
         path: list[Site] = []
         for depth in range(first, len(levels)):
             level, caller = levels[depth], levels[depth - 1] if depth else None

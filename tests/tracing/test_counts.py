@@ -58,7 +58,9 @@ def test_counts_are_exact_where_taken_and_right_in_sum(trace, counts):
         assert taken and taken == {frame: counts[frame] for frame in taken}, name
     totals = CallCounts(capture, frames)
     for site in totals.muted:
-        assert totals.without_spans(site, 0, 0) == pytest.approx(sum(counts[10:]), rel=0.25), site
+        assert totals.without_spans(site, 0, False) == pytest.approx(sum(counts[10:]), rel=0.25), (
+            site
+        )
     assert rows["counting muted calls"].site.kind == Kind.OVERLAY
 
 

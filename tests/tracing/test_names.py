@@ -5,8 +5,10 @@ from types import ModuleType
 
 import pytest
 
+from framescope.core.analysis.report import report
+from framescope.core.analysis.thresholds import Limit, breaches
 from framescope.core.model.records import MAX_DEPTH
-from framescope.core.model.sites import Kind
+from framescope.core.model.sites import FUNCTION_NAMES, Kind
 from harness.spans import recorded
 
 LIBRARY = """
@@ -108,6 +110,12 @@ step(); step()
 def test_exclude_takes_either_name(trace, profiler, pattern):
     trace("from engine import *\ndraw_pixel(1)", exclude=[pattern])
     assert library_calls(profiler) == []
+
+
+def test_a_limit_may_name_the_function_behind_a_call(trace):
+    capture = trace("import engine\nengine.Group()")["capture"]
+    limits = [Limit.of_scope(f"{name}:0") for name in ("Group", "Group.__init__")]
+    assert len(list(breaches(report(capture), limits, capture.tables[FUNCTION_NAMES]))) == 2
 
 
 def test_naming_runs_none_of_the_games_code(trace, profiler):
