@@ -38,7 +38,7 @@ class CallCounts:
         self._counts = _read(ordinary, capture.sites)
         self.muted = {capture.sites[site] for site in capture.muted} | set(self._counts)
         if not self._counts:
-            self.muted |= set(self._nearby)
+            self.muted |= set(self._nearby) | set(_read(frames, capture.sites))
 
     @functools.cached_property
     def _nearby(self) -> dict[Site, _Counts]:
@@ -75,6 +75,15 @@ class CallCounts:
         if counts and counts.mean_ns:
             return max(1, round(sampled_ns / counts.mean_ns)) if sampled_ns else 0
         return None
+
+    def cost_ns(self, site: Site) -> int | None:
+        """Return what the site's calls without spans took, by their count, or None if unknown."""
+        if site not in self.muted:
+            return 0
+        counts = self._of(site)
+        if not (counts and counts.mean_ns and counts.calls.any()):
+            return None
+        return counts.mean_ns * self._total(counts, had_spans=False)
 
     def shares(self, sites: Sequence[Site]) -> list[float]:
         """Return how the time of one line divides among its muted calls."""

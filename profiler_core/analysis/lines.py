@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from framescope.core.analysis.breakdown import Breakdown
 from framescope.core.analysis.call_names import call_name
 from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.native_calls import NativeCalls
 from framescope.core.analysis.parts import Part
 from framescope.core.analysis.stacks import GameLine
 from framescope.core.model.samples import Activity
@@ -115,13 +116,13 @@ def _add_up(
             totals_ns[line] += weight_ns
         if lines:
             own[lines[-1]][stack] = weight_ns
-    found = []
+    found, native = [], NativeCalls(breakdown)
     for line, total_ns in totals_ns.items():
         own_ns = sum(own[line].values())
         share = min(1.0, own_ns / max(1.0, pool_ns))
         share = (share * pool + 1) / (pool + 2)  # a few samples that agree prove little
         margin_ns = STANDARD_ERRORS * pool_ns * math.sqrt(share * (1 - share) / pool)
-        call = call_name(breakdown, line, own[line]) if own_ns else ""
+        call = call_name(breakdown, native, line, own[line]) if own_ns else ""
         found.append(
             LineTime(line.file, line.line, line.function, thread, own_ns, total_ns, margin_ns, call)
         )

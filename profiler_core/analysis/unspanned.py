@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from framescope.core.analysis.breakdown import Breakdown
 from framescope.core.analysis.call_counts import CallCounts
+from framescope.core.analysis.native_calls import NativeCalls
 from framescope.core.analysis.site_index import index_of
 from framescope.core.analysis.stacks import Level
 from framescope.core.model.sites import Kind, Site
@@ -23,7 +24,7 @@ class Unspanned:
 
     def __init__(self, breakdown: Breakdown, counts: CallCounts, every_function: bool) -> None:
         self._breakdown, self._counts, self._every_function = breakdown, counts, every_function
-        self._index = index_of(breakdown.capture.sites)
+        self._index, self._native = index_of(breakdown.capture.sites), NativeCalls(breakdown)
 
     def paths(self, spans: Path, stack: int) -> list[tuple[Path, float]]:
         """Return the calls that lead on from `spans` in `stack`, and the share of each way."""
@@ -45,9 +46,7 @@ class Unspanned:
                 path.append(site)
         in_library_span = bool(spans) and spans[-1].kind == Kind.LIBRARY and first == len(levels)
         if levels and levels[-1].is_game and not in_library_span:
-            calls = [
-                each for each in self._index.calls_at(*levels[-1].place) if self._is_muted(each)
-            ]
+            calls = [each for each in self._native.at(*levels[-1].place) if self._is_muted(each)]
             if calls and self._breakdown.stacks.is_calling(stack):
                 shares = zip(calls, self._counts.shares(calls), strict=True)
                 return [((*path, call), share) for call, share in shares]

@@ -159,3 +159,18 @@ def test_compare_blames_the_muted_function_and_not_its_caller():
     (change,) = (change for change in found.changes if change.is_real)
     assert (change.site.name, change.verdict, change.is_estimated) == ("think", "slower", True)
     assert (change.before_ns, change.after_ns) == pytest.approx((3 * MS, 6 * MS))
+
+
+@pytest.mark.parametrize("is_muted", [True, False])
+def test_a_slow_built_in_is_not_taken_for_the_cheap_call_on_its_line(is_muted):
+    game = ScriptedGame()
+    for _ in game.frames(5):
+        with game.call("update", 10):
+            if is_muted:
+                game.muted_native("Rect.move", 11, 0, calls=300, mean_ns=200)
+            else:
+                with game.span("Rect.move", Kind.LIBRARY, 11):
+                    game.clock.advance(ns=1000)
+            game.run(20, 11, is_calling=True)
+    assert by_name(game)["update"].self_ns == 100 * MS
+    assert [(line["line"], line["call"]) for line in report(game.capture())["lines"]] == [(11, "")]
