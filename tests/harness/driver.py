@@ -81,7 +81,7 @@ class RunningGame:
         return self._log.read_text(errors="replace")
 
     def wait_for_window(self):
-        self.until("frames > 3")
+        self.until("frames > 3", PATIENCE_S)
         wait_until(lambda: desktop.find_window(self.process.pid))
         self.placement = desktop.find_window(self.process.pid)
         self.window = self.placement.window
@@ -104,8 +104,8 @@ class RunningGame:
         assert self.process.wait(PATIENCE_S) == 0, self.stderr
         return [line.decode().rstrip() for line in iter(self._lines.get, b"")]
 
-    def until(self, expression):
-        deadline_s = time.monotonic() + PATIENCE_S / 3
+    def until(self, expression, patience_s=PATIENCE_S / 3):
+        deadline_s = time.monotonic() + patience_s
         while not (answer := self.ask(expression)):
             assert time.monotonic() < deadline_s, f"never true: {expression}\n{self.stderr}"
         return answer

@@ -17,8 +17,8 @@ def code(tmp_path, monkeypatch):
     (folder := tmp_path / "VS Code").mkdir()
     (script := folder / "note.py").write_text(
         "import pathlib, sys\n"
-        "(draft := pathlib.Path(__file__).with_name('draft')).write_text('|'.join(sys.argv[1:]))\n"
-        "draft.rename(draft.with_name('arguments'))"
+        "pathlib.Path(__file__).with_name('arguments').write_text('|'.join(sys.argv[1:]))\n"
+        "pathlib.Path(__file__).with_name('done').touch()"
     )
     if sys.platform == "win32":
         (program := folder / "code.cmd").write_text(f'@"{sys.executable}" -S "{script}" %*')
@@ -45,8 +45,8 @@ def test_the_editor_gets_the_file_and_the_line(code, tmp_path, monkeypatch, sett
     monkeypatch.setenv("FRAMESCOPE_EDITOR", setting.replace("PROGRAM", str(code)))
     (source := tmp_path / "it's my game.py").touch()
     assert desktop.open_editor(str(source), 7).startswith("opened in code")
-    wait_until((note := code.with_name("arguments")).exists)
-    assert note.read_text() == f"{flag}|{source}:7"
+    wait_until(code.with_name("done").exists)
+    assert code.with_name("arguments").read_text() == f"{flag}|{source}:7"
 
 
 def test_a_batch_file_never_gets_a_path_that_its_shell_would_run(tmp_path, monkeypatch):
