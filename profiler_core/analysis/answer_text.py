@@ -72,6 +72,8 @@ def _cost(answer: Answer, scale: float) -> str:
     if cost.name == "<module>":
         what = "" if cost.is_at_line else " in the top-level code"
     if cost.time_ns < THIN_SHARE * answer.part_ns:
+        if answer.verdict == Verdict.WAITING:
+            return ""
         where = what if cost.is_function else f" in{what}"
         return f", spread over many places, with at most {share}{where}{_place(cost)}"
     return f", and {share} of them are{what}{_place(cost)}"

@@ -83,15 +83,18 @@ class Stacks:
         return tuple(GameLine(*level.place, level.function) for level in levels if level.is_game)
 
     def _is_ours(self, stack: int) -> bool:
-        """Return whether framescope ran. A hook's native call may be the one that the game made."""
-        if not samples.UNKNOWN_ROW < stack < len(self._nodes):
-            return False
-        node = StackNode._make(self._nodes[stack])
-        if not 0 <= node.function < len(self._functions):
-            return False
-        function = Function._make(self._functions[node.function])
-        may_be_hook = node.is_calling and not function.module.startswith("framescope.core.")
-        return function.owner == Owner.FRAMESCOPE and not may_be_hook
+        """Return whether framescope ran. What a hook calls may be the call that the game made."""
+        while samples.UNKNOWN_ROW < stack < len(self._nodes):
+            node = StackNode._make(self._nodes[stack])
+            if not 0 <= node.function < len(self._functions):
+                break
+            function = Function._make(self._functions[node.function])
+            if function.owner == Owner.GAME:
+                break
+            if function.owner == Owner.FRAMESCOPE:
+                return not node.is_calling or function.module.startswith("framescope.core.")
+            stack = min(node.parent, stack - 1)
+        return False
 
     def is_calling(self, stack: int) -> bool:
         """Return whether the innermost of `levels` is inside a call of native code."""
