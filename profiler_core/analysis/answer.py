@@ -130,6 +130,8 @@ def _top_cost(breakdown: Breakdown, part: Part) -> Cost | None:
         if top := next(own, None):
             return Cost(top.call or top.function, top.file, top.line, top.own_ns, not top.call)
     if part == Part.WORK:
+        if breakdown.is_frames_thread.any():  # it was sampled, and no line of the game's was seen
+            return None
         return _top_span(breakdown, list(breakdown.frames), on_gpu=False)
     stretches = breakdown.stretches
     inside = (stretches.part == part) & (stretches.position >= 0)
