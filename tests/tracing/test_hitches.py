@@ -3,6 +3,7 @@ import sys
 
 from harness.driver import GAMES, framescope
 from harness.spans import load_events, slices
+from harness.systems import IS_WINE
 from harness.timing import measures_real_time
 
 # In the game's order: the kind, the name, and the function that it happened in.
@@ -45,7 +46,8 @@ def test_the_first_cause_of_each_planted_hitch_is_the_planted_one(tmp_path):
         cause = firsts[30 + 15 * number]
         assert (cause["kind"], cause["name"], cause["function"]) == expected
         assert cause["file"] == str(GAMES / "hitchy.py") and cause["line"] in lines_of(kind), kind
-    assert "blocked" in firsts[135]["text"] and "thread cruncher" in firsts[165]["text"]
+    assert "thread cruncher" in firsts[165]["text"]
+    assert "blocked" in firsts[135]["text"] or IS_WINE  # which knows no thread's CPU time
     assert " hitches\n" in done.stderr and done.stderr.count(" took ") == 3
 
     events = load_events(tmp_path / "run.json")
