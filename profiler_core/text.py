@@ -33,6 +33,13 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
 
 
+def mean_count(mean: float | None) -> str:
+    """Return a count in a mean frame, or "?" for one that is unknown."""
+    if mean is None:
+        return "?"
+    return f"{mean:,.0f}" if mean >= 9.95 else "<0.01" if 0 < mean < 0.01 else f"{mean:.2g}"
+
+
 def counted(count: int, noun: str, plural: str = "s") -> str:
     return f"{count:,} {noun}{'' if count == 1 else plural}"
 

@@ -2,12 +2,26 @@
 
 from collections.abc import Iterator
 
-from framescope.cli.report_sections import hitch_list, pace, site_tables, spent, what_to_change
+from framescope.cli.report_sections import (
+    gpu_tables,
+    hitch_list,
+    pace,
+    site_tables,
+    spent,
+    what_to_change,
+)
 from framescope.core.analysis.sections.subject import Report
 from framescope.core.text import printable
 
 _BRIEF = (spent.brief, pace.brief, hitch_list.brief, what_to_change.brief)
-_FULL = (what_to_change.full, spent.full, pace.full, hitch_list.full, site_tables.full)
+_FULL = (
+    what_to_change.full,
+    spent.full,
+    pace.full,
+    hitch_list.full,
+    site_tables.full,
+    gpu_tables.full,
+)
 
 
 def brief(report: Report) -> Iterator[str]:

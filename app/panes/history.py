@@ -5,7 +5,7 @@ from framescope.layout import tooltips
 from framescope.layout.area import Area
 from framescope.layout.plots import HistoryAxis
 from framescope.layout.tooltips import Details
-from framescope.panes.gpu import why_no_gpu
+from framescope.panes.gpu_passes import why_no_gpu
 from framescope.panes.pane import Cached
 from framescope.view.state import ViewState
 from framescope.widgets import history, theme

@@ -3,7 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from framescope.core.analysis.sections import advice_list, frame_times, scopes, stutter, time_spent
+from framescope.core.analysis.sections import (
+    advice_list,
+    frame_times,
+    gpu,
+    scopes,
+    stutter,
+    time_spent,
+)
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.model.capture import Capture
 
@@ -27,7 +34,7 @@ SUMMARY: tuple[Section, ...] = (
     advice_list.section,
     _recording,
 )
-WHOLE: tuple[Section, ...] = (*SUMMARY, scopes.section)
+WHOLE: tuple[Section, ...] = (*SUMMARY, scopes.section, gpu.section)
 
 
 def report(capture: Capture, sections: Sequence[Section] = WHOLE) -> Report:

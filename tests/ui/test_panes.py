@@ -140,7 +140,8 @@ def test_causes_are_not_remembered_from_another_file(desk):
 
 def test_the_gpu_pane_tells_frames_without_times_from_a_game_without_any(desk):
     desk.view.select(5, 5)
-    assert pane(desk, "gpu")._why_empty().startswith("These frames have no GPU times")
+    desk.click_button("gpu")
+    assert pane(desk, "gpu").passes.why_empty().startswith("These frames have no GPU times")
 
 
 def test_a_blocked_frame_is_told_from_a_waiting_one(desk):
@@ -154,8 +155,8 @@ def test_clicking_a_bar_inspects_it_and_the_gpu_pane_lists_the_passes(desk):
     desk.click(desk.bar("physics"))
     assert (desk.view.open_pane, desk.view.inspected.name) == ("inspector", "physics")
     desk.click_button("gpu")
-    assert [(span.name, span.duration_ms) for span, _ in pane(desk, "gpu").shown] == [
-        ("shadows", 5)
+    assert [(p.site.name, p.total_ns) for p in pane(desk, "gpu").passes.work.passes] == [
+        ("shadows", 5e6)
     ]
 
 

@@ -1,4 +1,4 @@
-"""The functions, calls and scopes with most self time: work, waits and the GPU apart."""
+"""The functions, calls and scopes with most self time: work and waits apart."""
 
 from collections.abc import Iterator
 
@@ -35,15 +35,11 @@ def full(report: Report) -> Iterator[str]:
     work = [(scope["self_ms"] - scope["waited_ms"], scope) for scope in on_cpu]
     waits = [(scope["self_ms"], scope) for scope in scopes if scope["kind"] == "wait"]
     waits += [(s["waited_ms"], s) for s in on_cpu if s["waited_ms"] > LEAST_WAIT_SHARE * whole_ms]
-    on_gpu = [(scope["self_ms"], scope) for scope in scopes if scope["kind"] == "gpu"]
-    if report["frames"] and report["gpu_ms"]["max"] is None:  # as on a driver whose times are wrong
-        on_gpu = []
     unit = "ms a frame, hitches included" if report["frames"] else "ms"
     has_estimates = False
     for title, found, most in (
         ("Work", work, MAX_WORK),
         ("Waits", waits, MAX_OTHERS),
-        ("GPU", on_gpu, MAX_OTHERS),
     ):
         found.sort(key=lambda pair: -pair[0])
         large = [(ms, scope) for ms, scope in found if scope["total_ms"] >= LEAST_SHARE * whole_ms]

@@ -19,7 +19,6 @@ from framescope.stage.stage import Stage
 
 _TIMESTAMPS = "timestamp-query"
 _QUEUE, _RECORDING, _PASS = "_framescope_queue", "_framescope_recording", "_framescope_pass"
-LOOP_SEARCH_FRAMES = 8  # the stack is looked at for a new main loop once in so many
 
 
 class _OpenPass(NamedTuple):
@@ -223,8 +222,7 @@ class _Devices:
                 recording.queue.submit(recording, tuple(self._thread.scopes), submit_ns)
 
     def close_frame(self, frame: int, /) -> list[int]:
-        if not frame % LOOP_SEARCH_FRAMES:
-            self._names.find_main_loop()
+        self._names.find_main_loop()
         with self._stage.draw_calls.unseen():
             return [each.track.number for each in list(self._queues) if each.close_frame(frame)]
 
