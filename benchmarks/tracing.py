@@ -1,4 +1,4 @@
-"""A call-heavy frame, of 2,000 entities with small vector objects, under each tracer."""
+"""A frame of 2,000 entities with small vector objects, and one of deep recursion, under each tracer."""
 
 import contextlib
 import cProfile
@@ -36,7 +36,13 @@ GRAVITY, entities = Vector(0.0, -9.8), [Entity(n) for n in range(2000)]
 def frame():
     for entity in entities: entity.update(1 / 60)
 """
-WARM_FRAMES, TIMED_FRAMES = 5, 4
+RECURSION = """
+def down(depth): return depth and down(depth - 1) + 1
+
+def frame():
+    for _ in range(20): down(800)
+"""
+WARM_FRAMES, TIMED_FRAMES = 10, 30  # enough for the frames in which muted calls are counted
 
 
 @contextlib.contextmanager
@@ -54,9 +60,9 @@ def viztracer(module: Any) -> Iterator[None]:
     tracer.stop()
 
 
-def measurer(tracing: Callable[[], AbstractContextManager[object]]) -> Callable[[], float]:
+def measurer(source: str, tracing: Callable[[], AbstractContextManager[object]]) -> Callable[[], float]:
     game: dict[str, Any] = {"__name__": "game"}
-    exec(compile(GAME, "game.py", "exec"), game)
+    exec(compile(source, "game.py", "exec"), game)
 
     def measure() -> float:
         times_ns = []
@@ -74,9 +80,12 @@ def main() -> None:
     tracers["cProfile"] = cProfile.Profile
     with contextlib.suppress(ImportError):
         tracers["VizTracer"] = partial(viztracer, importlib.import_module("viztracer"))
-    rounds = interleave({name: measurer(tracing) for name, tracing in tracers.items()}, 60)
+    rounds = interleave({name: measurer(GAME, each) for name, each in tracers.items()}, 15)
     for name in tracers:
         show_ratio(rounds, name, "untraced", 1.05 if name == "automatic spans" else None)
+    tracers = {"untraced": contextlib.nullcontext, "recursion 800 deep": framescope}
+    rounds = interleave({name: measurer(RECURSION, each) for name, each in tracers.items()}, 15)
+    show_ratio(rounds, "recursion 800 deep", "untraced", 1.2)
 
 
 main()

@@ -91,6 +91,7 @@ PyObject *Tracer_take_counts(Tracer *self, PyObject *args)
         MutedCall call = {(int32_t)site, UNCOUNTED, trial->mean_ns};
         if (is_known && scale > 0) call.calls = (int32_t)Py_MIN(trial->unspanned * scale, INT32_MAX);
         if (!call.mean_ns && trial->calls) call.mean_ns = trial->total_ns / trial->calls;
+        if (!is_known) call.mean_ns = 0; /* some calls were unseen, and perhaps inside those timed */
         trial->unspanned = 0;
         memcpy(PyBytes_AS_STRING(records) + (size_t)index * sizeof(call), &call, sizeof(call));
     }
