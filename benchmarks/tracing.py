@@ -1,4 +1,4 @@
-"""A frame of 2,000 entities with small vector objects, and one of deep recursion, under each tracer."""
+"""A frame of 2,000 entities with small vector objects under each tracer, and deep recursion."""
 
 import contextlib
 import cProfile
@@ -60,7 +60,9 @@ def viztracer(module: Any) -> Iterator[None]:
     tracer.stop()
 
 
-def measurer(source: str, tracing: Callable[[], AbstractContextManager[object]]) -> Callable[[], float]:
+def measurer(
+    source: str, tracing: Callable[[], AbstractContextManager[object]]
+) -> Callable[[], float]:
     game: dict[str, Any] = {"__name__": "game"}
     exec(compile(source, "game.py", "exec"), game)
 

@@ -14,6 +14,7 @@ _FLAG_BITS = {  # the low bits of an argument that are no part of the name's ind
     "LOAD_SUPER_ATTR": 2,
 }
 _VARIABLES = {"LOAD_FAST", "LOAD_FAST_CHECK", "LOAD_FAST_BORROW", "LOAD_DEREF"}
+_MAX_SEARCHED = 2000  # units
 _FILLERS = {"CACHE", "PUSH_NULL", "EXTENDED_ARG"}
 
 
@@ -24,14 +25,38 @@ class _Place(NamedTuple):
     end_column: int | None
 
 
+class _Same:
+    """A cache's key for a code object, whose own hash takes as long as reading it."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+
+    def __hash__(self) -> int:
+        return id(self.code)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.code is self.code
+
+
 @functools.lru_cache(maxsize=8)
-def _positions(code: CodeType) -> list[tuple[int | None, ...]]:
-    return list(code.co_positions())
+def _positions(same: _Same) -> list[tuple[int | None, ...]]:
+    return list(same.code.co_positions())
 
 
 def line_at(code: CodeType, unit: int) -> int:
     """Return the line of an instruction, given as an index in units of two bytes."""
-    return _Place._make(_positions(code)[unit]).line or code.co_firstlineno
+    return _Place._make(_positions(_Same(code))[unit]).line or code.co_firstlineno
+
+
+def attribute_at(code: CodeType, unit: int) -> str:
+    """Return the attribute that an instruction gets or sets, if it does."""
+    bytecode = code.co_code
+    while unit and opcode.opname[bytecode[2 * unit]] == "CACHE":  # 3.12 may stand past it
+        unit -= 1
+    name = opcode.opname[bytecode[2 * unit]]
+    if name not in ("LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR"):
+        return ""
+    return code.co_names[_argument(bytecode, unit) >> _FLAG_BITS.get(name, 0)]
 
 
 def called_name(code: CodeType, unit: int) -> str:
@@ -39,9 +64,9 @@ def called_name(code: CodeType, unit: int) -> str:
 
     It is empty for a call such as `handlers[key]()`.
     """
-    positions, bytecode = _positions(code), code.co_code
+    positions, bytecode = _positions(_Same(code)), code.co_code
     call = _Place._make(positions[unit])
-    for earlier in reversed(range(unit)):
+    for earlier in reversed(range(max(0, unit - _MAX_SEARCHED), unit)):
         name = opcode.opname[bytecode[2 * earlier]]
         if name in _FILLERS:
             continue

@@ -39,8 +39,11 @@ class Naming(NamedTuple):
     code: CodeType | None = None  # of the Python function that the call runs, if it runs one
 
 
-def name_of_start(code: CodeType, written: Written) -> Naming:
-    """Name the call of a Python function, which is all that is known of it."""
+def name_of_start(code: CodeType, written: Written, attribute: str = "") -> Naming:
+    """Name a call by its Python function, or by the `attribute` whose use runs that function."""
+    if attribute:
+        owner = "" if "<locals>" in code.co_qualname else code.co_qualname.rpartition(".")[0]
+        return Naming(f"{owner}.{attribute}" if owner else attribute, code)
     is_wrapper = "<locals>" in code.co_qualname or code.co_flags & _TAKES_ANYTHING
     is_special = code.co_name.startswith("__")  # such as the __len__ that len() calls
     stands_in = code.co_name in ("__call__", "__init__") or (is_wrapper and not is_special)

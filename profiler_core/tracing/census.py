@@ -7,7 +7,7 @@ with few calls, or with calls in few frames, is counted in every frame.
 import heapq
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import TYPE_CHECKING
@@ -27,15 +27,17 @@ _SHORTEST_FRAME_NS, _LONGEST_FRAME_NS = 4_000_000, 250_000_000
 _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples fall in step with no rhythm of the game's
 
 
-@dataclass(eq=False, order=False)
+@dataclass(eq=False)
 class Group:
-    """The muted sites that one function's events count. With no `code`, the frame hook does."""
+    """Muted sites that are counted together, by the events of `codes` or by the frame hook."""
 
-    code: CodeType | None
+    owner: CodeType | None  # the function of the game that has them. One group has all the rest
+    codes: list[CodeType]
     sites: list[int] = field(default_factory=list)
     cost_ns: float = 0  # of a count, on average
     peak_events: int = 0
     turns: int = 0
+    is_stale: bool = False  # it has given events up since its turn began
 
 
 class Census:
@@ -60,7 +62,7 @@ class Census:
     def group(self, code: CodeType | None) -> Group:
         """Return the group of `code`. A new one is counted as soon as there is room."""
         if not (group := self._groups.get(id(code))):
-            group = self._groups[id(code)] = Group(code)
+            group = self._groups[id(code)] = Group(code, [code] if code else [])
             heapq.heappush(self._waiting, (0, id(group), group))
             self._native.event_ns = self._native.event_ns or _event_ns()
         return group
@@ -87,11 +89,12 @@ class Census:
     def _finish(self, group: Group, frame: int, is_whole: bool) -> bytes:
         """Return a group's records, and decide when it is counted next."""
         native = self._native
-        records, events, was_affordable = native.take_counts(group.sites, group.code, is_whole)
+        records, events, was_affordable = native.take_counts(group.sites, group.codes, is_whole)
         # What was cut short goes first next time, and alone.
         wanted = events if was_affordable else self._allowance()
         group.peak_events = max(wanted, group.peak_events)
         group.turns += 1
+        group.is_stale |= not was_affordable
         self._weight -= math.sqrt(group.cost_ns)
         cost_ns = events * native.event_ns + self._hook_ns + _TURN_NS
         group.cost_ns += (cost_ns - group.cost_ns) / min(group.turns, 16)
@@ -121,18 +124,23 @@ class Census:
             room -= events
             heapq.heappop(waiting)
             self._counting.append(group)
-            native.take_counts(group.sites, group.code, False)  # these came before its turn
-            if group.code:
-                native.set_counted(group.code, True)
-                if group not in counted or group.peak_events >= native.events_left:
-                    self._prepare(group.code)
         for group in counted:
-            if group.code and group not in self._counting:
-                native.set_counted(group.code, False)
+            for code in () if group in self._counting else group.codes:
+                native.set_counted(code, False)
+        for group in self._counting:
+            if group not in counted or group.is_stale:
+                group.is_stale = False
+                native.take_counts(group.sites, group.codes, False)  # these came before its turn
+                for code in group.codes:
+                    native.set_counted(code, True)
+                    self._prepare(code)
 
-    def add(self, site: int, code: CodeType | None) -> None:
-        """Count a site that has been muted, by the events of `code`."""
-        group = self.group(code)
+    def add(self, site: int, owner: CodeType | None, callees: Sequence[CodeType] = ()) -> None:
+        """Count a muted site, by the events of the game's function or of a library's `callees`."""
+        group = self.group(owner)
+        known = set(map(id, group.codes))
+        group.codes += [code for code in callees if id(code) not in known]
+        group.is_stale = True
         if site not in group.sites:
             group.sites.append(site)
             if group.turns and group not in self._counting:  # its next turn may be far off
@@ -140,8 +148,8 @@ class Census:
                 self._waiting.append((0, id(group), group))
                 heapq.heapify(self._waiting)
 
-    def remove(self, site: int, code: CodeType | None) -> None:
-        if (group := self._groups.get(id(code))) and site in group.sites:
+    def remove(self, site: int, owner: CodeType | None) -> None:
+        if (group := self._groups.get(id(owner))) and site in group.sites:
             group.sites.remove(site)
 
 

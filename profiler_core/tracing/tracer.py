@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from types import CodeType, FrameType
 from typing import Any
@@ -38,7 +39,10 @@ class Tracer:
         self._roles = Roles(recording, include, exclude)
         self._boundary = Boundary("automatic tracing")
         self._functions: dict[int, CodeType] = {}  # the game's, by site
-        self._witnesses: dict[int, CodeType] = {}  # whose events see a site. The rest: the hook's
+        # A site's calls are seen by the events of one function of the game, or else as they start:
+        # by the frame hook, or by the events of the library's functions that they run.
+        self._owners: dict[int, CodeType] = {}
+        self._callees: defaultdict[int, list[CodeType]] = defaultdict(list)
         self._quiet = QuietFunctions()
         self._library_frames: list[FrameType] = []
         self._frames = 0
@@ -80,9 +84,11 @@ class Tracer:
             site = self._recording.sites.intern(code.co_qualname, kind, place, code.co_firstlineno)
             if is_game:
                 self._functions[site] = code
-            if self._monitor:
+            if self._monitor and is_game:
                 self._monitor.listen_to_returns(code)
-                self._witnesses[site] = code
+                self._owners[site] = code
+            elif self._monitor:
+                self._callees[site].append(code)
             return site
         return _NO_SPAN
 
@@ -90,20 +96,25 @@ class Tracer:
         """Return the site of an instruction's call. `callee` is callable, or code that started."""
         with self._boundary:
             written = functools.partial(call_text.called_name, caller, unit)
+            has_started = type(callee) is CodeType
             if type(callee) is CodeType:
-                naming = callees.name_of_start(callee, written)
-                witness = callee if self._monitor else None
+                attribute = call_text.attribute_at(caller, unit)
+                naming = callees.name_of_start(callee, written, attribute)
                 if self._roles.excludes("", naming.name):
                     return _NO_SPAN
-            else:
-                found, witness = callees.name_of_callable(callee, written, self._roles), caller
-                if not found or (found.code and not self._monitor):  # the frame hook will see it
-                    return _NO_SPAN
+            elif found := callees.name_of_callable(callee, written, self._roles):
                 naming = found
+                if naming.code and not self._monitor:  # the frame hook will see it start
+                    return _NO_SPAN
+            else:
+                return _NO_SPAN
             place = caller.co_filename, call_text.line_at(caller, unit)
             site = self._recording.sites.intern(naming.name, Kind.LIBRARY, *place)
-            if witness:
-                self._witnesses[site] = witness
+            if not has_started:
+                self._owners[site] = caller
+            elif self._monitor and naming.code and naming.code not in self._callees[site]:
+                self._callees[site].append(naming.code)
+                self._native.news.append(site)  # it may be muted already
             if naming.code and naming.code.co_qualname != naming.name:
                 self._recording.tables[FUNCTION_NAMES].intern(
                     (naming.name, naming.code.co_qualname)
@@ -164,13 +175,14 @@ class Tracer:
     def _count(self, site: int) -> None:
         sites = self._recording.sites
         self._native.counting_site = sites.intern("counting muted calls", Kind.OVERLAY)
-        self._census.add(site, self._witnesses.get(site))
+        self._census.add(site, self._owners.get(site), self._callees.get(site, ()))
         if not self._monitor and (code := self._functions.get(site)):
             self._quiet.muted[site] = code
             self._lose_sight_of(code)
 
     def _seen_by(self, code: CodeType) -> list[int]:
-        return [site for site, witness in list(self._witnesses.items()) if witness is code]
+        owned = [site for site, owner in list(self._owners.items()) if owner is code]
+        return owned or [site for site, codes in list(self._callees.items()) if code in codes]
 
     def _lose_sight_of(self, code: CodeType) -> None:
         if not self._monitor and self._native.has_unseen_calls(code):
@@ -183,7 +195,7 @@ class Tracer:
 
     def _watch_again(self, group: Group, events: int) -> None:
         """Bring back the native calls of a function that was busy only for a while."""
-        code = group.code
+        code = group.owner
         is_calm = events and group.peak_events <= MAX_STEPS
         if is_calm and code and not self._monitor and code not in self._quiet.muted.values():
             self._unmute_unwatched(code)
@@ -197,16 +209,16 @@ class Tracer:
         return TraceState(self._native.states[site])
 
     def set_state(self, site: int, state: TraceState) -> None:
-        was_muted, witness = self.state(site).is_muted, self._witnesses.get(site)
+        was_muted, owner = self.state(site).is_muted, self._owners.get(site)
         self._native.states[site] = state
         self._native.news.append(site)
-        if witness:
-            states = map(self.state, self._seen_by(witness))
-            self._native.set_pinned(witness, TraceState.PINNED in states)
+        for code in [owner] if owner else self._callees.get(site, ()):
+            states = map(self.state, self._seen_by(code))
+            self._native.set_pinned(code, TraceState.PINNED in states)
         if was_muted and not state.is_muted:
-            self._census.remove(site, witness)
-            if code := self._quiet.muted.pop(site, None):
-                self._unmute_unwatched(code)
+            self._census.remove(site, owner)
+            if site in self._quiet.muted:
+                self._unmute_unwatched(self._quiet.muted.pop(site))
             self._read_news()
             self.wake()
 

@@ -240,3 +240,17 @@ def test_attaching_late_and_detaching(tmp_path):
     events = load_events(tmp_path / "run.json")
     for name in ("step", "crc32"):
         assert [event["frame"] for event in slices(events, "call", name)] == [3, 4, 5]
+
+
+def test_a_breakpoint_in_a_traced_function(trace, capsys):
+    names = trace("""import io, pdb, zlib
+said = io.StringIO()
+def step():
+    zlib.crc32(b"")
+    pdb.Pdb(stdin=io.StringIO("next\\ncontinue\\n"), stdout=said, nosigint=True).set_trace()
+    first = 1
+    return first
+result = step()
+""")
+    assert names["result"] == 1 and "step()" in names["said"].getvalue()
+    assert capsys.readouterr().out == ""

@@ -5,6 +5,7 @@ from types import ModuleType
 
 import pytest
 
+from framescope.core.analysis.call_counts import CallCounts
 from framescope.core.analysis.report import report
 from framescope.core.analysis.thresholds import Limit, breaches
 from framescope.core.model.records import MAX_DEPTH
@@ -25,6 +26,9 @@ class Group:
     def draw(self): pass
     @property
     def size(self): return self.count
+    def _get_x(self): return self.count
+    def _set_x(self, x): self.count = x
+    x = property(_get_x, _set_x)
     def tidy(self):
         for _ in range(300): self.draw()
 def scale(factor, x): return factor * x
@@ -77,6 +81,19 @@ list(range(3)), ValueError()
         *(("get_version", 11), ("Surface", 12), ("Surface.fill", 12)),
     ]
     assert {span.site.file for span in recorded(profiler)} == {"/games/game.py"}
+
+
+def test_a_property_has_the_attributes_name_and_both_halves_are_counted(trace, profiler):
+    capture = trace("""import engine
+group = engine.Group()
+for _ in range(12):
+    for _ in range(300): group.x += 1
+    profiler.closer.start_ns -= 250_000_000
+    profiler.end_frame()
+""")["capture"]
+    assert set(library_calls(profiler)) == {("Group", 2), ("Group.x", 4)}
+    counts = CallCounts(capture, capture.frames[4:12])
+    assert [counts.without_spans(site, 0, False) for site in counts.muted] == [8 * 600]
 
 
 def test_muting_one_wrapped_call_leaves_the_others(trace, profiler):

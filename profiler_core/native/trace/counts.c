@@ -68,17 +68,23 @@ static double take_scale(Function *function)
     return scale;
 }
 
-/* Takes a list of sites, and the code whose events counted them, if any. Returns their MUTED_CALL
+/* Takes a list of sites, and one of the code whose events counted them. Returns their MUTED_CALL
  * records, how many events there were, and whether all could be afforded. */
 PyObject *Tracer_take_counts(Tracer *self, PyObject *args)
 {
-    PyObject *sites, *code;
+    PyObject *sites, *codes, *is_whole = Py_True;
     int is_known;
-    if (!PyArg_ParseTuple(args, "O!Op", &PyList_Type, &sites, &code, &is_known)) return NULL;
-    Function *function = PyCode_Check(code) ? known_function(self, code) : NULL;
-    unsigned int events = function ? function->events : 0;
-    PyObject *is_whole = function && function->is_cut ? Py_False : Py_True;
-    double scale = function ? take_scale(function) : 1;
+    if (!PyArg_ParseTuple(args, "O!O!p", &PyList_Type, &sites, &PyList_Type, &codes, &is_known)) return NULL;
+    unsigned int events = 0;
+    double scale = 1;
+    for (Py_ssize_t index = 0; index < PyList_GET_SIZE(codes); index++) {
+        PyObject *code = PyList_GET_ITEM(codes, index);
+        Function *function = PyCode_Check(code) ? known_function(self, code) : NULL;
+        if (!function) continue;
+        events += function->events;
+        if (function->is_cut) is_whole = Py_False;
+        scale *= take_scale(function);
+    }
     Py_ssize_t count = PyList_GET_SIZE(sites);
     PyObject *records = PyBytes_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(MutedCall));
     for (Py_ssize_t index = 0; records && index < count; index++) {

@@ -10,6 +10,10 @@
 /* A library's function that gives this many events and no span in a frame is given up. */
 #define MAX_CHORES 64
 
+/* What counting one costs, as measured, in the tracer's `event_ns`. */
+#define CALL_EVENTS 4
+#define RETURN_EVENTS 2
+
 static RawFrame *running(void) { return running_frame(PyThreadState_Get()); }
 
 static Function *running_function(Tracer *self, PyObject *const *args, Py_ssize_t count,
@@ -79,7 +83,7 @@ static PyObject *return_in_library(Tracer *self, Function *function, PyObject *c
         function->open--;
         Py_RETURN_NONE;
     }
-    if (function->is_counted && tracer_spend(self, function, 1)) {
+    if (function->is_counted && tracer_spend(self, function, RETURN_EVENTS)) {
         int32_t site;
         if (site_of_start(self, function, code, caller, &site) < 0) return NULL;
         if (site == NO_SITE) Py_RETURN_NONE;
@@ -104,7 +108,7 @@ static PyObject *Tracer_on_return(Tracer *self, PyObject *const *args, Py_ssize_
     }
     if (!is_muted(self, function->site)) return keep_if(self, function->open || self->recorder->enabled);
     self->trials[function->site].unspanned++;
-    return keep_if(self, (function->is_counted && tracer_spend(self, function, 1)) || function->open);
+    return keep_if(self, (function->is_counted && tracer_spend(self, function, RETURN_EVENTS)) || function->open);
 }
 
 /* PY_THROW and PY_UNWIND cannot be disabled. */
@@ -142,7 +146,7 @@ static PyObject *Tracer_on_call(Tracer *self, PyObject *const *args, Py_ssize_t 
     if (site == NO_SITE) return keep_if(self, function->open_calls);
     if (is_muted(self, site)) {
         self->trials[site].unspanned++;
-        return keep_if(self, (function->is_counted && tracer_spend(self, function, 2)) || function->open_calls);
+        return keep_if(self, (function->is_counted && tracer_spend(self, function, CALL_EVENTS)) || function->open_calls);
     }
     if (python) return open_library_span(self, callee, code, running(), site);
     int opened = tracer_open(self, frame_token(running()) + NATIVE_CALL, site);
