@@ -159,7 +159,9 @@ def of_merged(excerpt: Excerpt, row: Row, first: int, last: int) -> Details:
         facts.append((f"{len(rest):,} more", text.duration(rest.sum())))
     if len(present) == 1:
         facts += source_facts(excerpt.capture.sites[int(present[0])])
-    return Details(f"{len(sites):,} spans", tuple(facts), "Zoom in to tell them apart.")
+    is_on_gpu = any(excerpt.capture.sites[n].kind == Kind.GPU for n in present.tolist())
+    warning = max([spans.track.warning for spans in excerpt.tracks.values()]) if is_on_gpu else ""
+    return Details(f"{len(sites):,} spans", tuple(facts), warning or "Zoom in to tell them apart.")
 
 
 def of_gap(start_ns: int, end_ns: int) -> Details:

@@ -55,7 +55,8 @@ class InspectorPane(Pane):
         capture = self.view.capture
         numbers = [number for number, each in capture.sites.items() if each == site]
         frames = capture.frames if self.view.paused else capture.frames[-LIVE_FRAMES:]
-        if site.kind == Kind.OVERLAY:  # its one site also has its time on the GPU
+        # The overlay's one site also has its time on the GPU.
+        if site.kind == Kind.OVERLAY or (site.kind == Kind.GPU and self.view.gpu_is_doubtful):
             frames = tuple(
                 frame._replace(blocks=tuple(b for b in frame.blocks if not b.track.is_gpu))
                 for frame in frames

@@ -4,8 +4,11 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from framescope.core import text
 from framescope.core.analysis.frame_table import FrameTable
+from framescope.core.analysis.gpu_work import gpu_warning
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
@@ -103,7 +106,8 @@ class ViewState:
 
     @property
     def gpu_is_doubtful(self) -> bool:
-        return any(b.track.warning for frame in self.capture.frames[-16:] for b in frame.blocks)
+        timed = np.flatnonzero(self.table.gpu_busy_ns)[-16:].tolist()  # the last may have none
+        return bool(gpu_warning([self.capture.frames[position] for position in timed]))
 
     @property
     def news(self) -> str:

@@ -43,6 +43,9 @@ def breaches(report: Report, limits: list[Limit], names: Table | None = None) ->
             continue
         wanted = names_for(scope or "", names or Table())
         named = [each for each in report["scopes"] if each["name"] in wanted]
+        if named and all(each["warning"] for each in named):
+            raise ValueError(f"{scope!r} has only GPU times, and {named[0]['warning']}")
+        named = [each for each in named if not each["warning"]]
         found = [each[f"{figure}_ms"] for each in named]
         if scope is None:
             found = [report["frame_ms"][figure]]

@@ -85,6 +85,8 @@ def _block_rows(
     for index, (start_ns, end_ns, site, depth) in enumerate(SPAN.iter_unpack(block.records)):
         name, kind, file, line = sites[site]
         tags = "; ".join(f"{k}={v}" for k, v in (block.tags or {}).get(index, {}).items())
+        if block.track.warning:
+            tags = "; ".join(filter(None, [tags, f"warning={block.track.warning}"]))
         times_ms = (start_ns - origin_ns) / 1e6, (end_ns - start_ns) / 1e6
         head = number, block.track.name, depth, name, kind.label, file, line or ""
         yield [*head, *times_ms, tags, *_counts(block.counts, index)]

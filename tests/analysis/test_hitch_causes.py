@@ -147,7 +147,7 @@ def test_an_upload_is_named_with_its_size():
                 game.run(10, 12, is_calling=True)
 
     cause = stuttering(upload)["hitches"][0]["causes"][0]
-    assert cause["text"] == "+30 ms: glTexImage2D, 48 MB, in update (game.py:12)"
+    assert cause["text"] == "+30 ms: glTexImage2D, 48 MB, at game.py:12, in update"
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """What changed from one capture to another."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from framescope.core.analysis.compare.significance import Change, Judge
 from framescope.core.analysis.compare.site_times import Key, SiteTimes, site_keys
+from framescope.core.analysis.gpu_work import gpu_warning
 from framescope.core.analysis.sections.frame_times import distribution_ms
 from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
@@ -28,6 +30,8 @@ class Comparison(NamedTuple):
 
 
 def compare(before: Capture, after: Capture) -> Comparison:
+    if gpu_warning((*before.all_frames, *after.all_frames)):
+        before, after = _without_gpu(before), _without_gpu(after)
     key = site_keys(before, after)
     muted = {key(capture.sites[site]) for capture in (before, after) for site in capture.muted}
     estimated = _estimable(before, key, muted) & _estimable(after, key, muted)
@@ -44,6 +48,15 @@ def compare(before: Capture, after: Capture) -> Comparison:
     judge = Judge(old, new)
     changes = _ranked([judge.change(each, site) for each, site in sites.items()], key, estimated)
     return Comparison(changes, judge.frame_verdict(changes), judge.drift, bool(judge.disturbance))
+
+
+def _without_gpu(capture: Capture) -> Capture:
+    """Return `capture` with no GPU spans: wrong times on one side leave nothing to compare."""
+    frames = [
+        frame._replace(blocks=tuple([block for block in frame.blocks if not block.track.is_gpu]))
+        for frame in capture.frames
+    ]
+    return replace(capture, frames=tuple(frames))
 
 
 def _estimable(capture: Capture, key: Callable[[Site], Key], muted: set[Key]) -> set[Key]:

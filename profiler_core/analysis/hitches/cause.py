@@ -38,13 +38,15 @@ class Cause(NamedTuple):
     def what(self) -> str:
         """The cause in words, without its time."""
         words = self.name
+        place = f"{ntpath.basename(self.file)}:{self.line}" if self.file else ""
         if self.size_bytes >= MEGABYTE / 10:
             size_mb = self.size_bytes / MEGABYTE
             words += f", {size_mb:,.{0 if size_mb >= 9.95 else 1}f} MB"
+            words, place = words + (f", at {place}" if place else ""), ""
         if self.function not in ("", "<module>"):
             words += f", in {self.function}"
-        if self.file:
-            words += f" ({ntpath.basename(self.file)}:{self.line})"
+        if place:
+            words += f" ({place})"
         return ", ".join([words, *self._notes()])
 
     def _notes(self) -> list[str]:

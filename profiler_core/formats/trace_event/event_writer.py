@@ -83,6 +83,8 @@ class EventWriter:
         for _, track, lane in order:
             if track in self._fields.renamed:
                 yield self._tid_name(track, lane)
+        if warning := max([track.warning for track in tracks.values()], default=""):
+            yield metadata("process_labels", args={"labels": warning})  # shown beside its name
         tids = [_FRAMES_TID, *(self._tids[track, lane] for _, track, lane in order)]
         for index, tid in enumerate(tids):
             yield metadata("thread_sort_index", tid=tid, args={"sort_index": index})
@@ -158,6 +160,8 @@ class EventWriter:
             args["gpu"] = frame.gpu_status.name.lower()
         if frame.gpu_status == GpuStatus.READY:
             args["gpu_ms"] = frame.gpu_busy_ns / 1e6
+            if warning := max([block.track.warning for block in frame.blocks], default=""):
+                args["gpu_warning"] = warning
         is_shown = is_finished and self._has_frames
         head = '"ph":"X","name":"frame","cat":"frame"' if is_shown else '"ph":"M","name":"interval"'
         duration = self._touching_duration(_FRAMES_TID, frame.start_ns, frame.end_ns)
