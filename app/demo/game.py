@@ -68,7 +68,8 @@ def main(size: str = "1280x720") -> None:
                 pressed.remove(glfw.KEY_H)
                 load_level()
             time_s = time.perf_counter() - began_s
-            renderer.draw(world.update(time_s), time_s, glfw.get_framebuffer_size(window))
+            pillars, sparks = world.update(time_s)
+            renderer.draw(pillars, sparks, time_s, glfw.get_framebuffer_size(window))
             glfw.swap_buffers(window)
 
             due_s = max(due_s + FRAME_S, time.perf_counter())  # for displays with no vsync

@@ -1,4 +1,7 @@
-"""The demo's four GPU passes: shadows, scene, bloom and composite."""
+"""The demo's GPU passes: shadows, scene, bloom, light shafts and composite.
+
+Two parts are slow on purpose, and have no scope: framescope finds them by itself.
+"""
 
 import ctypes
 from importlib import resources
@@ -13,6 +16,9 @@ from framescope.demo.world import Array
 
 SHADOW_SIZE = 1024
 BLOOM_DIVISOR = 4
+SHAFT_SAMPLES, SOFTWARE_SHAFT_SAMPLES = 96, 8  # a pixel
+SOFTWARE_DRIVERS = (b"llvmpipe", b"softpipe", b"SwiftShader", b"Software", b"Basic Render")
+BOX_SLOTS = (2, 3)  # the attributes that hold a box's eight floats
 
 
 def _program(vertex: str, fragment: str) -> int:
@@ -94,10 +100,13 @@ class Renderer:
         self._depth_only = _program("box.vert", "depth.frag")
         self._lit = _program("box.vert", "box.frag")
         self._blur = _program("screen.vert", "blur.frag")
+        self._shafts = _program("screen.vert", "shafts.frag")
         self._composite = _program("screen.vert", "composite.frag")
         self._shadow = Target(SHADOW_SIZE, SHADOW_SIZE, is_shadow=True)
         self._sun = camera.sun_matrix()
         self._targets: list[Target] = []
+        driver = GL.glGetString(GL.GL_RENDERER)
+        self._is_software = any(name in driver for name in SOFTWARE_DRIVERS)
 
         cube = _cube()
         self._cube_vertices = len(cube)
@@ -119,15 +128,16 @@ class Renderer:
             target.delete()
         small = max(1, width // BLOOM_DIVISOR), max(1, height // BLOOM_DIVISOR)
         self._targets = [Target(width, height, has_depth=True), Target(*small), Target(*small)]
+        self._targets.append(Target(*small) if self._is_software else Target(width, height))
 
     @fs.profile(name="render")
-    def draw(self, boxes: Array, time_s: float, size: tuple[int, int]) -> None:
+    def draw(self, boxes: Array, sparks: Array, time_s: float, size: tuple[int, int]) -> None:
         width, height = size
         if width <= 0 or height <= 0:
             return
         if not self._targets or self._targets[0].size != size:
             self._resize(*size)
-        scene, across, glow = self._targets
+        scene, across, glow, shafts = self._targets
         with fs.scope("upload"):
             GL.glBufferData(GL.GL_ARRAY_BUFFER, boxes, GL.GL_STREAM_DRAW)
 
@@ -140,6 +150,7 @@ class Renderer:
             view = camera.eye_matrix(time_s, width / height)
             _use(self._lit, {"shadow": self._shadow}, view=view, sun_view=self._sun, sun=camera.SUN)
             self._draw_boxes(scene, len(boxes))
+        self.draw_sparks(sparks)
 
         GL.glDisable(GL.GL_DEPTH_TEST)
         with fs.gpu_scope("bloom"):
@@ -147,11 +158,31 @@ class Renderer:
                 self._draw_blur(scene, across, (1 / across.width, 0, 0.55))
             with fs.gpu_scope("blur down"):
                 self._draw_blur(across, glow, (0, 1 / glow.height, 0))
+        self.draw_light_shafts(glow, shafts)
         with fs.gpu_scope("composite"):
             GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, 0)
             GL.glViewport(0, 0, *size)
-            _use(self._composite, {"scene": scene, "glow": glow})
+            _use(self._composite, {"scene": scene, "glow": glow, "shafts": shafts})
             GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
+
+    def draw_sparks(self, sparks: Array) -> None:
+        """Make a steady mistake: a draw call for each spark, where one would do for all."""
+        centre_slot, size_slot = BOX_SLOTS
+        for slot in BOX_SLOTS:
+            GL.glDisableVertexAttribArray(slot)
+        for spark in sparks.tolist():
+            GL.glVertexAttrib4f(centre_slot, *spark[:4])
+            GL.glVertexAttrib4f(size_slot, *spark[4:])
+            GL.glDrawArrays(GL.GL_TRIANGLES, 0, self._cube_vertices)
+        for slot in BOX_SLOTS:
+            GL.glEnableVertexAttribArray(slot)
+
+    def draw_light_shafts(self, glow: Target, target: Target) -> None:
+        """Load the GPU with many samples for each pixel. A software driver gets far fewer."""
+        samples = SOFTWARE_SHAFT_SAMPLES if self._is_software else SHAFT_SAMPLES
+        target.bind()
+        _use(self._shafts, {"glow": glow}, settings=np.array((0.5, -0.4, samples), np.float32))
+        GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
 
     def _draw_boxes(self, target: Target, count: int) -> None:
         target.bind()

@@ -14,7 +14,7 @@ Array: TypeAlias = NDArray[np.float32]
 X, Y, Z, GLOW, HALF_WIDTH, HALF_HEIGHT, HALF_DEPTH, HUE = range(8)
 
 RADIUS = 13
-MAX_SPARKS = 160
+MAX_SPARKS = 400
 
 
 def _worker(name: str) -> ThreadPoolExecutor:
@@ -40,17 +40,16 @@ class World:
         )
 
     @fs.profile(name="update")
-    def update(self, time_s: float) -> Array:
-        """Return what the workers made during the last frame, and set them going again."""
+    def update(self, time_s: float) -> tuple[Array, Array]:
+        """Return the pillars and sparks that the workers have made, and set them going again."""
         with fs.scope("join workers"):
             pillars, sparks = (job.result() for job in self._jobs)
         self._start(time_s)
         fs.counter("sparks", len(sparks))
         fs.counter("wave height", float(pillars[:, HALF_HEIGHT].max()))
         with fs.scope("sort by depth"):
-            boxes = np.concatenate([pillars, sparks])
-            fs.tag(boxes=len(boxes))
-            return boxes[np.argsort(-boxes[:, Z])]
+            fs.tag(boxes=len(pillars))
+            return pillars[np.argsort(-pillars[:, Z])], sparks
 
     @fs.profile(name="ripple")
     def ripple(self, time_s: float) -> Array:
@@ -74,7 +73,7 @@ class World:
     @fs.profile(name="swirl")
     def swirl(self, time_s: float) -> Array:
         with fs.scope("spawn"):
-            count = round(MAX_SPARKS * (0.7 + 0.3 * np.sin(0.9 * time_s)))
+            count = round(MAX_SPARKS * (0.85 + 0.15 * np.sin(0.9 * time_s)))
             phase, reach, speed, size = self._sparks[:count].T
         with fs.scope("move"):
             life = (phase + 0.07 * time_s * (1 + speed)) % 1
@@ -82,7 +81,7 @@ class World:
             boxes = np.empty((count, 8), np.float32)
             boxes[:, X], boxes[:, Z] = radius * np.cos(angle), radius * np.sin(angle)
             boxes[:, Y], boxes[:, GLOW], boxes[:, HUE] = 2 + 6 * life, 4.0, 0.6 + 0.4 * size
-            boxes[:, HALF_WIDTH:HUE] = ((0.03 + 0.06 * size) * np.sin(np.pi * life))[:, None]
+            boxes[:, HALF_WIDTH:HUE] = ((0.02 + 0.05 * size) * np.sin(np.pi * life))[:, None]
             return boxes
 
     def close(self) -> None:
