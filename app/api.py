@@ -65,6 +65,7 @@ def attach(
     sample: bool = True,
     advice: bool = True,
     ignore_advice: str | Sequence[str] = (),
+    memory: bool = False,
     include: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
     pause_on: str | Sequence[str] = (),

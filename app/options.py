@@ -106,6 +106,7 @@ class Options:
     sample: bool = _row(True, "find each line's time by sampling (on)")
     advice: bool = _row(True, "say what to change (on)")
     ignore_advice: Sequence[str] = _row((), "give no advice of this kind", "ID", check_advice_id)
+    memory: bool = _row(False, "sample allocations, to find the lines that keep memory")
     include: Sequence[str] = _row((), "trace these modules, files or functions too", "PATTERN")
     exclude: Sequence[str] = _row((), "leave these untraced", "PATTERN")
     pause_on: Sequence[str] = _row(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from framescope.cli.report_sections import (
     gpu_tables,
     hitch_list,
+    memory,
     pace,
     site_tables,
     spent,
@@ -13,12 +14,13 @@ from framescope.cli.report_sections import (
 from framescope.core.analysis.sections.subject import Report
 from framescope.core.text import printable
 
-_BRIEF = (spent.brief, pace.brief, hitch_list.brief, what_to_change.brief)
+_BRIEF = (spent.brief, pace.brief, hitch_list.brief, memory.brief, what_to_change.brief)
 _FULL = (
     what_to_change.full,
     spent.full,
     pace.full,
     hitch_list.full,
+    memory.full,
     site_tables.full,
     gpu_tables.full,
 )

@@ -6,7 +6,7 @@ from types import ModuleType
 
 from framescope.core.own_imports import own_imports
 from framescope.dear_imgui import bundled_glfw
-from framescope.hosts import event_loop, python
+from framescope.hosts import event_loop, memory, python
 from framescope.hosts.registry import LIBRARIES, Library, Role
 from framescope.hosts.unsupported import Unsupported
 from framescope.options import Options
@@ -31,6 +31,7 @@ class Attachment:
         stage.when_imported("asyncio", partial(event_loop.install, stage))
         relay_warnings(stage.patches)
         python.install(stage, options)
+        memory.install(stage, owner, options)
 
     def _install(self, library: Library, module: ModuleType) -> None:
         self.has_host |= library.role == Role.WINDOW

@@ -5,6 +5,7 @@ from framescope.panes.flame import FlamePane
 from framescope.panes.gpu import GpuPane
 from framescope.panes.hitches import HitchesPane
 from framescope.panes.inspector import InspectorPane
+from framescope.panes.memory import MemoryPane
 from framescope.panes.muted import MutedPane
 from framescope.panes.pane import Pane
 from framescope.panes.save import SavePane
@@ -19,6 +20,7 @@ PANES: dict[str, type[Pane]] = {
     "statistics": StatisticsPane,
     "inspector": InspectorPane,
     "gpu": GpuPane,
+    "memory": MemoryPane,
     "muted": MutedPane,
     "save": SavePane,
     "compare": ComparisonPane,

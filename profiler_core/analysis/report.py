@@ -7,6 +7,7 @@ from framescope.core.analysis.sections import (
     advice_list,
     frame_times,
     gpu,
+    memory,
     scopes,
     stutter,
     time_spent,
@@ -31,6 +32,7 @@ SUMMARY: tuple[Section, ...] = (
     time_spent.section,
     frame_times.section,
     stutter.section,
+    memory.section,
     advice_list.section,
     _recording,
 )

@@ -36,6 +36,9 @@
 #define ACTIVITY_GIL_WAIT 2
 #define ACTIVITY_BLOCKED 3
 #define ACTIVITY_RELEASED 4
+#define OWNER_GAME 0
+#define OWNER_LIBRARY 1
+#define OWNER_FRAMESCOPE 2
 
 /* Count */
 #define DRAW_CALLS 0

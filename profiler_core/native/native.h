@@ -129,6 +129,16 @@ int log_discard(Log *log, uint64_t token);
 PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);
+PyObject *private_bytes(PyObject *module, PyObject *ignored);
+
+/* memory/ */
+PyObject *start_allocations(PyObject *module, PyObject *ignored);
+PyObject *stop_allocations(PyObject *module, PyObject *ignored);
+PyObject *take_allocations(PyObject *module, PyObject *ignored);
+PyObject *allocation_origin(PyObject *module, PyObject *args);
+PyObject *set_allocation_owner(PyObject *module, PyObject *args);
+PyObject *hook_numpy_allocator(PyObject *module, PyObject *capsule);
+PyObject *hook_sdl_allocator(PyObject *module, PyObject *args);
 
 /* sample/results.c */
 PyObject *module_name_at(PyObject *module, PyObject *argument);

@@ -1,0 +1,1 @@
+"""How memory grew, and which lines keep it."""

@@ -1,0 +1,56 @@
+"""A capture's readings of memory, as numpy columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.memory.trend import Trend, trend
+from framescope.core.model.capture import Capture
+from framescope.core.model.memory import LINES, MEMORY, MemoryReading
+
+MAX_READINGS = 1024  # of a file's, which may be anyone's
+LEAST_S = 0.5  # a shorter run says nothing about a minute
+
+
+class Readings(NamedTuple):
+    seconds: Floats
+    frames: Floats
+    process_bytes: Floats
+    own_bytes: Floats
+    alive_bytes: Floats  # a row for each reading, and a column for each allocating line
+    grain_bytes: float  # 0 if allocations were not sampled
+
+    @property
+    def games_bytes(self) -> Floats:
+        """The process's size, without what framescope has added since the first reading."""
+        return self.process_bytes - (self.own_bytes - float(self.own_bytes[0]))
+
+    def trend_of(self, sizes: Floats) -> Trend | None:
+        """Return the trend of a size at each reading, or None if the run is too short for one."""
+        return trend(sizes, self.seconds, self.frames) if np.ptp(self.seconds) >= LEAST_S else None
+
+
+def readings_of(capture: Capture) -> Readings | None:
+    """Return the capture's readings, or None if it has none, or they are damaged."""
+    try:
+        return _unpacked(capture)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+
+
+def _unpacked(capture: Capture) -> Readings | None:
+    attachment = capture.attachments[MEMORY]
+    rows = [MemoryReading._make(row) for row in attachment["readings"][-MAX_READINGS:]]
+    figures = [(row.time_ms / 1e3, row.frame, row.process_bytes, row.own_bytes) for row in rows]
+    columns = np.array(figures, float).reshape(len(rows), 4).T
+    width = min(len(capture.tables[LINES]), max(len(row.alive_bytes) for row in rows))
+    alive_bytes = np.zeros((len(rows), width))
+    for into, row in zip(alive_bytes, rows, strict=True):
+        into[: len(row.alive_bytes)] = row.alive_bytes[:width]
+    grain_bytes = float(attachment["grain_bytes"])
+    seconds, frames, process_bytes, own_bytes = columns
+    is_finite = all(np.isfinite(each).all() for each in (columns, alive_bytes, grain_bytes))
+    if not (is_finite and (np.diff(seconds) > 0).all() and (np.diff(frames) > 0).all()):
+        return None
+    return Readings(seconds, frames, process_bytes, own_bytes, alive_bytes, grain_bytes)
