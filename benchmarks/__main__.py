@@ -14,6 +14,7 @@ PARTS = (
     "tracing",
     "sampling",
     "estimates",
+    "memory",
     "files",
     "views",
     "gl_overlay",

@@ -27,11 +27,7 @@ def install(stage: Stage, owner: StageOwner, options: Options) -> None:
         with Boundary("sampling allocations"):
             allocations = _sample_allocations(stage)
     log = MemoryLog(
-        profiler.state,
-        profiler.history,
-        lambda: owner.source.held,
-        native.private_bytes,
-        allocations,
+        profiler.state, profiler.history, lambda: owner.source.held, native, allocations
     )
     profiler.closer.add(log, "following memory")
     stage.patches.cleanups.append(partial(profiler.closer.remove, log))

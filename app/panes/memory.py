@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from framescope.core import text
-from framescope.core.analysis.memory.growth import Growth, LineMemory, growth_of
+from framescope.core.analysis.memory.growth import MB, Growth, LineMemory, growth_of
 from framescope.core.analysis.memory.growth_text import NOT_SEEN, sentence, size
 from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.memory import MEMORY
@@ -51,6 +51,16 @@ def _cells(line: LineMemory) -> tuple[str, ...]:
     kept, allocated, alive = ("?" if each is None else size(each) if each else "" for each in sizes)
     leak = f"{size(60 * (line.growth_bytes_per_s or 0))}/min" if line.is_leak else ""
     return _name(line), kept, leak, allocated, alive
+
+
+def _paint_chart(canvas: Canvas, area: Area, growth: Growth, line: LineMemory | None) -> None:
+    readings = growth.readings
+    title, sizes, wobble_bytes = "Growth since the first frame", readings.grown_bytes, 16 * MB
+    if line:
+        title, sizes = f"Alive, from {_name(line)}", line.history_bytes
+        wobble_bytes = round(16 * readings.grain_bytes)
+    colour = theme.WARN if (line or growth).is_leak else theme.ACCENT
+    memory_chart.paint(canvas, area, title, (readings.seconds, sizes), wobble_bytes, colour)
 
 
 class MemoryPane(Pane):
@@ -105,11 +115,7 @@ class MemoryPane(Pane):
             hovered, tooltip = self._draw_lines(canvas, rest, growth)
             if not has_chart:
                 return tooltip
-        title, sizes, is_leak = "The process", growth.readings.games_bytes, growth.is_leak
-        if hovered:
-            title, sizes, is_leak = _name(hovered), hovered.history_bytes, hovered.is_leak
-        colour = theme.WARN if is_leak else theme.ACCENT
-        memory_chart.paint(canvas, chart, title, growth.readings.seconds, sizes, colour)
+        _paint_chart(canvas, chart, growth, hovered)
         return tooltip
 
     def _draw_lines(

@@ -8,12 +8,17 @@ from framescope.layout.area import Area
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 
-LEAST_RANGE = 0.1  # of the largest size, so that a small wobble does not look like a climb
-
 
 def paint(
-    canvas: Canvas, area: Area, title: str, seconds: Floats, sizes: Floats, colour: int
+    canvas: Canvas,
+    area: Area,
+    title: str,
+    points: tuple[Floats, Floats],
+    least_range_bytes: int,
+    colour: int,
 ) -> None:
+    """Paint `points`, which are seconds and bytes. The least range keeps a wobble small."""
+    seconds, sizes = points
     pad, row_px = canvas.px(0.35), canvas.px(1.4)
     inner = area._replace(left=area.left + pad, right=area.right - pad)
     canvas.label(inner._replace(bottom=area.top + row_px), title, theme.DIM)
@@ -21,8 +26,8 @@ def paint(
     if plot.height < 2 * row_px or plot.width < 2:
         return
     canvas.fill(plot, theme.WELL)
-    reach = max(np.ptp(sizes), LEAST_RANGE * sizes.max(), 1)
-    lowest = max(0, (sizes.max() + sizes.min() - reach) / 2)
+    lowest = min(0, sizes.min())
+    reach = max(sizes.max() - lowest, least_range_bytes, 1)
     thickness = max(1, canvas.px(0.12))
     edges = np.arange(plot.left, plot.right + 1, dtype=float)
     shares = np.interp(np.linspace(seconds[0], seconds[-1], len(edges)), seconds, sizes - lowest)

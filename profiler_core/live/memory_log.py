@@ -1,6 +1,7 @@
 """Keeps readings of memory over the whole run, with an estimate of our own share."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 from framescope.core.live.history import History
 from framescope.core.model.capture import Capture
@@ -9,10 +10,21 @@ from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
 from framescope.core.tracing.allocations import AllocationSampler
 
-MAX_READINGS = 128  # then every other one goes
+MAX_READINGS = 128  # then the lower of each pair stays: it has less garbage in it
 FIRST_PERIOD_NS = 50_000_000
-LONGEST_PERIOD_NS = 800_000_000  # of the newest reading, which the next replaces until one is due
+LONGEST_PERIOD_NS = 250_000_000  # between readings, of which only some are kept
 ROW_BYTES = 250  # a site or a row of a table, roughly
+
+
+class System(Protocol):
+    """Gives the size of the process, or 0 if that is unknown."""
+
+    def private_bytes(self) -> int: ...
+    def resident_bytes(self) -> int: ...
+
+
+def _games_bytes(reading: MemoryReading) -> int:
+    return reading.private_bytes - reading.own_bytes
 
 
 class MemoryLog:
@@ -23,12 +35,13 @@ class MemoryLog:
         state: RecordingState,
         history: History,
         held: Callable[[], Capture | None],
-        read_bytes: Callable[[], int],
+        system: System,
         allocations: AllocationSampler | None = None,
     ) -> None:
         self._state, self._history, self._held = state, history, held
-        self._read_bytes, self._allocations = read_bytes, allocations
+        self._system, self._allocations = system, allocations
         self._readings: list[MemoryReading] = []
+        self._lowest: MemoryReading | None = None  # since the last that was kept
         self._period_ns = FIRST_PERIOD_NS
         self._first_ns = self._read_at_ns = self._keep_at_ns = 0
         self._own_bytes = 0
@@ -41,7 +54,7 @@ class MemoryLog:
 
     def _read(self, frame: int, now_ns: int) -> None:
         self._read_at_ns = now_ns + min(self._period_ns, LONGEST_PERIOD_NS)
-        if not (process_bytes := self._read_bytes()):
+        if not (private_bytes := self._system.private_bytes()):
             return
         if not self._readings:
             self._first_ns = now_ns
@@ -49,17 +62,23 @@ class MemoryLog:
         self._own_bytes = max(self._own_bytes, self._estimate_own_bytes())
         alive_bytes = tuple(self._allocations.alive_bytes) if self._allocations else ()
         time_ms = (now_ns - self._first_ns) // 1_000_000
-        reading = MemoryReading(time_ms, frame, process_bytes, self._own_bytes, alive_bytes)
+        reading = MemoryReading(time_ms, frame, private_bytes, self._own_bytes, alive_bytes)
         self._state.attachments[MEMORY] = {
             "readings": [*self._readings, reading],
+            "resident_bytes": self._system.resident_bytes(),
             "grain_bytes": self._allocations.grain_bytes if self._allocations else 0,
         }
+        self._lowest = min(self._lowest or reading, reading, key=_games_bytes)
         if now_ns >= self._keep_at_ns:
-            self._readings.append(reading)
-            if len(self._readings) > MAX_READINGS:
-                del self._readings[1::2]
-                self._period_ns *= 2
-            self._keep_at_ns = now_ns + self._period_ns
+            self._keep(self._lowest)
+            self._lowest, self._keep_at_ns = None, now_ns + self._period_ns
+
+    def _keep(self, reading: MemoryReading) -> None:
+        self._readings.append(reading)
+        if len(self._readings) > MAX_READINGS:
+            pairs = zip(self._readings[1::2], self._readings[2::2], strict=True)
+            self._readings[1:] = [min(pair, key=_games_bytes) for pair in pairs]
+            self._period_ns *= 2
 
     def _estimate_own_bytes(self) -> int:
         history, state = self._history, self._state

@@ -1,8 +1,9 @@
 """Memory: the process's size over the whole run and, with `--memory`, the lines that allocate.
 
-A capture's attachment MEMORY is {"readings": [MemoryReading], "grain_bytes": the fewest bytes that
-one sample of allocations stands for, or 0 if they were not sampled}. The readings are thinned as
-the run goes on, so they reach back to its first frame, however short the history is.
+A capture's attachment MEMORY is {"readings": [MemoryReading], "resident_bytes": the size at the
+last of them, "grain_bytes": what one sample of small allocations stands for, or 0 if they were not
+sampled}. The readings are thinned as the run goes on, so they reach back to its first frame,
+however short the history is.
 
 While allocations are sampled, each frame has the column ALLOCATED_COLUMN, and its attachment
 ALLOCATIONS holds an ALLOCATION record for each line that was sampled in it.
@@ -24,7 +25,7 @@ class MemoryReading(NamedTuple):
 
     time_ms: int  # since the first reading
     frame: int
-    process_bytes: int  # what it has written to, without the files that it has mapped
+    private_bytes: int  # of the process: unlike its resident size, without mapped files
     own_bytes: int  # an estimate of framescope's history, among those
     alive_bytes: Sequence[int]  # by row of LINES. Later rows have none
 

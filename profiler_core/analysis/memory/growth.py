@@ -40,8 +40,7 @@ class Growth(NamedTuple):
     @property
     def grown_bytes(self) -> float:
         """The whole change since the first frame, loading included."""
-        sizes = self.readings.games_bytes
-        return float(sizes[-1] - sizes[0])
+        return float(self.readings.grown_bytes[-1])
 
 
 def growth_of(capture: Capture, frames: Sequence[Frame]) -> Growth | None:
@@ -51,7 +50,7 @@ def growth_of(capture: Capture, frames: Sequence[Frame]) -> Growth | None:
     sampled = [frame for frame in frames if memory.ALLOCATED_COLUMN in frame.columns]
     allocated = _allocated_bytes(sampled)
     lines = _lines(capture, readings, allocated) if readings.grain_bytes else []
-    process = readings.trend_of(readings.games_bytes)
+    process = readings.trend_of(readings.grown_bytes)
     least_bytes = LEAST_PROCESS_LEAK_BYTES + OWN_DOUBT * float(np.ptp(readings.own_bytes))
     is_leak = bool(process and process.keeps_rising and process.risen_bytes > least_bytes)
     bytes_per_s = process.bytes_per_s if process else None

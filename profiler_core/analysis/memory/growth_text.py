@@ -26,7 +26,7 @@ def lasting(seconds: float) -> str:
 def sentence(growth: Growth) -> str:
     """Return what memory did, in a sentence or two."""
     readings, grown_bytes = growth.readings, growth.grown_bytes
-    now = size(readings.process_bytes[-1])
+    now = size(readings.resident_bytes)
     seconds = float(np.ptp(readings.seconds))
     span = lasting(seconds)
     if growth.bytes_per_s is None:

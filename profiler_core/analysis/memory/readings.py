@@ -16,15 +16,11 @@ LEAST_S = 0.5  # a shorter run says nothing about a minute
 class Readings(NamedTuple):
     seconds: Floats
     frames: Floats
-    process_bytes: Floats
-    own_bytes: Floats
+    grown_bytes: Floats  # the process since the first reading, without framescope's part
+    own_bytes: Floats  # that part
     alive_bytes: Floats  # a row for each reading, and a column for each allocating line
     grain_bytes: float  # 0 if allocations were not sampled
-
-    @property
-    def games_bytes(self) -> Floats:
-        """The process's size, without what framescope has added since the first reading."""
-        return self.process_bytes - (self.own_bytes - float(self.own_bytes[0]))
+    resident_bytes: float  # at the last reading
 
     def trend_of(self, sizes: Floats) -> Trend | None:
         """Return the trend of a size at each reading, or None if the run is too short for one."""
@@ -42,15 +38,23 @@ def readings_of(capture: Capture) -> Readings | None:
 def _unpacked(capture: Capture) -> Readings | None:
     attachment = capture.attachments[MEMORY]
     rows = [MemoryReading._make(row) for row in attachment["readings"][-MAX_READINGS:]]
-    figures = [(row.time_ms / 1e3, row.frame, row.process_bytes, row.own_bytes) for row in rows]
+    figures = [(row.time_ms / 1e3, row.frame, row.private_bytes, row.own_bytes) for row in rows]
     columns = np.array(figures, float).reshape(len(rows), 4).T
     width = min(len(capture.tables[LINES]), max(len(row.alive_bytes) for row in rows))
     alive_bytes = np.zeros((len(rows), width))
     for into, row in zip(alive_bytes, rows, strict=True):
         into[: len(row.alive_bytes)] = row.alive_bytes[:width]
-    grain_bytes = float(attachment["grain_bytes"])
-    seconds, frames, process_bytes, own_bytes = columns
-    is_finite = all(np.isfinite(each).all() for each in (columns, alive_bytes, grain_bytes))
-    if not (is_finite and (np.diff(seconds) > 0).all() and (np.diff(frames) > 0).all()):
+    grain_bytes, resident_bytes = (
+        float(attachment[f"{key}_bytes"]) for key in ("grain", "resident")
+    )
+    seconds, frames, private_bytes, own_bytes = columns
+    figures_read = columns, alive_bytes, grain_bytes, resident_bytes
+    if not all((np.abs(each) < 2**63).all() for each in figures_read):
         return None
-    return Readings(seconds, frames, process_bytes, own_bytes, alive_bytes, grain_bytes)
+    if (np.diff(seconds) <= 0).any() or (np.diff(frames) <= 0).any():
+        return None
+    own_bytes = own_bytes - own_bytes[0]
+    grown_bytes = private_bytes - private_bytes[0] - own_bytes
+    return Readings(
+        seconds, frames, grown_bytes, own_bytes, alive_bytes, grain_bytes, resident_bytes
+    )

@@ -40,7 +40,7 @@ def as_data(growth: Growth | None) -> Report:
     readings = growth.readings
     return {
         "growth_mb_per_min": _mb(growth.bytes_per_s, 60),
-        "size_mb": _mb(float(readings.process_bytes[-1])),
+        "size_mb": _mb(readings.resident_bytes),
         "grown_mb": _mb(growth.grown_bytes),
         "seconds": float(readings.seconds[-1] - readings.seconds[0]),
         "bytes_per_frame": _whole(growth.allocated_bytes),

@@ -20,6 +20,7 @@
 #define MAX_SURVIVORS 16384
 #define SURVIVOR_BUCKETS (16 * MAX_SURVIVORS) /* most are empty, so most frees need no lock */
 #define LEAST_GRAIN 2048
+#define LARGE_BLOCK (256 << 10) /* filling one takes far longer than sampling it */
 
 /* origins.c. Rows never move, and row 0 stands for what is unknown. */
 

@@ -22,7 +22,7 @@ static Hook raw, memory, object, arrays, pixels;
 
 static void *counted(Hook *hook, void *block, size_t size)
 {
-    if (block && ((int64_t)size >= heap_grain || (hook->bytes_left -= (int64_t)size) < 0))
+    if (block && ((int64_t)size >= Py_MIN(heap_grain, LARGE_BLOCK) || (hook->bytes_left -= (int64_t)size) < 0))
         heap_sample(block, size, &hook->bytes_left);
     return block;
 }

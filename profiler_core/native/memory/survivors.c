@@ -1,11 +1,11 @@
 /* The sampled blocks that are still alive, and the pace of sampling.
  *
- * A block of a grain or more is always sampled, and stands for itself. Smaller ones are laid end to
- * end, and one is sampled about every grain, to stand for that many bytes. */
+ * A block that is large, or a grain or more, is always sampled and stands for itself. The rest are
+ * laid end to end, and one is sampled about every grain, to stand for that many bytes. */
 #include "allocations.h"
 
-#define SAMPLE_PERIOD_NS 400000 /* the grain doubles while samples come faster than this */
-#define SAMPLES_A_PACE 128
+#define SAMPLE_PERIOD_NS 100000 /* the grain doubles while samples come faster than this */
+#define SAMPLES_A_PACE 256
 
 #ifdef _WIN32
 #include <windows.h>
@@ -144,7 +144,7 @@ void heap_sample(void *block, size_t size, volatile int64_t *bytes_left)
         return;
     }
     int64_t grain = heap_grain, weight = (int64_t)size;
-    if (weight < grain) {
+    if (weight < Py_MIN(grain, LARGE_BLOCK)) {
         int64_t left = Py_MAX(*bytes_left, -weight);
         /* Uneven gaps, or a loop that allocates in a pattern would be sampled at one line alone. */
         for (weight = 0; left < 0; weight += grain) left += grain / 2 + random_below(grain);
@@ -154,7 +154,7 @@ void heap_sample(void *block, size_t size, volatile int64_t *bytes_left)
         int32_t origin = origin_of_this_thread(&heap->origins);
         note(origin, weight, 0);
         add_survivor((uintptr_t)block, weight, origin);
-        if (++heap->samples_since_paced >= SAMPLES_A_PACE) heap_pace();
+        if (size < LARGE_BLOCK && ++heap->samples_since_paced >= SAMPLES_A_PACE) heap_pace();
     }
     heap_unlock();
 }
