@@ -93,10 +93,11 @@ void heap_pace(void);       /* likewise */
 /* Blocks that lie close together get buckets that do, which spares the cache. */
 static inline size_t survivor_bucket(uintptr_t address)
 {
-    return (address >> 4 ^ address >> 22) % SURVIVOR_BUCKETS;
+    return address / 16 % SURVIVOR_BUCKETS;
 }
 
 /* hooks.c */
+extern Py_tss_t inside_a_hook;
 int hook_python_allocators(void);
 void unhook_allocators(void);
 

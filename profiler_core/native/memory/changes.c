@@ -8,7 +8,7 @@ typedef struct {
 PyObject *start_allocations(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
 {
     if (heap_is_on) return PyErr_Format(PyExc_RuntimeError, "allocations are being sampled already");
-    if (!heap_start()) return PyErr_NoMemory();
+    if (PyThread_tss_create(&inside_a_hook) || !heap_start()) return PyErr_NoMemory();
     hook_python_allocators();
     Py_RETURN_NONE;
 }

@@ -6,11 +6,8 @@
 
 #define SMALL 400 /* above this, Python's pools may pass a request on to its raw allocator */
 
-#ifdef _MSC_VER
-static __declspec(thread) int is_inside;
-#else
-static __thread int is_inside; /* a hook has counted this request already */
-#endif
+/* Set while a hook that will count this thread's request passes it on. */
+Py_tss_t inside_a_hook = Py_tss_NEEDS_INIT;
 
 typedef struct {
     PyMemAllocatorEx next;
@@ -33,11 +30,11 @@ static inline void freeing(void *block)
     if (survivor_buckets[survivor_bucket((uintptr_t)block)]) heap_forget(block);
 }
 
-#define RETURN_COUNTED(hook, size, call)         \
-    if (is_inside) return call;                  \
-    is_inside = 1;                               \
-    void *made = call;                           \
-    is_inside = 0;                               \
+#define RETURN_COUNTED(hook, size, call)               \
+    if (PyThread_tss_get(&inside_a_hook)) return call; \
+    PyThread_tss_set(&inside_a_hook, &hook);           \
+    void *made = call;                                 \
+    PyThread_tss_set(&inside_a_hook, NULL);            \
     return counted(&hook, made, size)
 
 /* Python. Nearly every call is for a small block that is not sampled, and ends in a jump. */
@@ -49,7 +46,7 @@ static inline void freeing(void *block)
     }                                                                                 \
     static void *hook##_malloc(void *context, size_t size)                            \
     {                                                                                 \
-        int64_t left = hook.bytes_left - (int64_t)(size & 511);                       \
+        int64_t left = (int64_t)((uint64_t)hook.bytes_left - size);                   \
         if (!is_pooled || size > SMALL || left < 0) return hook##_malloc_slowly(context, size); \
         hook.bytes_left = left;                                                       \
         return hook.next.malloc(context, size);                                       \
