@@ -1,9 +1,11 @@
 """The running profiler, as the source and the controls of a view."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import FRAMES_BEFORE_A_HITCH, Saves, default_folder
+from framescope.core.model import gpu_detail
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.frames import Frame
@@ -134,3 +136,7 @@ class LiveSource:
     def _complete_held(self, frame: Frame) -> None:
         if self.held:
             self.held = self.held.replacing(frame)
+            if gpu_detail.ATTACHMENT in frame.attachments:  # it may be newer than the pause
+                name = gpu_detail.KEPT_ATTACHMENT
+                kept = {name: self._profiler.state.attachments.get(name)}
+                self.held = replace(self.held, attachments={**self.held.attachments, **kept})

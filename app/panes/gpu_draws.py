@@ -68,15 +68,11 @@ class DrawsPage:
 
     @property
     def detail(self) -> GpuDetail | None:
-        return next((d for d in self.details if d.frame == self._picked), self._newest())
-
-    def _newest(self) -> GpuDetail | None:
-        return self.details[-1] if self.details else None
+        shown = [each for each in self.details if each.frame == self._picked] or self.details
+        return shown[-1] if shown else None
 
     def prepare(self) -> Steps[None]:
-        view = self._view
-        # A frame that is asked for during a pause is not in the held capture.
-        capture = view.source.latest() if view.controls and view.paused else view.whole
+        capture = self._view.whole
         kept = capture.attachments.get(gpu_detail.KEPT_ATTACHMENT)
         yield
         found = self._read.get((capture.sites, kept), lambda: gpu_detail.details_of(capture))
@@ -89,6 +85,8 @@ class DrawsPage:
                 "gpu detail", "Time a frame", hint, controls.awaits_gpu_detail, theme.ACCENT
             ):
                 controls.request_gpu_detail()
+                if self._view.paused:
+                    self._view.show_whole()  # the result joins the capture that is held
                 self._picked = None
         if not (detail := self.detail):
             return

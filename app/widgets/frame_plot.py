@@ -36,9 +36,10 @@ def paint(canvas: Canvas, area: Area, plot: FramePlot) -> tuple[Pointer, int]:
     canvas.fill(bars, theme.WELL)
     columns = HistoryAxis(len(values), bars.left, bars.width).columns()
     highest = columns.maxima(values)
+    scale = 0.9 * bars.height / max(1, most)
     # An unknown value is a pale column, and never a bar of no height.
-    heights_px = np.where(highest < 0, bars.height, np.ceil(highest / max(1, most) * bars.height))
-    colours = np.where(highest < 0, theme.faded(theme.DIM, 0.12), theme.faded(theme.GPU, 0.8))
+    heights_px = np.where(highest < 0, bars.height, np.ceil(highest * scale))
+    colours = np.where(highest < 0, theme.faded(theme.DIM, 0.12), theme.faded(theme.GPU, 0.6))
     colours = colours.astype(np.uint32)
     canvas.boxes(columns.left_px, bars.bottom - heights_px, columns.right_px, bars.bottom, colours)
     pointer = canvas.pointer(f"plot of {plot.title}", bars)

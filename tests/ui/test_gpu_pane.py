@@ -78,7 +78,8 @@ def test_a_frame_is_timed_during_a_pause_and_its_draws_are_grouped(desk, play):
         desk.click_button(button)
     play(12)
     page = desk.dashboard.panes["gpu"].draws
-    desk.click_button("gpu draws")
+    assert desk.refresher.has_news  # with no further input
+    desk.settle()
     assert [(g.first, round(g.duration_ns / 1e6)) for g in page.shown] == [(2, 12), (3, 12), (1, 1)]
     desk.click_button("by program")
     assert [(g.draws, g.programs, g.vertices) for g in page.shown] == [
