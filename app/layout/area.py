@@ -24,5 +24,13 @@ class Area(NamedTuple):
     def contains(self, x: float, y: float) -> bool:
         return self.left <= x < self.right and self.top <= y < self.bottom
 
+    def split_top(self, height: float, gap: float) -> tuple["Area", "Area"]:
+        """Return the top `height` of the area, and what lies `gap` below that."""
+        return self._replace(bottom=self.top + height), self._replace(top=self.top + height + gap)
+
+    def split_left(self, width: float, gap: float) -> tuple["Area", "Area"]:
+        """Return the left `width` of the area, and what lies `gap` to the right of that."""
+        return self._replace(right=self.left + width), self._replace(left=self.left + width + gap)
+
     def lowered(self, by: float) -> "Area":
         return self._replace(top=self.top + by, bottom=self.bottom + by)

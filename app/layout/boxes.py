@@ -57,10 +57,18 @@ class Buckets(NamedTuple):
 
 def lay_out(start_ns: Ints, end_ns: Ints, axis: Axis, buckets: Buckets) -> Boxes:
     """Return a row's boxes. Spans narrower than a bucket merge with such spans close by."""
+    if axis.squeezes:
+        even = axis.unsqueezed()
+        left_px, right_px, first, last = lay_out(start_ns, end_ns, even, buckets)
+        left_px, right_px = np.floor(
+            axis.xs_px_after(np.array([left_px, right_px]) * even.ns_per_px)
+        )
+        return Boxes(left_px, np.maximum(right_px, left_px + 1), first, last)
     if not native:
         return _lay_out_with_numpy(start_ns, end_ns, axis, buckets)
     row = np.ascontiguousarray(start_ns, np.int64), np.ascontiguousarray(end_ns, np.int64)
-    if not (packed := native.merge_boxes(*row, axis, buckets)):
+    extent = axis.start_ns, axis.width_ns, axis.left_px, axis.width_px
+    if not (packed := native.merge_boxes(*row, extent, buckets)):
         return _NO_BOXES
     sides_px, spans, n = np.frombuffer(packed), np.frombuffer(packed, np.int64), len(packed) // 32
     return Boxes(sides_px[:n], sides_px[n : 2 * n], spans[2 * n : 3 * n], spans[3 * n :])

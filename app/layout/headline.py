@@ -21,6 +21,7 @@ class Headline(NamedTuple):
     p95_ns: int
     p99_ns: int
     max_ns: int
+    frames: slice  # the positions of those that the means are of
 
 
 def _mean(values: Ints) -> float:
@@ -55,4 +56,5 @@ def headline(table: FrameTable, selection: tuple[int, int] | None) -> Headline:
         p95,
         p99,
         worst,
+        recent,
     )

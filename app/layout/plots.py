@@ -10,8 +10,6 @@ from framescope.core.analysis.excerpt import Series
 from framescope.core.analysis.frame_table import Floats, Ints
 from framescope.layout.axis import Axis
 
-MIN_SLOTS = 120
-
 
 class HistoryAxis(NamedTuple):
     """One slot a frame, the newest at the right."""
@@ -22,7 +20,7 @@ class HistoryAxis(NamedTuple):
 
     @property
     def slot_px(self) -> float:
-        return self.width_px / max(self.frames, MIN_SLOTS)
+        return self.width_px / self.frames
 
     def x_px(self, position: float) -> float:
         return self.left_px + self.width_px - (self.frames - position) * self.slot_px
@@ -40,6 +38,14 @@ class Columns(NamedTuple):
     def maxima(self, values: Ints) -> Ints:
         """Return the worst of the frames that share a pixel, so that spikes survive."""
         return np.maximum.reduceat(values, self.first)
+
+    def longest(self, durations_ns: Ints) -> Ints:
+        """Return the position of the longest frame in each column."""
+        count = len(durations_ns)
+        if len(self.first) == count:
+            return self.first
+        positions: Ints = self.maxima(durations_ns // 1000 * count + np.arange(count)) % count
+        return positions
 
     def worst_at(self, x_px: float, values: Ints, slack_px: float = 0) -> int:
         """Return the position of the frame at `x_px`, or of a spike within `slack_px`."""

@@ -1,38 +1,101 @@
 """Which tracks and rows the timeline has. Rows linger, so that the layout holds still."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-from framescope.core.analysis.excerpt import Excerpt
-from framescope.core.model.frames import Track
-from framescope.core.model.records import MAX_DEPTH
-from framescope.core.model.sites import Kind
+from framescope.core.analysis.excerpt import Excerpt, TrackSpans
+from framescope.core.model.frames import Track, TrackKind
+from framescope.core.model.records import MAX_DEPTH, NO_SITE, OpenSpan
+from framescope.core.model.sites import Kind, Site
 
 LINGER_NS = 4_000_000_000
 MAX_REMEMBERED_TRACKS = 24
 MAX_EMPTY_ROWS = 2  # under a live track: one deep import must not push the others out of sight
+BUSY = 0.02  # of the time in view, on a CPU
+FEW_SPANS = 8  # a row with more in view is not just a thread's wait
 
 
-def _in_view(excerpt: Excerpt, start_ns: int, end_ns: int) -> Iterator[tuple[Track, int]]:
-    for spans in excerpt.tracks.values():
-        for depth, row in spans.rows.items():
-            if row.end_ns.searchsorted(start_ns) < row.start_ns.searchsorted(end_ns, "right"):
-                yield spans.track, depth
-        if not spans.rows and any(block.cpu_ns > 0 for _, block in spans.blocks):
-            yield spans.track, 0  # it runs, and records nothing
+class TrackRows(NamedTuple):
+    track: Track
+    depths: Sequence[int]
+    around: Site | None = None  # the innermost of the calls that are folded away above its rows
 
 
-def _outer_loops(excerpt: Excerpt, start_ns: int) -> set[tuple[int, int]]:
-    """Return the rows of the spans that a game runs inside, such as `main`, but the innermost."""
-    frames, sites = excerpt.capture.frames, excerpt.capture.sites
-    since_ns = min(start_ns, frames[min(1, len(frames) - 1)].end_ns)
-    found: set[tuple[int, int]] = set()
-    for block in frames[-1].blocks:
-        loops = [
-            (block.track.number, span.depth)
-            for span in block.open
-            if span.start_ns <= since_ns and sites[span.site].kind not in (Kind.SCOPE, Kind.WAIT)
+class Rows(NamedTuple):
+    tracks: list[TrackRows]
+    idle_threads: int = 0  # this and the next count what folds away, even while it is shown
+    outer_calls: int = 0
+
+    def cut_to(self, count: int) -> "Rows":
+        """Return at most `count` rows, but one for each track. The frames' thread gets most."""
+        first_thread = next((each for each in self.tracks if not each.track.is_gpu), None)
+        claims = sorted(
+            (index * (1 if each is first_thread else 3), position)
+            for position, each in enumerate(self.tracks)
+            for index in range(len(each.depths))
+        )
+        granted = [position for _, position in claims[: max(count, len(self.tracks))]]
+        tracks = [
+            t._replace(depths=t.depths[: granted.count(n)]) for n, t in enumerate(self.tracks)
         ]
-        found.update(loops[:-1])
+        return self._replace(tracks=tracks)
+
+
+class Sight(NamedTuple):
+    """What is in view."""
+
+    start_ns: int
+    end_ns: int
+    frames: range
+    is_paused: bool
+    shows_all: bool  # nothing folds away
+
+
+def _look_at(spans: TrackSpans, excerpt: Excerpt, sight: Sight) -> tuple[list[int], bool]:
+    """Return the depths of a track's rows that have spans in view, and whether it is busy there."""
+    depths, is_busy, sites = [], spans.track.kind != TrackKind.THREAD, excerpt.capture.sites
+    innermost = None
+    for depth, row in spans.rows.items():
+        first = int(row.end_ns.searchsorted(sight.start_ns))
+        stop = int(row.start_ns.searchsorted(sight.end_ns, "right"))
+        if first >= stop:
+            continue
+        depths.append(depth)
+        is_busy = is_busy or stop - first > FEW_SPANS
+        for index in () if is_busy else range(first, stop):
+            innermost = sites[row.site.item(index)]
+            is_inside = sight.start_ns <= row.start_ns[index] or row.end_ns[index] < sight.end_ns
+            is_open = (
+                row.end_ns[index] == excerpt.table.end_ns[-1]
+                and row.start_ns[index] < sight.start_ns
+            )
+            is_busy = is_busy or bool(is_inside and not is_open and not _is_wait(innermost))
+    if is_busy:
+        return depths, True
+    cpu_ns = [block.cpu_ns for _, block in spans.blocks if block.cpu_ns >= 0]
+    if cpu_ns and sum(cpu_ns) > BUSY * (excerpt.end_ns - excerpt.start_ns):
+        return depths or [0], True  # it runs, even if it records nothing
+    return depths, bool(innermost and not _is_wait(innermost) and not cpu_ns)
+
+
+def _is_wait(site: Site) -> bool:
+    return site.kind == Kind.WAIT or site.waits_for_threads
+
+
+def _outer_calls(excerpt: Excerpt, frames: range) -> dict[int, list[OpenSpan]]:
+    """Return each track's spans that outlast the frames in view at both ends, such as `main`."""
+    capture = excerpt.capture
+    if not frames or not capture.has_frames:
+        return {}
+    since_ns = capture.frames[max(frames[0], excerpt.table.after_start_up)].start_ns
+    last = capture.frames[frames[-1]]
+    found = {}
+    for block in last.blocks:
+        nested = (span for span in block.open if span.depth >= 0 and span.site != NO_SITE)
+        found[block.track.number] = list(
+            itertools.takewhile(lambda span: span.start_ns < since_ns, nested)
+        )
     return found
 
 
@@ -42,24 +105,46 @@ class RowMemory:
         self._tracks: dict[int, Track] = {}
         self._seen_ns: dict[tuple[int, int], int] = {}
 
-    def update(
-        self,
-        excerpt: Excerpt,
-        start_ns: int,
-        width_ns: int,
-        is_paused: bool,
-        estimated: Mapping[int, set[int]],
-    ) -> list[tuple[Track, Sequence[int]]]:
-        """Return tracks with their depths. GPUs come first: a thread's rows would hide them."""
-        now_ns, deepest = self._clock(), dict[int, int]()
-        found = list(_in_view(excerpt, start_ns, start_ns + width_ns))
-        for track in {track for track, _ in found}:
-            found += [(track, depth) for depth in estimated.get(track.number, ())]
-        for track, depth in found:
-            self._tracks[track.number] = track
-            self._seen_ns[track.number, depth] = now_ns
-            nested_depth = depth if depth < MAX_DEPTH else 0  # the deeper rows are lanes
-            deepest[track.number] = max(deepest.get(track.number, 0), nested_depth)
+    def update(self, excerpt: Excerpt, sight: Sight, estimated: Mapping[int, set[int]]) -> Rows:
+        """Return the rows to draw. `estimated` has those that each track's estimates need."""
+        capture = excerpt.capture
+        main = capture.frames[-1].track if capture.has_frames else None
+        in_view: dict[int, list[int]] = {}
+        idle: dict[int, TrackRows] = {}
+        for number, spans in excerpt.tracks.items():
+            depths, is_busy = _look_at(spans, excerpt, sight)
+            if is_busy or number == main or (depths and main is None):
+                self._tracks[number] = spans.track
+                in_view[number] = [*depths, *estimated.get(number, ())]
+            elif depths:
+                idle[number] = TrackRows(spans.track, depths)
+        rows = self._remember(in_view, sight.is_paused)
+        if main is not None:
+            rows.setdefault(main, [])
+        self._tracks = {n: self._tracks.get(n) or Track(n, "main") for n in rows}
+
+        tracks, outer, folded = [], _outer_calls(excerpt, sight.frames), 0
+        for number, depths in rows.items():
+            calls = outer.get(number, [])
+            inner = [depth for depth in depths if not calls or depth > calls[-1].depth]
+            if not inner and number != main:  # its long job is all that it does
+                calls, inner = calls[:-1], depths[-1:]
+            folded += len(calls)
+            around = capture.sites[calls[-1].site] if calls and not sight.shows_all else None
+            shown = (depths if sight.shows_all else inner) or [len(calls) if around else 0]
+            tracks.append(TrackRows(self._tracks[number], shown, around))
+        # GPUs come first: a thread's rows would hide them.
+        tracks.sort(key=lambda t: (not t.track.is_gpu, t.track.number != main, t.track.number))
+        resting = [idle[number] for number in sorted(idle.keys() - rows.keys())]
+        return Rows([*tracks, *(resting if sight.shows_all else ())], len(resting), folded)
+
+    def _remember(self, in_view: dict[int, list[int]], is_paused: bool) -> dict[int, list[int]]:
+        """Return the depths in view with those that were so lately, by track."""
+        now_ns, deepest = self._clock(), {}
+        for number, depths in in_view.items():
+            self._seen_ns.update({(number, depth): now_ns for depth in depths})
+            # The deeper rows are lanes.
+            deepest[number] = max([depth for depth in depths if depth < MAX_DEPTH], default=0)
         is_crowded = len(self._tracks) > MAX_REMEMBERED_TRACKS
         oldest_ns = now_ns if is_crowded else None if is_paused else now_ns - LINGER_NS
         self._seen_ns = {
@@ -68,15 +153,7 @@ class RowMemory:
             if (oldest_ns is None or seen_ns >= oldest_ns)
             and not deepest.get(number, depth) + MAX_EMPTY_ROWS < depth < MAX_DEPTH
         }
-
-        main = excerpt.capture.frames[-1].track
-        depths: dict[int, list[int]] = {}
-        for number, depth in sorted(self._seen_ns.keys() - _outer_loops(excerpt, start_ns)):
-            depths.setdefault(number, []).append(depth)
-        if excerpt.capture.has_frames:
-            depths.setdefault(main, [0])
-        self._tracks = {n: self._tracks.get(n) or Track(n, "main") for n in depths}
-        order = sorted(
-            self._tracks.values(), key=lambda t: (not t.is_gpu, t.number != main, t.number)
-        )
-        return [(track, depths[track.number]) for track in order]
+        rows: dict[int, list[int]] = {}
+        for number, depth in sorted(self._seen_ns):
+            rows.setdefault(number, []).append(depth)
+        return rows

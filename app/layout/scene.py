@@ -10,12 +10,14 @@ from framescope.core.analysis.excerpt import Excerpt, Row, Series
 from framescope.core.analysis.frame_table import Ints
 from framescope.core.model.frames import Track
 from framescope.core.model.records import MAX_DEPTH
+from framescope.core.model.sites import Site
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.boxes import BUCKET_PX, Boxes, Buckets, lay_out
 from framescope.layout.estimate_bars import EstimateBar, estimate_bars
 from framescope.layout.muted_shares import MutedShares
 from framescope.layout.plots import CounterPlot, counter_plot
+from framescope.layout.row_memory import Rows
 from framescope.layout.steps import Steps
 
 COUNTERS = "(counters)"  # in place of a track's name, for collapsing them all
@@ -46,6 +48,7 @@ class TrackBand:
     top_px: float
     height_px: float
     collapsed: bool
+    around: Site | None  # the call that its first row is inside, if that is folded away
     bars: list[Bars] = field(default_factory=list)
     gaps: Gaps | None = None
     estimates: list[tuple[EstimateBar, Area]] = field(default_factory=list)
@@ -77,7 +80,7 @@ class Scene:
         self,
         excerpt: Excerpt,
         axis: Axis,
-        rows: Sequence[tuple[Track, Sequence[int]]],
+        rows: Rows,
         collapsed: Collection[str],
         sizes: Sizes,
     ) -> None:
@@ -96,16 +99,21 @@ class Scene:
         self.tracks: list[TrackBand] = []
         self._depths: dict[int, Sequence[int]] = {}
         top_px = 0.0
-        for track, depths in rows:
+        for track, depths, around in rows.tracks:
             is_collapsed = track.name in collapsed
             self._depths[track.number] = shown = depths[:1] if is_collapsed else depths
             height_px = max(1, len(shown)) * sizes.row_px + sizes.gap_px
-            self.tracks.append(TrackBand(track, top_px, height_px, is_collapsed))
+            self.tracks.append(TrackBand(track, top_px, height_px, is_collapsed, around))
             top_px += height_px
+
+        self.rows, self.folded_top_px = rows, None
+        if rows.idle_threads or rows.outer_calls:
+            self.folded_top_px, top_px = top_px, top_px + sizes.row_px
 
         self.display_top_px: float | None = None
         capture = excerpt.capture
-        if capture.has_frames and (capture.refresh_ns or any(track.is_gpu for track, _ in rows)):
+        has_display = capture.refresh_ns or any(band.track.is_gpu for band in self.tracks)
+        if capture.has_frames and has_display and not axis.squeezes:
             self.display_top_px, top_px = top_px, top_px + sizes.row_px + sizes.gap_px
 
         self.counters: list[CounterBand] = []
@@ -136,7 +144,7 @@ class Scene:
                     band.bars.append(Bars(number, depth, row_top_px, rows[depth], boxes))
                     yield
             if top_px - row_px < band.top_px < bottom_px:
-                band.gaps = self._gaps(number, rows) if self._depths[number][0] == 0 else None
+                band.gaps = self._gaps(number, rows, self._depths[number][0])
             if shares.depths.get(number):
                 band.estimates = self._estimates(number, rows, shares)
                 yield
@@ -167,7 +175,7 @@ class Scene:
         found = band.estimates if band else []
         return next(((bar, area) for bar, area in found if area.contains(x_px, y_px)), None)
 
-    def _gaps(self, track: int, rows: dict[int, Row]) -> Gaps | None:
+    def _gaps(self, track: int, rows: dict[int, Row], first_depth: int) -> Gaps | None:
         """Return the gaps of the thread that ends the frames, where they are wide enough to see."""
         table, shown = self.excerpt.table, self.wide_frames
         if not shown:
@@ -179,7 +187,7 @@ class Scene:
         ends = [begin_ns, np.append(table.start_ns[shown][1:], end_ns)]
         for depth, row in rows.items():
             # A scope that left the stack is in a lane, and its children in the row below it.
-            if depth < 2 or depth >= MAX_DEPTH:
+            if 0 <= depth - first_depth < 2 or depth >= MAX_DEPTH:
                 inside = slice(
                     row.end_ns.searchsorted(begin_ns[0]), row.start_ns.searchsorted(end_ns[0])
                 )
@@ -198,6 +206,10 @@ class Scene:
 
     def counter_at(self, y_px: float) -> CounterBand | None:
         return next((b for b in self.counters if 0 <= y_px - b.top_px < b.height_px), None)
+
+    def is_on_folded(self, y_px: float) -> bool:
+        """Return whether a height is on the line that counts what folds away."""
+        return self.folded_top_px is not None and 0 <= y_px - self.folded_top_px < self.sizes.row_px
 
     def is_on_display(self, y_px: float) -> bool:
         return (

@@ -23,3 +23,9 @@ class Surface(NamedTuple):
         scale = max(self.dpi_scale, width_px / window_width, height_px / 940, 1.0)
         # Never so large that less fits than at 640×480.
         return round(FONT_PX * min(scale, max(1.0, min(width_px / 640, height_px / 480))))
+
+    def scaled_font_px(self, percent: int) -> int:
+        """Return the size of text that the user has scaled, but never too large to undo that."""
+        width_px, height_px = self.pixel_size
+        most_px = max(self.font_px, min(width_px // 24, height_px // 16))
+        return min(round(self.font_px * percent / 100), most_px)

@@ -1,5 +1,7 @@
 """A flame graph of the chosen frames, top-down or bottom-up."""
 
+import functools
+
 from framescope.core import text
 from framescope.core.analysis.flame import Flame, flames
 from framescope.core.model.sites import Kind, Site
@@ -10,7 +12,7 @@ from framescope.layout.flame_boxes import FlameBox
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane, say_why_empty
-from framescope.view.state import ViewState
+from framescope.view.state import BarMenu, ViewState
 from framescope.widgets import bars, theme
 from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
@@ -92,6 +94,9 @@ class FlamePane(Pane):
             if pointer.hovered and area.contains(pointer.x, pointer.y):
                 canvas.outline(area, theme.TEXT)
                 tooltip = self._describe(box)
+                if pointer.right_clicked and box.row:
+                    zoom = functools.partial(setattr, self, "zoom", box.path)
+                    self.view.open_menu(BarMenu(box.flame.site, zoom, pointer.x, pointer.y))
                 if pointer.clicked:
                     self.zoom = box.path[:-1] if box.path == self.zoom else box.path
                     if box.row and box.flame.site.file:
@@ -124,7 +129,7 @@ class FlamePane(Pane):
             if not self.is_bottom_up:
                 facts.append(("Self time", about + text.duration(flame.self_ns / count) + unit))
             facts.append(("Share", f"{flame.total_ns / track.total_ns:.1%} of {track.site.name}"))
-            facts += tooltips.hottest_facts(self.view.analyst.chosen.lines(), flame.site)
+            facts += tooltips.hottest_facts(self.view.analyst.chosen.busy_lines, flame.site)
             facts += tooltips.source_facts(flame.site)
         note = "An estimate from samples." if flame.is_estimated else ""
         return Details(text.printable(flame.site.name), tuple(facts), note, flame.site)

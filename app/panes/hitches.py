@@ -73,6 +73,10 @@ class HitchesPane(Pane):
         return self.view.capture.has_frames
 
     @property
+    def why_absent(self) -> str:
+        return "This trace has no frames, and so no hitches."
+
+    @property
     def badge(self) -> int | None:
         return self.view.hitch_count
 

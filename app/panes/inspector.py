@@ -5,9 +5,12 @@ import numpy as np
 from framescope.core import text
 from framescope.core.analysis import statistics
 from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.parts import Part
 from framescope.core.analysis.site_history import site_history
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site
+from framescope.dear_imgui.library import imgui
+from framescope.layout import wording
 from framescope.layout.area import Area
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
@@ -19,7 +22,7 @@ from framescope.view.state import ViewState
 from framescope.widgets import inspector, theme
 from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
-from framescope.widgets.table import fitted_place, paint_swatch
+from framescope.widgets.table import fitted_place
 
 LIVE_FRAMES = 30  # while the game runs, a search of the whole history would cost too much
 TRIGGER_FACTOR = 2
@@ -28,7 +31,7 @@ TRIGGER_FACTOR = 2
 def _divided(canvas: Canvas, area: Area) -> tuple[tuple[Area, Area] | None, Area]:
     """Return areas for the two plots, if the source leaves room for them, and for the source."""
     gap = canvas.px(0.6)
-    if area.width >= canvas.px(62) and area.height > canvas.px(8):
+    if area.width >= canvas.px(56) and area.height > canvas.px(8):
         plots = area._replace(left=round(area.right - min(0.36 * area.width, canvas.px(40))))
         middle = (area.top + area.bottom - canvas.em) // 2  # the histogram has a line below it
         pair = plots._replace(bottom=middle), plots._replace(top=middle)
@@ -50,11 +53,16 @@ class InspectorPane(Pane):
         self.source = SourceView(view)
         self.spans_ns: Ints = np.zeros(0, np.int64)  # shortest first
 
-    def _search(self, site: Site) -> tuple[list[int], Ints, Ints]:
+    @property
+    def has_tab(self) -> bool:
+        return self.view.is_file or self.view.inspected is not None
+
+    def _search(self, site: Site, is_plotted: bool = True) -> tuple[list[int], Ints, Ints]:
         """Return the numbers of `site`, its total in each frame, and its spans' sorted times."""
         capture = self.view.capture
         numbers = [number for number, each in capture.sites.items() if each == site]
-        frames = capture.frames if self.view.paused else capture.frames[-LIVE_FRAMES:]
+        is_whole = self.view.paused and is_plotted
+        frames = capture.frames if is_whole else capture.frames[-LIVE_FRAMES:]
         # The overlay's one site also has its time on the GPU.
         if site.kind == Kind.OVERLAY or (site.kind == Kind.GPU and self.view.gpu_is_doubtful):
             frames = tuple(
@@ -65,22 +73,25 @@ class InspectorPane(Pane):
         return numbers, totals_ns, np.sort(durations_ns)
 
     def prepare(self) -> Steps[None]:
-        yield
-        self.view.analyst.chosen.lines()
+        for part in (Part.WORK, Part.BLOCKED):
+            yield
+            self.view.analyst.chosen.lines(part)
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:
         view, (row, body) = self.view, self.split(canvas, area)
         if not (site := view.inspected):
-            say_why_empty(canvas, area, "Click a bar in the timeline, or a line in Statistics.")
+            say_why_empty(canvas, area, "Click a bar in the timeline, or a line in a list.")
             return None
+        plots, source = _divided(canvas, body)
         numbers, totals_ns, self.spans_ns = self._history.get(
-            (view.capture, view.paused, site), lambda: self._search(site)
+            (view.capture, view.paused, site, bool(plots)), lambda: self._search(site, bool(plots))
         )
-        self._draw_buttons(row, site, numbers)
+        self._draw_buttons(row, site)
         is_muted = any(number in view.whole.muted for number in numbers)
         self._title(canvas, row.area, site, is_muted)
 
-        plots, source = _divided(canvas, body) if len(self.spans_ns) else (None, body)
+        if not len(self.spans_ns):
+            plots, source = None, body
         found = self.source.draw(canvas, source)
         if plots:
             (history, histogram), colour = plots, theme.line_colour(site)
@@ -89,14 +100,14 @@ class InspectorPane(Pane):
         return found or row.tooltip
 
     def _title(self, canvas: Canvas, area: Area, site: Site, is_muted: bool) -> None:
-        x = paint_swatch(canvas, area, theme.bar_colour(site)) + canvas.px(0.4)
+        x = canvas.swatch(area, theme.bar_colour(site)) + canvas.px(0.4)
         name = canvas.fitted(
             text.printable(site.name) + (" (muted)" if is_muted else ""), area.right - x
         )
         x = canvas.text(x, area.top, area.height, name, theme.TEXT) + canvas.px(0.7)
         file, line = self.view.inspected_place
         if file and area.right - x > canvas.px(4):
-            place = fitted_place(canvas, text.location(file, line), area.right - x)
+            place = fitted_place(canvas, wording.place(file, line), area.right - x)
             canvas.text(x, area.top, area.height, place, theme.DIM)
 
     def _show_history(
@@ -115,16 +126,19 @@ class InspectorPane(Pane):
         where = f" in frame {view.table.number[position]}" if view.capture.has_frames else ""
         return Details(text.duration(totals_ns[at]) + where, note="Click to see it.")
 
-    def _draw_buttons(self, row: Buttons, site: Site, numbers: list[int]) -> None:
+    def _draw_buttons(self, row: Buttons, site: Site) -> None:
         view, (file, line) = self.view, self.view.inspected_place
         row.from_right = True
         if file and row.add("open", "Edit", "Open this line in your editor"):
             view.tell(desktop.open_editor(file, line))
         if file and row.add("copy", "Copy", f"Copy {text.location(file, line)}"):
             actions.copy(view, f"{file}:{line}")
-        if view.controls and numbers and site.kind in (Kind.CALL, Kind.LIBRARY):
-            _draw_pin_and_mute(row, view.controls, numbers[0])
-        if view.controls and len(self.spans_ns):
+        if (state := actions.trace_state(view, site)) is not None:
+            if row.add("pin", "Pin", "Always record it, however tiny", state == TraceState.PINNED):
+                actions.toggle_pinned(view, site)
+            if row.add("mute", "Mute", "Record it no more", state.is_muted):
+                actions.toggle_muted(view, site)
+        if view.controls and len(self.spans_ns) and row.area.width > 20 * imgui.get_font_size():
             self._draw_trigger(row, view.controls, site)
 
     def _draw_trigger(self, row: Buttons, controls: Controls, site: Site) -> None:
@@ -135,15 +149,3 @@ class InspectorPane(Pane):
         hint = "Pause the view when one of its spans takes longer"
         if row.check("trigger", face, hint, armed is not None):
             controls.toggle_trigger(trigger)
-
-
-def _draw_pin_and_mute(row: Buttons, controls: Controls, site: int) -> None:
-    if (states := controls.trace_states()) is None:
-        return
-    state = states.get(site, TraceState.ON_TRIAL)
-    is_pinned = state == TraceState.PINNED
-    if row.add("pin", "Pin", "Always record it, however tiny", is_pinned):
-        controls.set_trace_state(site, TraceState.ON_TRIAL if is_pinned else TraceState.PINNED)
-    if row.add("mute", "Mute", "Record it no more", state.is_muted):
-        wanted = TraceState.ON_TRIAL if state.is_muted else TraceState.MUTED_BY_USER
-        controls.set_trace_state(site, wanted)

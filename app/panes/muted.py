@@ -25,6 +25,7 @@ _WORDS = {
 
 class MutedPane(Pane):
     title, hint = "Muted", "Functions that are too small to be worth a span"
+    is_setting = True
 
     @property
     def has_tab(self) -> bool:

@@ -34,8 +34,8 @@ class Cached(Generic[_T]):
 class Pane(ABC):
     title: str
     hint: str  # the tooltip of its tab
-    height_em: float = 17  # in the overlay, if there is room
-    stands_beside = False  # in a wide viewer it has a place of its own, beside the others
+    is_setting = False  # in the overlay it is behind the settings button
+    stands_beside = False  # where there is room it has a place of its own, beside the others
 
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         self.view, self._buttons = view, buttons
@@ -44,6 +44,11 @@ class Pane(ABC):
     def has_tab(self) -> bool:
         """Whether the pane has anything to show. If not, it is absent and is never drawn."""
         return True
+
+    @property
+    def why_absent(self) -> str:
+        """Why it has no tab, for the help. Empty if nobody would miss it."""
+        return ""
 
     @property
     def badge(self) -> int | None:

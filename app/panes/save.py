@@ -16,7 +16,7 @@ HEADING_EM = 4
 
 class SavePane(Pane):
     title, hint = "Save", "Save a capture, to open later with `framescope view`"
-    height_em = 7.5
+    is_setting = True
 
     @property
     def has_tab(self) -> bool:
@@ -45,11 +45,12 @@ class SavePane(Pane):
         row.heading("Save", HEADING_EM)
         hint = f"{view.options.save_key.upper()} saves the selection, or else the history"
         face = f"The history: {text.counted(len(view.capture), 'frame')}"
-        if row.add("save history", face, hint):
+        key = view.options.save_key
+        if row.add("save history", face, hint, key="" if view.selection else key):
             actions.save_history(view)
         if view.selection:
             face = f"The selection: {text.counted(len(view.chosen()), 'frame')}"
-            if row.add("save selection", face, hint):
+            if row.add("save selection", face, hint, key=key):
                 actions.save_selection(view)
         else:
             row.say("Drag in the history to select some.")

@@ -4,6 +4,7 @@ import os
 
 from framescope.core import text
 from framescope.core.analysis import lines
+from framescope.core.analysis.parts import Part
 from framescope.core.formats import sources
 from framescope.core.model import fingerprints
 from framescope.core.model.sites import Kind
@@ -48,17 +49,21 @@ class SourceView:
 
     def _heat_of(self, file: str) -> dict[int, Heat]:
         found: dict[int, Heat] = {}
-        for each in self._view.analyst.chosen.lines():
-            if each.file == file:  # once for each thread that runs it
-                own_ns, total_ns = found.get(each.line, (0, 0))
-                found[each.line] = Heat(own_ns + each.own_ns, total_ns + each.total_ns)
+        for part in (Part.WORK, Part.BLOCKED):
+            for each in self._view.analyst.chosen.lines(part):
+                if each.file == file and (part == Part.WORK or each.is_frames_thread):
+                    own_ns, total_ns, blocked_ns = found.get(each.line, Heat(0, 0))
+                    blocked_ns += each.total_ns if part == Part.BLOCKED else 0
+                    found[each.line] = Heat(
+                        own_ns + each.own_ns, total_ns + each.total_ns, blocked_ns
+                    )
         return found
 
     def _first_sight(self) -> int:
         """Return the line to scroll to. For a function as a whole, that is its hottest."""
         view, site, (file, line) = self._view, self._view.inspected, self._view.inspected_place
         if site and site.kind == Kind.CALL and (site.file, site.line) == (file, line):
-            hottest = lines.hottest_line(view.analyst.chosen.lines(), site)
+            hottest = lines.hottest_line(view.analyst.chosen.busy_lines, site)
             return hottest.line if hottest else line
         return line
 
@@ -85,5 +90,7 @@ class SourceView:
             return None
         facts = [("With all that it calls", wording.brief(self.heat[hovered].total_ns))]
         facts.append(("Without the game's functions", wording.brief(self.heat[hovered].own_ns)))
-        note = f"{view.chosen_words()}: work in a mean frame, from samples."
+        if blocked_ns := self.heat[hovered].blocked_ns:
+            facts.insert(1, ("  of that, blocked", wording.brief(blocked_ns)))
+        note = f"{view.chosen_words()}: time in a mean frame, from samples."
         return Details(f"Line {hovered}", tuple(facts), note)

@@ -196,7 +196,7 @@ class StatisticsPane(Pane):
         if not figures:
             return None
         site, name = figures.site, text.printable(figures.site.name)
-        facts = tuple(tooltips.hottest_facts(self.view.analyst.chosen.lines(), site))
+        facts = tuple(tooltips.hottest_facts(self.view.analyst.chosen.busy_lines, site))
         if not figures.is_estimated:
             return Details(name, facts, site=site) if facts else None
         calls = round(figures.calls / self._divisor) if figures.is_counted else None

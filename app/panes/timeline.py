@@ -1,23 +1,28 @@
 """The timeline: what is under the pointer, and zooming, panning and measuring."""
 
+import functools
 from typing import NamedTuple
 
 from framescope.core import text
 from framescope.core.analysis.excerpt import Excerpt
 from framescope.dear_imgui.library import imgui
-from framescope.layout import tooltips
+from framescope.layout import culprit, tooltips
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
+from framescope.layout.squeeze import squeezed
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached
-from framescope.view.state import Selection, ViewState
+from framescope.view.state import BarMenu, Selection, ViewState
 from framescope.widgets import counters, ruler, theme, tracks, vblanks
+from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
 
 ZOOM_PER_NOTCH = 0.7
-SCALE_EM, ROW_EM = 1.25, 1.4
+DRAG_PX = 12  # sideways, before a drag counts as a pan and not just a scroll
+SCALE_EM, ROW_EM, SQUEEZE_EM = 1.1, 1.3, 4.6
+LEAST_SCALED_EM = 5.5  # a lower timeline has no scale, but for a capture with no frames
 
 
 class Hovered(NamedTuple):
@@ -27,10 +32,16 @@ class Hovered(NamedTuple):
 
 
 class Timeline:
-    def __init__(self, view: ViewState) -> None:
-        self._view = view
+    def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
+        self._view, self._buttons = view, buttons
+        self._area = Area(0, 0, 0, 0)
+        self._scale_px = 0
+        self._scrolled_to: object = None
+        self.is_compact = False
+        self.wanted_px = 0.0  # the height that would show all of the tracks
         self._palette = tracks.Palette(view.capture.sites)
         self._described: Cached[Details] = Cached()
+        self._culprit: Cached[culprit.Place | None] = Cached()
         self._is_measuring = False
         self._drag_from = (0.0, 0.0)
         self.scene: Scene | None = None
@@ -45,27 +56,40 @@ class Timeline:
         view.viewport.excerpt(view.paused)
         yield
 
-    def lay_out(self, canvas: Canvas, left_px: float, width_px: float) -> float:
-        """Place the tracks, and return the height that would show them all."""
-        view = self._view
+    def lay_out(self, canvas: Canvas, area: Area, gutter_px: float) -> None:
+        """Place the tracks in `area`. If it `is_compact`, they share its rows to be in sight."""
+        view, viewport = self._view, self._view.viewport
         if self._palette.sites is not view.capture.sites:
             self._palette = tracks.Palette(view.capture.sites)
-        axis = Axis(view.viewport.start_ns, view.viewport.width_ns, left_px, width_px)
-        sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.4), canvas.px(1.5))
-        excerpt = view.viewport.excerpt(view.paused)
-        rows = view.viewport.rows(view.paused, view.analyst.shares.depths)
+        width_px = max(1, area.width - gutter_px)
+        axis = Axis(viewport.start_ns, viewport.width_ns, area.left + gutter_px, width_px)
+        excerpt = viewport.excerpt(view.paused)
+        if viewport.is_squeezed:
+            axis = squeezed(axis, excerpt, viewport.frames_in_view(), canvas.px(SQUEEZE_EM))
+        has_scale = area.height >= canvas.px(LEAST_SCALED_EM) or not view.capture.has_frames
+        self._area, self._scale_px = area, canvas.px(SCALE_EM) if has_scale else 0
+        sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.18), canvas.px(1.5))
+        rows = viewport.rows(view.paused, view.analyst.shares.depths)
+        fixed_px = sizes.row_px + sizes.gap_px * (1 + len(rows.tracks))
+        count = sum(len(each.depths) for each in rows.tracks) + 1
+        self.wanted_px = fixed_px + canvas.px(SCALE_EM) + count * sizes.row_px
+        if self.is_compact:
+            room_px = area.height - self._scale_px - fixed_px + sizes.gap_px
+            rows = rows.cut_to(int(room_px // sizes.row_px))
         self.scene = Scene(excerpt, axis, rows, view.settings.folded, sizes)
-        return canvas.px(SCALE_EM) + sizes.row_px + sizes.gap_px + self.scene.height_px
 
-    def draw(self, canvas: Canvas, area: Area) -> Steps[Details | None]:
-        """Draw in `area`, which includes the gutter and the scroll bar. Returns a tooltip."""
-        view, scene = self._view, self.scene
+    def draw(self, canvas: Canvas, scroll_bar_px: float) -> Steps[Details | None]:
+        """Draw what has been laid out, with a scroll bar at its right. Returns a tooltip."""
+        view, scene, area = self._view, self.scene, self._area
         assert scene
         axis = scene.axis
-        scale = Area(axis.left_px, area.top, axis.right_px, area.top + canvas.px(SCALE_EM))
+        scale = Area(axis.left_px, area.top, axis.right_px, area.top + self._scale_px)
         frames = scale._replace(top=scale.bottom, bottom=scale.bottom + scene.sizes.row_px)
-        body = area._replace(top=frames.bottom + scene.sizes.gap_px)
+        body = area._replace(
+            top=frames.bottom + scene.sizes.gap_px, right=area.right + scroll_bar_px
+        )
 
+        ruler.paint_squeezes(canvas, scale, axis, area.bottom)
         ruler.paint_scale(canvas, scale, axis, self._zero_ns(), area.bottom)
         yield
         if view.capture.has_frames:
@@ -74,11 +98,12 @@ class Timeline:
             )
         else:
             canvas.label(frames, "This trace has no frames.", theme.FAINT)
-        ruler.paint_marks(canvas, scale, scene, area.bottom)
-        canvas.text(area.left, frames.top, frames.height, "Frames", theme.DIM)
+        if scale.height:
+            ruler.paint_marks(canvas, scale, scene, area.bottom)
 
         pointer = canvas.pointer("ruler", scale._replace(bottom=body.top))
-        hovered = self._on_ruler(scene, pointer, pointer.y < frames.top, canvas.px(0.5))
+        hovered = self._draw_toggle(canvas, frames._replace(left=area.left, right=frames.left))
+        hovered = self._on_ruler(scene, pointer, pointer.y < frames.top, canvas.px(0.5)) or hovered
         self._navigate(axis, pointer, hovered)
         if view.measure:
             ruler.paint_measure(canvas, scale._replace(bottom=body.top), axis, view.measure, True)
@@ -92,6 +117,31 @@ class Timeline:
             ) or hovered
         imgui.end_child()
         return hovered.details if hovered else None
+
+    def _draw_toggle(self, canvas: Canvas, area: Area) -> Hovered | None:
+        viewport, row = self._view.viewport, Buttons(canvas, area.lowered(-1), self._buttons)
+        hint = "Draw long waits narrow, so that the work gets the room. A zoom or a pan ends it."
+        face = "Squeeze" if area.width > canvas.px(6) else "» «"
+        if self._view.capture.has_frames and row.check("squeeze", face, hint, viewport.is_squeezed):
+            viewport.toggle_squeeze()
+        return Hovered(row.tooltip) if row.tooltip else None
+
+    def _point_out_culprit(self, canvas: Canvas, scene: Scene, top: float, height: float) -> None:
+        """Outline what the selected hitch is blamed on, and scroll to it once."""
+        view = self._view
+        if not (view.culprit and view.selection):
+            self._scrolled_to = None
+            return
+        frame = view.capture.frames[view.selection.first]
+        site, excerpt = view.culprit, scene.excerpt
+        span = self._culprit.get(
+            (site, frame.start_ns, excerpt), lambda: culprit.find(excerpt, frame, site)
+        )
+        if span and (area := scene.place(*span)):
+            canvas.outline(area.lowered(top), theme.WARN)
+            if self._scrolled_to != (wanted := (view.culprit, frame.start_ns, height)):
+                self._scrolled_to = wanted
+                imgui.set_scroll_y(max(0.0, area.bottom + scene.sizes.row_px - height))
 
     def _zero_ns(self) -> int:
         """Return the time that the scale counts from: the start of the first chosen frame."""
@@ -107,6 +157,8 @@ class Timeline:
         for band in scene.tracks:
             if -band.height_px < band.top_px - scroll_px < body.height:
                 yield from tracks.paint(canvas, body.left, top, scene, band, self._palette)
+        tracks.paint_folded(canvas, body.left, top, scene, view.viewport.shows_all)
+        self._point_out_culprit(canvas, scene, top, body.height)
         vblanks.paint(canvas, body.left, top, scene)
         yield
         counters.paint(canvas, body.left, top, scene)
@@ -124,6 +176,9 @@ class Timeline:
         if scroll_by_px := self._navigate(axis, pointer, hovered):
             imgui.set_scroll_y(scroll_px - scroll_by_px)
 
+        if pointer.right_clicked and hovered and hovered.details.site and hovered.range_ns:
+            zoom = functools.partial(self._zoom_to, *hovered.range_ns)
+            view.open_menu(BarMenu(hovered.details.site, zoom, pointer.x, pointer.y))
         if hovered and hovered.outline:
             canvas.outline(hovered.outline.lowered(top), theme.TEXT)
         span = hovered.details.related if hovered else None
@@ -151,16 +206,27 @@ class Timeline:
         )
         if pointer.clicked:
             view.hold()
-            view.selection = Selection(position, position)
+            view.selection, view.culprit = Selection(position, position), None
         frame = view.capture.frames[position]
         details = self._described.get(
             (view.capture, position), lambda: tooltips.of_frame(view.capture, frame)
         )
         return Hovered(details, (frame.start_ns, frame.end_ns))
 
+    def _on_folded(self, pointer: Pointer) -> Hovered:
+        viewport = self._view.viewport
+        if pointer.clicked:
+            viewport.shows_all = not viewport.shows_all
+        note = "Threads that only wait here, and calls that span the whole view, such as main()."
+        return Hovered(
+            Details("Click to hide" if viewport.shows_all else "Click to show", note=note)
+        )
+
     def _on_name(self, scene: Scene, pointer: Pointer, y_px: float) -> Hovered | None:
         if not pointer.hovered or y_px >= scene.height_px:
             return None
+        if scene.is_on_folded(y_px):
+            return self._on_folded(pointer)
         if scene.is_on_display(y_px):
             return Hovered(tooltips.of_display(scene.excerpt.capture))
         band, counter = scene.track_at(y_px), scene.counter_at(y_px)
@@ -183,11 +249,13 @@ class Timeline:
             if pointer.clicked and described.site and not imgui.get_io().key_mods:
                 self._view.inspect(described.site)
             return Hovered(described, range_ns, outline)
+        if scene.is_on_folded(y_px):
+            return self._on_folded(pointer)
         if estimate := scene.estimate_at(pointer.x, y_px):
             bar, outline = estimate
             if pointer.clicked and not imgui.get_io().key_mods:
                 self._view.inspect(bar.site)
-            described = tooltips.of_estimate(bar, self._view.analyst.nearby.lines())
+            described = tooltips.of_estimate(bar, self._view.analyst.nearby.busy_lines)
             return Hovered(described, (bar.start_ns, bar.end_ns), outline)
         if scene.is_on_display(y_px):
             return Hovered(tooltips.of_display(scene.excerpt.capture))
@@ -205,22 +273,33 @@ class Timeline:
             if hit.first == hit.last:
                 span = excerpt.span(bars.track, bars.depth, hit.first)
                 is_chosen = any(frame.number == span.frame for frame in analyst.chosen.frames)
-                known = (analyst.chosen if is_chosen else analyst.nearby).lines()
+                known = (analyst.chosen if is_chosen else analyst.nearby).busy_lines
                 return tooltips.of_span(excerpt, span, known, analyst.shares)
             return tooltips.of_merged(excerpt, bars.row, hit.first, hit.last)
 
         return self._described.get((excerpt, bars.track, bars.depth, hit.first, hit.last), describe)
 
+    def _zoom_to(self, start_ns: int, end_ns: int) -> None:
+        self._view.viewport.is_squeezed = False
+        self._view.viewport.fit(start_ns, end_ns)
+
     def _navigate(self, axis: Axis, pointer: Pointer, hovered: Hovered | None) -> float:
         """Zoom, pan or measure as the pointer asks, and return how far a drag moved down."""
         view, io = self._view, imgui.get_io()
+        is_panning = (
+            pointer.dragging
+            and not self._is_measuring
+            and abs(imgui.get_mouse_drag_delta().x) > DRAG_PX
+        )
+        if is_panning or (pointer.hovered and (io.mouse_wheel or io.mouse_wheel_h)):
+            axis = view.viewport.unsqueeze(axis, pointer.x)
         if pointer.hovered and io.mouse_wheel:
             notches = max(-20.0, min(io.mouse_wheel, 20.0))
             view.viewport.zoom(ZOOM_PER_NOTCH**notches, axis.time_ns(pointer.x))
         if pointer.hovered and io.mouse_wheel_h:
             view.viewport.pan(round(-io.mouse_wheel_h * axis.width_ns / 10))
         if pointer.double_clicked and hovered and hovered.range_ns:
-            view.viewport.fit(*hovered.range_ns)
+            self._zoom_to(*hovered.range_ns)
         if pointer.pressed:
             view.hold()
             self._is_measuring = io.key_shift or io.key_ctrl or io.key_alt
@@ -236,5 +315,6 @@ class Timeline:
             view.measure = anchor_ns, axis.time_ns(x)
             return 0
         (from_x, from_y), self._drag_from = self._drag_from, (pointer.x, pointer.y)
-        view.viewport.pan(round((from_x - pointer.x) * axis.ns_per_px))
+        if not axis.squeezes:
+            view.viewport.pan(round((from_x - pointer.x) * axis.ns_per_px))
         return pointer.y - from_y

@@ -7,6 +7,7 @@ from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
+from framescope.panes import bar_menu
 from framescope.panes.registry import PaneSet
 from framescope.ui.frame_panel import FramePanel
 from framescope.view.state import ViewState
@@ -46,10 +47,10 @@ class Dashboard(ABC):
         self.tooltip, self.is_typing = None, False
         self.buttons.clear()
         # No `finally`: steps that are dropped half done must not touch ImGui.
-        pop_theme = theme.push(em, self.is_square)
+        pop_theme = theme.push(em, self.is_square, self.view.settings.opacity_percent / 100)
         yield
         areas = yield from self.arrange(screen)
-        if self.tooltip:
+        if self.tooltip and self.view.popup != "menu":
             tooltip.paint(self.tooltip, self.lettering)
         pop_theme()
         return areas
@@ -70,8 +71,10 @@ class Dashboard(ABC):
     def draw_popup(self, right: float, top: float) -> list[Area]:
         """Draw the popup that is open, if any, and return the area that it covers."""
         view = self.view
+        if view.popup == "menu" and view.menu:
+            return [bar_menu.draw(view, view.menu, self.lettering, self.buttons)]
         if view.popup == "help":
-            sections = popups.help_text(view.options, view.is_file)
+            sections = popups.help_text(view.options, view.is_file, self.panes.absences())
         elif view.popup == "notices":
             messages = [*view.whole.warnings, *notices.said.values()]
             sections = popups.notices_text(messages, view.whole.drops)

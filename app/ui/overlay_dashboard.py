@@ -1,45 +1,79 @@
-"""The dashboard over a game: the full overlay or the HUD, which the user can move."""
+"""The dashboard over a game: the full overlay, docked at the top or the bottom, or the HUD."""
 
+from framescope.core import text
 from framescope.dear_imgui.library import imgui
+from framescope.layout import placement
 from framescope.layout.area import Area
+from framescope.layout.conclusion import conclude
 from framescope.layout.headline import Headline, headline
+from framescope.layout.placement import Placement, Spacing, Wishes
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.drawer import Drawer
+from framescope.panes.registry import FIRST_PANE
 from framescope.ui.dashboard import Dashboard
-from framescope.ui.frame_panel import Measures
 from framescope.view.state import ViewState
 from framescope.widgets import hud, theme
 from framescope.widgets.canvas import Canvas
 
-AUTO_HEIGHT = 0.52  # of the window, at most, with no pane open: the game must stay visible
+TWO_FRAMES_EM = 56  # a narrower timeline follows one frame
+SLIM_HUD_EM = 20  # in a window that is lower than this
 
 
 class OverlayDashboard(Dashboard):
     def __init__(self, view: ViewState) -> None:
         super().__init__(view)
+        view.is_over_game = True
         self.drawer = Drawer(view, self.panes, self.buttons)
-        self._fitted_px = 0.0
-        self._is_on_tabs = False
+        self._is_grown = False
+        self._live_pane = ""  # the pane that was open before the pause
+        self._grown_timeline_px = 0.0
 
     def arrange(self, screen: Area) -> Steps[list[Area]]:
-        view, em = self.view, imgui.get_font_size()
-        line = headline(view.table, view.selection) if view.capture.frames else None
-        if view.mode == "hud" or screen.width < 18 * em or screen.height < 12 * em:
+        view, em, line = self.view, imgui.get_font_size(), None
+        spacing = Spacing(em, imgui.get_style().window_padding.x, imgui.get_frame_height())
+        if view.capture.frames:
+            yield from view.analyse(may_lag=imgui.is_any_mouse_down())
+            line = headline(view.table, view.selection)
+        self._follow_pause(screen, spacing)
+        if view.mode == "hud" or placement.is_too_small(screen, em, self._is_grown):
             return [self._draw_hud(screen, line)]
-        return (yield from self._draw_full(screen, line))
+        return (yield from self._draw_full(screen, spacing, line))
+
+    def _follow_pause(self, screen: Area, spacing: Spacing) -> None:
+        """Grow for a pause, and shrink after it. Nothing moves in the middle of a click."""
+        view = self.view
+        is_clicking = imgui.is_any_mouse_down() or imgui.is_mouse_released(0)
+        if view.paused == self._is_grown or (view.paused and is_clicking):
+            if not view.paused:
+                self._live_pane = view.open_pane
+            return
+        self._is_grown = view.paused
+        if not view.paused:
+            view.open_pane = self._live_pane
+            return
+        usual_px = placement.usual_timeline_px(screen, spacing)
+        most_px = round(placement.MOST_TIMELINE_SHARE * screen.height)
+        self._grown_timeline_px = max(usual_px, min(self.frame_panel.timeline.wanted_px, most_px))
+        wishes = Wishes(False, True, True, self._timeline_px(screen))
+        if placement.place(screen, spacing, wishes).timeline:
+            view.open_pane = view.open_pane or FIRST_PANE
+
+    def _timeline_px(self, screen: Area) -> float:
+        chosen_px = round(self.view.settings.timeline_height * screen.height)
+        return chosen_px or (self._grown_timeline_px if self._is_grown else 0)
 
     def _draw_hud(self, screen: Area, line: Headline | None) -> Area:
         view, settings, em = self.view, self.view.settings, imgui.get_font_size()
-        width, height = (round(ems * em) for ems in hud.SIZE_EM)
+        size_em = hud.SLIM_SIZE_EM if screen.height < SLIM_HUD_EM * em else hud.SIZE_EM
+        width, height = (round(ems * em) for ems in size_em)
         room_x, room_y = max(1, screen.width - width), max(1, screen.height - height)
         left = round(screen.left + settings.hud_x * room_x)
         top = round(screen.top + settings.hud_y * room_y)
         area = Area(left, top, left + width, top + height)
         canvas, inner = self.begin_window("framescope HUD", area)
         if line:
-            status = self._hud_status()
-            hud.paint(canvas, inner, view.table, line, view.budget_ns, view.gpu_is_doubtful, status)
+            hud.paint(canvas, inner, self._hud_contents(line))
         else:
             canvas.label(inner, "No frames yet", theme.DIM)
         pointer = canvas.pointer("hud", inner)
@@ -48,86 +82,93 @@ class OverlayDashboard(Dashboard):
             settings.hud_x = _fraction(settings.hud_x + moved.x / room_x)
             settings.hud_y = _fraction(settings.hud_y + moved.y / room_y)
         elif pointer.clicked:
+            if placement.is_too_small(screen, em, is_grown=False):
+                view.hold()  # it has room only while paused
             view.set_mode("full")
         elif pointer.hovered:
-            self.tooltip = Details("Click for the full overlay", note="Drag to move.")
+            title = f"Click for the full overlay ({view.options.mode_key.upper()})"
+            self.tooltip = Details(title, note="Drag to move.")
         imgui.end()
         return area
+
+    def _hud_contents(self, line: Headline) -> hud.Hud:
+        view, analyst = self.view, self.view.analyst
+        hitches = text.counted(count, "hitch", "es") if (count := view.hitch_count) else ""
+        found = conclude(analyst.chosen.answer)
+        figures = view.table, analyst.split.split_ns, line, found, view.budget_ns
+        return hud.Hud(*figures, view.has_gpu_times, self._hud_status(), hitches)
 
     def _hud_status(self) -> str:
         view = self.view
         if view.is_streaming:
-            return "rec"
+            return "recording"
         if view.news.startswith("saved"):
             return "saved"
         if not view.source.recorder_status().is_enabled:
             return "off"
-        return "paused" if view.paused else view.options.mode_key.upper()
+        return f"{view.options.pause_key.upper()} {'resume' if view.paused else 'pause'}"
 
-    def _draw_full(self, screen: Area, line: Headline | None) -> Steps[list[Area]]:
-        view, sizer = self.view, Canvas(self.lettering, painting=False)
-        sizes = self.frame_panel.measure(sizer, screen)
-        panel_px, drawer_px = sizes.toolbar_px + sizer.px(3.6), 0.0
-        if line:
-            yield from view.analyse()
-            yield from self.frame_panel.timeline.prepare()
-            if pane := self.panes.with_tabs().get(view.open_pane):
-                yield from pane.prepare()
-            panel_px = self._lay_out(sizer, screen, sizes)
-            drawer_px = self.drawer.height_px(sizer, screen.height)
-            yield
-        height_px = round(min(panel_px + drawer_px, screen.height))
-        room_px = screen.height - height_px
-        top = round(screen.top + min(view.settings.panel_y * screen.height, room_px))
-        area = screen._replace(top=top, bottom=top + height_px)
+    def _draw_full(
+        self, screen: Area, spacing: Spacing, line: Headline | None
+    ) -> Steps[list[Area]]:
+        panel, settings = self.frame_panel, self.view.settings
+        has_pane = bool(line and self.drawer.open_pane and (self._is_grown or self._live_pane))
+        wishes = Wishes(settings.is_at_bottom, self._is_grown, has_pane, self._timeline_px(screen))
+        placed = placement.place(screen, spacing, wishes)
+        if line and placed.timeline:
+            self.view.set_live_frames(
+                2 if placed.timeline.width > TWO_FRAMES_EM * spacing.em else 1
+            )
+            panel.timeline.is_compact = not self._is_grown
+            yield from panel.timeline.prepare()
+        if placed.pane:
+            yield from self.drawer.prepare(placed.pane, spacing.em)
 
-        canvas, inner = self.begin_window("framescope", area)
-        panel = inner._replace(bottom=inner.bottom - drawer_px)
-        did = yield from self.frame_panel.draw(canvas, panel, sizes, line, self._why_empty())
+        canvas, inner = self.begin_window("framescope", placed.window)
+        did = panel.header.draw(canvas, placed.header, line)
         self.tooltip, self.is_typing = did.tooltip, did.is_typing
-        self._is_on_tabs = area._replace(top=panel.bottom).contains(*imgui.get_io().mouse_pos)
-        if did.figures.dragging:
-            moved_px = top - screen.top + imgui.get_io().mouse_delta.y
-            view.settings.panel_y = _fraction(min(moved_px, room_px) / screen.height)
-        if line:
+        if did.words.dragging:
+            settings.is_at_bottom = did.words.y > (screen.top + screen.bottom) / 2
+        if not line:
+            canvas.label(inner._replace(top=placed.header.bottom), self._why_empty(), theme.DIM)
+        else:
             yield
-            on_drawer = self.drawer.draw(canvas, inner._replace(top=panel.bottom), line)
-            self.tooltip = on_drawer or self.tooltip
-            self._resize_handle(canvas, area._replace(top=inner.bottom), screen, top + drawer_px)
+            if placed.history and placed.timeline:
+                on_plots = yield from panel.draw_plots(canvas, placed.history, placed.timeline)
+                self.tooltip = on_plots or self.tooltip
+                yield
+            self.tooltip = self.drawer.draw(canvas, placed.tabs, placed.pane, line) or self.tooltip
+            self._resize_handle(canvas, placed, inner, screen)
         imgui.end()
-        return [area, *self.draw_popup(inner.right, inner.top + sizes.toolbar_px + sizes.gap_px)]
-
-    def _lay_out(self, sizer: Canvas, screen: Area, sizes: Measures) -> float:
-        """Lay the timeline out, and return the overlay's height without its drawer."""
-        view, pad = self.view, imgui.get_style().window_padding.x
-        plot_px, fixed_px = screen.width - 2 * pad - sizes.gutter_px, 2 * pad + sizes.head_px
-        view.viewport.live_frames = 2 if plot_px < 90 * sizer.em else 3
-        left_px = screen.left + pad + sizes.gutter_px
-        wanted_px = fixed_px + self.frame_panel.timeline.lay_out(sizer, left_px, plot_px)
-        # The tabs must not move away under the pointer as rows come and go.
-        if not (self._fitted_px and (view.open_pane or self._is_on_tabs)):
-            self._fitted_px = wanted_px
-        fitted_px = min(self._fitted_px, AUTO_HEIGHT * screen.height)
-        chosen_px = view.settings.panel_height * screen.height
-        return max(fixed_px + sizer.px(4.8), chosen_px or fitted_px)
+        return [placed.window, *self.draw_popup(inner.right, placed.header.bottom + spacing.gap_px)]
 
     def _why_empty(self) -> str:
         if not self.view.source.recorder_status().is_enabled:
             return "Recording is off: the game called fs.set_enabled(False)."
         return "No frame has ended yet. If this stays, call fs.frame() once a frame."
 
-    def _resize_handle(self, canvas: Canvas, edge: Area, screen: Area, top: float) -> None:
-        pointer, settings = canvas.pointer("resize", edge), self.view.settings
+    def _resize_handle(self, canvas: Canvas, placed: Placement, inner: Area, screen: Area) -> None:
+        """Draw the grip on the edge that faces the game, which sets the timeline's height."""
+        settings, window = self.view.settings, placed.window
+        if not placed.timeline:
+            return
+        is_at_bottom = settings.is_at_bottom
+        edge = (
+            window._replace(bottom=inner.top) if is_at_bottom else window._replace(top=inner.bottom)
+        )
+        pointer = canvas.pointer("resize", edge)
         middle, half = round((edge.left + edge.right) / 2), canvas.px(1.4)
         y = round((edge.top + edge.bottom) / 2) - 1
         colour = theme.ACCENT if pointer.hovered or pointer.held else theme.BOUNDARY
         canvas.fill(Area(middle - half, y, middle + half, y + 2), colour, 1)
         if pointer.double_clicked:
-            settings.panel_height = 0.0
+            settings.timeline_height = 0.0
         elif pointer.dragging:
-            settings.panel_height = _fraction((pointer.y + edge.height / 2 - top) / screen.height)
+            grown_px = y - pointer.y if is_at_bottom else pointer.y - y
+            height_px = max(placed.timeline.height + grown_px, canvas.px(3))
+            settings.timeline_height = _fraction(height_px / screen.height)
         elif pointer.hovered:
-            self.tooltip = Details("Drag to resize", note="Double-click to fit the tracks.")
+            self.tooltip = Details("Drag to resize", note="Double-click for the usual height.")
 
 
 def _fraction(value: float) -> float:

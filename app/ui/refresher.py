@@ -200,7 +200,8 @@ class Refresher:
         io.delta_time = min(max(now_s - self._built_s, 1e-5), 1.0)
         io.mouse_draw_cursor = router.cursor_is_hidden and router.has_pointer
         style = imgui.get_style()
-        style.font_size_base, style.mouse_cursor_scale = surface.font_px, surface.font_px / FONT_PX
+        style.font_size_base = surface.scaled_font_px(self.view.settings.text_percent)
+        style.mouse_cursor_scale = surface.font_px / FONT_PX
         self._surface, self._built_s, router.changed = surface, now_s, False
         self._rebuilds_due = max(0, self._rebuilds_due - 1)
         yield

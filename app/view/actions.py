@@ -1,9 +1,11 @@
-"""What the user can do with what is on screen: copy it, save it, log it."""
+"""What the user can do with what is on screen: copy it, save it, log it, mute it."""
 
 from collections.abc import Callable
 from functools import partial
 
 from framescope.core.analysis import frame_tree
+from framescope.core.model.conditions import TraceState
+from framescope.core.model.sites import Kind, Site
 from framescope.view import desktop
 from framescope.view.state import ViewState
 
@@ -32,6 +34,36 @@ def log_frame(view: ViewState) -> None:
     capture = view.capture if view.paused else view.source.latest()
     frame_tree.log(capture, view.selection.last if view.selection else None)
     view.tell("logged a frame's tree")
+
+
+def _traced_number(view: ViewState, site: Site) -> int | None:
+    if site.kind not in (Kind.CALL, Kind.LIBRARY):
+        return None
+    return next((number for number, each in view.capture.sites.items() if each == site), None)
+
+
+def trace_state(view: ViewState, site: Site) -> TraceState | None:
+    """Return whether `site` is muted or pinned, or None if it cannot be."""
+    states = view.controls.trace_states() if view.controls else None
+    if states is None or (number := _traced_number(view, site)) is None:
+        return None
+    return states.get(number, TraceState.ON_TRIAL)
+
+
+def _set_trace_state(view: ViewState, site: Site, state: TraceState) -> None:
+    if view.controls and (number := _traced_number(view, site)) is not None:
+        view.controls.set_trace_state(number, state)
+
+
+def toggle_pinned(view: ViewState, site: Site) -> None:
+    is_pinned = trace_state(view, site) == TraceState.PINNED
+    _set_trace_state(view, site, TraceState.ON_TRIAL if is_pinned else TraceState.PINNED)
+
+
+def toggle_muted(view: ViewState, site: Site) -> None:
+    state = trace_state(view, site)
+    is_muted = state is not None and state.is_muted
+    _set_trace_state(view, site, TraceState.ON_TRIAL if is_muted else TraceState.MUTED_BY_USER)
 
 
 def by_key(view: ViewState) -> dict[str, Callable[[], None]]:

@@ -42,6 +42,14 @@ class Findings:
     def is_sampled(self) -> bool:
         return bool(len(self.breakdown.samples.time_ns))
 
+    @property
+    def busy_lines(self) -> list[LineTime]:
+        """The lines that worked or blocked the frame. One that did both is there twice."""
+        return [
+            *self.lines(Part.WORK),
+            *[each for each in self.lines(Part.BLOCKED) if each.is_frames_thread],
+        ]
+
     def lines(self, part: Part = Part.WORK) -> list[LineTime]:
         """Return the lines that spent time in `part`. For the GIL, those that held it."""
         if part not in self._lines:
@@ -73,6 +81,10 @@ class Analyst:
         self._chosen_for: object = None
         self._nearby_for: object = None
         self._renewal_ns = 0
+
+    @property
+    def has_chosen(self) -> bool:
+        return self._chosen_for is not None
 
     def update_split(self, capture: Capture, table: FrameTable) -> Steps[None]:
         if table is not self._split_of:

@@ -12,14 +12,18 @@ from framescope.core.notices import warn_once
 
 MAX_BYTES = 1 << 20
 MAX_FOLDED = 200
+# Percentages. Any less opaque, and grey text would be lost in the game's picture.
+TEXT_SIZES, OPACITIES = (85, 100, 115, 130, 150), (80, 90, 96, 100)
 
 
 @dataclass
 class Settings:
-    """The layout, in fractions. A position is a fraction of the room that there is to move in."""
+    """The look and the layout. The HUD's position is a fraction of the room that it can move in."""
 
-    panel_y: float = 0.0
-    panel_height: float = 0.0  # of the window; 0 fits the tracks
+    is_at_bottom: bool = False
+    timeline_height: float = 0.0  # of the window; 0 for the usual height
+    text_percent: int = 100
+    opacity_percent: int = 96
     hud_x: float = 1.0
     hud_y: float = 0.0
     folded: tuple[str, ...] = ()  # the names of tracks
@@ -65,6 +69,8 @@ class SettingsFile:
             warn_once("settings", f"cannot read {self._path}, so the defaults apply: {error}")
         for name, default in vars(settings).items():
             setattr(settings, name, _checked(self._found.get(name), default))
+        settings.text_percent = min(max(settings.text_percent, TEXT_SIZES[0]), TEXT_SIZES[-1])
+        settings.opacity_percent = min(max(settings.opacity_percent, OPACITIES[0]), OPACITIES[-1])
         self._saved = dataclasses.replace(settings)
 
     def save(self) -> None:

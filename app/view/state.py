@@ -12,7 +12,7 @@ from framescope.core.analysis.gpu_work import gpu_warning
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
-from framescope.core.model.frames import Frame
+from framescope.core.model.frames import Frame, GpuStatus
 from framescope.core.model.sites import Site
 from framescope.layout import wording
 from framescope.layout.steps import Steps
@@ -39,6 +39,15 @@ class Baseline(NamedTuple):
     capture: Capture
 
 
+class BarMenu(NamedTuple):
+    """The bar that was right-clicked, and where."""
+
+    site: Site
+    zoom: Callable[[], None]
+    x: float
+    y: float
+
+
 class ViewState:
     """The state of one overlay or viewer. It changes only in sync() and by the user's input."""
 
@@ -49,6 +58,7 @@ class ViewState:
         self.mode = options.overlay
 
         # Set by whoever has the window.
+        self.is_over_game = False  # and not in a window of its own
         self.why_no_gpu = ""
         self.set_clipboard: Callable[[str], bool] = lambda text: False
 
@@ -60,6 +70,7 @@ class ViewState:
         self.measure: tuple[int, int] | None = None  # the times at the ends of the tape
         self.filter = ""
         self.popup = ""
+        self.menu: BarMenu | None = None  # shown while `popup` is "menu"
         self.open_pane = ""  # a key of panes.registry.PANES
         self.inspected: Site | None = None
         self.inspected_place = "", 0
@@ -110,6 +121,11 @@ class ViewState:
         return bool(gpu_warning([self.capture.frames[position] for position in timed]))
 
     @property
+    def has_gpu_times(self) -> bool:
+        """Whether any frame has GPU times that can be trusted."""
+        return bool((self.table.gpu_status == GpuStatus.READY).any()) and not self.gpu_is_doubtful
+
+    @property
     def news(self) -> str:
         """The message about what has just happened, if anything has."""
         news = self._news
@@ -146,13 +162,16 @@ class ViewState:
             self.open_pane = "hitches"
             self.select(len(held.frames) - 1, len(held.frames) - 1)
 
-    def analyse(self) -> Steps[None]:
-        """Bring `analyst` up to date, but for the timeline's estimates. There must be frames."""
+    def analyse(self, may_lag: bool = False) -> Steps[None]:
+        """Bring `analyst` up to date, but for the timeline's estimates. There must be frames.
+
+        With `may_lag`, as during a drag, a selection of many frames is left for later.
+        """
         capture, table, selected = self.capture, self.table, self.selection and self.chosen()
         yield from self.analyst.update_split(capture, table)
-        yield from self.analyst.update_chosen(
-            capture, table, selected, not self.paused, self.is_file
-        )
+        if not (may_lag and selected and len(selected) > 1 and self.analyst.has_chosen):
+            is_live = not self.paused
+            yield from self.analyst.update_chosen(capture, table, selected, is_live, self.is_file)
 
     def chosen_words(self) -> str:
         """Return what the analyst's chosen frames are, in words."""
@@ -174,11 +193,22 @@ class ViewState:
         self.selection = self.measure = self.culprit = None
         self.viewport.follow(self.source.recorder_status().gpu_latency)
 
+    def set_live_frames(self, count: int) -> None:
+        """Set how many frames the timeline shows while it follows the game."""
+        if count != self.viewport.live_frames:
+            self.viewport.live_frames = count
+            if not self._is_held:
+                self._start_afresh()
+
     def cycle_mode(self) -> None:
         self.set_mode(MODES[(MODES.index(self.mode) + 1) % len(MODES)])
 
     def set_mode(self, mode: str) -> None:
         self.mode, self.popup, self._mode_before_pause = mode, "", None
+
+    def open_menu(self, menu: BarMenu) -> None:
+        self.hold()
+        self.menu, self.popup = menu, "menu"
 
     def toggle_popup(self, name: str) -> None:
         self.popup = "" if self.popup == name else name

@@ -1,14 +1,15 @@
 """The stretch of time that the timeline shows: following, zooming, panning and fitting."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from framescope.core.analysis.excerpt import Excerpt
 from framescope.core.analysis.frame_table import FrameTable
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
-from framescope.core.model.frames import GpuStatus, Track
-from framescope.layout.row_memory import RowMemory
+from framescope.core.model.frames import GpuStatus
+from framescope.layout.axis import Axis
+from framescope.layout.row_memory import RowMemory, Rows, Sight
 
 MIN_WIDTH_NS = 1000
 FIT_MARGIN = 0.04
@@ -24,6 +25,9 @@ class Viewport:
         self._hold = hold
         self.start_ns, self.width_ns = 0, DEFAULT_BUDGET_NS
         self.live_frames = 2  # how many follow() shows
+        self.shows_all = False  # idle threads and outer calls too
+        self.is_squeezed = False  # waits are drawn narrow. A zoom or a pan ends that
+        self._wants_squeeze = True  # whenever it follows the game
         self.table = FrameTable.of(capture)
         self._capture, self._clock = capture, clock
         self._excerpt: Excerpt | None = None
@@ -55,12 +59,23 @@ class Viewport:
             self._excerpt = Excerpt(self._capture, table, start_ns - margin_ns, end_ns + margin_ns)
         return self._excerpt
 
-    def rows(
-        self, is_paused: bool, estimated: Mapping[int, set[int]]
-    ) -> list[tuple[Track, Sequence[int]]]:
-        """Return the tracks to draw, each with the depths of its rows and those of `estimated`."""
-        excerpt = self.excerpt(is_paused)
-        return self._rows.update(excerpt, self.start_ns, self.width_ns, is_paused, estimated)
+    def rows(self, is_paused: bool, estimated: Mapping[int, set[int]]) -> Rows:
+        """Return the rows to draw. `estimated` has those that each track's estimates need."""
+        end_ns = self.start_ns + self.width_ns
+        sight = Sight(self.start_ns, end_ns, self.frames_in_view(), is_paused, self.shows_all)
+        return self._rows.update(self.excerpt(is_paused), sight, estimated)
+
+    def toggle_squeeze(self) -> None:
+        self.is_squeezed = self._wants_squeeze = not self.is_squeezed
+
+    def unsqueeze(self, axis: Axis, x_px: float) -> Axis:
+        """Give waits their width again, while the work at `x_px` stays put. Returns the axis."""
+        self.is_squeezed = False
+        if axis.squeezes:
+            start_ns = axis.time_ns(x_px) - round((x_px - axis.left_px) * axis.ns_per_px)
+            self._look(start_ns, max(MIN_WIDTH_NS, round(axis.width_px * axis.ns_per_px)))
+            return Axis(self.start_ns, self.width_ns, axis.left_px, axis.width_px)
+        return axis
 
     def follow(self, gpu_latency: int) -> None:
         """Show the newest frames whose GPU results have come."""
@@ -73,12 +88,16 @@ class Viewport:
         first = max(last - self.live_frames + 1, min(table.after_start_up, last))
         self.start_ns = int(table.start_ns[first])
         needed_ns = max(MIN_WIDTH_NS, int(table.end_ns[last]) - self.start_ns)
+        self.is_squeezed = self._wants_squeeze
+        if self.is_squeezed:  # which would magnify a margin
+            self.width_ns = needed_ns
         # A scale that followed every frame's length would make the bars shiver.
-        if not needed_ns <= self.width_ns <= 1.25 * needed_ns:
+        elif not needed_ns <= self.width_ns <= 1.25 * needed_ns:
             self.width_ns = round(needed_ns * 1.08)
 
     def fit(self, start_ns: int, end_ns: int) -> None:
-        width_ns = max(MIN_WIDTH_NS, round((end_ns - start_ns) * (1 + 2 * FIT_MARGIN)))
+        margin = 0 if self.is_squeezed else FIT_MARGIN
+        width_ns = max(MIN_WIDTH_NS, round((end_ns - start_ns) * (1 + 2 * margin)))
         self._look((start_ns + end_ns - width_ns) // 2, width_ns)
 
     def fit_all(self) -> None:

@@ -17,12 +17,13 @@ _DOCKED = (
 class Dock:
     def __init__(self) -> None:
         self.rising = ""  # the title of a pane on its way to the front, which takes some frames
+        self.is_wide = False  # the inspector stands beside the other panes
         self._docked_for: tuple[bool, list[str]] | None = None
 
     def draw(self, area: Area, panes: Sequence[Pane]) -> None:
         """Fill the current ImGui window. The panes are docked anew if they or its shape changed."""
         builder, root = imgui.internal, imgui.get_id("root")
-        is_wide = area.width > 70 * imgui.get_font_size()
+        is_wide = self.is_wide = area.width > 70 * imgui.get_font_size()
         wanted = is_wide, [pane.title for pane in panes]
         if wanted != self._docked_for or not builder.dock_builder_get_node(root):
             self._docked_for = wanted

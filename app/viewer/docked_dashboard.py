@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from framescope.core import text
 from framescope.dear_imgui.library import imgui
+from framescope.layout import placement
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline, headline
 from framescope.layout.steps import Steps
@@ -17,8 +18,6 @@ from framescope.viewer.files import Files
 from framescope.widgets import theme
 from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas
-
-FIRST_PANE = "statistics"
 
 
 class DockedDashboard(Dashboard):
@@ -43,9 +42,9 @@ class DockedDashboard(Dashboard):
     def arrange(self, screen: Area) -> Steps[list[Area]]:
         view, window = self.view, Area(0, 0, *imgui.get_io().display_size)
         line, tabs = self._headline(), self.panes.with_tabs()
-        panes = [tabs[name] for name in sorted(tabs, key=lambda name: name != FIRST_PANE)]
+        panes, view.has_source_beside = list(tabs.values()), self._dock.is_wide
         if line:
-            yield from view.analyse()
+            yield from view.analyse(may_lag=imgui.is_any_mouse_down())
             yield from self.frame_panel.timeline.prepare()
         bar_px = imgui.get_frame_height() + 2 * imgui.get_style().window_padding.x
         self._draw_file_bar(window._replace(bottom=bar_px))
@@ -85,14 +84,17 @@ class DockedDashboard(Dashboard):
     def _draw_frame_panel(self, area: Area, window_px: float, line: Headline | None) -> Steps[None]:
         panel, canvas = self.frame_panel, Canvas(self.lettering)
         is_of_all = not self.view.selection
-        sizes = panel.measure(canvas, area._replace(bottom=area.top + window_px))
-        if line:
-            plot_px = max(1, area.width - sizes.gutter_px)
-            panel.timeline.lay_out(canvas, area.left + sizes.gutter_px, plot_px)
-        why = "This file has no spans." if self._files.path else "Open a capture, or drop one here."
-        did = yield from panel.draw(canvas, area, sizes, line, why)
+        gap_px = canvas.px(0.45)
+        header, rest = area.split_top(imgui.get_frame_height(), gap_px)
+        did = panel.header.draw(canvas, header, line)
         self.tooltip, self.is_typing = did.tooltip, did.is_typing
-        if is_of_all and did.figures.hovered and self.tooltip:
+        if line:
+            history, timeline = rest.split_top(placement.history_px(window_px, canvas.em), gap_px)
+            self.tooltip = (yield from panel.draw_plots(canvas, history, timeline)) or self.tooltip
+        else:
+            why = "This file has no spans." if self._files.path else "Open a capture, or drop one."
+            canvas.label(rest, why, theme.DIM)
+        if is_of_all and did.words.hovered and self.tooltip:
             note = f"Of all the frames after start-up. {WORK_NOTE}"
             self.tooltip = self.tooltip._replace(note=note)
 

@@ -34,7 +34,7 @@ class Files:
             view.viewport.fit(int(table.start_ns[max(1, worst - 1)]), int(table.end_ns[worst]))
         else:
             view.fit_all()
-        view.open_pane = "hitches" if capture.kept or table.is_hitch.any() else "statistics"
+        view.open_pane = "summary" if capture.has_frames else "statistics"
         return ""
 
     def compare_with(self, path: str, capture: Capture | None = None) -> str:

@@ -1,5 +1,7 @@
 """A row of buttons, check boxes and words."""
 
+import math
+
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
@@ -14,8 +16,10 @@ class Buttons:
         self._canvas, self.area, self._found = canvas, area, found
         self.tooltip: Details | None = None  # the hint of the button under the pointer
         self.from_right = False
+        self._width = area.width
 
-    def _take(self, width: float) -> Area | None:
+    def take(self, width: float) -> Area | None:
+        """Return room for the next thing in the row, or None if there is none."""
         area, width, gap = self.area, round(width), self._canvas.px(0.3)
         if width > area.width:
             return None
@@ -32,20 +36,88 @@ class Buttons:
         return pointer.clicked
 
     def add(
-        self, name: str, face: str, hint: str = "", is_lit: bool = False, colour: int = theme.TEXT
+        self,
+        name: str,
+        face: str,
+        hint: str = "",
+        is_lit: bool = False,
+        colour: int = theme.TEXT,
+        key: str = "",
+        as_wide_as: str = "",
     ) -> bool:
-        """Add a button, and return whether it was clicked."""
-        canvas = self._canvas
-        if not (button := self._take(canvas.width(face) + canvas.px(0.9))):
+        """Add a button that shows its `key`, and return whether it was clicked.
+
+        One whose face changes should be `as_wide_as` the longest.
+        """
+        canvas, key = self._canvas, key.upper()
+        key_px = canvas.width(key) + canvas.px(0.35) if key else 0
+        if not (button := self.take(key_px + canvas.width(as_wide_as or face) + canvas.px(0.9))):
             return False
         pointer = canvas.button(name, button, theme.ACCENT if is_lit else 0)
-        canvas.centred(button, face, colour)
+        x = (button.left + button.right - key_px - canvas.width(face)) / 2
+        if key:
+            canvas.text(x, button.top, button.height, key, theme.ACCENT)
+        canvas.text(x + key_px, button.top, button.height, face, colour)
         return self._note(name, pointer, hint)
+
+    def tab(
+        self,
+        name: str,
+        face: str,
+        hint: str,
+        is_open: bool,
+        badge: int | None,
+        is_urgent: bool = False,
+    ) -> bool:
+        """Add a tab, and return whether it was clicked. Its width ignores the count in `badge`."""
+        canvas = self._canvas
+        pad = canvas.px(0.5 if self._width > 30 * canvas.em else 0.2)
+        badge_px = 0 if badge is None else canvas.px(1.3)
+        if not (area := self.take(canvas.width(face) + badge_px + 2 * pad)):
+            return False
+        pointer = canvas.pointer(name, area)
+        if is_open or pointer.hovered:
+            canvas.fill(area, theme.faded(theme.TEXT, 0.1 if is_open else 0.06), 0.3 * canvas.em)
+        if is_open:
+            canvas.fill(area._replace(top=area.bottom - canvas.px(0.15)), theme.ACCENT)
+        colour = theme.TEXT if is_open or pointer.hovered else theme.CODE
+        x = canvas.text(area.left + pad, area.top, area.height, face, colour) + canvas.px(0.3)
+        if badge is not None:
+            count = str(badge) if badge < 100 else "99+"
+            canvas.text(x, area.top, area.height, count, theme.BAD if is_urgent else theme.FAINT)
+        return self._note(name, pointer, hint)
+
+    def gear(self, name: str, hint: str, is_lit: bool, colour: int) -> bool:
+        """Add a button with a cog on it, and return whether it was clicked."""
+        canvas = self._canvas
+        if not (area := self.take(canvas.px(1.7))):
+            return False
+        pointer = canvas.button(name, area, theme.ACCENT if is_lit else 0)
+        x, y = (area.left + area.right) // 2 + 0.5, (area.top + area.bottom) // 2 + 0.5
+        ring, tip, thickness = 0.27 * canvas.em, 0.48 * canvas.em, 0.16 * canvas.em
+        canvas.list.add_circle((x, y), ring, colour, 12, thickness)
+        for tooth in range(8):
+            dx, dy = math.cos(math.tau * tooth / 8), math.sin(math.tau * tooth / 8)
+            ends = ((x - 0.5 + dx * reach, y - 0.5 + dy * reach) for reach in (ring, tip))
+            canvas.list.add_line(next(ends), next(ends), colour, thickness)
+        return self._note(name, pointer, hint)
+
+    def chip(self, name: str, face: str, colour: int) -> Pointer | None:
+        """Add an entry of a legend, and return what the pointer does to it, if it fits."""
+        canvas = self._canvas
+        if not (area := self.take(canvas.width(face) + canvas.px(1.6))):
+            return None
+        pointer = self._found[name] = canvas.pointer(name, area)
+        if pointer.hovered:
+            canvas.fill(area, theme.faded(theme.TEXT, 0.1), 0.3 * canvas.em)
+        x = canvas.swatch(area._replace(left=area.left + canvas.px(0.35)), colour) + canvas.px(0.3)
+        canvas.text(x, area.top, area.height, face, theme.CODE)
+        return pointer
 
     def check(self, name: str, face: str, hint: str, is_on: bool) -> bool:
         """Add a check box, and return whether it was clicked."""
         canvas = self._canvas
-        if not (area := self._take(canvas.width(face) + canvas.px(2))):
+        if not (area := self.take(canvas.width(face) + canvas.px(2))):
             return False
         pointer, size = canvas.pointer(name, area), canvas.px(0.9)
         x, y = area.left + canvas.px(0.3), round((area.top + area.bottom - size) / 2)
@@ -60,13 +132,16 @@ class Buttons:
         return self._note(name, pointer, hint)
 
     def heading(self, words: str, width_em: float) -> None:
-        if area := self._take(self._canvas.px(width_em)):
+        if area := self.take(self._canvas.px(width_em)):
             self._canvas.label(
                 area._replace(left=area.left + self._canvas.px(0.3)), words, theme.DIM
             )
 
-    def say(self, words: str, colour: int = theme.DIM) -> bool:
+    def say(self, words: str, colour: int = theme.DIM, at_right: bool = False) -> bool:
         """Put `words` in the rest of the row, and return whether they were cut short."""
         area = self.area._replace(left=self.area.left + self._canvas.px(0.3))
+        spare = area.width - self._canvas.width(words)
+        if at_right:
+            area = area._replace(left=area.left + max(0, spare - self._canvas.px(0.3)))
         self._canvas.label(area, words, colour)
-        return self._canvas.width(words) > area.width
+        return spare < 0

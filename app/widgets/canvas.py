@@ -24,6 +24,7 @@ class Pointer(NamedTuple):
     dragging: bool
     clicked: bool  # released without a drag
     double_clicked: bool
+    right_clicked: bool = False
 
 
 class Lettering:
@@ -80,6 +81,19 @@ class Canvas:
     def label(self, area: Area, text: str, colour: int) -> None:
         self.text(area.left, area.top, area.height, self.fitted(text, area.width), colour)
 
+    def paragraph(self, area: Area, text: str, colour: int) -> float:
+        """Paint `text` from the top of `area`, wrapped, and return where its last line ends."""
+        self.width(text)  # to notice glyphs that are missing
+        self.list.add_text(imgui.get_font(), self.em, area.top_left, colour, text, area.width)
+        return area.top + round(imgui.calc_text_size(text, False, area.width).y)
+
+    def swatch(self, area: Area, colour: int) -> float:
+        """Paint a small square of `colour` at the left of `area`, and return where it ends."""
+        size = self.px(0.6)
+        left, top = round(area.left), round((area.top + area.bottom - size) / 2)
+        self.fill(Area(left, top, left + size, top + size), colour, 0.15 * self.em)
+        return left + size
+
     def fill(self, area: Area, colour: int, rounding: float = 0.0) -> None:
         if rounding and not imgui.get_style().frame_rounding:
             rounding = 0.0
@@ -119,6 +133,7 @@ class Canvas:
             imgui.is_item_active() and imgui.is_mouse_dragging(0, 3) and imgui.is_mouse_pos_valid(),
             released and not (moved.x or moved.y),
             hovered and imgui.is_mouse_double_clicked(0),
+            hovered and imgui.is_mouse_clicked(1),
         )
 
     def button(self, name: str, area: Area, lit: int = 0) -> Pointer:

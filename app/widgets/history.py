@@ -1,104 +1,93 @@
-"""Frame times: a bar for each frame, against the budget."""
-
-import math
+"""Frame times: a bar for each frame, stacked by what its time was spent on."""
 
 import numpy as np
 
-from framescope.core import text
-from framescope.core.analysis.frame_table import FrameTable, Ints
+from framescope.core.analysis.frame_table import Floats, FrameTable, Ints
+from framescope.core.analysis.parts import Part
 from framescope.core.model.frames import GpuStatus
 from framescope.layout.area import Area
 from framescope.layout.plots import Columns, HistoryAxis
+from framescope.layout.time_scale import TimeScale
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
-from framescope.widgets.quads import Colours
+
+# From the bottom up. Idle is last, so that what the game can mend stands on the axis.
+STACKED = (Part.WORK, Part.GC, Part.GIL, Part.BLOCKED, Part.OVERLAY, Part.PRESENT, Part.IDLE)
+_ORDER = np.array(STACKED)
+_COLOURS = np.array([theme.PART_COLOURS[part] for part in STACKED], np.uint32)
 
 
-def _ceiling_ns(times_ns: Ints, budget_ns: int) -> float:
-    """Return the time at a plot's top. Rare spikes run off it, or other frames would be flat."""
-    usual_ns = float(np.partition(times_ns, rank := len(times_ns) * 9 // 10)[rank])
-    steps = math.ceil(2 * 1.15 * usual_ns / budget_ns)  # in half budgets, so that it holds still
-    return budget_ns * max(1.5, steps / 2)
-
-
-def _by_budget(times_ns: Ints, budget_ns: int, within: int, alpha: float = 1.0) -> Colours:
-    limits_ns = [theme.OVER_BUDGET * budget_ns, theme.FAR_OVER_BUDGET * budget_ns]
-    colours = [within, theme.faded(theme.WARN, alpha), theme.faded(theme.BAD, alpha)]
-    return np.array(colours, np.uint32)[np.array(limits_ns, np.int64).searchsorted(times_ns)]
-
-
-def _bars(
+def paint(
     canvas: Canvas,
     area: Area,
-    columns: Columns,
-    heights: Ints,
-    ceiling_ns: float,
-    colours: Colours | int,
-) -> None:
-    heights_px = np.ceil(np.minimum(heights / ceiling_ns, 1.0) * area.height)
-    canvas.boxes(
-        columns.left_px, area.bottom - heights_px, columns.bar_right_px, area.bottom, colours
-    )
-
-
-def _budget_line(canvas: Canvas, area: Area, budget_ns: int, ceiling_ns: float) -> float:
-    y = round(area.bottom - area.height * budget_ns / ceiling_ns)
-    dashes = np.arange(area.left, area.right - 3, 7, dtype=np.float64)
-    canvas.boxes(dashes, y, dashes + 4, y + 1, theme.faded(theme.TEXT, 0.5))
-    return y
-
-
-def paint_cpu(
-    canvas: Canvas, area: Area, columns: Columns, table: FrameTable, budget_ns: int, labelled: bool
-) -> None:
-    """Paint whole frames dim, their work bright in front, and blocked work in blue."""
+    table: FrameTable,
+    split_ns: Ints,
+    budget_ns: int,
+    with_gpu: bool,
+) -> TimeScale:
+    """Paint the frames of `table`. Where several share a pixel, it shows the longest."""
     canvas.fill(area, theme.WELL)
     durations_ns = table.duration_ns
-    ceiling_ns = _ceiling_ns(durations_ns[min(1, len(durations_ns) - 1) :], budget_ns)
-    frames_ns = columns.maxima(durations_ns)
-    work_ns = columns.maxima(durations_ns - table.wait_ns - table.overlay_ns)
-    _bars(
-        canvas,
-        area,
-        columns,
-        frames_ns,
-        ceiling_ns,
-        _by_budget(frames_ns, budget_ns, theme.IDLE, 0.3),
-    )
-    _bars(canvas, area, columns, work_ns, ceiling_ns, _by_budget(work_ns, budget_ns, theme.GOOD))
-    blocked_ns = columns.maxima(table.blocked_ns)
-    if (is_blocked := blocked_ns > 0.15 * frames_ns).any():
-        _bars(canvas, area, columns, np.where(is_blocked, blocked_ns, 0), ceiling_ns, theme.BLOCKED)
+    columns = HistoryAxis(len(durations_ns), area.left, area.width).columns()
+    scale = TimeScale.of(durations_ns[table.after_start_up :], budget_ns)
+    sums_ns = split_ns[columns.longest(durations_ns)][:, _ORDER].cumsum(axis=1)
+    tops = area.bottom - np.rint(scale.heights(sums_ns.T) * area.height)
+    tops[0] = np.minimum(tops[0], area.bottom - 1)
+    tops = np.minimum.accumulate(tops)
+    _paint_stacks(canvas, columns, tops, area.bottom)
+    if with_gpu:
+        _paint_gpu(canvas, area, columns, table, scale)
     if table.is_hitch.any():
-        xs = columns.left_px[columns.maxima(table.is_hitch) > 0]
-        canvas.boxes(xs - 1, area.top - 2, xs + 3, area.top + 2, theme.BAD)
-    y = _budget_line(canvas, area, budget_ns, ceiling_ns)
-    if labelled:
-        label = f"{text.milliseconds(budget_ns)} ms"
-        top = min(max(y - canvas.em / 2, area.top), area.bottom - canvas.em)
-        canvas.text(
-            area.left - canvas.width(label) - canvas.px(0.35), top, canvas.em, label, theme.FAINT
-        )
+        is_hitch = columns.maxima(table.is_hitch) > 0
+        xs, size = (columns.left_px + columns.bar_right_px)[is_hitch] // 2, canvas.px(0.15)
+        ys = np.maximum(tops[-1][is_hitch] - size, area.top)
+        canvas.boxes(xs - size, ys - size, xs + size, ys + size, theme.BAD)
+    y = round(area.bottom - area.height * scale.heights(np.array([budget_ns])).item())
+    canvas.fill(area._replace(top=y, bottom=y + 1), theme.faded(theme.TEXT, 0.4))
+    return scale
 
 
-def paint_gpu(
-    canvas: Canvas, area: Area, columns: Columns, table: FrameTable, budget_ns: int, doubtful: bool
+def _paint_stacks(canvas: Canvas, columns: Columns, tops: Floats, bottom: float) -> None:
+    """Paint each part's row of `tops`. Neighbours that are alike make one box, which is cheaper."""
+    bottoms = np.vstack([np.full(tops.shape[1], bottom), tops[:-1]])
+    begins = np.ones((len(tops), tops.shape[1] + 1), bool)
+    has_gap = columns.bar_right_px[:-1] < columns.left_px[1:]
+    begins[:, 1:-1] = (tops[:, 1:] != tops[:, :-1]) | (bottoms[:, 1:] != bottoms[:, :-1]) | has_gap
+    is_shown = tops < bottoms
+    part, first = np.nonzero(begins[:, :-1] & is_shown)
+    _, last = np.nonzero(begins[:, 1:] & is_shown)
+    lefts, rights = columns.left_px[first], columns.bar_right_px[last]
+    canvas.boxes(lefts, tops[part, first], rights, bottoms[part, first], _COLOURS[part])
+
+
+def _paint_gpu(
+    canvas: Canvas, area: Area, columns: Columns, table: FrameTable, scale: TimeScale
 ) -> None:
-    """Paint the GPU times. A frame with no result gets a pale column, never a bar of no height."""
-    canvas.fill(area, theme.WELL)
-    ready_ns = np.where(table.gpu_status == GpuStatus.READY, table.gpu_busy_ns, 0)
-    busy_ns, status = columns.maxima(ready_ns), columns.maxima(table.gpu_status)
-    missing = status > GpuStatus.READY
-    pale = np.where(
-        status == GpuStatus.PENDING, theme.faded(theme.DIM, 0.2), theme.faded(theme.WARN, 0.2)
+    """Paint the GPU's time as a line, which breaks at frames that have no result."""
+    busy_ns = columns.maxima(np.where(table.gpu_status == GpuStatus.READY, table.gpu_busy_ns, -1))
+    is_timed, thickness = busy_ns >= 0, canvas.px(0.14)
+    ys = area.bottom - np.maximum(
+        np.rint(scale.heights(busy_ns[is_timed]) * area.height), thickness
     )
-    left_px, right_px = columns.left_px[missing], columns.right_px[missing]
-    canvas.boxes(left_px, area.top, right_px, area.bottom, pale[missing].astype(np.uint32))
-    ceiling_ns = _ceiling_ns(ready_ns, budget_ns)
-    colours = theme.faded(theme.GPU, 0.4) if doubtful else _by_budget(busy_ns, budget_ns, theme.GPU)
-    _bars(canvas, area, columns, busy_ns, ceiling_ns, colours)
-    if not doubtful:
-        _budget_line(canvas, area, budget_ns, ceiling_ns)
+    canvas.boxes(
+        columns.left_px[is_timed], ys, columns.right_px[is_timed], ys + thickness, theme.GPU
+    )
+
+
+def paint_labels(canvas: Canvas, area: Area, scale: TimeScale, budget_ns: int) -> None:
+    """Label the scale, left of the plot in `area`: the budget, the top, and what fits between."""
+    times_ns = [budget_ns, *reversed(scale.marks_ns)]
+    taken: list[float] = []
+    for time_ns, height in zip(times_ns, scale.heights(np.array(times_ns)).tolist(), strict=True):
+        y = round(area.bottom - height * area.height)
+        top = min(max(y - canvas.em / 2, area.top - 2), area.bottom - canvas.em + 2)
+        if all(abs(top - other) >= 0.85 * canvas.em for other in taken):
+            label = f"{time_ns / 1e9:.3g} s" if time_ns >= 1e9 else f"{time_ns / 1e6:.3g} ms"
+            x = area.left - canvas.width(label) - canvas.px(0.35)
+            canvas.text(x, top, canvas.em, label, theme.FAINT if taken else theme.DIM)
+            if taken:
+                canvas.fill(area._replace(top=y, bottom=y + 1), theme.LINE)
+            taken.append(top)
 
 
 def paint_range(

@@ -1,43 +1,81 @@
-"""The small overlay: the frame rate and the latest frame times."""
+"""The small overlay: the frame rate, the verdict, the latest frames and the top cost."""
+
+from typing import NamedTuple
 
 from framescope.core import text
-from framescope.core.analysis.frame_table import FrameTable
+from framescope.core.analysis.frame_table import FrameTable, Ints
 from framescope.layout.area import Area
+from framescope.layout.conclusion import Conclusion
 from framescope.layout.headline import Headline
-from framescope.layout.plots import MIN_SLOTS, HistoryAxis
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
 
-SIZE_EM = (14.5, 6.2)
+SIZE_EM, SLIM_SIZE_EM = (18.5, 6.6), (14.5, 3.7)  # the slim one has only the words
+ROW_EM = 1.3
+FRAMES = 90
 
 
-def paint(
-    canvas: Canvas,
-    area: Area,
-    table: FrameTable,
-    line: Headline,
-    budget_ns: int,
-    gpu_is_doubtful: bool,
-    status: str,
+class Hud(NamedTuple):
+    table: FrameTable
+    split_ns: Ints
+    line: Headline
+    conclusion: Conclusion
+    budget_ns: int
+    has_gpu_times: bool
+    status: str
+    news: str  # such as how many hitches there were
+
+
+def paint(canvas: Canvas, area: Area, hud: Hud) -> None:
+    row_px, space, found = canvas.px(ROW_EM), canvas.px(0.45), hud.conclusion
+    first, rest = area.split_top(row_px, 2)
+    middle, last = rest.split_top(rest.height - row_px - 2, 2)
+    colour = theme.budget_colour(hud.line.frame_ns, hud.budget_ns, theme.TEXT)
+    x = canvas.text(first.left, first.top, row_px, f"{hud.line.fps:.0f} FPS", colour) + space
+    verdict = [(found.verdict, theme.GOOD if found.is_on_time else theme.WARN)]
+    _paint_row(canvas, first._replace(left=x), verdict, (hud.status, theme.FAINT))
+    took = f" {found.took}"
+    name = canvas.fitted(found.cost, last.width - canvas.width(took))
+    cost = [(name + took, theme.TEXT), (found.place, theme.DIM)]
+    _paint_row(canvas, last, cost, (hud.news, theme.BAD))
+    if middle.height < 2 * canvas.em:
+        return
+    gauges, plot = middle.split_left(round(0.52 * middle.width), space)
+    upper, lower = gauges.split_top(gauges.height // 2, 0)
+    _paint_gauge(canvas, upper, "CPU", hud.line.work_ns, hud.budget_ns, theme.WORK)
+    if hud.has_gpu_times and hud.line.gpu_ns is not None:
+        _paint_gauge(canvas, lower, "GPU", hud.line.gpu_ns, hud.budget_ns, theme.GPU)
+    else:
+        _paint_gauge(canvas, lower, "Frame", hud.line.frame_ns, hud.budget_ns, theme.DIM)
+    recent = FrameTable(*(column[-FRAMES:] for column in hud.table))
+    history.paint(canvas, plot, recent, hud.split_ns[-FRAMES:], hud.budget_ns, with_gpu=False)
+
+
+def _paint_row(
+    canvas: Canvas, row: Area, words: list[tuple[str, int]], end: tuple[str, int]
 ) -> None:
-    row, space = canvas.px(1.25), canvas.px(0.3)
-    colour = theme.budget_colour(line.frame_ns, budget_ns, theme.TEXT)
-    x = canvas.text(area.left, area.top, row, f"{line.fps:.0f}", colour)
-    x = canvas.text(x + space, area.top, row, "FPS", theme.DIM)
-    x = canvas.text(x + 3 * space, area.top, row, text.milliseconds(line.frame_ns), colour)
-    canvas.text(x + space, area.top, row, "ms", theme.DIM)
-    canvas.text(area.right - canvas.width(status), area.top, row, status, theme.FAINT)
+    """Paint the first of `words`, then `end` at the right if it fits, then any others that do."""
+    space, ((first, colour), *others), (last, last_colour) = canvas.px(0.45), words, end
+    canvas.label(row, first, colour)
+    left, right = row.left + canvas.width(first) + space, row.right
+    if last and left + canvas.width(last) <= right:
+        canvas.text(right - canvas.width(last), row.top, row.height, last, last_colour)
+        right -= canvas.width(last) + space
+    for word, colour in others:
+        if left + canvas.width(word) <= right:
+            left = canvas.text(left, row.top, row.height, word, colour) + space
 
-    plot = Area(area.left, area.top + row + 2, area.right, area.bottom - row - 2)
-    recent = FrameTable(*(column[-MIN_SLOTS:] for column in table))
-    columns = HistoryAxis(len(recent.number), plot.left, plot.width).columns()
-    history.paint_cpu(canvas, plot, columns, recent, budget_ns, labelled=False)
 
-    figures = [("CPU", line.work_ns, theme.GOOD)]
-    if line.gpu_ns is not None and not gpu_is_doubtful:
-        figures.append(("GPU", line.gpu_ns, theme.GPU))
-    x, top = area.left, area.bottom - row
-    for label, time_ns, within in (*figures, ("p99", line.p99_ns, theme.TEXT)):
-        x = canvas.text(x, top, row, label, theme.DIM) + space
-        colour = theme.budget_colour(time_ns, budget_ns, within)
-        x = canvas.text(x, top, row, text.milliseconds(time_ns), colour) + 2 * space
+def _paint_gauge(
+    canvas: Canvas, row: Area, name: str, time_ns: float, budget_ns: int, colour: int
+) -> None:
+    """Paint a bar that is full at the budget."""
+    figure = text.milliseconds(time_ns)
+    canvas.text(row.left, row.top, row.height, name, theme.DIM)
+    figure_colour = theme.budget_colour(time_ns, budget_ns, theme.TEXT)
+    canvas.text(row.right - canvas.width(figure), row.top, row.height, figure, figure_colour)
+    top = round((row.top + row.bottom) / 2 - 0.2 * canvas.em)
+    well = Area(row.left + canvas.px(2.8), top, row.right - canvas.px(2.4), top + canvas.px(0.45))
+    canvas.fill(well, theme.LINE)
+    length = max(1, round(well.width * min(1.0, time_ns / max(1, budget_ns))))
+    canvas.fill(well._replace(right=well.left + length), colour)

@@ -6,13 +6,12 @@ from framescope.core import text
 from framescope.core.analysis.frame_table import Ints
 from framescope.core.analysis.statistics import percentile
 from framescope.layout.area import Area
-from framescope.layout.plots import MIN_SLOTS, HistoryAxis
+from framescope.layout.plots import HistoryAxis
 from framescope.layout.tooltips import Details
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 
 BINS = 40
-LEAST_FRAMES = 30  # a plot of fewer is not stretched
 
 
 def _caption(canvas: Canvas, line: Area, left: str, right: str, colour: int = theme.DIM) -> None:
@@ -34,9 +33,7 @@ def paint_history(
     """Paint a bar a frame. Returns the pointer, and the position of the frame nearest to it."""
     most_ns = max(1, int(totals_ns.max()))
     plot = _frame(canvas, area, title, f"up to {text.duration(most_ns)}")
-    # The axis leaves room for MIN_SLOTS frames. What they would not fill is off the plot's left.
-    width_px = plot.width * max(1, MIN_SLOTS / max(len(totals_ns), LEAST_FRAMES))
-    columns = HistoryAxis(len(totals_ns), plot.right - width_px, width_px).columns()
+    columns = HistoryAxis(len(totals_ns), plot.left, plot.width).columns()
     heights_px = np.ceil(columns.maxima(totals_ns) / most_ns * plot.height)
     canvas.boxes(
         columns.left_px, plot.bottom - heights_px, columns.bar_right_px, plot.bottom, colour
@@ -56,7 +53,10 @@ def paint_histogram(canvas: Canvas, area: Area, ordered_ns: Ints, colour: int) -
     canvas.centred(foot, "log scales" if foot.width > canvas.px(14) else "", theme.FAINT)
     figures = f"median {median}, p95 {p95}" if len(ordered_ns) > 1 else median
     plot = _frame(
-        canvas, area._replace(bottom=foot.top), text.counted(len(ordered_ns), "span"), figures
+        canvas,
+        area._replace(bottom=foot.top),
+        f"Lengths of {text.counted(len(ordered_ns), 'span')}",
+        figures,
     )
 
     edges_ns = np.geomspace(least_ns, most_ns, BINS + 1)

@@ -19,9 +19,17 @@ _FLAGS = (
     | imgui.WindowFlags_.always_auto_resize
     | imgui.WindowFlags_.no_saved_settings
 )
+_BARE = (
+    imgui.WindowFlags_.no_decoration
+    | imgui.WindowFlags_.no_move
+    | imgui.WindowFlags_.no_scroll_with_mouse
+    | imgui.WindowFlags_.no_saved_settings
+    | imgui.WindowFlags_.no_docking
+)
 
 
-def help_text(options: Options, is_file: bool) -> list[Details]:
+def help_text(options: Options, is_file: bool, absences: Iterable[str]) -> list[Details]:
+    """Return the help's sections. `absences` say why some panes and rows are not there."""
     anywhere = (
         (options.mode_key.upper(), "Full overlay, HUD, hidden"),
         (options.pause_key.upper(), "Pause the view and free the cursor"),
@@ -30,10 +38,8 @@ def help_text(options: Options, is_file: bool) -> list[Details]:
     )
     history = (
         ("Click, drag", "Pick one frame, or several"),
-        ("Bright bar", "CPU work"),
-        ("Dim bar", "The whole frame, with waits"),
-        ("Amber, red", "Over the budget, far over"),
-        ("Blue", "Blocked: a lock, I/O, the GIL"),
+        ("Colours", "What the time was spent on"),
+        ("White line", "The budget. Above it, the scale tightens"),
         ("Red dot", "A hitch"),
     )
     timeline = (
@@ -41,21 +47,26 @@ def help_text(options: Options, is_file: bool) -> list[Details]:
         ("Drag", "Pan"),
         ("Shift + drag", "Measure"),
         ("Click a bar", "Its history and source"),
+        ("Right click", "Zoom, edit, filter, mute or pin"),
         ("Double-click", "Fit a bar or a frame"),
         ("Click a name", "Fold that track"),
+        ("» 12 ms «", "A wait, drawn narrower than it was"),
+        ("~, combed bar", "An estimate from samples"),
     )
     hovering = (
         ("Space", "Pause or resume"),
         ("Left, Right", "Step a frame, when paused"),
         ("Home", "Show it all, when paused"),
     )
+    missing = [Details("Not shown", note=why)] if (why := " ".join(absences)) else []
     if is_file:
         keys = (("Left, Right", "Step through frames"), ("Home", "Show all of it"))
-        return [Details("Frame history", history), Details("Timeline", timeline + keys)]
-    note = "Drag the top row to move the panel, and the bottom edge to resize it."
+        return [Details("Frame history", history), Details("Timeline", timeline + keys), *missing]
+    note = "Drag the header to dock at the top or the bottom."
     return [
         Details("Anywhere", anywhere),
         Details("Frame history", history),
+        *missing,
         Details("Timeline", timeline),
         Details("With the pointer on the overlay", hovering, note),
     ]
@@ -71,9 +82,19 @@ def notices_text(messages: Iterable[str], drops: Mapping[str, int]) -> list[Deta
 
 def _in_columns(sections: list[Details], has_room: bool) -> list[list[Details]]:
     if has_room and len(sections) > 1 and sum(len(each.facts) for each in sections) > MOST_LINES:
-        half = len(sections) // 2
+        half = (len(sections) + 1) // 2
         return [sections[:half], sections[half:]]
     return [sections]
+
+
+def begin_bare(name: str, area: Area) -> None:
+    """Begin an opaque window in front of all others."""
+    imgui.set_next_window_pos(area.top_left)
+    imgui.set_next_window_size((area.width, area.height))
+    imgui.push_style_color(imgui.Col_.window_bg, theme.POPUP)
+    imgui.begin(name, flags=_BARE)
+    imgui.pop_style_color()
+    imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
 
 
 def paint(sections: list[Details], right: float, top: float, lettering: Lettering) -> Area:
@@ -90,7 +111,7 @@ def paint(sections: list[Details], right: float, top: float, lettering: Letterin
         imgui.begin_group()
         for index, section in enumerate(column):
             imgui.dummy((0, canvas.px(0.7) if index else 0))
-            paint_details(canvas, section, widest, canvas.px(5.4))
+            paint_details(canvas, section, widest, canvas.px(6))
         imgui.end_group()
         imgui.same_line(spacing=canvas.px(1.5))
     corner, size = imgui.get_window_pos(), imgui.get_window_size()

@@ -21,11 +21,27 @@ def paint_scale(canvas: Canvas, area: Area, axis: Axis, zero_ns: int, grid_botto
     if widest + 3 * pad > canvas.px(5):
         marks = ticks(axis, zero_ns, widest + 3 * pad)
     xs = np.floor([x for x, _ in marks])
-    canvas.boxes(xs, area.top + pad, xs + 1, area.bottom, theme.BOUNDARY)
+    canvas.boxes(xs, min(area.top + pad, area.bottom), xs + 1, area.bottom, theme.BOUNDARY)
     canvas.boxes(xs, area.bottom, xs + 1, grid_bottom, theme.GRID)
-    for x, label in marks:
-        if x + pad + canvas.width(label) <= area.right:
+    for x, label in marks if area.height else ():
+        limit = min([area.right, *(each.left_px for each in axis.squeezes if each.left_px > x)])
+        if x + pad + canvas.width(label) <= limit:
             canvas.text(x + pad, area.top, area.height, label, theme.FAINT)
+
+
+def paint_squeezes(canvas: Canvas, area: Area, axis: Axis, bottom: float) -> None:
+    """Shade each wait that is drawn narrow, and give its true length in `area`, the scale."""
+    for start_ns, end_ns, left_px, right_px in axis.squeezes:
+        band = Area(round(left_px), area.top, round(right_px), bottom)
+        canvas.fill(band, theme.SQUEEZE)
+        label = f"» {wording.brief(end_ns - start_ns)} «"
+        if area.height and canvas.width(label) <= band.width + 2:
+            canvas.centred(band._replace(bottom=area.bottom), label, theme.DIM)
+    if axis.squeezes:
+        edges = np.rint([x for each in axis.squeezes for x in (each.left_px, each.right_px - 1)])
+        dashes = np.arange(area.top, bottom - 2, canvas.px(0.5), dtype=np.float64)
+        xs, ys = edges.repeat(len(dashes)), np.tile(dashes, len(edges))
+        canvas.boxes(xs, ys, xs + 1, ys + canvas.px(0.25), theme.BOUNDARY)
 
 
 def paint_frames(
@@ -42,8 +58,8 @@ def paint_frames(
     budgets_ns = np.array([budget_ns_of(capture, capture.frames[n]) for n in boxes.first.tolist()])
     single = boxes.first == boxes.last
     colours = np.full(len(single), theme.FRAME, np.uint32)
-    colours[single & (durations_ns > theme.OVER_BUDGET * budgets_ns)] = theme.rgb(0x4A3E25)
-    colours[single & (durations_ns > theme.FAR_OVER_BUDGET * budgets_ns)] = theme.rgb(0x572E30)
+    colours[single & (durations_ns > theme.OVER_BUDGET * budgets_ns)] = theme.rgb(0x38332A)
+    colours[single & (durations_ns > theme.FAR_OVER_BUDGET * budgets_ns)] = theme.rgb(0x3F2A30)
     canvas.boxes(boxes.left_px, area.top, boxes.inset_right_px(), area.bottom - 1, colours)
     if selection:
         first, last = selection

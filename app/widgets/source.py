@@ -25,6 +25,7 @@ class Heat(NamedTuple):
 
     own_ns: float
     total_ns: float  # with the game's functions that it calls
+    blocked_ns: float = 0  # of the total
 
 
 def paint(
@@ -74,9 +75,10 @@ def _paint_heat(canvas: Canvas, row: Area, times_px: float, heat: Heat, hottest_
         return
     share = heat.own_ns / max(1, hottest_ns)
     if share >= 0.02:
-        canvas.fill(row, theme.faded(theme.HEAT, 0.04 + 0.16 * share))
+        glow = theme.BLOCKED if heat.blocked_ns > heat.total_ns / 2 else theme.HEAT
+        canvas.fill(row, theme.faded(glow, 0.04 + 0.16 * share))
         bar = Area(row.left, row.top + 1, row.left + round(times_px * share), row.bottom - 1)
-        canvas.fill(bar, theme.faded(theme.HEAT, 0.5))
+        canvas.fill(bar, theme.faded(glow, 0.5))
     figure = wording.brief(heat.total_ns)
     colour = theme.TEXT if heat.own_ns >= heat.total_ns / 2 else theme.DIM
     x = row.left + times_px - canvas.width(figure) - canvas.px(0.3)

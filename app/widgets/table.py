@@ -11,7 +11,7 @@ from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 from framescope.widgets.tracks import paint_triangle
 
-ROW_EM = 1.4
+ROW_EM, FOLD_EM = 1.4, 0.9
 WIDEST_NAME_EM = 30  # any wider, and the eye loses the line on its way to the numbers
 
 
@@ -34,7 +34,7 @@ class Line(NamedTuple):
     cells: Sequence[str]
     colour: int = theme.TEXT
     swatch: int = 0
-    depth: int = 0
+    depth: float = 0
     is_folded: bool | None = None  # None for a line with nothing under it
     share: float = 0.0  # the length of a bar behind it
     is_selected: bool = False
@@ -73,7 +73,7 @@ def _place(canvas: Canvas, area: Area, columns: Sequence[Column]) -> list[_Place
         del widths[max(widths.keys() - {name}, key=lambda n: (columns[n].rank, n))]
     spare, last = area.width - sum(widths.values()), max(widths)
     if columns[last].holds is Holds.PLACE:
-        shared = min(spare // 2, canvas.px(WIDEST_NAME_EM) - widths[name])
+        shared = min(spare * 3 // 4, canvas.px(WIDEST_NAME_EM) - widths[name])
         widths[name] += shared
         widths[last] += spare - shared
     elif last == name:
@@ -155,9 +155,12 @@ def paint(
         inner, top = Canvas(canvas.lettering), body.top - round(imgui.get_scroll_y())
         pointer = inner.pointer("lines", content._replace(top=top, bottom=top + count * row_px))
         first = int((body.top - top) // row_px)
-        for index in range(first, min(count, first + int(body.height // row_px) + 2)):
+        in_view = range(first, min(count, first + int(body.height // row_px) + 2))
+        name_px = next(each.right - each.left for each in placed if each.column.holds is Holds.NAME)
+        lines = _indented([line_at(index) for index in in_view], name_px / canvas.px(FOLD_EM))
+        for index, line in zip(in_view, lines, strict=True):
             row = content._replace(top=top + index * row_px, bottom=top + (index + 1) * row_px)
-            line, is_hovered = line_at(index), pointer.hovered and row.top <= pointer.y < row.bottom
+            is_hovered = pointer.hovered and row.top <= pointer.y < row.bottom
             if line.is_selected or is_hovered:
                 alpha = (0.2 if line.is_selected else 0) + (0.1 if is_hovered else 0)
                 inner.fill(row, theme.faded(theme.ACCENT, alpha))
@@ -172,6 +175,15 @@ def paint(
                 found = TableInput(None, index, clicked, pointer.x < fold_px, tooltip)
     imgui.end_child()
     return found
+
+
+def _indented(lines: list[Line], room: float) -> list[Line]:
+    """Return `lines` indented by at most half of `room` steps, with each level still distinct."""
+    least, most = (f((line.depth for line in lines), default=0) for f in (min, max))
+    if most <= room / 2:
+        return lines
+    step = min(1.0, (room / 2 - 1) / max(1, most - least))
+    return [line._replace(depth=1 + (line.depth - least) * step) for line in lines]
 
 
 def _hidden_place(columns: Sequence[Column], placed: list[_Placed], line: Line) -> Details | None:
@@ -203,21 +215,17 @@ def _paint_before_name(canvas: Canvas, cell: Area, line: Line) -> tuple[float, A
     """Paint the bar, fold and swatch. Returns where the fold ends, and the room that is left."""
     if length := round(cell.width * min(1.0, line.share)):
         bar = Area(cell.left, cell.top + 1, cell.left + length, cell.bottom - 1)
-        canvas.fill(bar, theme.faded(line.swatch, 0.35))
-    fold_px = canvas.px(0.9)
-    left = cell.left + min(fold_px * line.depth, cell.width // 2)
+        canvas.fill(
+            bar, theme.faded(line.swatch, 0.35) if line.swatch else theme.faded(theme.HEAT, 0.2)
+        )
+    fold_px = canvas.px(FOLD_EM)
+    left = cell.left + round(fold_px * line.depth)
     if line.is_folded is not None:
         left = max(cell.left, left - fold_px)
         paint_triangle(canvas, cell._replace(left=left + 2), line.is_folded)
         left += fold_px
     if not line.swatch:
         return left, cell._replace(left=left)
-    return left, cell._replace(left=paint_swatch(canvas, cell._replace(left=left), line.swatch))
-
-
-def paint_swatch(canvas: Canvas, area: Area, colour: int) -> float:
-    """Paint a small square of `colour`, and return where it ends."""
-    size, left = canvas.px(0.6), area.left + canvas.px(0.3)
-    top = round((area.top + area.bottom - size) / 2)
-    canvas.fill(Area(left, top, left + size, top + size), colour, 0.15 * canvas.em)
-    return left + size
+    return left, cell._replace(
+        left=canvas.swatch(cell._replace(left=left + canvas.px(0.3)), line.swatch)
+    )

@@ -5,6 +5,7 @@ import operator
 import zlib
 from collections.abc import Callable
 
+from framescope.core.analysis.parts import Part
 from framescope.core.model.sites import Kind, Site
 from framescope.dear_imgui.library import imgui
 
@@ -18,7 +19,7 @@ def faded(colour: int, alpha: float) -> int:
     return round(alpha * 255) << 24 | colour & 0xFFFFFF
 
 
-PANEL = rgb(0x10131A, 0.93)
+PANEL = rgb(0x10131A)
 POPUP = rgb(0x1B202B)
 WELL = rgb(0x000000, 0.26)
 LINE = rgb(0xFFFFFF, 0.08)
@@ -37,17 +38,28 @@ WARN = rgb(0xF0B755)
 BAD = rgb(0xF2685F)
 GPU = rgb(0xA792F5)
 BLOCKED = rgb(0x5B9BE0)
-IDLE = rgb(0x59627A, 0.55)
+WORK = rgb(0x45B383)
+GARBAGE = rgb(0xD9823B)
 FRAME = rgb(0x262C3A)
 GAME_CODE = rgb(0x3F8F6E, 0.42)
 MERGED = rgb(0x565F75)
+SQUEEZE = rgb(0x000000, 0.35)
 SHADE = rgb(0x000000, 0.55)
 
+PART_COLOURS = {
+    Part.WORK: WORK,
+    Part.GC: GARBAGE,
+    Part.GIL: rgb(0xDB7BB8),
+    Part.BLOCKED: BLOCKED,
+    Part.PRESENT: rgb(0x46607A),
+    Part.IDLE: rgb(0x2F3544),
+    Part.OVERLAY: rgb(0x6F6A7E),
+}
 _KIND_COLOURS = {
     Kind.WAIT: rgb(0x2B303C),
-    Kind.OVERLAY: rgb(0x3D3752),
-    Kind.GC: rgb(0xB5402F),
-    Kind.IMPORT: rgb(0x8F6A12),
+    Kind.OVERLAY: rgb(0x45414F),
+    Kind.GC: rgb(0xA85A1E),
+    Kind.IMPORT: rgb(0x7A6A3A),
 }
 OVER_BUDGET = 1.15  # limiters and vsync jitter by a millisecond or two
 FAR_OVER_BUDGET = 1.9
@@ -96,7 +108,6 @@ def budget_colour(time_ns: float, budget_ns: int, within: int = GOOD) -> int:
 
 
 _COLOURS = [
-    (imgui.Col_.window_bg, PANEL),
     (imgui.Col_.popup_bg, POPUP),
     (imgui.Col_.child_bg, 0),
     (imgui.Col_.border, rgb(0xFFFFFF, 0.12)),
@@ -112,9 +123,9 @@ _COLOURS = [
 ]
 
 
-def push(em: float, is_square: bool = False) -> Callable[[], None]:
+def push(em: float, is_square: bool, opacity: float) -> Callable[[], None]:
     """Push our style, and return the function that pops it: the context may be the game's."""
-    var, pad = imgui.StyleVar_, round(0.55 * em)
+    var, pad = imgui.StyleVar_, round(0.5 * em)
     curve = 0 if is_square else em
     sizes: list[tuple[int, float | tuple[float, float]]] = [
         (var.window_rounding, 0.5 * curve),
@@ -127,13 +138,13 @@ def push(em: float, is_square: bool = False) -> Callable[[], None]:
         (var.frame_padding, (round(0.5 * em), round(0.25 * em))),
         (var.item_spacing, (0, 0)),
     ]
-    for name, colour in _COLOURS:
+    for name, colour in (*_COLOURS, (imgui.Col_.window_bg, faded(PANEL, opacity))):
         imgui.push_style_color(name, colour)
     for name_of_size, size in sizes:
         imgui.push_style_var(name_of_size, size)
 
     def pop() -> None:
         imgui.pop_style_var(len(sizes))
-        imgui.pop_style_color(len(_COLOURS))
+        imgui.pop_style_color(len(_COLOURS) + 1)
 
     return pop

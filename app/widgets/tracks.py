@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framescope.core import text
-from framescope.core.analysis.verdict import is_blocked
 from framescope.core.model.frames import GpuStatus
 from framescope.core.model.sites import MAX_SITES, Kind, Site, Sites
 from framescope.layout import wording
@@ -81,7 +80,11 @@ def paint(
     """Paint one track. `top` is where the scene's heights count from."""
     axis, row_px = scene.axis, scene.sizes.row_px
     first_row = Area(left, top + band.top_px, axis.left_px, top + band.top_px + row_px - 1)
-    name, colour = text.printable(band.track.name), theme.GPU if band.track.is_gpu else theme.TEXT
+    name = text.printable(band.track.name)
+    name, colour = (
+        "Main" if name == "MainThread" else name,
+        theme.GPU if band.track.is_gpu else theme.TEXT,
+    )
     if band.track.warning:
         name, colour = f"{name} (wrong)", theme.WARN
     paint_heading(canvas, first_row, name, band.collapsed, colour)
@@ -89,11 +92,9 @@ def paint(
     canvas.fill(Area(left, rule, axis.right_px, rule + 1), theme.LINE)
 
     if band.gaps:
-        _paint_gaps(canvas, first_row, band.gaps, bool(palette.filter))
+        _paint_gaps(canvas, first_row, band.gaps, band.around, bool(palette.filter))
     if band.track.is_gpu:
         _paint_missing(canvas, first_row, scene)
-    else:
-        _paint_cpu_share(canvas, rule, scene, band)
     for each in band.bars:
         yield
         _paint_bars(canvas, top + each.top_px, row_px - 1, each, palette)
@@ -110,24 +111,18 @@ def _paint_estimate(canvas: Canvas, area: Area, bar: EstimateBar, words: str) ->
         bars.letter(canvas, area, bar.site, figures, theme.TEXT if is_lit else theme.FAINT, "~")
 
 
-def _paint_cpu_share(canvas: Canvas, y: float, scene: Scene, band: TrackBand) -> None:
-    """Underline each frame: greener the more the thread ran, and blue if it was blocked."""
-    if not scene.wide_frames:
-        return
-    axis, number = scene.axis, band.track.number
-    for frame in scene.excerpt.capture.frames[scene.wide_frames]:
-        cpu_ns = max((b.cpu_ns for b in frame.blocks if b.track.number == number), default=0)
-        colour = theme.faded(theme.GOOD, min(1.0, max(0, cpu_ns) / max(1, frame.duration_ns)))
-        if frame.track == number and is_blocked(frame):
-            colour = theme.BLOCKED
-        left, right = (
-            min(max(axis.x_px(t), axis.left_px), axis.right_px)
-            for t in (frame.start_ns, frame.end_ns)
-        )
-        canvas.fill(Area(round(left), y - 1, round(right) - 1, y + 1), colour)
+def paint_folded(canvas: Canvas, left: float, top: float, scene: Scene, is_shown: bool) -> None:
+    """Paint the line that counts what folds away. `top` is where the scene's heights count from."""
+    if scene.folded_top_px is not None:
+        rows, y = scene.rows, top + scene.folded_top_px
+        counts = (rows.idle_threads, "idle thread"), (rows.outer_calls, "outer call")
+        words = ", ".join(text.counted(count, noun) for count, noun in counts if count)
+        line = Area(left, y, scene.axis.right_px, y + scene.sizes.row_px - 1)
+        paint_heading(canvas, line, words, not is_shown, theme.FAINT)
 
 
-def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, dimmed: bool) -> None:
+def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, around: Site | None, dimmed: bool) -> None:
+    site = around if around and around.name != "<module>" else _GAME_CODE
     boxes = gaps.boxes
     colour = theme.faded(theme.GAME_CODE, 0.1) if dimmed else theme.GAME_CODE
     canvas.boxes(boxes.left_px, row.top, boxes.right_px - 1, row.bottom, colour)
@@ -135,7 +130,7 @@ def _paint_gaps(canvas: Canvas, row: Area, gaps: Gaps, dimmed: bool) -> None:
         area = Area(left, row.top, right, row.bottom)
         duration_ns = gaps.end_ns.item(index) - gaps.start_ns.item(index)
         colour = theme.FAINT if dimmed else theme.TEXT
-        bars.letter(canvas, area, _GAME_CODE, (text.duration(duration_ns),), colour)
+        bars.letter(canvas, area, site, (text.duration(duration_ns),), colour)
 
 
 def _paint_missing(canvas: Canvas, row: Area, scene: Scene) -> None:

@@ -23,4 +23,4 @@ def bar_centre(refresher, name, gpu=False, line=None):
 
 def history_point(refresher, position):
     area, count = refresher.dashboard.frame_panel.history.area, len(refresher.view.capture)
-    return area.right - (count - position - 0.5) * area.width / max(count, 120), area.top + 8
+    return area.right - (count - position - 0.5) * area.width / count, area.top + 8

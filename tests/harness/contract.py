@@ -61,8 +61,8 @@ def check_a_release_follows_its_press(game):
         game.ask("take()")
         game.do("mouseup", 1)
         assert ("release" in game.ask("take()")) == expected
-    assert game.ask("view().settings.panel_y") > 0, "that drag moves the panel"
-    game.ask("setattr(view().settings, 'panel_y', 0.0)")
+    assert game.ask("view().settings.is_at_bottom"), "that drag docks the panel"
+    game.ask("setattr(view().settings, 'is_at_bottom', False)")
     game.frames(15)
 
 

@@ -43,6 +43,6 @@ def test_headline_figures(profiler, clock):
         clock.advance(ms)
         profiler.end_frame()
     table = FrameTable.of(profiler.finished_frames())
-    assert headline(table, None)[-4:] == (50e6, 95e6, 99e6, 100e6)
+    assert headline(table, None)[5:9] == (50e6, 95e6, 99e6, 100e6)
     assert headline(table, None).frame_ns == 95.5e6  # the last ten frames make a second
     assert headline(table, (19, 21))[:5] == (50, 20e6, 20e6, 0, None)

@@ -50,7 +50,9 @@ def test_threads_with_awkward_names_fold_apart(profiler, clock, open_desk):
         thread.start()
         thread.join()
     profiler.end_frame()
-    desk = open_desk((800, 900))
+    desk = open_desk((800, 600))
+    desk.view.settings.timeline_height = 0.5
+    desk.settle()
     timeline = desk.dashboard.frame_panel.timeline
     for band, name in zip(timeline.scene.tracks[1:], AWKWARD_NAMES, strict=True):
         point = (40, timeline.tracks_top_px + band.top_px + 6)

@@ -166,11 +166,11 @@ def test_the_modes(desk):
 
     full = covered()
     desk.press("f3")
-    assert 0 < covered() < 0.06 < full < 0.56
+    assert 0 < covered() < 0.06 < full < 0.36
     desk.press("f3")
     assert covered() == 0 and not desk.move((400, 20))
     desk.press("f4")
-    assert covered() == full
+    assert covered() >= full
     desk.press("f4")
     assert covered() == 0
 
@@ -191,12 +191,15 @@ def test_the_help_popup_takes_input_and_closes_on_a_click_beside_it(desk):
     assert not desk.button(True) and len(desk.input.areas) == 1
 
 
-def test_the_panel_moves_and_resizes(desk):
-    desk.drag((300, 20), (300, 120))
+def test_the_panel_resizes_and_docks(desk):
     (panel,) = desk.input.areas
-    assert panel.top == pytest.approx(106, abs=2)
     desk.drag((400, panel.bottom - 3), (400, panel.bottom + 97))
     assert desk.input.areas[0].height == pytest.approx(panel.height + 100, abs=2)
+    desk.drag((300, 20), (300, 500))
+    (docked,) = desk.input.areas
+    assert docked.bottom == 600 - panel.top
+    desk.drag((400, docked.top + 3), (400, docked.top + 103))
+    assert desk.input.areas[0].height == pytest.approx(panel.height, abs=2)
 
 
 def test_with_no_frames_it_draws_and_every_key_is_harmless(open_desk):

@@ -83,7 +83,7 @@ def test_the_source_has_the_time_of_each_line_in_the_selected_frames(desk):
     assert 42 not in source.heat
     desk.view.select(9, 10)
     desk.settle()
-    assert source.heat[42].own_ns == 20e6 and source.heat[11] == (1e6, 21e6)
+    assert source.heat[42].own_ns == 20e6 and source.heat[11] == (1e6, 21e6, 0)
 
 
 def test_the_flame_graph_zooms_and_turns_over(desk):

@@ -20,10 +20,10 @@ def pane(desk, name):
 
 
 def click_line(desk, index, x=150):
-    """Of the table in the open pane."""
-    strip, em = desk.dashboard.buttons["hitches"].area, desk.surface.font_px
-    top = strip.bottom + round(0.4 * em) + strip.height + round(0.25 * em)
-    desk.click((x, top + (index + 1.5) * round(1.4 * em)))
+    """Of the table in the open pane, which has a row of buttons above it."""
+    area, em = desk.dashboard.drawer.pane_area, desk.surface.font_px
+    top = area.top + desk.dashboard.buttons["hitches"].area.height + round(0.25 * em)
+    desk.click((area.left + x, top + (index + 1.5) * round(1.4 * em)))
 
 
 def test_from_a_hitch_to_its_line_of_source(desk):
@@ -164,6 +164,7 @@ def test_pinning_a_muted_function(desk, profiler):
     profiler.tracer = tracer = Tracer(profiler.state, exclude=["*"])
     try:
         tracer.set_state(site := profiler.sites.intern("tiny", 6, "game.py", 3), TraceState.TINY)
+        desk.click_button("settings")
         desk.click_button("muted")
         click_line(desk, 0)
         assert tracer.state(site) == TraceState.PINNED
@@ -173,6 +174,7 @@ def test_pinning_a_muted_function(desk, profiler):
 
 def test_saving_by_button_and_by_key(desk, tmp_path, monkeypatch):
     monkeypatch.setenv("FRAMESCOPE_CAPTURES", str(tmp_path))
+    desk.click_button("settings")
     desk.click_button("save")
     desk.click_button("save history")
     desk.view.select(3, 5)

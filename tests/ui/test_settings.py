@@ -12,7 +12,7 @@ def loaded():
 
 def test_the_layout_is_there_in_the_next_run(desk, open_desk, config_folder):
     assert not config_folder.exists()
-    desk.drag((330, 18), (330, 118))
+    desk.drag((330, 18), (330, 518))
     desk.click((40, desk.bar("update")[1]))
     top = desk.dashboard.frame_panel.history.area.top
     again = open_desk()
@@ -23,7 +23,9 @@ def test_the_layout_is_there_in_the_next_run(desk, open_desk, config_folder):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_edited_file_reads_and_keeps_what_we_do_not_know(config_folder, encoding):
     config_folder.mkdir()
-    text = '{"hud_x": 0,\r\n "panel_y": NaN, "hud_y": "top", "folded": ["敵"], "later": 1}\r\n'
+    text = (
+        '{"hud_x": 0,\r\n "timeline_height": NaN, "hud_y": "top", "folded": ["敵"], "later": 1}\r\n'
+    )
     (config_folder / "settings.json").write_text(text, encoding)
     settings, file = loaded()
     assert settings == Settings(hud_x=0.0, folded=("敵",))

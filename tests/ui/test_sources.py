@@ -44,7 +44,7 @@ def test_a_pane_with_nothing_to_show_has_no_tab(source):
         PaneSet(ViewState(each, Options()), {}).with_tabs().keys()
         for each in (source, FileSource())
     )
-    assert (live - file, file - live) == ({"muted", "save"}, {"compare"})
+    assert (live - file, file - live) == ({"muted", "save"}, {"compare", "inspector"})
 
 
 @pytest.mark.process

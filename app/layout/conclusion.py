@@ -1,0 +1,32 @@
+"""An answer in the few words that the header and the HUD have room for."""
+
+from typing import NamedTuple
+
+from framescope.core import text
+from framescope.core.analysis.answer import Answer
+from framescope.core.analysis.answer_text import LEAST_BLOCKED_SHARE
+from framescope.core.analysis.parts import Part
+from framescope.core.analysis.verdict import Verdict
+from framescope.layout import wording
+
+
+class Conclusion(NamedTuple):
+    verdict: str  # "CPU-bound"
+    is_on_time: bool
+    cost: str  # "Surface.blit", or "" if nothing stands out
+    took: str  # "19 ms"
+    place: str  # "level.py:88"
+
+
+def conclude(answer: Answer) -> Conclusion:
+    verdict, cost = wording.VERDICTS[answer.verdict], answer.cost
+    head = verdict[0].upper() + verdict[1:], answer.verdict == Verdict.WAITING
+    if answer.part == Part.BLOCKED and cost and cost.time_ns < LEAST_BLOCKED_SHARE * answer.part_ns:
+        cost = None
+    if not cost or not (cost.name or cost.thread):
+        name = "GPU work" if answer.part is None else wording.PARTS[answer.part]
+        return Conclusion(*head, name, wording.brief(answer.part_ns), "")
+    name, place = text.printable(cost.thread or cost.name), wording.place(cost.file, cost.line)
+    if name == "<module>":
+        name, place = place, ""
+    return Conclusion(*head, name, wording.brief(cost.time_ns), place)

@@ -1,0 +1,105 @@
+"""The header: the buttons that hold the game or the view, the conclusion, and the filter."""
+
+from typing import NamedTuple
+
+from framescope.core import notices
+from framescope.core.analysis.parts import Part
+from framescope.dear_imgui.library import imgui
+from framescope.layout import tooltips, wording
+from framescope.layout.area import Area
+from framescope.layout.conclusion import conclude
+from framescope.layout.headline import Headline
+from framescope.layout.tooltips import Details
+from framescope.view.state import ViewState
+from framescope.widgets import header, history, theme
+from framescope.widgets.buttons import Buttons
+from framescope.widgets.canvas import Canvas, Pointer
+from framescope.widgets.header import Phrase
+
+MAX_FILTER_LENGTH = 200
+LEAST_LEGEND_SHARE = 0.02
+_LEGEND = {**wording.PARTS, Part.GC: "Garbage", Part.GIL: "GIL", Part.PRESENT: "Display"}
+
+
+class HeaderInput(NamedTuple):
+    words: Pointer  # on all that is no button
+    tooltip: Details | None
+    is_typing: bool
+
+
+class Header:
+    def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
+        self._view, self._buttons = view, buttons
+        self.filter_area = Area(0, 0, 0, 0)
+        self.phrases: list[Phrase] = []
+
+    def draw(self, canvas: Canvas, area: Area, line: Headline | None) -> HeaderInput:
+        view, row = self._view, Buttons(canvas, area, self._buttons)
+        if not view.is_file:
+            self._draw_transport(row)
+        row.from_right = True
+        self._draw_small_buttons(row, is_roomy=area.width > canvas.px(56))
+        is_typing = area.width > canvas.px(36) and self._draw_filter(canvas, row, area.width)
+
+        words = row.area._replace(left=row.area.left + canvas.px(0.3))
+        self.phrases = self._phrases(line) if line and view.capture.has_frames else []
+        header.paint(canvas, words, self.phrases)
+        pointer, tooltip = canvas.pointer("figures", words), None if view.popup else row.tooltip
+        if pointer.hovered and not pointer.dragging and self.phrases and line:
+            tooltip = tooltips.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
+        return HeaderInput(pointer, tooltip, is_typing)
+
+    def _draw_transport(self, row: Buttons) -> None:
+        """Draw the buttons at the left, which stop and start things."""
+        view = self._view
+        face, hint = "Resume" if view.paused else "Pause", "Hold the view while the game runs on"
+        if row.add(
+            "pause", face, hint, view.paused, key=view.options.pause_key, as_wide_as="Resume"
+        ):
+            view.toggle_pause()
+
+    def _draw_small_buttons(self, row: Buttons, is_roomy: bool) -> None:
+        view = self._view
+        if row.add("help", "?", "Keys, gestures and colours", view.popup == "help", theme.DIM):
+            view.toggle_popup("help")
+        key, hint = view.options.mode_key, "Shrink to a small box"
+        if is_roomy and view.is_over_game and row.add("hud", "HUD", hint, False, theme.DIM, key):
+            view.set_mode("hud")
+        count = len(notices.said) + len(view.whole.drops) + len(view.whole.warnings)
+        hint, is_open = "Warnings, and what was not recorded", view.popup == "notices"
+        if count and row.add("notices", f"! {count}", hint, is_open, theme.WARN):
+            view.toggle_popup("notices")
+
+    def _draw_filter(self, canvas: Canvas, row: Buttons, header_px: float) -> bool:
+        """Draw the filter's box, and return whether it has the keyboard."""
+        if not (box := row.take(min(max(canvas.px(4), 0.07 * header_px), canvas.px(12)))):
+            return False
+        imgui.set_cursor_screen_pos(box.top_left)
+        imgui.set_next_item_width(box.width)
+        flags = imgui.InputTextFlags_.escape_clears_all
+        _, typed = imgui.input_text_with_hint("##filter", "Filter", self._view.filter, flags)
+        canvas.width(typed)  # to notice glyphs that are missing
+        self.filter_area, self._view.filter = box, typed[:MAX_FILTER_LENGTH]
+        return imgui.is_item_active()
+
+    def _phrases(self, line: Headline) -> list[Phrase]:
+        view = self._view
+        if view.selection:
+            name = wording.frames(*(view.table.number.item(end) for end in view.selection))
+        elif view.source.recorder_status().is_enabled:
+            name = f"{line.fps:.0f} FPS"
+        else:
+            return [Phrase(0, "Recording is off", theme.ACCENT)]
+        means_ns = view.analyst.split.split_ns[line.frames].mean(axis=0).tolist()
+        parts = [
+            (_LEGEND[part], means_ns[part], theme.PART_COLOURS[part])
+            for part in history.STACKED
+            if part == Part.WORK or means_ns[part] >= LEAST_LEGEND_SHARE * line.frame_ns
+        ]
+        if view.has_gpu_times and line.gpu_ns is not None:
+            parts.insert(1, ("GPU", line.gpu_ns, theme.GPU))
+        return [
+            *header.pace_phrases(name, line.frame_ns, view.budget_ns, bool(view.selection)),
+            *header.conclusion_phrases(conclude(view.analyst.chosen.answer)),
+            *header.legend_phrases(parts),
+        ]
