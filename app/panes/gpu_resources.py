@@ -80,9 +80,7 @@ class ResourcesPage:
         self.plots = self._plotted.get(view.capture, lambda: _plots(view.capture, first))
 
     def _sorted(self) -> list[ResourceGroup]:
-        groups = [
-            ResourceGroup(each.kind, each.site, [each], each.size_bytes) for each in self.live
-        ]
+        groups = [ResourceGroup(each.kind, each.site, [each]) for each in self.live]
         groups = resource_groups(self.live) if self.is_by_line else groups
         order = list(_ORDERS.values())[self._sort.column]
         return sorted(groups, key=order, reverse=self._sort.descends)

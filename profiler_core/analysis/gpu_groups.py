@@ -39,7 +39,7 @@ def only(values: Collection[_T]) -> _T | None:
 
 
 def _total(amounts: list[int | None]) -> int | None:
-    return None if None in amounts or not amounts else sum(filter(None, amounts))
+    return None if None in amounts else sum(filter(None, amounts))
 
 
 def draw_groups(draws: Iterable[Draw], keys: Collection[DrawKey]) -> list[DrawGroup]:
@@ -81,7 +81,12 @@ class ResourceGroup(NamedTuple):
     kind: ResourceKind
     site: Site
     members: list[Resource]
-    size_bytes: int | None  # of those whose size is known, if any is
+
+    @property
+    def size_bytes(self) -> int | None:
+        """The total of those whose size is known, if any is."""
+        sizes = [member.size_bytes for member in self.members if member.size_bytes is not None]
+        return sum(sizes) if sizes else None
 
 
 def resource_groups(resources: Iterable[Resource]) -> list[ResourceGroup]:
@@ -89,10 +94,5 @@ def resource_groups(resources: Iterable[Resource]) -> list[ResourceGroup]:
     members: dict[tuple[ResourceKind, Site], list[Resource]] = {}
     for resource in resources:
         members.setdefault((resource.kind, resource.site), []).append(resource)
-    groups = [
-        ResourceGroup(
-            *key, found, _total([r.size_bytes for r in found if r.size_bytes is not None])
-        )
-        for key, found in members.items()
-    ]
+    groups = [ResourceGroup(*key, found) for key, found in members.items()]
     return sorted(groups, key=lambda group: -(group.size_bytes or 0))

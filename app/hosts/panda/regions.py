@@ -38,7 +38,9 @@ class RegionTimer:
         # Panda3D lets go of the GIL while it renders, but not inside a callback. With another
         # thread of the game's, each callback would hold that up, and wait for it in turn.
         is_alone = len(real_threads.games) <= 1
-        if self._is_wanted and self._recorder.enabled and is_alone and not self._boundary.failed:
+        has_phases = engine.get_threading_model().get_cull_sorting()  # or it draws as it culls
+        is_wanted = self._is_wanted and self._recorder.enabled and not self._boundary.failed
+        if is_wanted and is_alone and has_phases:
             with self._boundary:
                 regions = _named_regions(engine, window)
                 for name, region in list(regions.items())[:MAX_REGIONS]:
