@@ -17,6 +17,7 @@ with _own_imports:
         end,
         finish_gpu,
         frame,
+        freeze,
         gpu_reports,
         gpu_scope,
         latest_gpu_report,
@@ -33,8 +34,10 @@ with _own_imports:
         set_enabled,
         snapshot,
         start_capture,
+        step,
         stop_capture,
         tag,
+        thaw,
     )
     from framescope.core.model.capture import Capture
     from framescope.core.model.gpu_report import GpuReport, GpuSpan
@@ -56,6 +59,7 @@ __all__ = [
     "end",
     "finish_gpu",
     "frame",
+    "freeze",
     "gpu_reports",
     "gpu_scope",
     "latest_gpu_report",
@@ -72,6 +76,8 @@ __all__ = [
     "set_enabled",
     "snapshot",
     "start_capture",
+    "step",
     "stop_capture",
     "tag",
+    "thaw",
 ]

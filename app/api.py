@@ -27,6 +27,9 @@ name_thread = _profiler.name_thread
 set_enabled = _profiler.set_enabled
 pause = runtime.source.pause
 resume = runtime.source.resume
+freeze = runtime.freezer.freeze
+step = runtime.freezer.step
+thaw = runtime.freezer.thaw
 snapshot = _profiler.snapshot
 discard_frame = _profiler.discard_frame
 listen = _profiler.listeners.add
@@ -76,6 +79,9 @@ def attach(
     log_key: str = "F7",
     save_key: str = "F8",
     save_hitches: str | None = None,
+    freeze_on: str | Sequence[str] = (),
+    freeze_key: str = "F6",
+    step_key: str = "F5",
 ) -> None:
     """Hook the game's window library, now or once it is imported.
 

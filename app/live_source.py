@@ -9,14 +9,24 @@ from framescope.core.model import gpu_detail
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.frames import Frame
+from framescope.stage.freezer import Freezer
 from framescope.view.source import News, RecorderStatus, SaveStatus
 
 
 class LiveControls:
     """The Controls of this process's profiler."""
 
-    def __init__(self, profiler: Profiler, saves: Saves) -> None:
-        self._profiler, self._saves = profiler, saves
+    def __init__(self, profiler: Profiler, saves: Saves, freezer: Freezer) -> None:
+        self._profiler, self._saves, self._freezer = profiler, saves, freezer
+        self.freeze, self.step, self.thaw = freezer.freeze, freezer.step, freezer.thaw
+
+    @property
+    def is_frozen(self) -> bool:
+        return self._freezer.is_frozen
+
+    @property
+    def can_freeze_in_window(self) -> bool:
+        return self._freezer.takes_keys
 
     @property
     def news(self) -> News:
@@ -80,10 +90,14 @@ class LiveSource:
     is_live = True
 
     def __init__(self, profiler: Profiler, saves: Saves) -> None:
-        self.controls = LiveControls(profiler, saves)
+        self.freezer = Freezer()
+        self.freezer.on_stop, self.freezer.on_thaw = self._hold_frozen, self._resume_thawed
+        self.freezing_triggers: tuple[Trigger, ...] = ()  # these also freeze the game, if armed
+        self.controls = LiveControls(profiler, saves, self.freezer)
         self.held: Capture | None = None
         self._profiler = profiler
         self._has_fired = False
+        self._has_stopped = False  # the game's thread, since the last thaw
         profiler.history.replace_listeners.append(self._complete_held)
         profiler.triggers.on_fire = self._hold_for_trigger
 
@@ -132,6 +146,21 @@ class LiveSource:
     def _hold_for_trigger(self, capture: Capture) -> None:
         self.hold(capture)
         self._has_fired = True
+        if any(trigger in self.freezing_triggers for trigger in self._profiler.triggers.fired):
+            self.freezer.freeze()
+
+    def _hold_frozen(self) -> None:
+        """Show the frame at which the game has stopped. The first stop keeps an earlier pause."""
+        with self._profiler.lock:
+            if self.freezer.is_frozen:
+                if self.held is None or self._has_stopped:
+                    self.hold(self.latest())
+                self._has_stopped = True
+
+    def _resume_thawed(self) -> None:
+        with self._profiler.lock:
+            self._has_stopped = False
+            self.resume()
 
     def _complete_held(self, frame: Frame) -> None:
         if self.held:

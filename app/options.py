@@ -123,6 +123,11 @@ class Options:
     log_key: str = _key_row("F7", "logs one frame's tree")
     save_key: str = _key_row("F8", "saves the history or the selection")
     save_hitches: str | None = _row(None, "save a capture of each hitch there", "FOLDER")
+    freeze_on: Sequence[str] = _row(
+        (), "as --pause-on, but it stops the game", "WHEN", Trigger.parse
+    )
+    freeze_key: str = _key_row("F6", "freezes and thaws the game")
+    step_key: str = _key_row("F5", "runs one frame of a frozen game")
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():

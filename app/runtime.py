@@ -29,6 +29,7 @@ class Runtime:
         profiler.game_code.add_libraries(registry.PACKAGES, registry.LOOPS)
         self.saves = Saves(profiler)
         self.source = LiveSource(profiler, self.saves)
+        self.freezer = self.source.freezer
         self.attachment: Attachment | None = None
         self.signal_handlers = SignalHandlers()
         self.after_frame: Callable[[], None] | None = None
@@ -68,8 +69,10 @@ class Runtime:
             self.saves.hitch_folder = os.path.abspath(options.save_hitches)
             self.saves.prepare()
         silence(self.profiler.state.tables, options.advice, options.ignore_advice)
-        if options.pause_on:
-            self.profiler.triggers.armed = tuple(map(Trigger.parse, options.pause_on))
+        if options.freeze_on:
+            self.source.freezing_triggers = tuple(map(Trigger.parse, options.freeze_on))
+        if conditions := (*options.pause_on, *options.freeze_on):
+            self.profiler.triggers.armed = tuple(dict.fromkeys(map(Trigger.parse, conditions)))
 
     def attach(self, options: Options, main_module: str | None = None) -> None:
         if self.attachment is None:
@@ -99,6 +102,7 @@ class Runtime:
 
     def detach(self) -> None:
         attachment, self.attachment = self.attachment, None
+        self.freezer.thaw()
         if attachment:
             attachment.undo()
             self.signal_handlers.undo()
@@ -108,6 +112,7 @@ class Runtime:
         """The child may record. The window, and the files to write at exit, are the parent's."""
         self.profiler.after_fork_in_child()
         interrupts.after_fork_in_child()
+        self.freezer.after_fork_in_child()
         self.after_frame = self.saves.stream = None
         if self.attachment:
             self.attachment.stage.disown()

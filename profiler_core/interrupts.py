@@ -7,13 +7,12 @@ handler runs on time, and its exception waits until our part is over.
 
 import functools
 import sys
-import time
 from collections import deque
 from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, TypeVar
 
-from framescope.core import real_threads
+from framescope.core import real_threads, real_time
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -68,7 +67,7 @@ def _would_be_lost(frame: FrameType | None) -> bool:
 def when_outside(action: Callable[[], object]) -> None:
     """Call `action` now, or on the main thread once it has left its Boundary."""
     if inside.depth and real_threads.is_main():
-        waiting.append(_Waiting(action, time.monotonic(), None))
+        waiting.append(_Waiting(action, real_time.monotonic(), None))
     else:
         action()
 
@@ -109,12 +108,12 @@ class Relay:
             if not (inside.depth or _would_be_lost(frame)):
                 raise
             action = functools.partial(_raise, [error])
-            waiting.append(_Waiting(action, time.monotonic(), self._remind(number, frame)))
+            waiting.append(_Waiting(action, real_time.monotonic(), self._remind(number, frame)))
 
     def _try_again(self, number: int, frame: FrameType | None) -> None:
         if not waiting:
             return
-        is_overdue = time.monotonic() - waiting[0].since_s >= PATIENCE_S
+        is_overdue = real_time.monotonic() - waiting[0].since_s >= PATIENCE_S
         if _would_be_lost(frame) or (inside.depth and not is_overdue):
             waiting[0] = waiting[0]._replace(reminder=self._remind(number, frame))
         else:

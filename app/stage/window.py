@@ -1,12 +1,12 @@
 """What the stage needs to know of a game's window. The defaults suit one with a GL context."""
 
 import contextlib
-import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from framescope.core import real_time
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
 from framescope.renderers.gl.backdrop import GlBackdrop
@@ -31,7 +31,7 @@ def classify_cursor(recentred_s: float, visible: bool, grab: bool, relative: boo
     """Some games steer by hiding the cursor and putting it back in the middle every frame."""
     if visible and not relative:
         return Cursor.VISIBLE
-    recentres = time.perf_counter() - recentred_s < RECENTRING_S
+    recentres = real_time.game_s() - recentred_s < RECENTRING_S
     return Cursor.GRABBED if grab or relative or recentres else Cursor.HIDDEN
 
 

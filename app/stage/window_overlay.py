@@ -1,10 +1,10 @@
 """All that we put into the game's main window. A fault here takes it down, and nothing else."""
 
 import gc
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from framescope.core import real_time
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
@@ -156,7 +156,7 @@ class WindowOverlay:
             return
         if not window.exists():
             return
-        if not will_block and time.perf_counter() - self._redrawn_s < REDRAW_PERIOD_S:
+        if not will_block and real_time.perf_counter() - self._redrawn_s < REDRAW_PERIOD_S:
             return
         with self._idle_boundary:
             for _ in range(MAX_REDRAWS if will_block else 1):
@@ -177,7 +177,7 @@ class WindowOverlay:
                 window.swap()
             finally:
                 window.finish()
-        self._redrawn_s = time.perf_counter()
+        self._redrawn_s = real_time.perf_counter()
         return True
 
     def abandon(self) -> None:

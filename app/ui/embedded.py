@@ -1,8 +1,8 @@
 """The overlay's dashboard inside a game's own ImGui context, for fs.draw_panels()."""
 
-import time
 from contextlib import AbstractContextManager
 
+from framescope.core import real_time
 from framescope.core.notices import Boundary, UnsupportedError
 from framescope.dear_imgui.library import imgui
 from framescope.layout.steps import finish
@@ -64,7 +64,7 @@ class Embedded:
                 raise
 
     def _draw(self) -> None:
-        view, io, now_s = self.view, imgui.get_io(), time.perf_counter()
+        view, io, now_s = self.view, imgui.get_io(), real_time.perf_counter()
         if not io.want_text_input:
             self._keys()
         if view.mode == "hidden":

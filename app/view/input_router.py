@@ -3,11 +3,11 @@
 ImGui's own want-capture flags are a frame late, which would leak the first click.
 """
 
-import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from framescope.core import real_time
 from framescope.layout.area import Area
 from framescope.options import MODIFIERS
 from framescope.view import actions
@@ -152,7 +152,7 @@ class InputRouter:
             return False
         elif name in STEP_KEYS and view.paused:
             view.step(STEP_KEYS[name])
-            self._repeat_at_s = time.perf_counter() + REPEAT_DELAY_S
+            self._repeat_at_s = real_time.perf_counter() + REPEAT_DELAY_S
         elif name == "home" and view.paused:
             view.fit_all()
         elif name == "escape" and view.popup:
@@ -166,7 +166,7 @@ class InputRouter:
         """Repeat a held arrow key, since some libraries send no repeats."""
         for name, frames in STEP_KEYS.items():
             if self._keys.get(name) and self._view.paused and not self.is_typing:
-                now_s = time.perf_counter()
+                now_s = real_time.perf_counter()
                 if now_s >= self._repeat_at_s:
                     self._repeat_at_s = now_s + REPEAT_PERIOD_S
                     self._view.step(frames)

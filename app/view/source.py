@@ -48,6 +48,22 @@ class Controls(Protocol):
 
     def toggle_trigger(self, trigger: Trigger) -> None: ...
 
+    @property
+    def is_frozen(self) -> bool:
+        """Whether the game waits at the end of each frame: from freeze() until thaw()."""
+
+    @property
+    def can_freeze_in_window(self) -> bool:
+        """Whether the game's window goes on taking input while frozen, so that it can thaw it."""
+
+    def freeze(self) -> None:
+        """Stop the game at the end of its frame, and pause the view there."""
+
+    def step(self) -> None:
+        """Let a frozen game run one frame."""
+
+    def thaw(self) -> None: ...
+
     def trace_states(self) -> Mapping[int, TraceState] | None:
         """Return the state of each muted or pinned site, or None if automatic spans are off."""
 

@@ -1,8 +1,8 @@
 """Notes the fingerprint of each of the game's files, soon after its code is first seen."""
 
 import os
-import time
 
+from framescope.core import real_time
 from framescope.core.formats import sources
 from framescope.core.model.fingerprints import EDITED, FINGERPRINTS, fingerprint
 from framescope.core.model.samples import FUNCTIONS, Function, Owner
@@ -18,7 +18,7 @@ CLOCK_SLACK_S = 2  # some file systems round times up
 class Fingerprinter:
     def __init__(self, state: RecordingState) -> None:
         self._state = state
-        self._started_s = time.time()
+        self._started_s = real_time.time()
         self._sites_seen = self._functions_seen = 0
         self._files: set[str] = set()
         self._waiting: list[str] = []
@@ -59,5 +59,5 @@ class Fingerprinter:
             written_s = os.path.getmtime(file)
         except OSError:
             return None
-        is_edited = self._started_s + CLOCK_SLACK_S < written_s <= time.time() + CLOCK_SLACK_S
+        is_edited = self._started_s + CLOCK_SLACK_S < written_s <= real_time.time() + CLOCK_SLACK_S
         return EDITED if is_edited else fingerprint(source)

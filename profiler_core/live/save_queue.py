@@ -1,11 +1,10 @@
 """The frames on their way to one file: the game's thread puts them in, and the saver takes them."""
 
 import contextlib
-import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from framescope.core import real_threads
+from framescope.core import real_threads, real_time
 from framescope.core.formats.feed import batched
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.frames import Frame
@@ -26,7 +25,7 @@ class SaveQueue:
         self._profiler = profiler
         self._bytes_in = self._bytes_out = 0  # apart, since two threads count them
         self._ready: deque[Frame] = deque()
-        self._closed_s = None if self.is_stream else time.monotonic()
+        self._closed_s = None if self.is_stream else real_time.monotonic()
         with profiler.lock:
             unsettled = {frame.number for frame in profiler.pending_frames.frames}
             self._ready += (frame for frame in frames or () if frame.number not in unsettled)
@@ -42,7 +41,7 @@ class SaveQueue:
         if self.is_open:
             stop = min(self.numbers.stop, self._profiler.frame_number)
             self.numbers = range(self.numbers.start, stop)
-            self._closed_s = time.monotonic()
+            self._closed_s = real_time.monotonic()
 
     def batches(self) -> Iterator[list[Frame]]:
         """Yield the frames in order, and wait for more until the queue is closed."""
@@ -80,7 +79,9 @@ class SaveQueue:
         with self._profiler.lock:
             pending = self._profiler.pending_frames.frames
             late = [frame for frame in pending if frame.number in self.numbers]
-            may_wait = not self.hurry.is_set and time.monotonic() < self._closed_s + GPU_PATIENCE_S
+            may_wait = (
+                not self.hurry.is_set and real_time.monotonic() < self._closed_s + GPU_PATIENCE_S
+            )
             if late and may_wait:
                 return False
             self._stop_listening()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from framescope.core import notices, real_threads
+from framescope.core import notices, real_threads, real_time
 from framescope.core.formats import atomic_write
 from framescope.core.formats.registry import encoder_for
 from framescope.core.live.profiler import Profiler
@@ -79,7 +79,7 @@ class Saves:
 
     def _ended(self, job: SaveJob, message: str) -> None:
         self._jobs.remove(job)
-        self.news = message, time.monotonic()
+        self.news = message, real_time.monotonic()
         if job is self.stream:
             self.stream = None
 
@@ -140,7 +140,7 @@ class Saves:
         try:
             action()
         except (OSError, ValueError, RuntimeError) as error:
-            self.news = f"cannot save: {error}", time.monotonic()
+            self.news = f"cannot save: {error}", real_time.monotonic()
             notices.say(self.news[0])
 
     def _save_if_hitch(self, frame: Frame) -> None:

@@ -14,6 +14,7 @@ class Triggers:
         self, sites: Sites, tables: Tables, longest_ns: Callable[[bytes, bytearray], int]
     ) -> None:
         self.armed: tuple[Trigger, ...] = ()
+        self.fired: tuple[Trigger, ...] = ()  # those that the latest frame met
         # Gets the history, which ends with the frame that fired. Without it, none fires.
         self.on_fire: Callable[[Capture], None] | None = None
         self._sites, self._tables = sites, tables
@@ -27,7 +28,9 @@ class Triggers:
 
     def fire(self, frame: FrameDraft) -> bool:
         """Return whether `frame` meets an armed condition."""
-        return bool(self.on_fire) and any(self._fires(trigger, frame) for trigger in self.armed)
+        armed = self.armed if self.on_fire else ()
+        self.fired = tuple([trigger for trigger in armed if self._fires(trigger, frame)])
+        return bool(self.fired)
 
     def _fires(self, trigger: Trigger, frame: FrameDraft) -> bool:
         if not trigger.name:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from framescope.core import real_threads
+from framescope.core import real_threads, real_time
 from framescope.core.recorder import thread_cycles
 
 UNKNOWN = -1
@@ -22,10 +22,10 @@ class SystemClocks:
 
     def is_precise(self) -> bool:
         """Some sandboxes count a thread's time in steps of a scheduler's tick."""
-        readings, until_ns = set(), time.perf_counter_ns() + _PROBE_NS
+        readings, until_ns = set(), real_time.perf_counter_ns() + _PROBE_NS
         for tries in range(10_000):
             readings.add(time.thread_time_ns())
-            if len(readings) > 3 or (tries > 8 and time.perf_counter_ns() > until_ns):
+            if len(readings) > 3 or (tries > 8 and real_time.perf_counter_ns() > until_ns):
                 break
         return len(readings) > 3
 
@@ -66,7 +66,7 @@ class CycleClocks:
 def _clocks() -> SystemClocks | CycleClocks:
     if sys.platform == "win32":
         # PyDLL keeps the GIL, which a busy thread would not hand back for 5 ms.
-        return CycleClocks(ctypes.PyDLL("kernel32"), time.perf_counter_ns)
+        return CycleClocks(ctypes.PyDLL("kernel32"), real_time.perf_counter_ns)
     return SystemClocks()
 
 

@@ -3,11 +3,11 @@
 import itertools
 import os
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable
 from types import FrameType
 
+from framescope.core import real_time
 from framescope.core.game_code import GameCode
 from framescope.core.model.sites import Kind, Sites, place
 from framescope.core.model.tables import Tables
@@ -22,7 +22,7 @@ class RecordingState:
 
     def __init__(self, backend: Backend, clock: Callable[[], int] | None = None) -> None:
         self.backend = backend
-        self.now_ns = clock or time.perf_counter_ns
+        self.now_ns = clock or real_time.perf_counter_ns
         self.has_real_clock = clock is None
         self.frame_number = 0  # of the frame being recorded
         self.drops: Counter[str] = Counter()

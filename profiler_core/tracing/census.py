@@ -6,12 +6,12 @@ with few calls, or with calls in few frames, is counted in every frame.
 
 import heapq
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import TYPE_CHECKING
 
+from framescope.core import real_time
 from framescope.core.model import muted_calls
 from framescope.core.recorder.measurement import FrameDraft
 
@@ -157,8 +157,8 @@ def _event_ns() -> int:
     """Return about what one event costs on this machine, by timing a loop that costs as much."""
     times_ns = []
     for _ in range(3):
-        start_ns = time.perf_counter_ns()
+        start_ns = real_time.perf_counter_ns()
         for number in range(200):
             abs(number)
-        times_ns.append(time.perf_counter_ns() - start_ns)
+        times_ns.append(real_time.perf_counter_ns() - start_ns)
     return max(1, min(times_ns) // 200)

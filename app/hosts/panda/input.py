@@ -1,10 +1,10 @@
 """Filters a Panda3D window's input device, from which all of the game's input flows."""
 
 import math
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from framescope.core import real_time
 from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ class PandaInput:
         return self._window.get_input_device(device).get_pointer()
 
     def move_pointer(self, real: Callable[..., Any], device: int, x: int, y: int) -> Any:
-        self._game_pointer, self._recentred_s = (x, y), time.perf_counter()
+        self._game_pointer, self._recentred_s = (x, y), real_time.game_s()
         if self._lent_settings:
             self._fake_pointer()
             return True

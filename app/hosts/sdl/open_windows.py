@@ -1,10 +1,10 @@
 """A game's SDL windows, and which of their presents end a frame."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
+from framescope.core import real_time
 from framescope.hosts.sdl.non_gl_windows import Box, SurfaceWindow
 from framescope.hosts.sdl.window import SdlInput, SdlWindow
 from framescope.renderers.sdl.library import Sdl
@@ -64,14 +64,14 @@ class SdlWindows:
         is_ours: Callable[[_T], object],
     ) -> _T:
         """Waits on through the events that the overlay takes."""
-        deadline_s = time.perf_counter() + (timeout_ms or 0) / 1000
+        deadline_s = real_time.game_s() + (timeout_ms or 0) / 1000
         will_block = timeout_ms is None or timeout_ms >= 1000 * IDLE_S
         while True:
             self.events_read(will_block)
             if not is_ours(result := self._stage.wait("wait for events", wait, timeout_ms)):
                 return result
             if timeout_ms:
-                timeout_ms = max(1, round((deadline_s - time.perf_counter()) * 1000))
+                timeout_ms = max(1, round((deadline_s - real_time.game_s()) * 1000))
 
     def present(
         self, window: SdlWindow, call: str, real: Callable[[], Any], dirty: list[Box] | None = None
@@ -82,7 +82,7 @@ class SdlWindows:
         ends_frame = not is_main or not self._is_same_frame(call, dirty is not None)
         result = self._stage.present(window, partial(window.present, real), ends_frame)
         if self._stage.window is window:
-            self._present_s = time.perf_counter()
+            self._present_s = real_time.game_s()
             if ends_frame:
                 self._follows_events, self._has_read_events = self._has_read_events, False
                 self._follows_tick, self.has_ticked = self.has_ticked, False
@@ -91,7 +91,7 @@ class SdlWindows:
 
     def _is_same_frame(self, call: str, is_partial: bool) -> bool:
         """Games show a frame rectangle by rectangle, or call both flip() and update()."""
-        now_s = time.perf_counter()
+        now_s = real_time.game_s()
         # A loop that ticks in each turn says itself when the turn is over, however long the gap.
         awaits_tick = self._follows_tick and not self.has_ticked
         is_prompt = awaits_tick or now_s - self._present_s < SAME_FRAME_GAP_S

@@ -1,10 +1,10 @@
 """pygame's cursor: what the game wants of it, also while the overlay has freed it."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from framescope.core import real_time
 from framescope.patching.patches import Patches
 from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
 
@@ -25,7 +25,7 @@ class PygameCursor:
         if self._lent_settings is None:
             real(*args)
         x, y = args if len(args) == 2 else args[0]
-        self.game_pointer, self._recentred_s = (int(x), int(y)), time.perf_counter()
+        self.game_pointer, self._recentred_s = (int(x), int(y)), real_time.game_s()
 
     def _get_setting(self, setting: str, real: Callable[..., Any]) -> Any:
         return real() if self._lent_settings is None else self._lent_settings[setting]

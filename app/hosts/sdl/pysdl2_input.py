@@ -1,11 +1,11 @@
 """PySDL2's events and polling functions, less what the overlay took."""
 
 import ctypes
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from framescope.core import real_time
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.unread_events import RawEvent, UnreadEvents
 from framescope.patching.pointers import address
@@ -209,7 +209,7 @@ class Pysdl2Input:
     def _warp(self, real: Callable[..., None], window: Any, x: int, y: int) -> None:
         if self._lent_settings is None:
             real(window, x, y)
-        self._game_pointer, self._recentred_s = (x, y), time.perf_counter()
+        self._game_pointer, self._recentred_s = (x, y), real_time.game_s()
 
     def _show_cursor(self, real: Callable[[int], int], toggle: int) -> int:
         if self._lent_settings is None:

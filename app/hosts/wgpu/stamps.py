@@ -3,14 +3,13 @@
 import ctypes
 import itertools
 import struct
-import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import wgpu
 from wgpu.backends.wgpu_native._ffi import ffi, lib
 
-from framescope.core import interrupts
+from framescope.core import interrupts, real_time
 
 PAGE = 8  # queries. An encoder fills its pages in order: resolving an unwritten query would hang.
 PAGES = 512  # a query set's limit
@@ -105,9 +104,9 @@ class WgpuStamps:
         """Return a GPU time, between the CPU's times before and after it. This waits."""
         page, encoder = self.free_pages.pop(), self.device.create_command_encoder()
         encoder.begin_compute_pass(timestamp_writes=self.writes(page * PAGE)).end()
-        commands, before_ns = encoder.finish(), time.perf_counter_ns()
+        commands, before_ns = encoder.finish(), real_time.perf_counter_ns()
         self.device.queue.submit([commands])
         self.poll(wait=True)
-        after_ns, readback = time.perf_counter_ns(), self.request([Page(page, 2)])
+        after_ns, readback = real_time.perf_counter_ns(), self.request([Page(page, 2)])
         self.poll(wait=True)
         return before_ns, (self.read(readback) or {}).get(page * PAGE, 0), after_ns

@@ -1,12 +1,12 @@
 """GL's two timers. Timestamps nest, and cannot clash with the game's queries. Where a driver has
 none, as on every Mac, a chain of GL_TIME_ELAPSED queries stands in."""
 
-import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from ctypes import POINTER, c_int64, c_uint
 from typing import NamedTuple
 
+from framescope.core import real_time
 from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.gpu.source import NoTimerError, RawCalls, Sentinel, TimestampSource, VoidError
 from framescope.core.model.records import MAX_STAMPS
@@ -170,7 +170,7 @@ class GlElapsed(_GlTimer):
             self._active = query
         elif depth:  # our begin would fail, and our end would end the game's query
             self._void.add(query)
-        self._issued[query] = _Issued(time.perf_counter_ns(), bool(self._active))
+        self._issued[query] = _Issued(real_time.perf_counter_ns(), bool(self._active))
         self._unread.add(query)
 
     def read(self, queries: Sequence[int], /) -> list[int] | None:
@@ -190,7 +190,7 @@ class GlElapsed(_GlTimer):
             self._is_chained = has_begun
         try:
             self._check_void(queries)
-            if self._reached_ns > time.perf_counter_ns() + 10**9:  # it has not run that long
+            if self._reached_ns > real_time.perf_counter_ns() + 10**9:  # it has not run that long
                 raise VoidError
         except VoidError:
             self._reached_ns, self._is_chained = 0, False
@@ -198,7 +198,7 @@ class GlElapsed(_GlTimer):
         return times_ns
 
     def clock(self) -> int:
-        return time.perf_counter_ns()
+        return real_time.perf_counter_ns()
 
     def yield_to_game(self, target: int, /) -> None:
         if target == TIME_ELAPSED:

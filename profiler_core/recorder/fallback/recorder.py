@@ -2,12 +2,11 @@
 
 import itertools
 import sys
-import time
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, cast
 
-from framescope.core import interrupts
+from framescope.core import interrupts, real_time
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.sites import Kind
 from framescope.core.recorder.fallback.log import Entry, Log
@@ -126,7 +125,7 @@ class Recorder:
         self.enabled = True
         self.locate = locate
         self.thread_log = thread_log
-        self.clock = clock or time.perf_counter_ns
+        self.clock = clock or real_time.perf_counter_ns
         self.find_queue: Callable[[int, Any], object] | None = None
         self.start_run: Callable[[], object] | None = None  # only C calls it
         self.find_caller: Callable[[str, int, FrameType], tuple[int, FrameType | None]] | None
