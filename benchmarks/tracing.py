@@ -3,12 +3,13 @@
 import contextlib
 import cProfile
 import importlib
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
-from timing import elapsed_ns, interleave, show_ratio
+from timing import interleave, show_ratio
 
 from framescope.core.tracing.tracer import Tracer
 from framescope.runtime import runtime
@@ -66,13 +67,17 @@ def measurer(
     game: dict[str, Any] = {"__name__": "game"}
     exec(compile(source, "game.py", "exec"), game)
 
+    def play(frames: int) -> None:
+        for _ in range(frames):
+            game["frame"]()
+            runtime.profiler.end_frame()
+
     def measure() -> float:
-        times_ns = []
         with tracing():
-            for _ in range(WARM_FRAMES + TIMED_FRAMES):
-                times_ns.append(elapsed_ns(game["frame"]))
-                runtime.profiler.end_frame()
-        return sum(times_ns[WARM_FRAMES:]) / TIMED_FRAMES
+            play(WARM_FRAMES)
+            start_ns = time.thread_time_ns()
+            play(TIMED_FRAMES)
+            return (time.thread_time_ns() - start_ns) / TIMED_FRAMES
 
     return measure
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 USUAL_SHARE = 0.004  # of the time, which counting may take
 PEAK_SHARE = 0.2  # of one frame, after which it is given up
 MAX_GAP = 300  # frames between two counts of a site
+_MAX_EXPLORED = 1024  # a game may compile code without end
 _TURN_NS = 5_000  # our own work for one count
 _HOOK_EVENTS = 0.6  # what Python 3.11's hook adds to a call, in events
 _SHORTEST_FRAME_NS, _LONGEST_FRAME_NS = 4_000_000, 250_000_000
@@ -59,7 +60,12 @@ class Census:
         self._hook_ns = 0.0  # what it costs a frame to have the hook in all code
         self._jitter = 0.0
 
-    def group(self, code: CodeType | None) -> Group:
+    def explore(self, code: CodeType) -> None:
+        """Give a function a turn now and then, in which its unseen calls become sites."""
+        if len(self._groups) < _MAX_EXPLORED:
+            self._group(code)
+
+    def _group(self, code: CodeType | None) -> Group:
         """Return the group of `code`. A new one is counted as soon as there is room."""
         if not (group := self._groups.get(id(code))):
             group = self._groups[id(code)] = Group(code, [code] if code else [])
@@ -137,7 +143,7 @@ class Census:
 
     def add(self, site: int, owner: CodeType | None, callees: Sequence[CodeType] = ()) -> None:
         """Count a muted site, by the events of the game's function or of a library's `callees`."""
-        group = self.group(owner)
+        group = self._group(owner)
         known = set(map(id, group.codes))
         group.codes += [code for code in callees if id(code) not in known]
         group.is_stale = True

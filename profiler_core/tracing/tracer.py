@@ -186,7 +186,7 @@ class Tracer:
 
     def _lose_sight_of(self, code: CodeType) -> None:
         if not self._monitor and self._native.has_unseen_calls(code):
-            self._census.group(code)  # to find them
+            self._census.explore(code)
         for site in self._seen_by(code):
             if self.state(site) == TraceState.ON_TRIAL:
                 state = TraceState.TINY if self._monitor else TraceState.UNWATCHED
@@ -201,7 +201,7 @@ class Tracer:
             self._unmute_unwatched(code)
 
     def _unmute_unwatched(self, code: CodeType) -> None:
-        for site in self._census.group(code).sites[:]:
+        for site in self._seen_by(code):
             if self.state(site) == TraceState.UNWATCHED:
                 self.set_state(site, TraceState.ON_TRIAL)
 
