@@ -15,7 +15,8 @@ _FLAG_BITS = {  # the low bits of an argument that are no part of the name's ind
 }
 _VARIABLES = {"LOAD_FAST", "LOAD_FAST_CHECK", "LOAD_FAST_BORROW", "LOAD_DEREF"}
 _MAX_SEARCHED = 2000  # units
-_FILLERS = {"CACHE", "PUSH_NULL", "EXTENDED_ARG"}
+# These may have the callee's position too. The last two give the keywords of a method's call.
+_FILLERS = {"CACHE", "PUSH_NULL", "EXTENDED_ARG", "KW_NAMES", "LOAD_CONST"}
 
 
 class _Place(NamedTuple):

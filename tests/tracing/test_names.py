@@ -15,7 +15,7 @@ from harness.spans import recorded
 LIBRARY = """
 import functools
 def _wrap(native):
-    def wrapped_func(*args): return native(*args)
+    def wrapped_func(*args, **keywords): return native(*args)
     return wrapped_func
 draw_pixel, make_noise = _wrap(abs), _wrap(abs)
 class LateBind:
@@ -81,6 +81,22 @@ list(range(3)), ValueError()
         *(("get_version", 11), ("Surface", 12), ("Surface.fill", 12)),
     ]
     assert {span.site.file for span in recorded(profiler)} == {"/games/game.py"}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "holder.draw_pixel(1, colour=2)",
+        "engine.draw_pixel(1, colour=2)",
+        "holder.draw_pixel(*[1], **{'colour': 2})",
+        "holder.draw_pixel(\n1 if holder else 2,\n)",
+        "[draw_pixel(x) for x in [1]]",
+        "(lambda draw_pixel: draw_pixel(1))(draw_pixel)",
+    ],
+)
+def test_however_the_call_is_written(trace, profiler, call):
+    trace(f"import engine\nfrom engine import *\nholder = engine\n{call}")
+    assert library_calls(profiler) == [("draw_pixel", 4)]
 
 
 def test_a_property_has_the_attributes_name_and_both_halves_are_counted(trace, profiler):
