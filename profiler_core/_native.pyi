@@ -231,6 +231,39 @@ class Counted:
     def __call__(self, *args: Any, **keywords: Any) -> Any: ...
     def __get__(self, instance: object, owner: type | None = None, /) -> Callable[..., Any]: ...
 
+# probe/
+
+@final
+class Spies:
+    origins_left: int
+    @property
+    def passed(self) -> int: ...
+    def __new__(
+        cls,
+        observe: Callable[[int, int, int, Any, tuple[Any, ...], Any, Any], object],
+        note_origin: Callable[[int, Any, Any], object],
+        library_folder: str,
+        /,
+    ) -> Self: ...
+    def add(
+        self,
+        target: object,
+        *,
+        writes: int | None = None,
+        loads: bool = False,
+        derives: bool = False,
+        is_batch: bool = False,
+    ) -> int | None: ...
+    def watch(self, lines: dict[tuple[str, int], int] | None, /) -> None: ...
+    def take(self, picks: int, /) -> list[tuple[int, int, int, int, int, int]]: ...
+    def was_written(self, picture: object, /) -> bool: ...
+    def close(self) -> None: ...
+
+@final
+class Batch: ...
+
+def scan_pixels(address: int, pitch: int, row_bytes: int, rows: int, /) -> tuple[int, int]: ...
+
 # draw/
 
 def sort_rows(

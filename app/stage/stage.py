@@ -25,6 +25,7 @@ class Stage:
         self.profiler = owner.profiler
         self._recorder = self.profiler.recorder
         self.patches = Patches()
+        self.wants_advice = options.advice
         self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
         self.window_overlay = WindowOverlay(owner, options)
         self.ask = self.window_overlay.ask

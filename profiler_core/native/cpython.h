@@ -104,6 +104,12 @@ static inline uintptr_t frame_position(const RawFrame *frame)
 #endif
 }
 
+/* Returns the line of the instruction that frame_position() gave. */
+static inline int line_at_position(PyCodeObject *code, uintptr_t position)
+{
+    return PyCode_Addr2Line(code, (int)(position - (uintptr_t)code->co_code_adaptive));
+}
+
 /* Returns the running code object (borrowed; NULL if there is none) and the position in it. */
 static inline PyObject *running_code(int *offset)
 {

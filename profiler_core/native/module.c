@@ -4,6 +4,7 @@
 static PyMethodDef functions[] = {
     {"kind_times_ns", kind_times_ns, METH_VARARGS, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
+    {"scan_pixels", scan_pixels, METH_VARARGS, NULL},
     {"cover_pixels", cover_pixels, METH_VARARGS, NULL},
     {"merge_boxes", merge_boxes, METH_VARARGS, NULL},
     {"sort_rows", sort_rows, METH_VARARGS, NULL},
@@ -37,6 +38,7 @@ static PyModuleDef definition = {
 PyMODINIT_FUNC PyInit__native(void)
 {
     PyTypeObject *types[] = {
+        &SpiesType,         &BatchType,
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
         &TracerType,        &SamplerType,        &StampsType,

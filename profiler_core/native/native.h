@@ -143,6 +143,10 @@ PyObject *hook_sdl_allocator(PyObject *module, PyObject *args);
 /* sample/results.c */
 PyObject *module_name_at(PyObject *module, PyObject *argument);
 
+/* probe/ */
+extern PyTypeObject SpiesType, BatchType;
+PyObject *scan_pixels(PyObject *module, PyObject *args);
+
 /* ending.c */
 PyObject *watch_endings(PyObject *module, PyObject *callback);
 PyObject *unwatch_endings(PyObject *module, PyObject *ignored);

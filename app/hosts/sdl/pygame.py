@@ -8,8 +8,10 @@ from functools import partial
 from typing import Any
 
 from framescope.core.gpu.gl import entry_points
+from framescope.core.notices import Boundary
 from framescope.hosts.sdl.non_gl_windows import Box, NonGlWindow, Pixels, SurfaceWindow
 from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.probes import probe
 from framescope.hosts.sdl.pygame_input import PygameInput
 from framescope.hosts.sdl.window import SdlWindow
 from framescope.renderers.sdl.library import XRGB8888, Sdl
@@ -163,3 +165,6 @@ class _Host:
 
 def install(stage: Stage, pygame: Any) -> None:
     _Host(stage, pygame)
+    if stage.wants_advice and stage.profiler.backend.native:
+        with Boundary("probing for advice"):
+            probe.install(stage, pygame)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from framescope.core.analysis.advice import blits, many_calls, repeated_work
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.breakdown import Breakdown
@@ -15,7 +16,18 @@ Rule: TypeAlias = Callable[[Case], Iterable[Advice]]
 LEAST_FRAMES = 10  # fewer do not show a habit
 
 # By id. Where costs are equal, an earlier rule's advice comes first.
-RULES: dict[str, Rule] = {}
+RULES: dict[str, Rule] = {
+    "unconverted-surface": blits.unconverted_surface,
+    "opaque-alpha": blits.opaque_alpha,
+    "load-in-loop": repeated_work.load_in_loop,
+    "repeated-text": repeated_work.repeated_text,
+    "repeated-transform": repeated_work.repeated_transform,
+    "made-each-frame": repeated_work.surface_made_each_frame,
+    "off-screen": blits.off_screen,
+    "all-pairs": many_calls.all_pairs,
+    "mask-rebuilt": repeated_work.mask_rebuilt,
+    "pixel-loop": many_calls.pixel_loop,
+}
 
 
 def advise(capture: Capture, typical: Breakdown | None = None) -> list[Advice]:

@@ -21,8 +21,7 @@ class Advice(NamedTuple):
 
     @property
     def is_material(self) -> bool:
-        worth_ns = self.cost_ns if self.gain_ns is None else self.gain_ns
-        return worth_ns >= MATERIAL_NS or self.hitch_ns > 0 or self.harms_otherwise
+        return self.cost_ns >= MATERIAL_NS or self.hitch_ns > 0 or self.harms_otherwise
 
 
 def short_place(file: str, line: int) -> str:
