@@ -3,7 +3,7 @@
 
 #define LANES 4 /* independent sums, which the processor works on side by side */
 
-PyObject *scan_pixels(PyObject *module, PyObject *args)
+PyObject *scan_pixels(PyObject *Py_UNUSED(module), PyObject *args)
 {
     unsigned long long address;
     Py_ssize_t pitch, row_bytes, rows;

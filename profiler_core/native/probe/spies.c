@@ -67,7 +67,7 @@ int count_is_picked(Count *count)
 }
 
 /* Calls Python, unseen by any tracer. Returns -1 only for what the game's signal handlers raise. */
-static int tell(PyObject *callback, PyObject *arguments)
+static int call_python(PyObject *callback, PyObject *arguments)
 {
     PyThreadState *thread = PyThreadState_Get();
     PyThreadState_EnterTracing(thread);
@@ -95,7 +95,7 @@ int observe_call(Spies *spies, int line, int number, const Call *call, PyObject 
                                         tuple_of_arguments(call),
                                         call->keywords ? call->keywords : Py_None, result);
     spies->is_observing = 1;
-    int status = tell(spies->observe, arguments);
+    int status = call_python(spies->observe, arguments);
     spies->is_observing = 0;
     return status;
 }
@@ -128,13 +128,13 @@ static int follow_origin(Spies *spies, int number, const Call *call, PyObject *r
     const Spy *spy = &all_spies[number];
     if (spy->type) {
         if (!spies->lines || spies->is_observing || spies->constructed++ >= MOST_CONSTRUCTED) return 0;
-        return tell(spies->note_origin, Py_BuildValue("iOO", number, Py_None, call->self));
+        return call_python(spies->note_origin, Py_BuildValue("iOO", number, Py_None, call->self));
     }
     PyObject *source = PyModule_Check(call->self) && call->count ? call->arguments[0] : call->self;
     if (spies->origins_left <= 0 || !(spy->loads || source == spies->newest_picture)) return 0;
     spies->origins_left--;
     spies->newest_picture = result;
-    return tell(spies->note_origin, Py_BuildValue("iOO", number, source, result));
+    return call_python(spies->note_origin, Py_BuildValue("iOO", number, source, result));
 }
 
 static size_t written_bit(const void *object) { return scatter((uintptr_t)object) & (WRITTEN_BITS - 1); }
@@ -242,7 +242,7 @@ static PyObject *spies_was_written(Spies *spies, PyObject *object)
     return PyBool_FromLong(spies->written[bit / 8] >> bit % 8 & 1);
 }
 
-static PyObject *spies_close(Spies *spies, PyObject *ignored)
+static PyObject *spies_close(Spies *spies, PyObject *Py_UNUSED(ignored))
 {
     Py_CLEAR(spies->lines);
     if (spies == active) {
@@ -253,7 +253,7 @@ static PyObject *spies_close(Spies *spies, PyObject *ignored)
     Py_RETURN_NONE;
 }
 
-static PyObject *spies_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
+static PyObject *spies_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     PyObject *observe, *note_origin, *folder;
     if (!PyArg_ParseTuple(args, "OOU", &observe, &note_origin, &folder)) return NULL;
