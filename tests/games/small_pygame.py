@@ -2,6 +2,7 @@
 
 import random
 import sys
+from pathlib import Path
 
 import pygame
 
@@ -11,7 +12,7 @@ from framescope.runtime import runtime
 
 schedule.ALLOWANCE_NS = 10**9  # one program after another needs a probe
 schedule.SCOUTED_FRAMES = 6
-LEAST_FRAMES, MOST_FRAMES, SETTLING_FRAMES = 20, 60, 5
+LEAST_FRAMES, MOST_FRAMES, SETTLING_FRAMES = 20, 100, 5
 
 pygame.font.init()
 screen = pygame.display.set_mode((1280, 720))
@@ -36,13 +37,17 @@ def sprites(count, image):
 
 
 def frames():
-    """Yield frames' numbers until each costly line of the caller's file has had its probe."""
+    """Yield frames' numbers until the caller's marked lines, or else some, have had a probe."""
     file, table = sys._getframe(1).f_code.co_filename, runtime.profiler.state.tables[FINDINGS]
+    lines = enumerate(Path(file).read_text().split("\n"), 1)
+    awaited = {number for number, line in lines if "# <- " in line}
     seen, last = len(table), MOST_FRAMES
     for number in range(MOST_FRAMES):
         yield number
         pygame.display.flip()
-        if any(Finding._make(row).file == file for row in table.rows(seen)):
+        found = {row.line for row in map(Finding._make, table.rows(seen)) if row.file == file}
+        awaited -= found
+        if found and not awaited:
             last = max(LEAST_FRAMES, number + SETTLING_FRAMES)
         seen = len(table)
         if number >= last:

@@ -42,7 +42,7 @@ PROGRAMS = {
     "opaque": f"""
         {BACKDROP.format(255)}.convert_alpha()
         for _ in frames():
-            for _ in range(2): screen.blit(image, (0, 0))  # <- opaque-alpha
+            for _ in range(4): screen.blit(image, (0, 0))  # <- opaque-alpha
     """,
     "opaque_mended_and_lookalike": f"""
         {BACKDROP.format(255)}.convert_alpha()
@@ -56,7 +56,7 @@ PROGRAMS = {
         name = picture_file("big.png", (400, 400))
         for _ in frames():
             image = pygame.image.load(name).convert()  # <- load-in-loop
-            for _ in range(30): font = pygame.font.Font(None, 20)  # <- load-in-loop
+            for _ in range(12): font = pygame.font.Font(None, 20)  # <- load-in-loop
     """,
     "load_mended_and_lookalike": """
         import functools, shutil
@@ -70,7 +70,7 @@ PROGRAMS = {
     "text": """
         font = pygame.font.Font(None, 60)
         for _ in frames():
-            for n in range(60): font.render(f"Item number {n}", True, (9, 9, 9))  # <- repeated-text
+            for n in range(150): font.render(f"Item number {n}", True, "red")  # <- repeated-text
     """,
     "text_mended_and_lookalike": """
         import functools
@@ -85,7 +85,7 @@ PROGRAMS = {
         from pygame.transform import rotate
         {SPRITE}.convert_alpha()
         for _ in frames():
-            big = pygame.transform.smoothscale(image, (900, 700))  # <- repeated-transform
+            big = pygame.transform.smoothscale(image, (1600, 900))  # <- repeated-transform
             for n in range(150): rotate(image, n + 0.5)  # <- repeated-transform
     """,
     "transform_mended_and_lookalikes": f"""
@@ -149,7 +149,7 @@ PROGRAMS = {
     """,
     "masks": f"""
         {SPRITE}.convert_alpha()
-        first, *others = sprites(100, image)
+        first, *others = sprites(200, image)
         for _ in frames():
             hits = [pygame.sprite.collide_mask(first, each) for each in others]  # <- mask-rebuilt
     """,
