@@ -4,7 +4,7 @@ import functools
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
 from framescope.core.game_code import is_pythons
@@ -104,7 +104,11 @@ class Tracer:
                     return _NO_SPAN
             elif found := callees.name_of_callable(callee, written, self._roles):
                 naming = found
-                if naming.code and not self._monitor:  # the frame hook will see it start
+                # The frame hook will see these start. An object may swap its __call__ for C.
+                is_python = naming.code and issubclass(
+                    type(callee), (FunctionType, MethodType, type)
+                )
+                if is_python and not self._monitor:
                     return _NO_SPAN
             else:
                 return _NO_SPAN

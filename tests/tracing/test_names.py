@@ -21,6 +21,9 @@ draw_pixel, make_noise = _wrap(abs), _wrap(abs)
 class LateBind:
     def __call__(self, *args): pass
 glFlush = LateBind()
+class Unloaded:
+    def __call__(self, x): type(self).__call__ = staticmethod(abs)
+glEnable = Unloaded()
 class Group:
     def __init__(self): self.count = 0
     def draw(self): pass
@@ -110,6 +113,11 @@ for _ in range(12):
     assert set(library_calls(profiler)) == {("Group", 2), ("Group.x", 4)}
     counts = CallCounts(capture, capture.frames[4:12])
     assert [counts.without_spans(site, 0, False) for site in counts.muted] == [8 * 600]
+
+
+def test_a_function_that_loads_its_native_code_at_the_first_call(trace, profiler):
+    trace("from engine import *\nfor x in range(3): glEnable(x)")
+    assert library_calls(profiler) == [("glEnable", 2)] * 3
 
 
 def test_muting_one_wrapped_call_leaves_the_others(trace, profiler):
