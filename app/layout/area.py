@@ -32,5 +32,8 @@ class Area(NamedTuple):
         """Return the left `width` of the area, and what lies `gap` to the right of that."""
         return self._replace(right=self.left + width), self._replace(left=self.left + width + gap)
 
+    def widened(self, by: float) -> "Area":
+        return Area(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
     def lowered(self, by: float) -> "Area":
         return self._replace(top=self.top + by, bottom=self.bottom + by)

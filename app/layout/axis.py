@@ -63,10 +63,15 @@ class Axis(NamedTuple):
         xs_px: Floats = np.interp(offsets_ns, *_knots(self))
         return xs_px
 
+    def times_ns(self, xs_px: Floats) -> Ints:
+        """Return the times at some positions, clamped."""
+        offsets_ns, knots_px = _knots(self)
+        times_ns: Ints = self.start_ns + np.interp(xs_px, knots_px, offsets_ns).astype(np.int64)
+        return times_ns
+
     def time_ns(self, x_px: float) -> int:
         if self.squeezes:
-            offsets_ns, xs_px = _knots(self)
-            return self.start_ns + round(float(np.interp(x_px, xs_px, offsets_ns)))
+            return int(self.times_ns(np.array(x_px)))
         return self.start_ns + round((x_px - self.left_px) * self.ns_per_px)
 
 

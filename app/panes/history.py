@@ -9,6 +9,8 @@ from framescope.view.state import ViewState
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
 
+MARGIN_PX = 3  # for the marks that stand out of the plot
+
 
 class FrameHistory:
     def __init__(self, view: ViewState) -> None:
@@ -18,15 +20,8 @@ class FrameHistory:
         self.area = Area(0, 0, 0, 0)
 
     def draw(self, canvas: Canvas, area: Area, gutter_px: float) -> Details | None:
-        view, table, split_ns = self._view, self._view.table, self._view.analyst.split.split_ns
+        view, table = self._view, self._view.table
         self.area = plot = area._replace(left=area.left + gutter_px)
-        if gutter_px >= 6 * canvas.em:
-            top = (area.top + area.bottom) / 2 - canvas.em
-            canvas.text(area.left, top, canvas.em, "Frame", theme.DIM)
-            canvas.text(area.left, top + canvas.em, canvas.em, "times", theme.DIM)
-        scale = history.paint(canvas, plot, table, split_ns, view.budget_ns, view.has_gpu_times)
-        history.paint_labels(canvas, plot, scale, view.budget_ns)
-
         axis = HistoryAxis(len(view.capture.frames), plot.left, plot.width)
         columns, pointer = axis.columns(), canvas.pointer("history", plot)
         is_used = pointer.hovered or pointer.pressed
@@ -37,16 +32,31 @@ class FrameHistory:
         elif pointer.dragging:
             view.select(self._pressed_on, columns.worst_at(pointer.x, table.duration_ns))
 
+        is_hovered = pointer.hovered and not pointer.held
+        with canvas.layer("history", area.widened(MARGIN_PX)) as layer:
+            self._paint(layer, area, axis)
+            if is_hovered:
+                history.paint_range(layer, plot, axis, under, under, theme.DIM)
+        return self._describe(under) if is_hovered else None
+
+    def _paint(self, canvas: Canvas, area: Area, axis: HistoryAxis) -> None:
+        view, plot, split_ns = self._view, self.area, self._view.analyst.split.split_ns
+        if plot.left - area.left >= 6 * canvas.em:
+            top = (area.top + area.bottom) / 2 - canvas.em
+            canvas.text(area.left, top, canvas.em, "Frame", theme.DIM)
+            canvas.text(area.left, top + canvas.em, canvas.em, "times", theme.DIM)
+        scale = history.paint(
+            canvas, plot, view.table, split_ns, view.budget_ns, view.has_gpu_times
+        )
+        history.paint_labels(canvas, plot, scale, view.budget_ns)
         if view.selection:
             history.paint_range(canvas, plot, axis, *view.selection, theme.ACCENT)
         if view.paused and len(shown := view.viewport.frames_in_view()):
-            left, right = axis.x_px(shown[0]), axis.x_px(shown[-1] + 1)
-            canvas.fill(
-                Area(left, plot.bottom + 1, max(right, left + 2), plot.bottom + 3), theme.TEXT
-            )
-        if not pointer.hovered or pointer.held:
-            return None
-        history.paint_range(canvas, plot, axis, under, under, theme.DIM)
+            left, right, top = axis.x_px(shown[0]), axis.x_px(shown[-1] + 1), plot.bottom + 1
+            canvas.fill(Area(left, top, max(right, left + 2), top + 2), theme.TEXT)
+
+    def _describe(self, under: int) -> Details:
+        view = self._view
         capture = view.capture
         return self._described.get(
             (capture, under), lambda: tooltips.of_frame(capture, capture.frames[under])

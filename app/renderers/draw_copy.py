@@ -33,6 +33,12 @@ def bounds(data: imgui.ImDrawData) -> Box:
     return Box(x, y, max(0, min(width, int(right)) - x), max(0, min(height, int(bottom)) - y))
 
 
+def _copied(part: imgui.ImDrawList, own: imgui.ImDrawList) -> imgui.ImDrawList:
+    own.cmd_buffer = part.cmd_buffer
+    own.vtx_buffer, own.idx_buffer = part.vtx_buffer, part.idx_buffer
+    return own
+
+
 class DrawCopy:
     """`data` is the draw data that take() last got."""
 
@@ -41,6 +47,7 @@ class DrawCopy:
         # Not the context's: ImGui would keep track of our lists, and change them.
         self._shared = imgui.internal.ImDrawListSharedData()
         self._lists: list[imgui.ImDrawList] = []
+        self._names: list[str] = []  # of the window that each list in `data` is from
 
     def take(self, source: imgui.ImDrawData) -> None:
         data = self.data
@@ -48,15 +55,27 @@ class DrawCopy:
         for index, part in enumerate(source.cmd_lists):
             if index == len(self._lists):
                 self._lists.append(imgui.ImDrawList(self._shared))
-            own = self._lists[index]
-            own.cmd_buffer, own.vtx_buffer, own.idx_buffer = (
-                part.cmd_buffer,
-                part.vtx_buffer,
-                part.idx_buffer,
-            )
-            data.cmd_lists.push_back(own)
+            data.cmd_lists.push_back(_copied(part, self._lists[index]))
+        self._names = [part._owner_name for part in source.cmd_lists]
         data.valid = True
         data.display_size, data.framebuffer_scale = source.display_size, source.framebuffer_scale
+
+    def renew(self, source: imgui.ImDrawData, marker: str) -> Box | None:
+        """Take only the lists of the windows with `marker` in their name, and keep the others.
+
+        Returns the part of the screen that changed, or None if those windows are not as before.
+        """
+        parts = [part for part in source.cmd_lists if marker in part._owner_name]
+        if not parts or [each._owner_name for each in parts] != [
+            n for n in self._names if marker in n
+        ]:
+            return None
+        for part in parts:
+            _copied(part, self._lists[self._names.index(part._owner_name)])
+        clips = [each.clip_rect for part in parts for each in part.cmd_buffer if each.elem_count]
+        left, top = int(min(clip.x for clip in clips)), int(min(clip.y for clip in clips))
+        right, bottom = int(max(clip.z for clip in clips)), int(max(clip.w for clip in clips))
+        return Box(left, top, right - left, bottom - top)
 
     @interrupts.cannot_raise
     def __del__(self) -> None:

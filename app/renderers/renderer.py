@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from framescope.dear_imgui.library import imgui
+from framescope.renderers.draw_copy import Box
 
 
 class Renderer(ABC):
@@ -21,6 +22,10 @@ class Renderer(ABC):
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
         """Take a new picture ahead of time, just after a present. Returns whether it did."""
         return False
+
+    def prepare_part(self, data: imgui.ImDrawData, changed: Box, /) -> bool:
+        """Like prepare(), for a picture that differs from the last one only inside `changed`."""
+        return self.prepare(data)
 
     def repeat(self) -> bool:
         """Draw the last picture quickly, with no ImGui context. Returns whether it did."""

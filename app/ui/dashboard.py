@@ -55,6 +55,16 @@ class Dashboard(ABC):
         pop_theme()
         return areas
 
+    def draw_layers(self) -> Steps[None]:
+        """Draw only the layers of the last draw(): what moves too often to wait for the rest."""
+        pop_theme = theme.push(imgui.get_font_size(), self.is_square, 1)
+        yield from self.arrange_layers()
+        pop_theme()
+
+    def arrange_layers(self) -> Steps[None]:
+        """Draw the layers where arrange() last put them."""
+        yield from ()
+
     @abstractmethod
     def arrange(self, screen: Area) -> Steps[list[Area]]:
         """Draw the parts within `screen`, and return the areas that they cover."""

@@ -22,18 +22,21 @@ class FramePanel:
     def filter_area(self) -> Area:
         return self.header.filter_area
 
+    def draw_history(self, canvas: Canvas, area: Area) -> Details | None:
+        return self.history.draw(canvas, area, _gutter_px(canvas, area))
+
     def draw_plots(self, canvas: Canvas, history: Area, timeline: Area) -> Steps[Details | None]:
         """Draw the history and the timeline under it, and return a tooltip. There are frames."""
-        gutter_px = canvas.px(4 if history.width < 30 * canvas.em else 7)
-        self.timeline.lay_out(
-            canvas,
-            timeline if self._view.capture.has_frames else timeline._replace(top=history.top),
-            gutter_px,
-        )
+        has_history = self._view.capture.has_frames
+        timeline = timeline if has_history else timeline._replace(top=history.top)
+        self.timeline.lay_out(canvas, timeline, _gutter_px(canvas, timeline))
         yield
-        on_history = None
-        if self._view.capture.has_frames:
-            on_history = self.history.draw(canvas, history, gutter_px)
-            yield
+        on_history = self.draw_history(canvas, history) if has_history else None
+        yield
         scroll_bar_px = imgui.get_style().window_padding.x - 1
         return (yield from self.timeline.draw(canvas, scroll_bar_px)) or on_history
+
+
+def _gutter_px(canvas: Canvas, area: Area) -> int:
+    """Return the width for names, left of the plots."""
+    return canvas.px(4 if area.width < 30 * canvas.em else 7)

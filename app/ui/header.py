@@ -30,7 +30,7 @@ class HeaderInput(NamedTuple):
 class Header:
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         self._view, self._buttons = view, buttons
-        self.filter_area = Area(0, 0, 0, 0)
+        self.filter_area = self._words_area = Area(0, 0, 0, 0)
         self.phrases: list[Phrase] = []
 
     def draw(self, canvas: Canvas, area: Area, line: Headline | None) -> HeaderInput:
@@ -41,13 +41,18 @@ class Header:
         self._draw_small_buttons(row, is_roomy=area.width > canvas.px(56))
         is_typing = area.width > canvas.px(36) and self._draw_filter(canvas, row, area.width)
 
-        words = row.area._replace(left=row.area.left + canvas.px(0.3))
-        self.phrases = self._phrases(line) if line and view.capture.has_frames else []
-        header.paint(canvas, words, self.phrases)
+        words = self._words_area = row.area._replace(left=row.area.left + canvas.px(0.3))
+        self.draw_words(canvas, line)
         pointer, tooltip = canvas.pointer("figures", words), None if view.popup else row.tooltip
         if pointer.hovered and not pointer.dragging and self.phrases and line:
             tooltip = tooltips.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
         return HeaderInput(pointer, tooltip, is_typing)
+
+    def draw_words(self, canvas: Canvas, line: Headline | None) -> None:
+        """Draw the figures and the conclusion, in the room that draw() left for them."""
+        self.phrases = self._phrases(line) if line and self._view.capture.has_frames else []
+        with canvas.layer("header", self._words_area) as layer:
+            header.paint(layer, self._words_area, self.phrases)
 
     def _draw_transport(self, row: Buttons) -> None:
         """Draw the buttons at the left, which stop and start things."""

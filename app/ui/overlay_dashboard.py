@@ -17,6 +17,7 @@ from framescope.widgets import hud, theme
 from framescope.widgets.canvas import Canvas
 
 TWO_FRAMES_EM = 56  # a narrower timeline follows one frame
+FULL, HUD = "framescope", "framescope HUD"  # the names of the windows
 SLIM_HUD_EM = 20  # in a window that is lower than this
 
 
@@ -28,6 +29,7 @@ class OverlayDashboard(Dashboard):
         self._is_grown = False
         self._live_pane = ""  # the pane that was open before the pause
         self._grown_timeline_px = 0.0
+        self._placed: Placement | Area | None = None  # an Area is the HUD's
 
     def arrange(self, screen: Area) -> Steps[list[Area]]:
         view, em, line = self.view, imgui.get_font_size(), None
@@ -39,6 +41,23 @@ class OverlayDashboard(Dashboard):
         if view.mode == "hud" or placement.is_too_small(screen, em, self._is_grown):
             return [self._draw_hud(screen, line)]
         return (yield from self._draw_full(screen, spacing, line))
+
+    def arrange_layers(self) -> Steps[None]:
+        view, placed = self.view, self._placed
+        if not placed or not view.capture.frames:
+            return
+        yield from view.analyse()
+        line = headline(view.table, None)
+        yield
+        if isinstance(placed, Area):
+            self._paint_hud(*self.begin_window(HUD, placed), line)
+        else:
+            canvas, _ = self.begin_window(FULL, placed.window)
+            self.frame_panel.header.draw_words(canvas, line)
+            if placed.history:
+                yield
+                self.frame_panel.draw_history(canvas, placed.history)
+        imgui.end()
 
     def _follow_pause(self, screen: Area, spacing: Spacing) -> None:
         """Grow for a pause, and shrink after it. Nothing moves in the middle of a click."""
@@ -70,12 +89,9 @@ class OverlayDashboard(Dashboard):
         room_x, room_y = max(1, screen.width - width), max(1, screen.height - height)
         left = round(screen.left + settings.hud_x * room_x)
         top = round(screen.top + settings.hud_y * room_y)
-        area = Area(left, top, left + width, top + height)
-        canvas, inner = self.begin_window("framescope HUD", area)
-        if line:
-            hud.paint(canvas, inner, self._hud_contents(line))
-        else:
-            canvas.label(inner, "No frames yet", theme.DIM)
+        area = self._placed = Area(left, top, left + width, top + height)
+        canvas, inner = self.begin_window(HUD, area)
+        self._paint_hud(canvas, inner, line)
         pointer = canvas.pointer("hud", inner)
         if pointer.dragging:
             moved = imgui.get_io().mouse_delta
@@ -90,6 +106,13 @@ class OverlayDashboard(Dashboard):
             self.tooltip = Details(title, note="Drag to move.")
         imgui.end()
         return area
+
+    def _paint_hud(self, canvas: Canvas, area: Area, line: Headline | None) -> None:
+        with canvas.layer("hud", area.widened(2)) as layer:
+            if line:
+                hud.paint(layer, area, self._hud_contents(line))
+            else:
+                layer.label(area, "No frames yet", theme.DIM)
 
     def _hud_contents(self, line: Headline) -> hud.Hud:
         view, analyst = self.view, self.view.analyst
@@ -114,7 +137,7 @@ class OverlayDashboard(Dashboard):
         panel, settings = self.frame_panel, self.view.settings
         has_pane = bool(line and self.drawer.open_pane and (self._is_grown or self._live_pane))
         wishes = Wishes(settings.is_at_bottom, self._is_grown, has_pane, self._timeline_px(screen))
-        placed = placement.place(screen, spacing, wishes)
+        placed = self._placed = placement.place(screen, spacing, wishes)
         if line and placed.timeline:
             self.view.set_live_frames(
                 2 if placed.timeline.width > TWO_FRAMES_EM * spacing.em else 1
@@ -124,7 +147,7 @@ class OverlayDashboard(Dashboard):
         if placed.pane:
             yield from self.drawer.prepare(placed.pane, spacing.em)
 
-        canvas, inner = self.begin_window("framescope", placed.window)
+        canvas, inner = self.begin_window(FULL, placed.window)
         did = panel.header.draw(canvas, placed.header, line)
         self.tooltip, self.is_typing = did.tooltip, did.is_typing
         if did.words.dragging:

@@ -9,15 +9,18 @@ from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.steps import Steps, finish
 from framescope.layout.surface import FONT_PX, Surface
-from framescope.renderers.draw_copy import DrawCopy
+from framescope.renderers.draw_copy import Box, DrawCopy
 from framescope.renderers.renderer import Renderer
 from framescope.ui.dashboard import Dashboard
 from framescope.view.input_router import InputRouter
 from framescope.view.settings import SettingsFile
+from framescope.widgets.canvas import LAYER
 
 # With no input, the dashboard is refreshed this often, and the picture is repeated in between.
 REFRESH_S, SLOWEST_REFRESH_S = 1 / 4, 1 / 2
 REFRESH_LOAD = {"full": 0.01, "hud": 0.003}  # of the game's time; a slow machine refreshes less
+# In between, the figures and the history are renewed alone: a tick.
+TICK_S, TICK_LOAD = 1 / 10, 0.025
 # A refresh takes milliseconds. In one piece it would make a stutter of our own, so it gets this
 # share of each frame.
 REFRESH_SHARE = 0.03
@@ -44,6 +47,9 @@ class Refresher:
         self._period_s, self._spent_s = REFRESH_S, 0.0
         self._rebuilds_due = self._shown_frame = 0
         self._is_unseen = self._is_new = False  # rebuilt, and not yet shown; nor prepared
+        self._tick_period_s, self._tick_at_s, self._ticked_s = TICK_S, 0.0, 0.0
+        self._is_ticking = False  # what is being built is a tick
+        self._changed: Box | None = None  # by the last build, unless that was all
         self._copy = DrawCopy()
         self._building: Steps[None] | None = None
         self.input.before_change = self._finish_building
@@ -83,8 +89,21 @@ class Refresher:
         self._refreshed_s = self._repeat_until_s = 0.0
 
     @property
+    def _is_tick_due(self) -> bool:
+        """Whether to tick. Under the pointer, all that it can act on must be of one capture."""
+        view = self.view
+        is_behind = self._shown_frame != view.source.frame_count and not view.paused
+        is_free = not (
+            self.input.has_pointer or self.input.is_typing or view.popup or view.is_stale
+        )
+        return is_behind and is_free and view.is_over_game and not self._is_new
+
+    @property
     def wants_catching_up(self) -> bool:
-        if time.perf_counter() - self._refreshed_s < self._period_s:
+        now_s = time.perf_counter()
+        if now_s - self._refreshed_s < self._period_s and not (
+            now_s >= self._tick_at_s and self._is_tick_due
+        ):
             return self._building is not None
         is_idle = not (self._rebuilds_due or self.input.events or self._is_unseen)
         is_showing = bool(self._target and self._surface) and self.view.mode != "hidden"
@@ -99,20 +118,57 @@ class Refresher:
         assert self._target and self._surface
         (context, renderer), began_s = self._target, time.perf_counter()
         until_s = began_s + REFRESH_SHARE * self.view.source.typical_frame_ns / 1e9
+        if not self._building:
+            self._is_ticking = began_s - self._refreshed_s < self._period_s
+            self._spent_s, self._ticked_s = 0.0, began_s
         with context:
-            steps = self._building or self._rebuild(context, self._surface, refresh=True)
+            steps = self._building or (
+                self._tick() if self._is_ticking else self._rebuild(context, self._surface, True)
+            )
             self._building = None  # it stays so if a step fails
             for _ in steps:
                 if time.perf_counter() >= until_s:
                     self._building = steps
                     break
             else:
-                self._is_new = not renderer.prepare(self._copy.data)
+                self._prepare(renderer)
         self._spent_s += time.perf_counter() - began_s
         if not self._building:
+            self._plan_next()
+
+    def _prepare(self, renderer: Renderer) -> None:
+        data, changed = self._copy.data, self._changed
+        if self._is_new:
+            is_taken = renderer.prepare_part(data, changed) if changed else renderer.prepare(data)
+            self._is_new = not is_taken
+
+    def _plan_next(self) -> None:
+        """Set the time of the next tick and refresh, by what the last one cost."""
+        if self._is_ticking:
+            self._tick_period_s = max(TICK_S, self._spent_s / TICK_LOAD)
+        else:
             affordable_s = self._spent_s / REFRESH_LOAD.get(self.view.mode, 1)
             self._period_s = min(max(affordable_s, REFRESH_S), SLOWEST_REFRESH_S)
-            self._spent_s = 0.0
+        # It can only begin at the end of a frame, so it is due half a frame early.
+        self._tick_at_s = (
+            self._ticked_s + self._tick_period_s - self.view.source.typical_frame_ns / 2e9
+        )
+
+    def _tick(self) -> Steps[None]:
+        """Renew the layers of the picture, and keep the rest of it."""
+        self.view.sync(refresh=True)
+        self._shown_frame, atlas = self.view.source.frame_count, imgui.get_io().fonts
+        texture = atlas.tex_data.unique_id
+        yield
+        imgui.new_frame()
+        yield from self.dashboard.draw_layers()
+        imgui.render()
+        is_same_atlas = atlas.tex_data.unique_id == texture  # or the kept text would be garbled
+        self._changed = self._copy.renew(imgui.get_draw_data(), LAYER) if is_same_atlas else None
+        if self._changed:
+            self._is_unseen, self._is_new, self._repeat_until_s = True, True, 0.0
+        else:
+            self.input.changed = True
 
     def _finish_building(self) -> None:
         steps, self._building = self._building, None
@@ -211,6 +267,7 @@ class Refresher:
         yield
         imgui.render()
         self._copy.take(imgui.get_draw_data())
+        self._changed = None
         self._is_unseen, self._is_new, self._repeat_until_s = True, True, 0.0
         router.is_typing = self.dashboard.is_typing
         if not router.is_dragging:

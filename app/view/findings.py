@@ -14,12 +14,14 @@ from framescope.core.analysis.rolling_split import RollingSplit
 from framescope.core.analysis.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
+from framescope.core.model.samples import SAMPLES
 from framescope.layout.muted_shares import MutedShares
 from framescope.layout.steps import Steps
 
 # With no selection, a running game is judged by its newest frames, and anew after RENEWAL_NS.
 RECENT_NS, RENEWAL_NS = 1_500_000_000, 1_000_000_000
-LEAST_FRAMES, MOST_FRAMES, MOST_SPANS = 5, 150, 60_000
+LEAST_FRAMES, MOST_FRAMES, MOST_SPANS = 3, 120, 150_000
+MOST_UNSAMPLED_SPANS = 10_000  # with no samples the answer comes from spans, which costs more
 NEARBY_FRAMES = 16  # on each side of those in view, whose samples the timeline's estimates pool
 
 
@@ -65,7 +67,8 @@ def recent_frames(capture: Capture, table: FrameTable) -> Sequence[Frame]:
     stop = len(capture.frames)
     first = int(table.start_ns.searchsorted(table.end_ns[-1] - RECENT_NS))
     spans = sum([block.span_count for block in capture.frames[-1].blocks])
-    count = max(LEAST_FRAMES, min(stop - first, MOST_FRAMES, MOST_SPANS // max(1, spans)))
+    most = MOST_SPANS if SAMPLES in capture.frames[-1].attachments else MOST_UNSAMPLED_SPANS
+    count = max(LEAST_FRAMES, min(stop - first, MOST_FRAMES, most // max(1, spans)))
     return capture.frames[max(table.after_start_up, stop - count) :]
 
 

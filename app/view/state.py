@@ -9,7 +9,7 @@ import numpy as np
 from framescope.core import text
 from framescope.core.analysis.frame_table import FrameTable
 from framescope.core.analysis.gpu_work import gpu_warning
-from framescope.core.analysis.hitches.detect import Hitch, hitches_of
+from framescope.core.analysis.hitches.detect import Hitch
 from framescope.core.analysis.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, GpuStatus
@@ -113,7 +113,9 @@ class ViewState:
     def hitch_count(self) -> int:
         """The number of hitches in the history, and kept from before it."""
         whole = self.whole
-        return len(hitches_of(whole)) if whole.kept else int(self.table.is_hitch.sum())
+        table = self.table if whole is self.capture else FrameTable.of(whole)
+        numbers = table.number[table.is_hitch > 0].tolist()
+        return len({*numbers, *(kept.frames[-1].number for kept in whole.kept)})
 
     @property
     def gpu_is_doubtful(self) -> bool:

@@ -13,12 +13,14 @@ from framescope.layout.scene import Scene
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 
+TICK_EM = 7  # at least, between the scale's labels
+
 
 def paint_scale(canvas: Canvas, area: Area, axis: Axis, zero_ns: int, grid_bottom: float) -> None:
     pad = canvas.px(0.3)
-    marks = ticks(axis, zero_ns, canvas.px(5))
+    marks = ticks(axis, zero_ns, canvas.px(TICK_EM))
     widest = max((canvas.width(label) for _, label in marks), default=0)
-    if widest + 3 * pad > canvas.px(5):
+    if widest + 3 * pad > canvas.px(TICK_EM):
         marks = ticks(axis, zero_ns, widest + 3 * pad)
     xs = np.floor([x for x, _ in marks])
     canvas.boxes(xs, min(area.top + pad, area.bottom), xs + 1, area.bottom, theme.BOUNDARY)
@@ -31,14 +33,17 @@ def paint_scale(canvas: Canvas, area: Area, axis: Axis, zero_ns: int, grid_botto
 
 def paint_squeezes(canvas: Canvas, area: Area, axis: Axis, bottom: float) -> None:
     """Shade each wait that is drawn narrow, and give its true length in `area`, the scale."""
-    for start_ns, end_ns, left_px, right_px in axis.squeezes:
+    waits = [each for each in axis.squeezes if each.right_px - each.left_px > 2 * canvas.em]
+    for start_ns, end_ns, left_px, right_px in waits:
         band = Area(round(left_px), area.top, round(right_px), bottom)
         canvas.fill(band, theme.SQUEEZE)
         label = f"» {wording.brief(end_ns - start_ns)} «"
         if area.height and canvas.width(label) <= band.width + 2:
             canvas.centred(band._replace(bottom=area.bottom), label, theme.DIM)
-    if axis.squeezes:
-        edges = np.rint([x for each in axis.squeezes for x in (each.left_px, each.right_px - 1)])
+    for _, _, left_px, right_px in set(axis.squeezes).difference(waits):  # our own time
+        canvas.fill(Area(round(left_px), area.top, round(right_px), bottom), theme.SQUEEZE)
+    if waits:
+        edges = np.rint([x for each in waits for x in (each.left_px, each.right_px - 1)])
         dashes = np.arange(area.top, bottom - 2, canvas.px(0.5), dtype=np.float64)
         xs, ys = edges.repeat(len(dashes)), np.tile(dashes, len(edges))
         canvas.boxes(xs, ys, xs + 1, ys + canvas.px(0.25), theme.BOUNDARY)

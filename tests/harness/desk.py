@@ -30,6 +30,7 @@ class Desk:
 
     def catch_up(self):
         """A whole refresh, as a host makes one after its presents."""
+        self.refresher.refresh()
         self.refresher.catch_up()
         wait_until(lambda: not self.refresher._building, step=self.refresher.catch_up)
 

@@ -152,6 +152,7 @@ def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, 
     play(3)
     monkeypatch.setattr(refresher, "REFRESH_SHARE", 0)
     monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
+    desk.refresher.refresh()
     desk.refresher.catch_up()
     steps = 1
     while desk.refresher._building:

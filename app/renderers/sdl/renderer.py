@@ -4,7 +4,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from framescope.dear_imgui.library import imgui
-from framescope.renderers.draw_copy import bounds
+from framescope.renderers.draw_copy import Box, bounds
 from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl.layer import SdlLayer
 from framescope.renderers.sdl.library import BLEND, RGBA32, STATIC, Rect, Sdl, Texture
@@ -35,6 +35,11 @@ class SdlRenderer(Renderer):
             self._take(data)
         self._show()
 
+    def render_within(self, data: imgui.ImDrawData, box: Box) -> None:
+        """Draw the part of a new picture that is inside `box`."""
+        self._take(data, box)
+        self._show()
+
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
         if is_usable := self.is_usable():
             self._take(data)
@@ -47,10 +52,11 @@ class SdlRenderer(Renderer):
             self._show()
         return is_usable
 
-    def _take(self, data: imgui.ImDrawData) -> None:
+    def _take(self, data: imgui.ImDrawData, within: Box | None = None) -> None:
+        within = within or Box(0, 0, round(data.display_size.x), round(data.display_size.y))
         for texture in imgui.get_platform_io().textures:
             self._update(texture)
-        self._commands = [each for part in data.cmd_lists for each in self._translate(part)]
+        self._commands = [each for part in data.cmd_lists for each in self._translate(part, within)]
         self._is_in_layer = False
 
     def _show(self) -> None:
@@ -81,12 +87,14 @@ class SdlRenderer(Renderer):
             wanted.set_tex_id(0)
             wanted.set_status(status.destroyed)
 
-    def _translate(self, part: imgui.ImDrawList) -> list[_Command]:
+    def _translate(self, part: imgui.ImDrawList, within: Box) -> list[_Command]:
         commands: list[_Command] = []
         vertices, stride = part.vtx_buffer.data_address(), imgui.VERTEX_SIZE
         for command in part.cmd_buffer:
             box = command.clip_rect
-            left, top, right, bottom = max(0, int(box.x)), max(0, int(box.y)), box.z, box.w
+            left, top = max(within.left, int(box.x)), max(within.top, int(box.y))
+            right = min(within.left + within.width, box.z)
+            bottom = min(within.top + within.height, box.w)
             if command.elem_count and right > left and bottom > top:
                 geometry = (
                     self._textures[command.get_tex_id()].handle,

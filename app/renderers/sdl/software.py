@@ -33,9 +33,12 @@ class SdlSoftwareRenderer(Renderer):
 
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
         self._drawn = bounds(data)
+        return self.prepare_part(data, self._drawn)
+
+    def prepare_part(self, data: imgui.ImDrawData, changed: Box, /) -> bool:
         self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
-        self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
-        self._renderer.render(data, True)
+        self._sdl.FillRect(self._surface, Rect(*changed), 0)
+        self._renderer.render_within(data, changed)
         self._sdl.RenderFlush(self._handle)
         return True
 
