@@ -9,6 +9,7 @@ from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.lines import LineTime, game_lines
+from framescope.core.analysis.parts import Part
 from framescope.core.analysis.steady import steady_frames, typical_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -28,8 +29,16 @@ class Case:
     @functools.cached_property
     def lines(self) -> dict[tuple[str, int], LineTime]:
         """The work of the frames' thread in a typical frame, by file and line, largest first."""
+        return self._lines_in(Part.WORK)
+
+    @functools.cached_property
+    def blocked(self) -> dict[tuple[str, int], LineTime]:
+        """The same for the time that it was blocked, as by a disk."""
+        return self._lines_in(Part.BLOCKED)
+
+    def _lines_in(self, part: Part) -> dict[tuple[str, int], LineTime]:
         found: dict[tuple[str, int], LineTime] = {}
-        for line in game_lines(self.typical):
+        for line in game_lines(self.typical, part):
             if line.is_frames_thread:
                 found.setdefault((line.file, line.line), line)
         return found

@@ -70,13 +70,13 @@ def suspects(
     The line's calls of the functions in `also` would go with them, and add to the cost.
     """
     for place, probes in _probes_by_line(case).items():
-        line = case.lines.get(place)
         matches = [[f for f in probe if f.trait in traits and f.call in calls] for probe in probes]
         found = [pair for pair in zip(probes, matches, strict=True) if pair[1]]
-        if not line or 2 * len(found) <= len(probes):
+        if 2 * len(found) <= len(probes):
             continue
+        line_ns = sum(lines[place].own_ns for lines in (case.lines, case.blocked) if place in lines)
         costs_ns = [
-            _cost_ns(line.own_ns, probe, own + [f for f in probe if f.call in also and not f.trait])
+            _cost_ns(line_ns, probe, own + [f for f in probe if f.call in also and not f.trait])
             for probe, own in found
         ]
         probe, own = found[-1]
