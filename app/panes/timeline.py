@@ -22,7 +22,7 @@ from framescope.widgets.canvas import Canvas, Pointer
 ZOOM_PER_NOTCH = 0.7
 DRAG_PX = 12  # sideways, before a drag counts as a pan and not just a scroll
 SCALE_EM, ROW_EM, SQUEEZE_EM = 1.1, 1.3, 4.6
-LEAST_SCALED_EM = 5.5  # a lower timeline has no scale, but for a capture with no frames
+LEAST_SCALED_EM = 8.5  # a lower timeline has no scale, but for a capture with no frames
 
 
 class Hovered(NamedTuple):
@@ -66,7 +66,8 @@ class Timeline:
         excerpt = viewport.excerpt(view.paused)
         if viewport.is_squeezed:
             axis = squeezed(axis, excerpt, viewport.frames_in_view(), canvas.px(SQUEEZE_EM))
-        has_scale = area.height >= canvas.px(LEAST_SCALED_EM) or not view.capture.has_frames
+        least_px = canvas.px(LEAST_SCALED_EM if self.is_compact else LEAST_SCALED_EM - 3)
+        has_scale = area.height >= least_px or not view.capture.has_frames
         self._area, self._scale_px = area, canvas.px(SCALE_EM) if has_scale else 0
         sizes = Sizes(canvas.px(ROW_EM), canvas.px(0.18), canvas.px(1.5))
         rows = viewport.rows(view.paused, view.analyst.shares.depths)

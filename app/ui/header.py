@@ -62,6 +62,18 @@ class Header:
             "pause", face, hint, view.paused, key=view.options.pause_key, as_wide_as="Resume"
         ):
             view.toggle_pause()
+        if not (controls := view.controls) or not controls.can_freeze_in_window:
+            return
+        is_frozen, options = controls.is_frozen, view.options
+        if not is_frozen and row.area.width < 30 * imgui.get_font_size():
+            return  # the conclusion needs the room
+        face, hint = (
+            ("Thaw", "Let the game run") if is_frozen else ("Freeze", "Stop the game itself")
+        )
+        if row.add("freeze", face, hint, is_frozen, key=options.freeze_key, as_wide_as="Freeze"):
+            (controls.thaw if is_frozen else controls.freeze)()
+        if is_frozen and row.add("step", "Step", "Run one frame", key=options.step_key):
+            controls.step()
 
     def _draw_small_buttons(self, row: Buttons, is_roomy: bool) -> None:
         view = self._view

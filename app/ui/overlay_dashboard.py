@@ -123,6 +123,8 @@ class OverlayDashboard(Dashboard):
 
     def _hud_status(self) -> str:
         view = self.view
+        if view.is_frozen:
+            return f"{view.options.freeze_key.upper()} thaw"
         if view.is_streaming:
             return "recording"
         if view.news.startswith("saved"):

@@ -1,9 +1,9 @@
 """When to rebuild a dashboard's picture, and what draws it."""
 
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from framescope.core import real_time
 from framescope.dear_imgui.context import ImGuiContext
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
@@ -77,7 +77,7 @@ class Refresher:
 
     @property
     def _is_overdue(self) -> bool:
-        return time.perf_counter() >= self._overdue_s
+        return real_time.perf_counter() >= self._overdue_s
 
     @property
     def _overdue_s(self) -> float:
@@ -100,7 +100,7 @@ class Refresher:
 
     @property
     def wants_catching_up(self) -> bool:
-        now_s = time.perf_counter()
+        now_s = real_time.perf_counter()
         if now_s - self._refreshed_s < self._period_s and not (
             now_s >= self._tick_at_s and self._is_tick_due
         ):
@@ -116,7 +116,7 @@ class Refresher:
         Just before one, it would make that frame late.
         """
         assert self._target and self._surface
-        (context, renderer), began_s = self._target, time.perf_counter()
+        (context, renderer), began_s = self._target, real_time.perf_counter()
         until_s = began_s + REFRESH_SHARE * self.view.source.typical_frame_ns / 1e9
         if not self._building:
             self._is_ticking = began_s - self._refreshed_s < self._period_s
@@ -127,12 +127,12 @@ class Refresher:
             )
             self._building = None  # it stays so if a step fails
             for _ in steps:
-                if time.perf_counter() >= until_s:
+                if real_time.perf_counter() >= until_s:
                     self._building = steps
                     break
             else:
                 self._prepare(renderer)
-        self._spent_s += time.perf_counter() - began_s
+        self._spent_s += real_time.perf_counter() - began_s
         if not self._building:
             self._plan_next()
 
@@ -182,7 +182,9 @@ class Refresher:
         router, view = self.input, self.view
         has_changed = router.events or router.changed or view.source.held
         return (
-            time.perf_counter() < self._repeat_until_s and not has_changed and view.mode != "hidden"
+            real_time.perf_counter() < self._repeat_until_s
+            and not has_changed
+            and view.mode != "hidden"
         )
 
     def repeat(self, surface: Surface) -> bool:
@@ -238,7 +240,7 @@ class Refresher:
         self._is_unseen = self._is_new = False
 
     def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> Steps[None]:
-        router, now_s = self.input, time.perf_counter()
+        router, now_s = self.input, real_time.perf_counter()
         self.view.sync(refresh)
         if refresh:
             self._refreshed_s, self._shown_frame = now_s, self.view.source.frame_count

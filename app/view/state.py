@@ -1,12 +1,11 @@
 """What the user is looking at: the mode, the pause, the selection and the open pane."""
 
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core import text
+from framescope.core import real_time, text
 from framescope.core.analysis.frame_table import FrameTable
 from framescope.core.analysis.gpu_work import gpu_warning
 from framescope.core.analysis.hitches.detect import Hitch
@@ -95,6 +94,11 @@ class ViewState:
         return not self.source.is_live
 
     @property
+    def is_frozen(self) -> bool:
+        """Whether the game itself stands still."""
+        return bool(self.controls and self.controls.is_frozen)
+
+    @property
     def is_streaming(self) -> bool:
         """Whether each frame is being written to disk."""
         return bool(self.controls and self.controls.save_status().streamed_frames is not None)
@@ -133,10 +137,10 @@ class ViewState:
         news = self._news
         if self.controls:
             news = max(news, self.controls.news, key=lambda each: each.at_s)
-        return news.message if time.monotonic() - news.at_s < NEWS_S else ""
+        return news.message if real_time.monotonic() - news.at_s < NEWS_S else ""
 
     def tell(self, message: str) -> None:
-        self._news = News(message, time.monotonic())
+        self._news = News(message, real_time.monotonic())
 
     @property
     def is_stale(self) -> bool:
@@ -158,6 +162,8 @@ class ViewState:
             self._show(held)
             if not has_same_frames:
                 self._start_afresh()
+        if held is not None and not self._is_held and self.is_frozen:
+            self._look_closely()
         self._is_held = held is not None
         if held is not None and self.source.take_fired_trigger():
             self._look_closely()
