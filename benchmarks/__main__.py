@@ -14,6 +14,7 @@ PARTS = (
     "tracing",
     "sampling",
     "estimates",
+    "probes",
     "memory",
     "files",
     "views",
