@@ -42,8 +42,9 @@ def show_report(path: str, as_json: bool, wanted: list[thresholds.Limit], option
     if options.budget_ms is not None:
         capture = detect.judged_again(capture, round(options.budget_ms * 1e6))
     found = report.report(capture)
+    judged = thresholds.with_kept_hitches(found, capture) if wanted else found
     try:
-        breaches = list(thresholds.breaches(found, wanted, capture.tables[FUNCTION_NAMES]))
+        breaches = list(thresholds.breaches(judged, wanted, capture.tables[FUNCTION_NAMES]))
     except ValueError as error:
         raise UsageError(error) from None
     if as_json:
@@ -52,6 +53,8 @@ def show_report(path: str, as_json: bool, wanted: list[thresholds.Limit], option
         print_lines(report_text.full(found, scopes(capture, steady_frames(capture))))
     for breach in breaches:
         say(printable(breach))
+    if not breaches and (why := thresholds.why_unproven(found, capture, wanted)):
+        raise UsageError(printable(f"{path} cannot show that the limits hold: {why}"))
     return int(bool(breaches))
 
 

@@ -11,6 +11,7 @@ from framescope.core.analysis.breakdown import Breakdown
 from framescope.core.analysis.frame_table import Ints
 from framescope.core.analysis.nesting import nestings, runs_of
 from framescope.core.analysis.parts import Part, part_of
+from framescope.core.analysis.steps import Steps, steps_of
 from framescope.core.analysis.verdict import ON_TIME, Verdict, by_split, trusted_gpu_ns, verdicts
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind, Site
@@ -64,6 +65,7 @@ class Answer(NamedTuple):
     part: Part | None  # that the verdict rests on, or None for the GPU
     part_ns: float
     cost: Cost | None  # the largest in that part
+    steps: Steps | None = None  # if each has many frames. The verdict is then on them
 
     @property
     def bottleneck(self) -> Bottleneck:
@@ -74,6 +76,9 @@ def answer(breakdown: Breakdown) -> Answer:
     """Return the answer for these frames. Leave hitches out of them, or they weigh on the means."""
     capture, has_frames = breakdown.capture, bool(len(breakdown.capture))
     verdict = _verdict(breakdown) if has_frames else _verdict_without_frames(breakdown)
+    steps = steps_of(capture, breakdown.frames)
+    if steps and verdict == Verdict.WAITING and steps.typical_ns > ON_TIME * steps.budget_ns:
+        verdict = _verdict_on_steps(breakdown, steps)
     frame_ns = breakdown.mean_ns(*Part)
     if not has_frames:
         frame_ns *= len(breakdown.frames)
@@ -81,7 +86,7 @@ def answer(breakdown: Breakdown) -> Answer:
     if verdict == Verdict.GPU:
         timed = [frame for frame in breakdown.frames if trusted_gpu_ns(frame) is not None]
         gpu_ns = sum(frame.gpu_busy_ns for frame in timed) / len(timed)
-        return Answer(*head, None, gpu_ns, _top_span(breakdown, timed, on_gpu=True))
+        return Answer(*head, None, gpu_ns, _top_span(breakdown, timed, on_gpu=True), steps)
     part = _PARTS.get(verdict, Part.WORK)
     if verdict == Verdict.CPU:
         part = max((Part.WORK, Part.GC, Part.OVERLAY), key=breakdown.mean_ns)
@@ -89,7 +94,7 @@ def answer(breakdown: Breakdown) -> Answer:
     if not has_frames:
         part_ns *= len(breakdown.frames)
         cost = cost and cost._replace(time_ns=cost.time_ns * len(breakdown.frames))
-    return Answer(*head, part, part_ns, cost)
+    return Answer(*head, part, part_ns, cost, steps)
 
 
 def _typical_ns(durations_ns: Ints) -> int:
@@ -110,6 +115,13 @@ def _verdict(breakdown: Breakdown) -> Verdict:
             return Verdict.GPU
     split_ns = breakdown.split_ns[is_late].mean(axis=0).tolist()
     return by_split(split_ns, float(breakdown.unsure_ns[is_late].mean()), budget_ns)
+
+
+def _verdict_on_steps(breakdown: Breakdown, steps: Steps) -> Verdict:
+    split_ns = breakdown.split_ns.mean(axis=0)
+    scale = steps.typical_ns / max(1, split_ns.sum())
+    unsure_ns = float(breakdown.unsure_ns.mean() * scale)
+    return by_split((split_ns * scale).tolist(), unsure_ns, steps.budget_ns)
 
 
 def _verdict_without_frames(breakdown: Breakdown) -> Verdict:

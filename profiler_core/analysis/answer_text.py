@@ -45,6 +45,15 @@ def sentence(answer: Answer, hitch_count: int = 0) -> str:
         scale, unit = (1e9, "s") if answer.frame_ns >= 1e9 else (1e6, "ms")
         of = f"{_figure(answer.part_ns / scale)} of {_figure(answer.frame_ns / scale)} {unit}"
         return f"No frames: {of} {spent}{_cost(answer, scale)}."
+    if steps := answer.steps:
+        # Its frames are means, and may lack the one with the tick. No part exceeds a typical step.
+        scale = 1e6 / min(steps.presents, steps.typical_ns / max(1, answer.frame_ns))
+        step_ms, part_ms = _figure(steps.typical_ns / 1e6), _figure(answer.part_ns / scale)
+        return (
+            f"{_rate(1e9 / max(1, steps.typical_ns))} steps a second, {title(answer)}: the display "
+            f"is updated {steps.presents} times for each Clock.tick, and a step takes "
+            f"{step_ms} ms, of which {part_ms} {spent}{_cost(answer, scale)}."
+        )
     rate = f"{_rate(1e9 / max(1, answer.frame_ns))} FPS"
     part_ms = _figure(answer.part_ns / 1e6)
     if answer.verdict != Verdict.WAITING:

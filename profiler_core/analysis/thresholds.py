@@ -4,9 +4,14 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from framescope.core.analysis.hitches.detect import MAX_KEPT
+from framescope.core.analysis.sections.scopes import scopes
 from framescope.core.analysis.sections.subject import Report
+from framescope.core.analysis.steady import steady_frames
+from framescope.core.model.capture import Capture
 from framescope.core.model.sites import names_for
 from framescope.core.model.tables import Table
+from framescope.core.text import counted
 
 FRAME_FIGURES = ("p50", "p95", "p99", "max", "mean")
 SCOPE_FIGURES = ("p95", "max", "mean", "total")
@@ -42,13 +47,16 @@ def breaches(report: Report, limits: list[Limit], names: Table | None = None) ->
                 yield f"the count of hitches is {report['hitch_count']}, over the limit of {most:g}"
             continue
         wanted = names_for(scope or "", names or Table())
-        named = [each for each in report["scopes"] if each["name"] in wanted]
+        rows = [*report["scopes"], *(report.get("older_scopes", ()) if figure == "max" else ())]
+        named = [each for each in rows if each["name"] in wanted]
         if named and all(each["warning"] for each in named):
             raise ValueError(f"{scope!r} has only GPU times, and {named[0]['warning']}")
         named = [each for each in named if not each["warning"]]
         found = [each[f"{figure}_ms"] for each in named]
         if scope is None:
             found = [report["frame_ms"][figure]]
+            if figure == "max":  # some may be older than the history
+                found += [hitch["ms"] for hitch in report["hitches"]]
         elif not found:
             hint = f" (FIGURE is one of {', '.join(SCOPE_FIGURES)})" if ":" in scope else ""
             raise ValueError(f"the capture has no scope or function named {scope!r}{hint}")
@@ -60,3 +68,37 @@ def breaches(report: Report, limits: list[Limit], names: Table | None = None) ->
         if (value := max(found)) > most:
             what = "frame time" if scope is None else repr(scope)
             yield f"the {figure} of {what} is {value:.3f} ms, over the limit of {most:g} ms"
+
+
+def with_kept_hitches(report: Report, capture: Capture) -> Report:
+    """Return `report` with `older_scopes`, those of the hitches from before the history."""
+    oldest = capture.frames[0].number if capture.frames else 0
+    older = [
+        scope
+        for kept in capture.kept
+        if kept.frames[-1].number < oldest
+        for scope in scopes(kept, kept.frames[-1:])
+        if scope["counted"]
+    ]
+    return report | {"older_scopes": older}
+
+
+def what_is_missing(capture: Capture) -> str:
+    """Return why the capture may lack its worst frames, or "" if it has them all."""
+    if capture.lost_frames:
+        return f"its stream lost {counted(capture.lost_frames, 'frame')}"
+    return "it is cut short" if capture.is_cut_short else ""
+
+
+def why_unproven(report: Report, capture: Capture, limits: list[Limit]) -> str:
+    """Return why the capture cannot show that it keeps to `limits`, or "" if it can."""
+    if limits and (missing := what_is_missing(capture)):
+        return missing
+    has_older = bool(capture.kept) and capture.frames[0].number > 0
+    counts_hitches = any(limit.figure == "hitches" for limit in limits)
+    if counts_hitches and has_older and report["hitch_count"] >= MAX_KEPT:
+        return f"only the worst {MAX_KEPT} hitches are kept from before its history"
+    blocks = (block for frame in steady_frames(capture) for block in frame.blocks)
+    if any(limit.scope for limit in limits) and (dropped := sum(each.dropped for each in blocks)):
+        return f"it dropped {counted(dropped, 'span')}"
+    return ""

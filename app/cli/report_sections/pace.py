@@ -28,6 +28,11 @@ def full(report: Report) -> Iterator[str]:
     for key, title in (("frame", "Frame"), ("work", "CPU work"), ("gpu", "GPU")):
         if report[f"{key}_ms"]["max"] is not None:
             yield f"{title:<10}{_spread(report[f'{key}_ms'])} ms"
+    if step_ms := report["step_ms"]:
+        yield f"{'Step':<10}{_spread(step_ms)} ms, each of {report['presents_per_step']} frames"
+    elif report["low_1_percent_fps"] and report["jitter_ms"] is not None:
+        low, jitter = f"{report['low_1_percent_fps']:,.1f} FPS", f"{report['jitter_ms']:.2f} ms"
+        yield f"{'Pacing':<10}1% low {low}, jitter {jitter} from one frame to the next"
     yield f"{'Verdict':<10}{_verdicts(report)} (budget {report['budget_ms']:.1f} ms)"
     if report["start_up_ms"] is not None:
         yield f"{'Start-up':<10}{report['start_up_ms']:,.1f} ms (frame 0), left out of the rest"

@@ -1,15 +1,19 @@
 """A report's frame times and verdicts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from framescope.core.analysis import smoothness
 from framescope.core.analysis.parts import Part
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.analysis.statistics import percentile
 from framescope.core.analysis.steady import start_up, steady_frames
+from framescope.core.analysis.steps import steps_of
 from framescope.core.analysis.verdict import trusted_gpu_ns, verdicts
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
 
 
 def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
@@ -19,6 +23,19 @@ def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
         return dict.fromkeys((*ranks, "mean"))
     figures = {name: percentile(ordered_ns, rank) / 1e6 for name, rank in ranks.items()}
     return {**figures, "mean": round(float(ordered_ns.mean()) / 1e6, 6)}
+
+
+def pacing(capture: Capture, frames: Sequence[Frame]) -> Report:
+    """Return the keys that say how often, and how evenly, `frames` came."""
+    low_fps, jitter_ns = smoothness.low_1_percent_fps(frames), smoothness.jitter_ns(frames)
+    steps = steps_of(capture, frames)
+    return {
+        "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
+        "low_1_percent_fps": low_fps and round(low_fps, 3),
+        "jitter_ms": jitter_ns and round(jitter_ns / 1e6, 6),
+        "presents_per_step": steps.presents if steps else 1,
+        "step_ms": distribution_ms(steps.durations_ns) if steps else None,
+    }
 
 
 def section(subject: Subject) -> Report:
@@ -31,7 +48,7 @@ def section(subject: Subject) -> Report:
     return {
         "frames": len(capture),
         "start_up_ms": first.duration_ns / 1e6 if first else None,
-        "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
+        **pacing(capture, frames),
         "cpu_ms": distribution_ms(frame.work_ns for frame in frames),
         "work_ms": distribution_ms(work_ns),
         "gpu_ms": distribution_ms(gpu_ns),
