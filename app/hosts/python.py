@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from framescope.core import extension
+from framescope.core.live.call_logger import CallLogger
 from framescope.core.live.ignore_comments import IgnoreComments
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
@@ -50,6 +51,10 @@ def install(stage: Stage, options: Options) -> None:
     if options.trace and native:
         with Boundary("automatic tracing"):
             profiler.tracer = Tracer(profiler.state, options.include, options.exclude)
+    if options.advice:
+        calls = CallLogger(profiler.state)
+        profiler.closer.add(calls, "following the number of calls")
+        patches.cleanups.append(partial(profiler.closer.remove, calls))
 
 
 def _mark_log_records(stage: Stage, logging: Any) -> None:

@@ -1,10 +1,13 @@
 """Finds the sites that belong to a sampled function or line."""
 
 import functools
+import re
 from collections import defaultdict
 
 from framescope.core.analysis.stacks import Level
 from framescope.core.model.sites import Kind, Site, Sites
+
+_GL_FUNCTION = re.compile("gl[A-Z]")
 
 
 class SiteIndex:
@@ -29,7 +32,10 @@ class SiteIndex:
             return [callee.site]
         calls, name = self.calls_at(*caller.place), callee.name.removesuffix(".__init__")
         last_word = name.rpartition(".")[-1]
-        return [site for site in calls if site.name.rpartition(".")[-1] == last_word] or calls
+        # A library's uploads and GPU resources have sites at the game's line too.
+        written = [s for s in calls if not _GL_FUNCTION.match(s.name) and s.name != caller.name]
+        named = [site for site in calls if site.name.rpartition(".")[-1] == last_word]
+        return named or written or calls
 
 
 @functools.lru_cache(maxsize=2)

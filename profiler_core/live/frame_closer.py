@@ -7,7 +7,7 @@ from framescope.core.gpu.queues import GpuQueues
 from framescope.core.live.budget import Budget
 from framescope.core.live.history import History
 from framescope.core.live.triggers import Triggers
-from framescope.core.model.frames import BUDGET_COLUMN, NOTHING, Frame
+from framescope.core.model.frames import BUDGET_COLUMN, EXTRA_PRESENTS_COLUMN, NOTHING, Frame
 from framescope.core.model.gpu_detail import DRAWS_COLUMN
 from framescope.core.model.sites import NOT_WORK, Kind
 from framescope.core.notices import Boundary
@@ -27,6 +27,7 @@ class FrameCloser:
         self.start_ns = state.now_ns()  # of the frame being recorded
         self.is_discarded = False
         self.is_idle = False  # the game had nothing to show, so its waits are no hitch
+        self.extra_presents = 0
         self.was_enabled = True  # at some time in this frame
         self.budget = Budget()
         self.on_closed: Callable[[Frame, bool], None] = lambda frame, has_fired: None
@@ -76,6 +77,8 @@ class FrameCloser:
             was_enabled or bool(gpu_awaited) or any(block.records for block in blocks)
         )
         draft = FrameDraft(number, start_ns, now_ns, blocks, is_wanted)
+        if self.extra_presents:
+            draft.columns[EXTRA_PRESENTS_COLUMN], self.extra_presents = self.extra_presents, 0
         if not is_wanted:
             self._measure(draft)
             if is_discarded:

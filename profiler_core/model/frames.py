@@ -13,6 +13,8 @@ SUMMARY = struct.Struct("=11q")
 
 # A frame's own budget, where the game's limiter sets it. Without it, the capture's holds.
 BUDGET_COLUMN = "budget_ns"
+# Presents of the main window that ended no frame, as of single rectangles. Absent means none.
+EXTRA_PRESENTS_COLUMN = "extra_presents"
 NOTHING: Mapping[str, Any] = MappingProxyType(
     {}
 )  # a frame's columns or attachments, if it has none

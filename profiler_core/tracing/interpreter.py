@@ -20,6 +20,13 @@ MAX_MESSAGES_PER_LINE = 50  # each distinct one is a site
 MAX_MESSAGE_LENGTH = 200
 
 
+def _is_due(generation: int) -> bool:
+    """Return whether Python would collect by itself now. It does not say if gc.collect() ran."""
+    counts, thresholds = gc.get_count(), gc.get_threshold()
+    is_full = counts[0] > 0.9 * thresholds[0]  # a few may have been freed since it was
+    return gc.isenabled() and is_full and counts[generation] > thresholds[generation]
+
+
 class CollectionTimer:
     """Gives each garbage collection a span, from when it is made until stop_all()."""
 
@@ -29,6 +36,7 @@ class CollectionTimer:
         self._names = [f"garbage collection, generation {generation}" for generation in range(3)]
         self._youngest = self._state.sites.intern(self._names[0], Kind.GC)
         self._scope: Scope | None = None
+        self._is_asked = False
         gc.callbacks.append(self)
 
     @classmethod
@@ -43,15 +51,18 @@ class CollectionTimer:
         with self._boundary:
             state, generation = self._state, info["generation"]
             if phase == "start":
+                self._is_asked = False
                 site = self._youngest  # too frequent and too brief to be worth a walk up the stack
                 if generation and (caller := sys._getframe().f_back):
+                    self._is_asked = "collect" in caller.f_code.co_names and not _is_due(generation)
                     place = state.game_code.caller(caller)
                     site = state.sites.locate(self._names[generation], Kind.GC, place)
                 self._scope = state.recorder.scope_at(site)
                 self._scope.__enter__()
             elif self._scope:
                 if state.recorder.enabled:
-                    self._tag({"generation": generation, "freed": info["collected"]})
+                    tags: dict[str, object] = {"generation": generation, "freed": info["collected"]}
+                    self._tag(tags | {"asked": True} if self._is_asked else tags)
                 scope, self._scope = self._scope, None
                 scope.__exit__(None, None, None)
 

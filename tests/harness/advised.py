@@ -17,13 +17,14 @@ class Advised:
     Make one in a module's fixture. A line that should get advice ends in `# <- its-id`.
     """
 
-    def __init__(self, folder, programs, options=None, **environment):
+    def __init__(self, folder, programs, options=None, has_window=False, **environment):
         self._paths = {name: folder / f"{name}.py" for name in programs}
         for name, text in programs.items():
             self._paths[name].write_text(textwrap.dedent(text))
         script = GAMES / "one_after_another.py"
         command = [sys.executable, script, json.dumps(options or {}), *self._paths.values()]
-        self.done = run(command, folder, **{"SDL_VIDEODRIVER": "dummy", **environment})
+        driver = {} if has_window else {"SDL_VIDEODRIVER": "dummy"}
+        self.done = run(command, folder, **driver | environment)
         assert self.done.returncode == 0 and "failed" not in self.done.stderr, self.done.stderr
 
     def capture(self, name):
@@ -31,14 +32,17 @@ class Advised:
         assert not error.exists(), error.read_text()
         return fs.load(self._paths[name].with_suffix(".fscope"))
 
-    def check(self, name):
-        """Assert that the program gets the advice that it marks, and no other. Return it."""
+    def check(self, name, only=None):
+        """Assert that the program gets the advice that it marks, and no other. Return it.
+
+        With `only`, advice of other ids is left out.
+        """
         lines = self._paths[name].read_text().split("\n")
         marked = {
             (advice_id, str(self._paths[name]), number)
             for number, line in enumerate(lines, 1)
             for advice_id in line.partition(MARKER)[2].split()
         }
-        advice = advise(self.capture(name))
+        advice = [piece for piece in advise(self.capture(name)) if not only or piece.id in only]
         assert {(piece.id, piece.file, piece.line) for piece in advice} == marked, advice
         return advice

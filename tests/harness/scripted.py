@@ -1,6 +1,7 @@
 """A game that is acted out on a clock that stands still, with both spans and samples."""
 
 import contextlib
+import math
 from dataclasses import replace
 
 from framescope.core.live.profiler import Profiler
@@ -56,9 +57,11 @@ class ScriptedGame:
         ]
         calls[-1] = (*calls[-1][:2], (4, 20) if is_calling else (-1, -1))
         holder = OTHER_TRACK if activity == Activity.GIL_WAIT else 0
-        self.samples.add(self.clock(), ms, calls, self._track, activity, holder)
+        count = math.ceil(ms)
+        period_us = round(1000 * ms / max(1, count))
+        self.samples.add(self.clock(), count, calls, self._track, activity, holder, period_us)
         if holder:
-            self.samples.add(self.clock(), ms, [at("crunch", 71, first_line=70)], holder)
+            self.samples.add(self.clock(), count, [at("crunch", 71, first_line=70)], holder)
         is_running = activity in (Activity.RUNNING, Activity.NATIVE)
         self._cpu_ms += ms if (is_running if on_cpu is None else on_cpu) else 0
         self.clock.advance(ms)
@@ -77,7 +80,7 @@ class ScriptedGame:
         frame = self.samples.attach(self.profiler.history.frames[-1])
         if self._counts:
             frame = frame.with_attachments(muted_calls=muted_calls.pack(self._counts))
-        cpu_ns = self._cpu_ms * 1_000_000 if self._has_cpu_time else -1
+        cpu_ns = round(self._cpu_ms * 1_000_000) if self._has_cpu_time else -1
         self._frames.append(frame._replace(cpu_ns=cpu_ns))
         self._cpu_ms, self._counts = 0, []
 

@@ -87,6 +87,8 @@ class SdlWindows:
                 self._follows_events, self._has_read_events = self._has_read_events, False
                 self._follows_tick, self.has_ticked = self.has_ticked, False
                 self._frame_call, self._frame_s = call, self._present_s
+            else:
+                self._stage.profiler.closer.extra_presents += 1
         return result
 
     def _is_same_frame(self, call: str, is_partial: bool) -> bool:

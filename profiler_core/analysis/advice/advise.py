@@ -1,9 +1,18 @@
 """The table of rules, and the advice that a capture gets from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
-from framescope.core.analysis.advice import blits, many_calls, repeated_work
+from framescope.core.analysis.advice import (
+    accumulation,
+    blits,
+    many_calls,
+    opengl,
+    pacing,
+    printing,
+    repeated_work,
+    stalls,
+)
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.breakdown import Breakdown
@@ -27,6 +36,17 @@ RULES: dict[str, Rule] = {
     "all-pairs": many_calls.all_pairs,
     "mask-rebuilt": repeated_work.mask_rebuilt,
     "pixel-loop": many_calls.pixel_loop,
+    "many-presents": pacing.many_presents,
+    "growing-work": accumulation.growing_work,
+    "unbatched-draws": opengl.unbatched_draws,
+    "gl-error-checks": opengl.gl_error_checks,
+    "gpu-readback": opengl.gpu_readback,
+    "first-use": stalls.first_use,
+    "garbage-collection": stalls.garbage_collection,
+    "busy-thread": stalls.busy_thread,
+    "limiter": pacing.limiter,
+    "printing": printing.printing,
+    "leak": accumulation.leak,
 }
 
 
@@ -35,15 +55,28 @@ def advise(capture: Capture, typical: Breakdown | None = None) -> list[Advice]:
 
     `typical` is the breakdown of the typical frames, if the caller has it.
     """
-    silences = set(capture.tables[SILENCED].rows())
-    if Silence() in silences or len(steady_frames(capture)) < LEAST_FRAMES:
+    if not can_advise(capture):
         return []
-    case = Case(capture, typical)
-    found = [
-        piece
-        for advice_id, rule in RULES.items()
-        if Silence(advice_id) not in silences
-        for piece in rule(case)
-        if piece.is_material and Silence("", piece.file, piece.line) not in silences
-    ]
-    return sorted(found, key=lambda piece: -piece.cost_ns)
+    return ranked(piece for pieces in by_rule(Case(capture, typical)) for piece in pieces)
+
+
+def can_advise(capture: Capture) -> bool:
+    """Return whether advice is wanted, and there are enough frames for it."""
+    is_wanted = Silence() not in capture.tables[SILENCED].rows()
+    return is_wanted and len(steady_frames(capture)) >= LEAST_FRAMES
+
+
+def by_rule(case: Case) -> Iterator[list[Advice]]:
+    """Yield each rule's advice that is material and not silenced, running one rule at a time."""
+    silences = set(case.capture.tables[SILENCED].rows())
+    for advice_id, rule in RULES.items():
+        pieces = () if Silence(advice_id) in silences else rule(case)
+        yield [
+            piece
+            for piece in pieces
+            if piece.is_material and Silence("", piece.file, piece.line) not in silences
+        ]
+
+
+def ranked(pieces: Iterable[Advice]) -> list[Advice]:
+    return sorted(pieces, key=lambda piece: -piece.cost_ns)

@@ -1,7 +1,7 @@
 """What every rule is given."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from framescope.core.analysis import statistics
 from framescope.core.analysis.breakdown import Breakdown
@@ -17,10 +17,22 @@ from framescope.core.model.frames import Frame
 MAX_EXPLAINED = 50  # the worst hitches
 
 
+def worst_hitches(capture: Capture) -> list[Hitch]:
+    """Return the hitches that rules look at, the worst first."""
+    return sorted(hitches_of(capture), key=lambda hitch: -hitch.frame.duration_ns)[:MAX_EXPLAINED]
+
+
 class Case:
     """A capture that has frames, and the work on it that rules share, each done on first use."""
 
-    def __init__(self, capture: Capture, typical: Breakdown | None = None) -> None:
+    def __init__(
+        self,
+        capture: Capture,
+        typical: Breakdown | None = None,
+        causes: Mapping[int, list[Cause]] | None = None,
+    ) -> None:
+        """`causes` are those of some hitches, by frame number. If given, no others count."""
+        self._causes = causes
         self.capture = capture
         self.frames: Sequence[Frame] = steady_frames(capture)  # all but start-up
         # The same without hitches. A cost in a mean frame is taken from these.
@@ -51,5 +63,7 @@ class Case:
     @functools.cached_property
     def hitches(self) -> list[tuple[Hitch, list[Cause]]]:
         """The worst hitches, worst first, each with its causes."""
-        worst = sorted(hitches_of(self.capture), key=lambda hitch: -hitch.frame.duration_ns)
-        return [(hitch, explain(*hitch)) for hitch in worst[:MAX_EXPLAINED]]
+        worst, known = worst_hitches(self.capture), self._causes
+        if known is None:
+            return [(hitch, explain(*hitch)) for hitch in worst]
+        return [(each, known[each.frame.number]) for each in worst if each.frame.number in known]
