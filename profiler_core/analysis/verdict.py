@@ -79,7 +79,8 @@ def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Ver
 
 def _is_gpu_bound(frame: Frame, running_ns: int, budget_ns: int) -> bool:
     gpu_ns, enough_ns = trusted_gpu_ns(frame) or 0, BUSY * frame.duration_ns
-    is_busy = gpu_ns > 0 and (gpu_ns >= enough_ns or gpu_ns > max(budget_ns, running_ns))
+    is_largest = gpu_ns > max(budget_ns, running_ns, frame.overlay_ns)
+    is_busy = gpu_ns > 0 and (gpu_ns >= enough_ns or is_largest)
     # A GPU that is fed slowly also looks busy, but then nothing queues up for it.
     return is_busy and (running_ns < enough_ns or 2 * (submit_delay_ns(frame) or 0) > enough_ns)
 

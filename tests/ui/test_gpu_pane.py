@@ -10,6 +10,7 @@ from framescope.cli import report_text
 from framescope.core.analysis import thresholds
 from framescope.core.analysis.compare.compare import compare
 from framescope.core.analysis.report import report
+from framescope.core.analysis.verdict import Verdict, verdict
 from framescope.core.model.gpu_resources import ResourceKind
 from framescope.core.model.sites import Kind
 from framescope.hosts.opengl.rules import rule_for
@@ -113,6 +114,13 @@ def test_the_report_names_the_function_and_has_each_part(profiler, play):
     ]
     words = "\n".join(report_text.full(found, found["scopes"]))
     assert "Frame 7 in detail, 3 draws" in words and "4.0 MB in 2 textures" in words
+
+
+def test_a_frame_that_our_overlay_fills_is_not_gpu_bound(play):
+    capture = play(20)
+    frame = capture.frames[8]
+    slowed = frame._replace(end_ns=frame.end_ns + 200_000_000, overlay_ns=200_000_000)
+    assert verdict(capture, frame) == Verdict.GPU != verdict(capture, slowed)
 
 
 def test_wrong_times_are_marked_or_left_out_everywhere(profiler, play, gpu, open_desk, tmp_path):
