@@ -40,7 +40,7 @@ class FrameHistory:
         return self._describe(under) if is_hovered else None
 
     def _paint(self, canvas: Canvas, area: Area, axis: HistoryAxis) -> None:
-        view, plot, split_ns = self._view, self.area, self._view.analyst.split.split_ns
+        view, plot, split_ns = self._view, self.area, self._view.analyst.plotted_ns
         if plot.left - area.left >= 6 * canvas.em:
             top = (area.top + area.bottom) / 2 - canvas.em
             canvas.text(area.left, top, canvas.em, "Frame", theme.DIM)

@@ -8,7 +8,7 @@ from framescope.dear_imgui.library import imgui
 from framescope.layout.steps import finish
 from framescope.options import Options
 from framescope.ui.overlay_dashboard import OverlayDashboard
-from framescope.ui.refresher import REFRESH_S
+from framescope.ui.pacing import REFRESH_S
 from framescope.view import actions
 from framescope.view.input_router import STEP_KEYS
 from framescope.view.settings import SettingsFile

@@ -32,6 +32,7 @@ class Header:
         self._view, self._buttons = view, buttons
         self.filter_area = self._words_area = Area(0, 0, 0, 0)
         self.phrases: list[Phrase] = []
+        self._legend: list[Phrase] = []
 
     def draw(self, canvas: Canvas, area: Area, line: Headline | None) -> HeaderInput:
         view, row = self._view, Buttons(canvas, area, self._buttons)
@@ -48,9 +49,12 @@ class Header:
             tooltip = tooltips.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
         return HeaderInput(pointer, tooltip, is_typing)
 
-    def draw_words(self, canvas: Canvas, line: Headline | None) -> None:
+    def draw_words(self, canvas: Canvas, line: Headline | None, keeps_legend: bool = False) -> None:
         """Draw the figures and the conclusion, in the room that draw() left for them."""
-        self.phrases = self._phrases(line) if line and self._view.capture.has_frames else []
+        line = line if self._view.capture.has_frames else None
+        if not keeps_legend:
+            self._legend = self._legend_of(line) if line else []
+        self.phrases = self._phrases(line) if line else []
         with canvas.layer("header", self._words_area) as layer:
             header.paint(layer, self._words_area, self.phrases)
 
@@ -107,6 +111,14 @@ class Header:
             name = f"{line.fps:.0f} FPS"
         else:
             return [Phrase(0, "Recording is off", theme.ACCENT)]
+        return [
+            *header.pace_phrases(name, line.frame_ns, view.budget_ns, bool(view.selection)),
+            *header.conclusion_phrases(conclude(view.analyst.chosen.answer)),
+            *self._legend,
+        ]
+
+    def _legend_of(self, line: Headline) -> list[Phrase]:
+        view = self._view
         means_ns = view.analyst.split.split_ns[line.frames].mean(axis=0).tolist()
         parts = [
             (_LEGEND[part], means_ns[part], theme.PART_COLOURS[part])
@@ -115,8 +127,4 @@ class Header:
         ]
         if view.has_gpu_times and line.gpu_ns is not None:
             parts.insert(1, ("GPU", line.gpu_ns, theme.GPU))
-        return [
-            *header.pace_phrases(name, line.frame_ns, view.budget_ns, bool(view.selection)),
-            *header.conclusion_phrases(conclude(view.analyst.chosen.answer)),
-            *header.legend_phrases(parts),
-        ]
+        return header.legend_phrases(parts)

@@ -44,16 +44,15 @@ class OverlayDashboard(Dashboard):
 
     def arrange_layers(self) -> Steps[None]:
         view, placed = self.view, self._placed
-        if not placed or not view.capture.frames:
+        if not placed or not view.analyst.has_chosen:
             return
-        yield from view.analyse()
+        view.analyst.sketch_split(view.table)
         line = headline(view.table, None)
-        yield
         if isinstance(placed, Area):
             self._paint_hud(*self.begin_window(HUD, placed), line)
         else:
             canvas, _ = self.begin_window(FULL, placed.window)
-            self.frame_panel.header.draw_words(canvas, line)
+            self.frame_panel.header.draw_words(canvas, line, keeps_legend=True)
             if placed.history:
                 yield
                 self.frame_panel.draw_history(canvas, placed.history)
@@ -118,7 +117,7 @@ class OverlayDashboard(Dashboard):
         view, analyst = self.view, self.view.analyst
         hitches = text.counted(count, "hitch", "es") if (count := view.hitch_count) else ""
         found = conclude(analyst.chosen.answer)
-        figures = view.table, analyst.split.split_ns, line, found, view.budget_ns
+        figures = view.table, analyst.plotted_ns, line, found, view.budget_ns
         return hud.Hud(*figures, view.has_gpu_times, self._hud_status(), hitches)
 
     def _hud_status(self) -> str:

@@ -12,18 +12,11 @@ from framescope.layout.surface import FONT_PX, Surface
 from framescope.renderers.draw_copy import Box, DrawCopy
 from framescope.renderers.renderer import Renderer
 from framescope.ui.dashboard import Dashboard
+from framescope.ui.pacing import REFRESH_S, Pacing
 from framescope.view.input_router import InputRouter
 from framescope.view.settings import SettingsFile
 from framescope.widgets.canvas import LAYER
 
-# With no input, the dashboard is refreshed this often, and the picture is repeated in between.
-REFRESH_S, SLOWEST_REFRESH_S = 1 / 4, 1 / 2
-REFRESH_LOAD = {"full": 0.01, "hud": 0.003}  # of the game's time; a slow machine refreshes less
-# In between, the figures and the history are renewed alone: a tick.
-TICK_S, TICK_LOAD = 1 / 10, 0.025
-# A refresh takes milliseconds. In one piece it would make a stutter of our own, so it gets this
-# share of each frame.
-REFRESH_SHARE = 0.03
 OVERDUE_S = 1 / 2  # after a refresh began, or was due to, draw() completes it by itself
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 
@@ -44,11 +37,9 @@ class Refresher:
         self._surface: Surface | None = None
         self._made_for = (0, 0)
         self._built_s = self._refreshed_s = self._repeat_until_s = 0.0
-        self._period_s, self._spent_s = REFRESH_S, 0.0
+        self._pacing = Pacing()
         self._rebuilds_due = self._shown_frame = 0
         self._is_unseen = self._is_new = False  # rebuilt, and not yet shown; nor prepared
-        self._tick_period_s, self._tick_at_s, self._ticked_s = TICK_S, 0.0, 0.0
-        self._is_ticking = False  # what is being built is a tick
         self._changed: Box | None = None  # by the last build, unless that was all
         self._copy = DrawCopy()
         self._building: Steps[None] | None = None
@@ -80,6 +71,10 @@ class Refresher:
         return real_time.perf_counter() >= self._overdue_s
 
     @property
+    def _period_s(self) -> float:
+        return self._pacing.refresh_period_s(is_in_use=self.input.has_pointer or self.view.paused)
+
+    @property
     def _overdue_s(self) -> float:
         waiting_s = 0 if self._building else self._period_s - REFRESH_S
         return self._refreshed_s + waiting_s + OVERDUE_S
@@ -102,7 +97,7 @@ class Refresher:
     def wants_catching_up(self) -> bool:
         now_s = real_time.perf_counter()
         if now_s - self._refreshed_s < self._period_s and not (
-            now_s >= self._tick_at_s and self._is_tick_due
+            now_s >= self._pacing.tick_at_s and self._is_tick_due
         ):
             return self._building is not None
         is_idle = not (self._rebuilds_due or self.input.events or self._is_unseen)
@@ -117,13 +112,15 @@ class Refresher:
         """
         assert self._target and self._surface
         (context, renderer), began_s = self._target, real_time.perf_counter()
-        until_s = began_s + REFRESH_SHARE * self.view.source.typical_frame_ns / 1e9
+        pacing, frame_s = self._pacing, self.view.source.typical_frame_ns / 1e9
         if not self._building:
-            self._is_ticking = began_s - self._refreshed_s < self._period_s
-            self._spent_s, self._ticked_s = 0.0, began_s
+            waits_ns = self.view.table.wait_ns[-8:]
+            slack_s = waits_ns.min() / 1e9 if len(waits_ns) else 0
+            pacing.begin(began_s, began_s - self._refreshed_s < self._period_s, frame_s, slack_s)
+        until_s = began_s + pacing.step_s
         with context:
             steps = self._building or (
-                self._tick() if self._is_ticking else self._rebuild(context, self._surface, True)
+                self._tick() if pacing.is_tick else self._rebuild(context, self._surface, True)
             )
             self._building = None  # it stays so if a step fails
             for _ in steps:
@@ -132,27 +129,15 @@ class Refresher:
                     break
             else:
                 self._prepare(renderer)
-        self._spent_s += real_time.perf_counter() - began_s
+        pacing.spent_s += real_time.perf_counter() - began_s
         if not self._building:
-            self._plan_next()
+            pacing.end(self.view.mode, frame_s)
 
     def _prepare(self, renderer: Renderer) -> None:
         data, changed = self._copy.data, self._changed
         if self._is_new:
             is_taken = renderer.prepare_part(data, changed) if changed else renderer.prepare(data)
             self._is_new = not is_taken
-
-    def _plan_next(self) -> None:
-        """Set the time of the next tick and refresh, by what the last one cost."""
-        if self._is_ticking:
-            self._tick_period_s = max(TICK_S, self._spent_s / TICK_LOAD)
-        else:
-            affordable_s = self._spent_s / REFRESH_LOAD.get(self.view.mode, 1)
-            self._period_s = min(max(affordable_s, REFRESH_S), SLOWEST_REFRESH_S)
-        # It can only begin at the end of a frame, so it is due half a frame early.
-        self._tick_at_s = (
-            self._ticked_s + self._tick_period_s - self.view.source.typical_frame_ns / 2e9
-        )
 
     def _tick(self) -> Steps[None]:
         """Renew the layers of the picture, and keep the rest of it."""

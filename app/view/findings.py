@@ -4,6 +4,8 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from framescope.core.analysis import lines, steady
 from framescope.core.analysis.answer import Answer, answer
 from framescope.core.analysis.breakdown import Breakdown
@@ -18,8 +20,9 @@ from framescope.core.model.samples import SAMPLES
 from framescope.layout.muted_shares import MutedShares
 from framescope.layout.steps import Steps
 
-# With no selection, a running game is judged by its newest frames, and anew after RENEWAL_NS.
-RECENT_NS, RENEWAL_NS = 1_500_000_000, 1_000_000_000
+# With no selection, a running game is judged by its newest frames: anew after RENEWAL_NS, or once
+# its pace has changed by the factor NEW_PACE.
+RECENT_NS, RENEWAL_NS, NEW_PACE = 1_500_000_000, 3_000_000_000, 1.15
 LEAST_FRAMES, MOST_FRAMES, MOST_SPANS = 3, 120, 150_000
 MOST_UNSAMPLED_SPANS = 10_000  # with no samples the answer comes from spans, which costs more
 NEARBY_FRAMES = 16  # on each side of those in view, whose samples the timeline's estimates pool
@@ -77,6 +80,7 @@ class Analyst:
 
     def __init__(self) -> None:
         self.split = RollingSplit()
+        self.plotted_ns = self.split.split_ns  # the split as the history shows it
         self.chosen: Findings  # of the selection; else of the newest frames, or of a whole file
         self.nearby: Findings  # of the frames around those in view
         self.shares = MutedShares()
@@ -93,6 +97,26 @@ class Analyst:
         if table is not self._split_of:
             yield from self.split.update(capture, table)
             self._split_of = table
+        self.plotted_ns = self.split.split_ns
+
+    def sketch_split(self, table: FrameTable) -> None:
+        """Set `plotted_ns` cheaply, for a history that has moved on since update_split().
+
+        Until the next update, a new frame's waits divide as those of the last known one.
+        """
+        assert self._split_of
+        known_ns = self.split.split_ns
+        kept_ns = known_ns[int(self._split_of.start_ns.searchsorted(table.start_ns[0])) :]
+        new = slice(len(kept_ns), None)
+        last_ns = known_ns[-1].tolist()
+        new_ns = np.zeros((len(table.number[new]), len(Part)), np.int64)
+        present_share = last_ns[Part.PRESENT] / max(1, last_ns[Part.PRESENT] + last_ns[Part.IDLE])
+        new_ns[:, Part.PRESENT] = table.wait_ns[new] * present_share
+        new_ns[:, Part.IDLE] = table.wait_ns[new] - new_ns[:, Part.PRESENT]
+        new_ns[:, max((Part.BLOCKED, Part.GIL), key=last_ns.__getitem__)] = table.blocked_ns[new]
+        new_ns[:, Part.OVERLAY] = table.overlay_ns[new]
+        new_ns[:, Part.WORK] = table.duration_ns[new] - new_ns.sum(axis=1)
+        self.plotted_ns = np.concatenate((kept_ns, new_ns))
 
     def update_chosen(
         self,
@@ -104,7 +128,7 @@ class Analyst:
     ) -> Steps[None]:
         """`is_live` is whether `capture` follows a game, and `selected` has positions in it."""
         key = (capture.sites, "live") if is_live else (capture, selected)
-        if key == self._chosen_for and not (is_live and table.end_ns[-1] >= self._renewal_ns):
+        if key == self._chosen_for and not (is_live and self._is_outdated(table)):
             return
         if selected:
             frames: Sequence[Frame] = capture.frames[selected.start : selected.stop]
@@ -124,6 +148,16 @@ class Analyst:
         is_young = frames[0].number <= 1
         wait_ns = min(covered_ns // 2, RENEWAL_NS) if is_young else RENEWAL_NS
         self._renewal_ns = frames[-1].end_ns + (wait_ns if frames[-1].number else 0)
+
+    def _is_outdated(self, table: FrameTable) -> bool:
+        since_ns = self.chosen.frames[-1].end_ns
+        if table.end_ns[-1] >= self._renewal_ns:
+            return True
+        if table.end_ns[-1] - since_ns < RECENT_NS // 2:
+            return False
+        durations_ns = table.duration_ns[(table.start_ns >= since_ns) & (table.is_hitch == 0)]
+        pace = durations_ns.mean() / max(1, self.chosen.answer.frame_ns) if len(durations_ns) else 1
+        return not 1 / NEW_PACE < pace < NEW_PACE
 
     def update_nearby(
         self, capture: Capture, table: FrameTable, in_view: range, is_live: bool

@@ -22,6 +22,7 @@ def hold(game, what, *arguments):
 
 
 def check_the_overlay_shows(game):
+    game.ask("setattr(view().settings, 'timeline_height', 0.3)")  # an engine's phases take rows
     game.until("bar('known')")
     assert 0.2 < covered(game.picture()) < 0.6
 
@@ -63,7 +64,7 @@ def check_a_release_follows_its_press(game):
         assert ("release" in game.ask("take()")) == expected
     assert game.ask("view().settings.is_at_bottom"), "that drag docks the panel"
     game.ask("setattr(view().settings, 'is_at_bottom', False)")
-    game.frames(15)
+    game.until("refresher().input.areas[0].top < 50")
 
 
 def check_pause_and_hover(game):

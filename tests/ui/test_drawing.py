@@ -9,7 +9,7 @@ from OpenGL import GL
 from framescope.core.text import printable
 from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
-from framescope.ui import refresher
+from framescope.ui import pacing, refresher
 from harness.driver import run
 from harness.names import AWKWARD_NAMES
 from harness.systems import IS_WINE, steers_mesa
@@ -150,7 +150,8 @@ def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, 
 
     old = desk.picture()
     play(3)
-    monkeypatch.setattr(refresher, "REFRESH_SHARE", 0)
+    monkeypatch.setattr(pacing, "FRAME_SHARE", 0)
+    monkeypatch.setattr(pacing, "SLACK_SHARE", 0)
     monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
     desk.refresher.refresh()
     desk.refresher.catch_up()

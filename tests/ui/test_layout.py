@@ -188,7 +188,7 @@ def test_a_tick_moves_the_history_and_keeps_the_timeline(desk, play, monkeypatch
     monkeypatch.setattr(refresher, "OVERDUE_S", 1e9)
     before, scene, area = desk.picture(), scene_of(desk), desk.dashboard.frame_panel.history.area
     play(7)
-    desk.refresher._period_s = 1e9
+    monkeypatch.setattr(desk.refresher._pacing, "refresh_period_s", lambda **_: 1e9)
     while desk.refresher.wants_catching_up:
         desk.refresher.catch_up()
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
@@ -197,7 +197,7 @@ def test_a_tick_moves_the_history_and_keeps_the_timeline(desk, play, monkeypatch
     assert scene_of(desk) is scene and np.abs(after - before)[edge:].max() <= 3
     assert (
         np.abs(after - before)[:edge].max() > 99
-        and np.abs(after - desk.picture())[:edge].max() <= 3
+        and np.abs(after - desk.picture())[round(area.top) : edge].max() <= 3
     )
 
 
