@@ -50,6 +50,15 @@ class Runtime:
             self.after_frame()
         if not by_hand:
             self.profiler.recorder.record(self._closing_site, start_ns)
+        elif self.freezer.is_frozen and not (self.attachment and self.attachment.stage.window):
+            self._wait_frozen()
+
+    def _wait_frozen(self) -> None:
+        """Hold a game whose frames end only by hand."""
+        with own_imports:
+            from framescope.stage import frozen_wait
+
+        frozen_wait.wait(self.profiler, self.freezer)
 
     def configure(self, options: Options) -> None:
         self._options = options
@@ -70,6 +79,7 @@ class Runtime:
             self.saves.prepare()
         silence(self.profiler.state.tables, options.advice, options.ignore_advice)
         if options.freeze_on:
+            self.freezer.has_triggers = True
             self.source.freezing_triggers = tuple(map(Trigger.parse, options.freeze_on))
         if conditions := (*options.pause_on, *options.freeze_on):
             self.profiler.triggers.armed = tuple(dict.fromkeys(map(Trigger.parse, conditions)))

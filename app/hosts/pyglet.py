@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -37,6 +38,8 @@ class _Window(GameWindow):
     def __init__(self, window: Any, keys: dict[int, str]) -> None:
         self._window: Any = weakref.proxy(window)
         self._keys = keys
+        self.holds_events = False
+        self.is_closing = False  # the game has been asked to, during this freeze
         self.lent_exclusive: bool | None = (
             None  # the game's setting, while we have freed the cursor
         )
@@ -79,6 +82,29 @@ class _Window(GameWindow):
         context = self._window.context
         context.present() if hasattr(context, "present") else self._window.flip()
 
+    @contextlib.contextmanager
+    def events_held(self) -> Iterator[None]:
+        """The host holds new events. Those that pyglet has queued are set aside."""
+        import pyglet.app
+
+        window, loop = self._window, pyglet.app.event_loop
+        with contextlib.ExitStack() as undo:
+            queued, window._event_queue = window._event_queue, type(window._event_queue)()
+            undo.callback(setattr, window, "_event_queue", queued)
+            # While a window is dragged, Windows would have a timer run the game.
+            loop.enter_blocking = lambda: None
+            undo.callback(delattr, loop, "enter_blocking")
+            if not window._mouse_visible:
+                window.set_mouse_visible(True)
+                undo.callback(window.set_mouse_visible, False)
+            self.is_closing, self.holds_events = False, True
+            undo.callback(setattr, self, "holds_events", False)
+            yield
+
+    def pump_frozen(self) -> bool:
+        self._window.dispatch_events()
+        return self.is_closing
+
     def cursor(self) -> Cursor:
         window = self._window
         is_exclusive = window._mouse_exclusive or getattr(window, "_exclusive_mouse", False)
@@ -119,6 +145,7 @@ class _Host:
         self._keys = key_table(module.key, "", _UNUSUAL_KEYS)
         self._windows: weakref.WeakKeyDictionary[Any, _Window] = weakref.WeakKeyDictionary()
         self._idle: Scope | None = None
+        self._held: deque[Callable[[], object]] = deque()  # events that came during a freeze
         patches = stage.patches
         if hasattr(module.Window, "present"):  # pyglet 3, whose loop presents through the context
             for system in ("xlib", "win32", "cocoa", "egl"):
@@ -135,7 +162,7 @@ class _Host:
         patches.hook(loop, "step", self._step)
         patches.hook(loop, "nsapp_step", self._cocoa_step)
         patches.hook(loop, "nsapp_stop", self._cocoa_stop)
-        patches.cleanups.append(self._wake)
+        patches.cleanups += [self._wake, self._replay]
 
     def _window(self, window: Any) -> _Window:
         if window not in self._windows:
@@ -169,6 +196,7 @@ class _Host:
         return self._flip(lambda _: real(context), context.window)
 
     def _dispatch_events(self, real: Callable[..., Any], window: Any) -> None:
+        self._replay()
         real(window)
         self._stage.idle(self._windows.get(window))
 
@@ -198,12 +226,34 @@ class _Host:
             ours = self._windows.get(window)
             if ours and self._stage.ask(ours, ours.route, *args):
                 return True
+        if self._is_holding():
+            self._hold(partial(real, window, *args), *args[:1])
+            return True
         return real(window, *args)
+
+    def _is_holding(self) -> bool:
+        main = self._stage.window
+        return isinstance(main, _Window) and main.holds_events
+
+    def _hold(self, dispatch: Callable[[], object], event: object = "") -> None:
+        if event == "on_close" and isinstance(self._stage.window, _Window):
+            self._stage.window.is_closing = True
+        if event != "on_expose":  # we show the picture again ourselves
+            self._held.append(dispatch)
+
+    def _replay(self) -> bool:
+        """Give the game the events that it missed while frozen. Return whether there were any."""
+        had_events = bool(self._held) and not self._is_holding()
+        while had_events and self._held:
+            self._held.popleft()()
+        return had_events
 
     def _step(self, real: Callable[..., Any], loop: Any, timeout: float | None = None) -> Any:
         """It sleeps, then runs the game's handlers. The wait ends with the first of those."""
         self._wake()
         stage = self._stage
+        if self._held and self._replay():
+            timeout = 0
         if isinstance(stage.window, _Window):
             stage.idle(stage.window, will_block=timeout is None or timeout >= IDLE_S)
         self._sleep()
@@ -214,7 +264,10 @@ class _Host:
 
     def _cocoa_step(self, real: Callable[[Any], None], loop: Any) -> None:
         """CocoaAlternateEventLoop sleeps in NSApp.run(), between these calls from a timer."""
+        if self._is_holding():  # our own pumping has let that timer fire
+            return
         self._wake()
+        self._replay()
         real(loop)
         if isinstance(self._stage.window, _Window):
             self._stage.idle(self._stage.window)

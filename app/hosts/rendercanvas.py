@@ -7,9 +7,11 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
-from framescope.renderers.picture import FrameCopier
+from framescope.renderers.picture import Backdrop, FrameCopier
+from framescope.renderers.wgpu.backdrop import COPYING, WgpuBackdrop
 from framescope.renderers.wgpu.readback import WgpuFrameCopier
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor, GameWindow
@@ -24,9 +26,14 @@ _WHEEL_NOTCH = 100
 
 
 class _Window(GameWindow):
+    may_go_idle = False  # we ask for another frame instead
+
     def __init__(self, stage: Stage, canvas: Any) -> None:
         self._stage, self._canvas = stage, weakref.ref(canvas)
         self.ticks = 0  # of its scheduler, since the last present
+        # The other backends cannot take events without running the game's own.
+        self.can_freeze = any(kind.__module__ == "rendercanvas.glfw" for kind in type(canvas).mro())
+        self.is_pumping = self.is_closing = self.may_keep_picture = False
 
     @property
     def _context(self) -> Any:
@@ -67,8 +74,37 @@ class _Window(GameWindow):
     def make_frame_copier(self) -> FrameCopier:
         return WgpuFrameCopier(self._context.get_configuration()["device"], self.texture)
 
-    def make_backdrop(self) -> None:
-        return None  # we ask for another frame instead
+    def make_backdrop(self) -> Backdrop:
+        return WgpuBackdrop(self._context.get_configuration()["device"], self.texture)
+
+    def allow_copies(self) -> None:
+        """Between two frames, have the canvas's textures made so that they can be copied."""
+        context = self._context
+        if not (configuration := context and context.get_configuration()):
+            return
+        self.may_keep_picture = True
+        if screen := getattr(context, "_wgpu_context", None):
+            usages = screen._get_capabilities(configuration["device"].adapter)["usages"]
+            if usages & COPYING == COPYING:
+                context._configure({**configuration, "usage": configuration["usage"] | COPYING})
+
+    def present_again(self, draw: Callable[[], bool]) -> None:
+        canvas: Any = self._canvas()
+        if min(canvas.get_physical_size()) > 0 and not canvas._is_minimized:
+            self._context._rc_set_size_dict(canvas._size_info)
+            with self.current():
+                if self._context.get_current_texture().usage & COPYING == COPYING and draw():
+                    self._context._rc_present()
+
+    def pump_frozen(self) -> bool:
+        """The game's events wait in the canvas, for its scheduler."""
+        canvas: Any = self._canvas()
+        self.is_pumping, self.is_closing = True, False
+        try:
+            canvas._rc_gui_poll()
+        finally:
+            self.is_pumping = False
+        return self.is_closing
 
     def cursor(self) -> Cursor:
         return Cursor.VISIBLE
@@ -113,9 +149,15 @@ class _Host:
         hook(contexts.WgpuContextToScreen, "_get_current_texture", partial(stage.wait, "acquire"))
 
     def _draw_and_present(self, real: Callable[..., Any], canvas: Any, **keywords: Any) -> Any:
+        if self._stage.is_waiting:  # a resize asks for this, in any of the canvases
+            return None
         if canvas not in self._windows:
             self._windows[canvas] = _Window(self._stage, canvas)
-        outer, self._drawing = self._drawing, self._windows[canvas]
+        freezer, window = self._stage.freezer, self._windows[canvas]
+        if (freezer.is_frozen or freezer.has_triggers) and not window.may_keep_picture:
+            with Boundary("keeping a canvas's picture"):
+                window.allow_copies()
+        outer, self._drawing = self._drawing, window
         try:
             return real(canvas, **keywords)
         finally:
@@ -123,7 +165,7 @@ class _Host:
 
     def _present(self, real: Callable[..., Any], context: Any, **keywords: Any) -> Any:
         window = self._drawing
-        if not window or not window.texture():
+        if not window or not window.texture() or self._stage.is_waiting:
             return real(context, **keywords)
         self._stage.profiler.closer.is_idle |= window.ticks > 1
         window.ticks = 0
@@ -147,6 +189,9 @@ class _Host:
             real(canvas, event)
 
     def _close(self, real: Callable[[Any], None], canvas: Any) -> None:
+        if (window := self._windows.get(canvas)) and window.is_pumping:
+            window.is_closing = True  # GLFW keeps the request, for the game's next look
+            return
         if window := self._windows.pop(canvas, None):
             self._stage.release(window)
         real(canvas)

@@ -1,4 +1,4 @@
-"""Frees a grabbed cursor for the length of a pause."""
+"""Frees a grabbed cursor for the length of a pause, and any cursor for that of a freeze."""
 
 from typing import TYPE_CHECKING
 
@@ -15,17 +15,17 @@ class CursorLoan:
     def __init__(self) -> None:
         self._is_lent = False
         self._settling = 0
-        self._seen: tuple[Cursor, bool] | None = None
+        self._seen: tuple[Cursor, bool, bool] | None = None
 
-    def update(self, window: GameWindow, router: "InputRouter", paused: bool) -> None:
+    def update(self, window: GameWindow, router: "InputRouter", paused: bool, frozen: bool) -> None:
         cursor = window.cursor()
-        if (cursor, paused) == self._seen and not self._settling:
+        if (cursor, paused, frozen) == self._seen and not self._settling:
             return
-        self._seen = cursor, paused
-        wanted = paused and cursor == Cursor.GRABBED
+        self._seen = cursor, paused, frozen
+        wanted = frozen or (paused and cursor == Cursor.GRABBED)
         if wanted != self._is_lent:
             self._is_lent = wanted
-            self._settling = 0 if wanted else SETTLE_FRAMES
+            self._settling = SETTLE_FRAMES if cursor == Cursor.GRABBED and not wanted else 0
             window.lend_cursor(wanted)
         elif self._settling:
             self._settling -= 1
@@ -33,12 +33,13 @@ class CursorLoan:
                 window.restore_pointer()
         router.cursor_is_grabbed = cursor == Cursor.GRABBED and not wanted
         router.cursor_is_borrowed = wanted or self._settling > 0
-        router.cursor_is_hidden = cursor == Cursor.HIDDEN
+        router.cursor_is_hidden = cursor == Cursor.HIDDEN and not wanted
         router.sync_pointer()
 
     def end(self, window: GameWindow, router: "InputRouter") -> None:
         if self._is_lent:
             window.lend_cursor(False)
-            window.restore_pointer()
+            if window.cursor() == Cursor.GRABBED:
+                window.restore_pointer()
         self._is_lent, self._settling, self._seen = False, 0, None
         router.cursor_is_borrowed = False

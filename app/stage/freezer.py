@@ -10,6 +10,8 @@ class Freezer:
     def __init__(self) -> None:
         self.is_frozen = False  # from freeze() to thaw(), also while a step runs
         self.takes_keys = False  # the game has a window that we can keep going while it waits
+        self.has_triggers = False  # so any slow frame may turn out to be the one to freeze at
+        self.sdl_functions: list[int] = []  # an address in each SDL that the game has loaded
         self.on_stop: Callable[[], None] = lambda: None  # the game's thread begins to wait
         self.on_thaw: Callable[[], None] = lambda: None
         self._steps = 0

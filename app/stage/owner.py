@@ -4,12 +4,14 @@ from typing import Protocol
 
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
+from framescope.stage.freezer import Freezer
 from framescope.view.source import CaptureSource
 
 
 class StageOwner(Protocol):
     profiler: Profiler
     saves: Saves
+    freezer: Freezer
     own_overlays: int  # those that the game draws itself, which ours gives way to
 
     @property

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, TypeVar
 
+from framescope.core import real_threads
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.options import Options
 from framescope.patching.import_watch import ImportWatch
 from framescope.patching.patches import Patches
+from framescope.stage import frozen_wait
 from framescope.stage.draw_calls import DrawCalls
 from framescope.stage.owner import StageOwner
 from framescope.stage.window import GameWindow
@@ -31,7 +33,10 @@ class Stage:
         self.ask = self.window_overlay.ask
         self.note_limit = self.profiler.closer.budget.limit  # call it in each frame that has one
         self.is_closed = False
+        self.is_waiting = False  # a frozen game's thread is, and hosts keep its events for later
+        self.freezer = owner.freezer
         self._owner = owner
+        self._events_thread: int | None = None
         own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
         self._own_scope = self.profiler.recorder.scope_at(own_site)
         self.imports = ImportWatch()
@@ -125,13 +130,32 @@ class Stage:
         self.window_overlay.move_to(window)
         return True
 
-    def end_frame(self, window: GameWindow) -> None:
+    def end_frame(self, window: GameWindow, may_wait: bool = True) -> None:
         self._polls = 0
         self._owner.end_frame(by_hand=False)
         self.window_overlay.catch_up(window)
+        if may_wait and self.freezer.is_frozen:
+            self.wait_if_frozen(window)
+
+    def wait_if_frozen(self, window: GameWindow) -> None:
+        """After a frame, hold a frozen game until a step or a thaw. No Boundary may be open."""
+        overlay = self.window_overlay
+        if not (self.freezer.is_frozen and overlay.is_ready_to_freeze and window is self.window):
+            return
+        self.is_waiting = self._is_presenting = True
+        try:
+            if window.can_freeze:
+                pumps = self._events_thread in (None, real_threads.get_ident())
+                frozen_wait.wait_in_window(self.profiler, self.freezer, overlay, window, pumps)
+            else:
+                frozen_wait.wait(self.profiler, self.freezer)
+        finally:
+            self.is_waiting = self._is_presenting = False
+        window.after_freeze()
 
     def idle(self, window: GameWindow | None, will_block: bool = False) -> None:
         """Call when the game has had all its events, or is about to wait long for more."""
+        self._events_thread = real_threads.get_ident()
         if window and window is self.window_overlay.window and not self._is_presenting:
             self._polls += 1
             self.profiler.closer.is_idle |= will_block or self._polls > IDLE_POLLS

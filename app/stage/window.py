@@ -2,6 +2,7 @@
 
 import contextlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -37,6 +38,9 @@ def classify_cursor(recentred_s: float, visible: bool, grab: bool, relative: boo
 
 class GameWindow(ABC):
     why_no_gpu = ""  # for a window whose drawing cannot be timed
+    may_go_idle = True  # its library lets a game stop presenting, and we then present for it
+    may_keep_picture = True  # else not yet, and a freeze begins a frame later
+    can_freeze = True  # pump_frozen() keeps it going
     owns_context = False  # if its GL context is current, all is ready for drawing on it
 
     @abstractmethod
@@ -76,13 +80,36 @@ class GameWindow(ABC):
         """For libraries that can destroy a window without notice."""
         return True
 
-    def make_backdrop(self) -> Backdrop | None:
-        """None for a library that never stops presenting."""
+    def make_backdrop(self) -> Backdrop:
         return GlBackdrop()
 
     def swap(self) -> None:
-        """Present, unseen by the hooks. Needed only with a backdrop."""
+        """Present, unseen by the hooks."""
         raise NotImplementedError
+
+    def present_again(self, draw: Callable[[], bool]) -> None:
+        """Outside the game's own presents: call `draw`, and present if it has drawn."""
+        with self.current():
+            try:
+                if draw():
+                    self.swap()
+            finally:
+                self.finish()
+
+    def clock_stopped(self) -> AbstractContextManager[object]:
+        """Hides a freeze from its library's clock, if that can be set."""
+        return contextlib.nullcontext()
+
+    def events_held(self) -> AbstractContextManager[object]:
+        """Lasts for a freeze: keeps the game's callbacks from running, and its events for later."""
+        return contextlib.nullcontext()
+
+    def after_freeze(self) -> None:  # noqa: B027
+        """The game's clocks and callbacks may run again."""
+
+    @abstractmethod
+    def pump_frozen(self) -> bool:
+        """Answer the system, and give the overlay its input. Return whether the game must close."""
 
     def set_clipboard(self, text: str) -> bool:
         """False if the library cannot."""

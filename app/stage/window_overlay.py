@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from framescope.core import real_time
 from framescope.core.model.sites import Kind
@@ -10,6 +10,7 @@ from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.options import Options
 from framescope.renderers.picture import Backdrop
+from framescope.stage.bare_router import BareRouter
 from framescope.stage.cursor_loan import CursorLoan
 from framescope.stage.idleness import Idleness
 from framescope.stage.owner import StageOwner
@@ -18,12 +19,15 @@ from framescope.stage.window import GameWindow
 
 if TYPE_CHECKING:
     from framescope.ui.refresher import Refresher
+    from framescope.view.input_router import InputRouter
     from framescope.view.state import ViewState
 
 _T = TypeVar("_T")
 
 REDRAW_PERIOD_S = 1 / 120  # an idle game may look at its events in a tight loop
 MAX_REDRAWS = 8
+FROZEN_REDRAW_S = 0.25  # with no news, for a window that was covered or minimised
+SLOW_FRAME = 1.25  # times a typical one: a trigger may be about to fire
 
 
 def _make_view(owner: StageOwner, options: Options) -> "ViewState":
@@ -38,7 +42,7 @@ class WindowOverlay:
         self.window: GameWindow | None = None
         self.screenshot: Screenshot | None = None
         self.refresher: Refresher | None = None
-        self._owner = owner
+        self._owner, self._options, self._freezer = owner, options, owner.freezer
         profiler = owner.profiler
         self._boundary = Boundary("the overlay")
         self._own_time = profiler.recorder.own_scope_at(
@@ -52,6 +56,8 @@ class WindowOverlay:
         self._backdrop: Backdrop | None = None
         self._kept_size: tuple[int, int] | None = None
         self._redrawn_s = 0.0
+        self._bare_router: InputRouter | None = None  # from the first freeze with no overlay
+        self.is_ready_to_freeze = False  # the latest picture was kept, or cannot be
         self._view: ViewState | None = None
         if options.overlay != "off":
             with self._boundary:
@@ -90,11 +96,14 @@ class WindowOverlay:
             with self._boundary:
                 return question(refresher.input, *args)
             self.take_down()
+        elif self._bare_router and window and window is self.window:
+            return question(self._bare_router, *args)
         return None
 
     def move_to(self, window: GameWindow | None) -> None:
         self.take_down()
         self.window, self._idleness = window, Idleness()
+        self._freezer.takes_keys = bool(window and window.can_freeze)
         if window and (refresher := self.load_ui()):
             refresher.view.why_no_gpu = window.why_no_gpu
             refresher.view.set_clipboard = window.set_clipboard
@@ -104,22 +113,47 @@ class WindowOverlay:
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""
+        freezer = self._freezer
+        may_freeze = freezer.is_frozen or (freezer.has_triggers and self._is_slow_frame())
+        may_freeze = may_freeze and window.may_keep_picture
+        self.is_ready_to_freeze, self._kept_size = may_freeze, None
         if refresher := self._active():
             with self._boundary:
-                self._draw(window, refresher)
+                self._draw(window, refresher, may_freeze)
             if self._boundary.failed:
                 self.take_down()
+        elif may_freeze or self._bare_router:
+            with self._own_time, Boundary("freezing"):
+                self._draw_nothing(window, may_freeze)
         if self.screenshot:
             self.screenshot.expose(window)
 
-    def _draw(self, window: GameWindow, refresher: "Refresher") -> None:
-        router, keeps_picture = refresher.input, self._idleness.presents()
+    def _is_slow_frame(self) -> bool:
+        profiler = self._owner.profiler
+        elapsed_ns = profiler.now_ns() - profiler.closer.start_ns
+        return elapsed_ns > SLOW_FRAME * profiler.typical_frame_ns
+
+    def _draw_nothing(self, window: GameWindow, may_freeze: bool) -> None:
+        """Do what a freeze needs, in a window that has no overlay of ours."""
+        if not self._bare_router:
+            self._bare_router = cast("InputRouter", BareRouter(self._freezer, self._options))
+        window.poll_input(self._bare_router)
+        self._loan.update(window, self._bare_router, False, self._freezer.is_frozen)
+        if may_freeze:
+            window.prepare()
+            with window.current():
+                if (surface := window.surface()).is_drawable:
+                    self._keep(window, surface.pixel_size)
+
+    def _draw(self, window: GameWindow, refresher: "Refresher", may_freeze: bool) -> None:
+        router = refresher.input
+        keeps_picture = (window.may_go_idle and self._idleness.presents()) or may_freeze
         is_dormant = refresher.is_dormant
         window.poll_input(router)
-        self._loan.update(window, router, not is_dormant and refresher.view.paused)
+        is_paused = not is_dormant and refresher.view.paused
+        self._loan.update(window, router, is_paused, self._freezer.is_frozen)
         if self.screenshot and self.screenshot.is_last_frame:
             refresher.refresh()
-        self._kept_size = None
         if is_dormant and not keeps_picture:
             return
         if window.owns_context and not keeps_picture and refresher.may_repeat:
@@ -137,9 +171,8 @@ class WindowOverlay:
         if not self._idle_boundary.failed:
             with self._idle_boundary:
                 self._backdrop = self._backdrop or window.make_backdrop()
-                if self._backdrop:
-                    self._backdrop.keep(size)
-                    self._kept_size = size
+                self._backdrop.keep(size)
+                self._kept_size = size
 
     def catch_up(self, window: GameWindow) -> None:
         """After each frame, but for one that has had the GPU's results to read."""
@@ -165,24 +198,46 @@ class WindowOverlay:
 
     def _redraw(self, _: object, window: GameWindow, refresher: "Refresher") -> bool:
         window.poll_input(refresher.input)
-        if not refresher.has_news or not self._backdrop:
+        if not refresher.has_news or window.surface().pixel_size != self._kept_size:
             return False
-        with window.current(), self._refresh_scope:
+        with self._refresh_scope:
+            return self._present_again(window, refresher)
+
+    def _present_again(self, window: GameWindow, refresher: "Refresher | None") -> bool:
+        """Show the kept picture under the overlay. Return whether that could be done."""
+        has_drawn = False
+
+        def draw() -> bool:
+            nonlocal has_drawn
             self._owner.profiler.gpu.poll()
-            surface = window.surface()
-            if surface.pixel_size != self._kept_size or not self._backdrop.restore():
-                return False
-            try:
-                refresher.draw(surface, window.make_renderer)
-                window.swap()
-            finally:
-                window.finish()
+            has_drawn = bool(self._backdrop and self._backdrop.restore())
+            if has_drawn and refresher:
+                refresher.draw(window.surface(), window.make_renderer)
+            return has_drawn
+
+        window.present_again(draw)
         self._redrawn_s = real_time.perf_counter()
-        return True
+        return has_drawn
+
+    def show_frozen(self, window: GameWindow) -> None:
+        """At each turn of a freeze: free the cursor, and present again if there is need."""
+        self.ask(window, lambda router: self._loan.update(window, router, False, True))
+        refresher = self._active()
+        is_due = real_time.perf_counter() - self._redrawn_s > FROZEN_REDRAW_S
+        if self._kept_size and (is_due or (refresher and refresher.has_news)):
+            self._present_again(window, refresher)
+
+    def settle(self, window: GameWindow) -> None:
+        """As a freeze ends: answer its last input now, which would else take the game's time."""
+        refresher = self._active()
+        for _ in range(MAX_REDRAWS):
+            if refresher and refresher.is_unsettled and self._kept_size:
+                self._present_again(window, refresher)
 
     def abandon(self) -> None:
         """The window is gone, so nothing in it may be touched."""
         self.window = self._backdrop = self._kept_size = None
+        self._freezer.takes_keys = False
         self._loan = CursorLoan()
         if self.screenshot:
             self.screenshot.abandon()
@@ -202,9 +257,10 @@ class WindowOverlay:
         if backdrop:
             with self._idle_boundary, window.current():
                 backdrop.close()
-        if self.refresher:
+        if router := self._bare_router or (self.refresher and self.refresher.input):
             with Boundary("giving the cursor back"):
-                self._loan.end(window, self.refresher.input)
+                self._loan.end(window, router)
+        if self.refresher:
             with self._boundary, window.current():
                 self.refresher.release()
         with Boundary("leaving the window"):

@@ -126,6 +126,14 @@ class FrameCloser:
         self._history.append(frame)
         self.on_closed(frame, draft.has_fired)
 
+    def discard_until(self, now_ns: int) -> None:
+        """Drop what the frame being recorded has so far, and begin it again under its number."""
+        state = self._state
+        start_ns, self.start_ns = self.start_ns, now_ns
+        blocks, _, _ = state.threads.take(state.frame_number, now_ns)
+        self._measure(FrameDraft(state.frame_number, start_ns, now_ns, blocks, False))
+        state.annotations.take()
+
     def _measure(self, draft: FrameDraft) -> None:
         for measurement, boundary in self._measurements.items():
             if not boundary.failed:

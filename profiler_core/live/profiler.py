@@ -132,6 +132,12 @@ class Profiler:
         """Leave our own start-up out of the frame being recorded."""
         self.closer.start_ns = self.now_ns()
 
+    def discard_interval(self) -> None:
+        """Leave all since the last frame's end out of every frame. The next one begins now."""
+        with self._boundary, self.lock:
+            if not self._boundary.failed:
+                self.closer.discard_until(self.now_ns())
+
     def end_frame(self) -> int:
         """End the frame being recorded, and return the time at which the next starts."""
         self.recorder.end_run()

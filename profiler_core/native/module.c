@@ -1,6 +1,8 @@
 /* framescope.core._native. It relies on the GIL, so free-threaded builds turn theirs on. */
 #include "native.h"
 
+#include "freeze/freeze.h"
+
 static PyMethodDef functions[] = {
     {"kind_times_ns", kind_times_ns, METH_VARARGS, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
@@ -11,6 +13,9 @@ static PyMethodDef functions[] = {
     {"write_quads", write_quads, METH_VARARGS, NULL},
     {"watch_endings", watch_endings, METH_O, NULL},
     {"unwatch_endings", unwatch_endings, METH_NOARGS, NULL},
+    {"redirect_python_clock", redirect_python_clock, METH_VARARGS, NULL},
+    {"redirect_library_clock", redirect_library_clock, METH_O, NULL},
+    {"set_clocks_running", set_clocks_running, METH_O, NULL},
     {"end_as_asked", end_as_asked, METH_NOARGS, NULL},
     {"suspend_spans", suspend_spans, METH_VARARGS, NULL},
     {"resume_spans", resume_spans, METH_VARARGS, NULL},

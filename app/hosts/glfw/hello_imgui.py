@@ -16,13 +16,12 @@ from framescope.stage.stage import Stage
 
 
 class _Window(GlfwWindow):
+    may_go_idle = False
     runner: Any
 
     def request_close(self) -> None:
         self.runner.get_runner_params().app_shall_exit = True
 
-    def make_backdrop(self) -> None:
-        return None
 
 
 class _Host:
@@ -97,6 +96,8 @@ class _Host:
         for name, step in ours.items():
             # The game's drawing comes before ours, and its other callbacks outside our waits.
             steps = [functools.partial(self._guarded, step), theirs[name]]
+            if name == "after_swap":
+                steps += [self._wait_if_frozen, functools.partial(self._guarded, self._idle)]
             ordered = steps[::-1] if name == "before_swap" else steps
             setattr(callbacks, name, functools.partial(_call_each, ordered))
 
@@ -138,7 +139,13 @@ class _Host:
         self._end_wait()
         if self._window and self._is_main:
             self._window.finish()
-            self._stage.end_frame(self._window)
+            self._stage.end_frame(self._window, may_wait=False)
+
+    def _wait_if_frozen(self) -> None:
+        if self._window:
+            self._stage.wait_if_frozen(self._window)
+
+    def _idle(self) -> None:
         if not self._theirs.get("after_swap"):
             self._begin_wait("idle")
 

@@ -18,6 +18,11 @@ _MASKED = ("GetKey", "GetMouseButton", "GetCursorPos", "SetCursorPos")
 _RELEASE = 0
 
 
+class _Window(GlfwWindow):
+    def after_freeze(self) -> None:
+        """Its callbacks wait for the game's next look at the events, as they would have."""
+
+
 class _Host:
     def __init__(self, stage: Stage, glfw: Any) -> None:
         self._stage = stage
@@ -26,6 +31,7 @@ class _Host:
         self._windows: dict[int, GlfwWindow] = {}
         self._latest: tuple[Any, GlfwWindow] | None = None  # with its handle
 
+        patches.hook(library, "glfwCreateWindow", self._create_window)
         patches.hook(library, "glfwSwapBuffers", self._swap_buffers)
         patches.hook(library, "glfwDestroyWindow", self._destroy_window)
         patches.hook(library, "glfwTerminate", self._terminate)
@@ -38,7 +44,13 @@ class _Host:
             patches.hook(library, f"glfw{name}", partial(self._masked, name))
         patches.cleanups.append(self._unhook_windows)
 
+    def _create_window(self, real: Callable[..., Any], *args: Any) -> Any:
+        if handle := real(*args):
+            self._raw.handles.add(address(handle))
+        return handle
+
     def _unhook_windows(self) -> None:
+        self._raw.held.replay()
         for window in self._windows.values():
             window.unhook()
 
@@ -47,7 +59,8 @@ class _Host:
             return self._latest[1]
         key = address(handle)
         if key not in self._windows:
-            self._windows[key] = GlfwWindow(self._stage, self._raw, key)
+            self._windows[key] = _Window(self._stage, self._raw, key)
+            self._raw.handles.add(key)
         self._latest = handle, self._windows[key]
         return self._windows[key]
 
@@ -62,10 +75,13 @@ class _Host:
             self._stage.idle(window, will_block)
 
     def _poll_events(self, real: Callable[..., Any]) -> None:
+        self._raw.held.replay()
         real()
         self._idle(will_block=False)
 
     def _wait_events(self, real: Callable[..., Any], *timeout: Any) -> None:
+        if self._raw.held.replay():  # those were the events to wait for
+            return
         self._idle(not timeout or getattr(timeout[0], "value", timeout[0]) >= IDLE_S)
         self._stage.wait("wait for events", real, *timeout)
 
@@ -75,11 +91,15 @@ class _Host:
         window = self._window(handle)  # kept, so that its callbacks outlive the call
         self._stage.release(window)
         del self._windows[window.handle]
+        self._raw.handles.discard(window.handle)
+        self._raw.held.forget(window.handle)
         self._latest = None
         return real(handle)
 
     def _terminate(self, real: Callable[..., Any]) -> Any:
         windows, self._windows, self._latest = self._windows, {}, None
+        while self._raw.handles:
+            self._raw.held.forget(self._raw.handles.pop())
         for window in windows.values():
             self._stage.release(window)
         if windows:

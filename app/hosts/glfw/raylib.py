@@ -21,8 +21,7 @@ OVERSLEEP_S = 0.001  # raylib ends its sleep with a busy wait, so it is seldom l
 
 
 class _Window(GlfwWindow):
-    def make_backdrop(self) -> None:
-        return None
+    may_go_idle = False
 
 
 class _Host:

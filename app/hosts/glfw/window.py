@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from framescope.core import interrupts, real_threads
+from framescope.hosts.glfw.held_calls import KINDS, HeldCalls
 from framescope.layout.surface import Surface
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor, GameWindow
@@ -21,21 +22,15 @@ NORMAL, _HIDDEN, _DISABLED = 0x34001, 0x34002, 0x34003
 _CURSORS = {NORMAL: Cursor.VISIBLE, _HIDDEN: Cursor.HIDDEN, _DISABLED: Cursor.GRABBED}
 _HOVERED, _CLIENT_API = 0x2000B, 0x22001
 
-CALLBACKS = {
-    "Key": CFUNCTYPE(None, c_void_p, c_int, c_int, c_int, c_int),
-    "Char": CFUNCTYPE(None, c_void_p, c_uint),
-    "MouseButton": CFUNCTYPE(None, c_void_p, c_int, c_int, c_int),
-    "CursorPos": CFUNCTYPE(None, c_void_p, c_double, c_double),
-    "CursorEnter": CFUNCTYPE(None, c_void_p, c_int),
-    "Scroll": CFUNCTYPE(None, c_void_p, c_double, c_double),
-    "FramebufferSize": CFUNCTYPE(None, c_void_p, c_int, c_int),
-}
+_ROUTED = ("Key", "Char", "MouseButton", "CursorPos", "CursorEnter", "Scroll", "FramebufferSize")
+CALLBACKS = {name: KINDS[name] for name in _ROUTED}
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GetCurrentContext": (c_void_p,),
     "GetCursorPos": (None, c_void_p, c_void_p, c_void_p),
     "GetFramebufferSize": (None, c_void_p, c_void_p, c_void_p),
     "GetInputMode": (c_int, c_void_p, c_int),
     "GetPrimaryMonitor": (c_void_p,),
+    "GetTime": (c_double,),
     "GetVideoMode": (POINTER(c_int * 6), c_void_p),
     "GetWindowAttrib": (c_int, c_void_p, c_int),
     "GetWindowContentScale": (None, c_void_p, c_void_p, c_void_p),
@@ -45,6 +40,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "SetClipboardString": (None, c_void_p, ctypes.c_char_p),
     "SetCursorPos": (None, c_void_p, c_double, c_double),
     "SetInputMode": (None, c_void_p, c_int, c_int),
+    "SetTime": (None, c_double),
     "SetWindowShouldClose": (None, c_void_p, c_int),
     **{f"Set{name}Callback": (c_void_p, c_void_p, c_void_p) for name in CALLBACKS},
 }
@@ -57,6 +53,9 @@ class Glfw:
         for name, signature in _SIGNATURES.items():
             setattr(self, name, ctypes.PYFUNCTYPE(*signature)(address(f"glfw{name}")))
         self.SwapBuffers = CFUNCTYPE(None, c_void_p)(address("glfwSwapBuffers"))  # frees the GIL
+        self.PollEvents = CFUNCTYPE(None)(address("glfwPollEvents"))
+        self.held = HeldCalls(address)
+        self.handles: set[int] = set()  # of the game's windows, as far as we know them
 
     if TYPE_CHECKING:
 
@@ -71,6 +70,7 @@ class GlfwWindow(GameWindow):
     def __init__(self, stage: Stage, glfw: Glfw, handle: int) -> None:
         self._glfw, self.handle = glfw, handle
         self._ask = partial(stage.ask, self)
+        self._is_holding = False
         self._surface: Surface | None = None
         self._ours: dict[str, Any] = {}
         self._interruption: BaseException | None = None
@@ -122,6 +122,34 @@ class GlfwWindow(GameWindow):
     def swap(self) -> None:
         self._glfw.SwapBuffers(self.handle)
 
+    @contextlib.contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """raylib's clock and ImGui's delta time are GLFW's too."""
+        stopped_at_s = self._glfw.GetTime()
+        try:
+            yield
+        finally:
+            self._glfw.SetTime(stopped_at_s)
+
+    @contextlib.contextmanager
+    def events_held(self) -> Iterator[None]:
+        held = self._glfw.held
+        held.behind_ours[self.handle] = self.theirs
+        with contextlib.ExitStack() as undo:
+            held.intercept(undo, [self.handle], but=self._ours)
+            held.intercept(undo, self._glfw.handles - {self.handle})
+            self._is_holding = True
+            undo.callback(setattr, self, "_is_holding", False)
+            yield
+
+    def pump_frozen(self) -> bool:
+        self._glfw.PollEvents()
+        self.finish()
+        return self._glfw.held.is_closing
+
+    def after_freeze(self) -> None:
+        self._glfw.held.replay()
+
     def cursor(self) -> Cursor:
         mode = self._glfw.GetInputMode(self.handle, CURSOR)
         if self.lent_mode and mode != NORMAL:  # set from C meanwhile
@@ -169,7 +197,9 @@ class GlfwWindow(GameWindow):
             if not self._ask(self._route, name, *args):
                 if name == "CursorPos":
                     self.game_pointer = args[0], args[1]
-                if theirs := self.theirs[name]:
+                if self._is_holding:
+                    self._glfw.held.hold(name, handle, *args)
+                elif theirs := self.theirs[name]:
                     CALLBACKS[name](theirs)(handle, *args)
         except (KeyboardInterrupt, SystemExit) as interruption:  # ctypes would swallow it
             self._interruption = interruption

@@ -1,7 +1,9 @@
 """Panda3D, and so ursina. It draws from C++, and calls us back after the game's last region."""
 
+import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -22,9 +24,13 @@ _LAST = 2**31 - 1
 
 
 class _Window(GameWindow):
+    may_go_idle = False
+
     def __init__(self, stage: Stage, core: Any, window: Any, on_draw: Callable[[], None]) -> None:
         self._core, self.window = core, window
-        self.input = PandaInput(core, window, partial(stage.ask, self))
+        self._ask = partial(stage.ask, self)
+        self.input = PandaInput(core, window, self._ask)
+        self.draw_frozen: Callable[[], object] | None = None  # in place of the game's frame
         self._region = window.make_mono_display_region()
         self._region.set_sort(_LAST)
         self._region.set_draw_callback(core.PythonCallbackObject(lambda _: on_draw()))
@@ -47,8 +53,63 @@ class _Window(GameWindow):
             raise UnsupportedError(f"it needs Panda3D to draw with OpenGL, not {api}")
         return super().make_renderer()
 
-    def make_backdrop(self) -> None:
-        return None
+    @contextlib.contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """Also keep the clock from counting our frames, and the engine from drawing the game's."""
+        clock = self._core.ClockObject.get_global_clock()
+        with contextlib.ExitStack() as undo:
+            undo.callback(clock.set_real_time, clock.get_real_time())
+            undo.callback(clock.set_mode, clock.get_mode())
+            clock.set_mode(clock.M_slave)
+            interval_s = clock.get_average_frame_rate_interval()
+            undo.callback(clock.set_average_frame_rate_interval, interval_s)
+            clock.set_average_frame_rate_interval(0)
+            others = [each for each in self._engine.get_windows() if each != self.window]
+            regions = [each for each in self.window.display_regions if each != self._region]
+            for each in (*others, *regions):
+                if each.is_active():
+                    each.set_active(False)
+                    undo.callback(each.set_active, True)
+            yield
+
+    @property
+    def _engine(self) -> Any:
+        return self.window.get_engine()
+
+    def events_held(self) -> AbstractContextManager[object]:
+        return self.input.held()
+
+    def pump_frozen(self) -> bool:
+        """Panda3D takes events only as it renders, which an inactive window is spared."""
+        self.window.set_active(False)
+        try:
+            self._engine.render_frame()
+        finally:
+            self.window.set_active(True)
+        if not self.exists():
+            return True
+        self._ask(self.input.route)
+        self.input.hold_events()
+        return self._has_close_request()
+
+    def _has_close_request(self) -> bool:
+        """Look for the event that a game may ask for, in place of having its window closed."""
+        if not (name := self.window.get_close_request_event()):
+            return False
+        queue, events = self._core.EventQueue.get_global_event_queue(), []
+        while not queue.is_queue_empty():
+            events.append(queue.dequeue_event())
+        for event in events:
+            queue.queue_event(event)
+        return any(event.name == name for event in events)
+
+    def present_again(self, draw: Callable[[], bool]) -> None:
+        self.draw_frozen = draw
+        try:
+            self._engine.render_frame()
+            self._engine.flip_frame()
+        finally:
+            self.draw_frozen = None
 
     def cursor(self) -> Cursor:
         return self.input.cursor()
@@ -141,6 +202,9 @@ class _Host:
             span.__exit__()
 
     def _render_frame(self, real: Callable[[Any], None], engine: Any) -> None:
+        if self._stage.is_waiting:
+            real(engine)
+            return self._raise_interruption()
         if not (window := self._find_window(engine)):
             return real(engine)
         if not self._is_threaded:
@@ -154,9 +218,7 @@ class _Host:
         finally:
             self._regions.end()
             self._end()
-        interruption, self._interruption = self._interruption, None
-        if interruption:
-            raise interruption
+        self._raise_interruption()
         if self._is_threaded:
             with Boundary("the overlay"):
                 raise UnsupportedError("it needs Panda3D's single-threaded pipeline")
@@ -166,8 +228,19 @@ class _Host:
         self._note_limit()
         return self._stage.end_frame(window)
 
+    def _raise_interruption(self) -> None:
+        interruption, self._interruption = self._interruption, None
+        if interruption:
+            raise interruption
+
     def _on_draw(self) -> None:
-        if self._window and not self._is_threaded and not self._boundary.failed:
+        if self._stage.is_waiting:
+            try:
+                if self._window and self._window.draw_frozen:
+                    self._window.draw_frozen()
+            except BaseException as error:
+                self._interrupt(error)
+        elif self._window and not self._is_threaded and not self._boundary.failed:
             try:
                 with self._boundary:
                     self._regions.end_phase()

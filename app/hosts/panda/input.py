@@ -1,7 +1,8 @@
 """Filters a Panda3D window's input device, from which all of the game's input flows."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from framescope.core import real_time
@@ -30,6 +31,16 @@ class PandaInput:
     def __init__(self, core: Any, window: Any, ask: Callable[..., Any]) -> None:
         self._core, self._window, self._ask = core, window, ask
         self._device = window.get_input_device(0)
+        kinds = core.ButtonEvent
+        self._senders = {
+            kinds.T_down: "button_down",
+            kinds.T_repeat: "button_down",
+            kinds.T_resume_down: "button_resume_down",
+            kinds.T_up: "button_up",
+            kinds.T_raw_down: "raw_button_down",
+            kinds.T_raw_up: "raw_button_up",
+        }
+        self._held: list[Any] = []  # the game's events, during a freeze
         self._real_pointer: tuple[float, float] | None = None
         self._game_pointer: tuple[float, float] | None = None
         self._fake: tuple[float, float] | None = None
@@ -39,27 +50,47 @@ class PandaInput:
 
     def route(self, router: "InputRouter") -> None:
         self._route_pointer(router)
+        if self._device.has_button_event():
+            self._route_events(router, self._take_events())
+
+    def _route_events(self, router: "InputRouter", events: list[Any]) -> None:
+        """Put those back into the device that the overlay does not take."""
+        self._send(event for event in events if not self._takes(router, event))
+
+    def _take_events(self) -> list[Any]:
         if not self._device.has_button_event():
-            return
+            return []
+        return list(self._device.get_button_events().events)
+
+    def _send(self, events: Iterable[Any]) -> None:
         kinds, device = self._core.ButtonEvent, self._device
-        send = {
-            kinds.T_down: device.button_down,
-            kinds.T_repeat: device.button_down,
-            kinds.T_resume_down: device.button_resume_down,
-            kinds.T_up: device.button_up,
-            kinds.T_raw_down: device.raw_button_down,
-            kinds.T_raw_up: device.raw_button_up,
-        }
-        events = device.get_button_events()  # this empties the device, so we refill it
-        for event in events.events:
+        for event in events:
             if event.type == kinds.T_keystroke:
-                if not router.text(chr(event.keycode)):
-                    device.keystroke(event.keycode, event.time)
-            elif event.type in send and not self._takes(router, event):
-                send[event.type](event.button, event.time)
+                device.keystroke(event.keycode, event.time)
+            elif method := self._senders.get(event.type):
+                getattr(device, method)(event.button, event.time)
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """Lasts for a freeze. Events that have been routed are kept out of the device."""
+        self.hold_events()
+        try:
+            yield
+        finally:
+            unrouted = self._take_events()
+            self._send(self._held)
+            self._held = []
+            self._ask(lambda router: self._route_events(router, unrouted))
+
+    def hold_events(self) -> None:
+        self._held += self._take_events()
 
     def _takes(self, router: "InputRouter", event: Any) -> bool:
         kinds, name = self._core.ButtonEvent, event.button.name
+        if event.type == kinds.T_keystroke:
+            return router.text(chr(event.keycode))
+        if event.type not in self._senders:
+            return False
         down = event.type not in (kinds.T_up, kinds.T_raw_up)
         if name in _MOUSE:
             return router.mouse_button(_MOUSE[name], down)
@@ -123,7 +154,10 @@ class PandaInput:
         return self._lent_settings or (properties.get_cursor_hidden(), properties.get_mouse_mode())
 
     def cursor(self) -> Cursor:
-        (hidden, mode), modes = self._settings(), self._core.WindowProperties
+        return self._classify(*self._settings())
+
+    def _classify(self, hidden: bool, mode: int) -> Cursor:
+        modes = self._core.WindowProperties
         return classify_cursor(
             self._recentred_s, not hidden, mode == modes.M_confined, mode == modes.M_relative
         )
@@ -136,7 +170,7 @@ class PandaInput:
         properties.set_mouse_mode(mode)
         self._window.request_properties(properties)
         self._lent_settings = settings if lent else None
-        if not lent:
+        if not lent and self._classify(hidden, mode) == Cursor.GRABBED:
             self.restore_pointer()
 
     def restore_pointer(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from framescope.core import real_time
 from framescope.hosts.sdl.non_gl_windows import Box, SurfaceWindow
 from framescope.hosts.sdl.window import SdlInput, SdlWindow
+from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.idleness import IDLE_S
 from framescope.stage.stage import Stage
@@ -23,6 +24,7 @@ class SdlWindows:
 
     def __init__(self, stage: Stage, sdl: Sdl) -> None:
         self._stage, self.sdl = stage, sdl
+        stage.freezer.sdl_functions.append(address(sdl.GetTicks))
         self._windows: dict[int, SdlWindow] = {}
         self._has_read_events = self._follows_events = False
         self.has_ticked = self._follows_tick = False  # of the game's Clock

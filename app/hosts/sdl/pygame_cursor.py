@@ -54,5 +54,6 @@ class PygameCursor:
         self._lent_settings = settings if lent else None
         for name, value in settings.items():
             self._real[f"set_{name}"](name == "visible" if lent else value)
-        if not lent and not (settings["grab"] or settings.get("relative_mode")):
+        is_held_by_sdl = settings["grab"] or settings.get("relative_mode")
+        if not lent and not is_held_by_sdl and self.wanted() == Cursor.GRABBED:
             self._real["set_pos"](self.game_pointer)

@@ -217,6 +217,10 @@ class PygameInput:
             if is_blocked((BUTTON_DOWN, BUTTON_UP)):
                 self._poll_buttons(router)
 
+    def pump_frozen(self) -> None:
+        self._windows.sdl.PumpEvents()  # pygame's own would also forget what was just pressed
+        self._ask(self._catch_up)
+
     def _catch_up(self, router: "InputRouter") -> None:
         self._sift(router)
         # A full queue takes no more events, but the state still changes.

@@ -195,6 +195,11 @@ class Pysdl2Input:
         self._polled.feed_buttons(router, buttons)
         self._lift_our_keys(router)
 
+    def pump_frozen(self) -> None:
+        self._pumping(self._windows.sdl.PumpEvents)
+        self._ask(self._sift)
+        self._ask(self._lift_our_keys)
+
     def _mouse_state(self, is_relative: bool, real: Callable[..., int], x: Any, y: Any) -> int:
         held = real(x, y)
         router: InputRouter | None = self._ask(lambda router: router)
@@ -247,7 +252,7 @@ class Pysdl2Input:
         real["SetWindowGrab"](self._main_window(), settings["grab"] and not lent)
         real["ShowCursor"](settings["visible"] or lent)
         real["SetRelativeMouseMode"](settings["relative"] and not lent)
-        if not lent and not settings["relative"]:
+        if not lent and not settings["relative"] and self.cursor() == Cursor.GRABBED:
             real["WarpMouseInWindow"](self._main_window(), *self._game_pointer)
 
     def restore_pointer(self) -> None:

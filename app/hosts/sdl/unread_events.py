@@ -15,6 +15,7 @@ BUTTON_DOWN, BUTTON_UP, WHEEL = 0x401, 0x402, 0x403
 _RANGES = ((KEY_DOWN, TEXT), (BUTTON_DOWN, WHEEL))
 SIFTED_TYPES = frozenset(kind for first, last in _RANGES for kind in range(first, last + 1))
 _ALL = (0, 0xFFFF)
+_QUIT, _WINDOW_EVENT, _CLOSE = 0x100, 0x200, 14
 _ADD, _PEEK, _GET = range(3)
 
 
@@ -33,6 +34,7 @@ class _Wheel(ctypes.Structure):
 class _Details(ctypes.Union):
     _fields_ = (
         *(("key", _Key), ("button", _Button), ("wheel", _Wheel)),
+        ("window_event", c_uint8),
         ("text", ctypes.c_char * 44),  # which pads the event to SDL's 56 bytes
     )
 
@@ -45,6 +47,15 @@ class RawEvent(ctypes.Structure):
         *(("type", c_uint32), ("time_ms", c_uint32), ("window", c_uint32)),
         ("details", _Details),
     )
+
+
+def close_requests(sdl: Sdl) -> int:
+    """Return how many events in the queue ask to quit, or to close a window."""
+    count = max(0, sdl.PeepEvents(None, 0, _PEEK, _WINDOW_EVENT, _WINDOW_EVENT))
+    events = (RawEvent * count)()
+    sdl.PeepEvents(events, count, _PEEK, _WINDOW_EVENT, _WINDOW_EVENT)
+    quits: int = max(0, sdl.PeepEvents(None, 0, _PEEK, _QUIT, _QUIT))
+    return quits + len([event for event in events if event.window_event == _CLOSE])
 
 
 class UnreadEvents:

@@ -5,6 +5,7 @@ import ctypes
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
+from framescope.hosts.sdl.unread_events import close_requests
 from framescope.layout.surface import Surface
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.window import Cursor, GameWindow
@@ -12,12 +13,15 @@ from framescope.stage.window import Cursor, GameWindow
 if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter
 
-_QUIT = 0x100
+_QUIT, _MOTION = 0x100, 0x400
 _EVENT_BYTES = 56
 
 
 class SdlInput(Protocol):
     def poll(self, router: "InputRouter") -> None: ...
+
+    def pump_frozen(self) -> None:
+        """Pump, and take the overlay's input out of the queue. The rest waits there."""
 
     def cursor(self) -> Cursor: ...
 
@@ -77,6 +81,12 @@ class SdlWindow(GameWindow):
 
     def swap(self) -> None:
         self.sdl.GL_SwapWindow(self.handle)
+
+    def pump_frozen(self) -> bool:
+        earlier = close_requests(self.sdl)  # a game that only pumps never reads them
+        self._input.pump_frozen()
+        self.sdl.FlushEvent(_MOTION)  # or a camera would make up for all of it
+        return close_requests(self.sdl) > earlier
 
     def pointer(self) -> tuple[int, int] | None:
         sdl = self.sdl

@@ -41,6 +41,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "DestroyTexture": (None, _P),
     "FillRect": (_I, _P, _P, c_uint32),
     "FreeSurface": (None, _P),
+    "FlushEvent": (None, c_uint32),
     "GL_GetCurrentContext": (_P,),
     "GL_GetCurrentWindow": (_P,),
     "GL_GetDrawableSize": (None, _P, _P, _P),
@@ -63,9 +64,11 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "GetWindowID": (c_uint32, _P),
     "GetWindowSize": (None, _P, _P, _P),
     "GetWindowSurface": (_P, _P),
+    "GetTicks": (c_uint32,),
     "HasWindowSurface": (_I, _P),
     "LowerBlit": (_I, _P, _P, _P, _P),
     "PeepEvents": (_I, _P, _I, _I, c_uint32, c_uint32),
+    "PumpEvents": (None,),
     "PushEvent": (_I, _P),
     "RenderClear": (_I, _P),
     "RenderCopy": (_I, _P, _P, _P, _P),
@@ -95,7 +98,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "UpdateWindowSurfaceRects": (_I, _P, _P, _I),
 }
 # These may wait for the display, so they let other threads run. The rest keep the GIL.
-_BLOCKING = ("GL_SwapWindow", "RenderPresent", "UpdateWindowSurface", "UpdateWindowSurfaceRects")
+_BLOCKING = ("PumpEvents", "GL_SwapWindow", "RenderPresent", "UpdateWindowSurface", "UpdateWindowSurfaceRects")
 
 
 class Sdl:
