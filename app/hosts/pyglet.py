@@ -87,7 +87,8 @@ class _Window(GameWindow):
         """The host holds new events. Those that pyglet has queued are set aside."""
         import pyglet.app
 
-        window, loop = self._window, pyglet.app.event_loop
+        window = self._window
+        loop: Any = pyglet.app.event_loop
         with contextlib.ExitStack() as undo:
             queued, window._event_queue = window._event_queue, type(window._event_queue)()
             undo.callback(setattr, window, "_event_queue", queued)

@@ -34,7 +34,9 @@ def stopped(sdl_functions: Iterable[int]) -> Iterator[None]:
         native.redirect_python_clock(index, getattr(time, name), getattr(time, in_ns), real)
     for address in sdl_functions:
         if not native.redirect_library_clock(address):
-            warn_once("SDL's clock", "a freeze cannot be hidden from the clock of this build of SDL")
+            warn_once(
+                "SDL's clock", "a freeze cannot be hidden from the clock of this build of SDL"
+            )
     try:
         native.set_clocks_running(False)
         with Boundary("keeping timeouts on the real clock"):

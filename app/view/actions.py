@@ -1,4 +1,4 @@
-"""What the user can do with what is on screen: copy it, save it, log it, mute it."""
+"""What the user can do with what is on screen: copy it, save it, log it, freeze it, mute it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -66,9 +66,20 @@ def toggle_muted(view: ViewState, site: Site) -> None:
     _set_trace_state(view, site, TraceState.ON_TRIAL if is_muted else TraceState.MUTED_BY_USER)
 
 
+def freezing_by_key(view: ViewState) -> dict[str, Callable[[], None]]:
+    """Return what freezes, thaws and steps. The step key is the game's until it is frozen."""
+    controls, options = view.controls, view.options
+    if not (controls and controls.can_freeze_in_window):
+        return {}
+    if not controls.is_frozen:
+        return {options.freeze_key.lower(): controls.freeze}
+    return {options.step_key.lower(): controls.step, options.freeze_key.lower(): controls.thaw}
+
+
 def by_key(view: ViewState) -> dict[str, Callable[[], None]]:
     """Return the actions that have a key, under the key's name."""
     return {
+        **freezing_by_key(view),
         view.options.log_key.lower(): partial(log_frame, view),
         view.options.save_key.lower(): partial(save_selection, view),
     }

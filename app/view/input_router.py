@@ -133,10 +133,11 @@ class InputRouter:
     def _press(self, name: str) -> bool:
         view = self._view
         types_a_character = len(name) == 1 or name == "grave"
-        if self.is_typing and (types_a_character or name not in (self._mode_key, self._pause_key)):
+        works_anywhere = name in (self._mode_key, self._pause_key, *actions.freezing_by_key(view))
+        if self.is_typing and (types_a_character or not works_anywhere):
             self._queue("key", name, True)
             return True
-        if self.has_pointer or name in (self._mode_key, self._pause_key):
+        if self.has_pointer or works_anywhere:
             self.before_change()
         if view.is_file and name in (self._mode_key, self._pause_key, "space"):
             return True

@@ -16,6 +16,10 @@ class Game(arcade.Window):
             arcade.exit()
 
 
+def library_clock_s():
+    return window.time
+
+
 def grab():
     window.set_exclusive_mouse(True)
 

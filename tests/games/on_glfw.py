@@ -25,6 +25,10 @@ def on_key(_, key, scancode, action, mods):
         probe.pressed(key, glfw.KEY_SPACE, glfw.KEY_W)
 
 
+def library_clock_s():
+    return glfw.get_time()
+
+
 def grab():
     glfw.set_input_mode(window, glfw.CURSOR, glfw.CURSOR_DISABLED)
 

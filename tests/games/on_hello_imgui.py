@@ -10,6 +10,10 @@ from imgui_bundle import hello_imgui, imgui, immapp
 WAIT = "idle"
 
 
+def library_clock_s():
+    return imgui.get_time()
+
+
 def gui():
     io, params = imgui.get_io(), hello_imgui.get_runner_params()
     colour = imgui.get_color_u32(probe.BACKGROUND_GL)

@@ -13,6 +13,10 @@ core.load_prc_file_data("", "clock-mode limited\nclock-frame-rate 60")
 last = None
 
 
+def library_clock_s():
+    return core.ClockObject.get_global_clock().frame_time
+
+
 def grab():
     properties = core.WindowProperties(cursor_hidden=True)
     properties.set_mouse_mode(properties.M_confined)

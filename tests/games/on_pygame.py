@@ -17,6 +17,10 @@ SCALE = 2 if DRAWING == "scaled" else 1
 NAMES = {pygame.MOUSEBUTTONDOWN: "press", pygame.MOUSEBUTTONUP: "release"}
 
 
+def library_clock_s():
+    return pygame.time.get_ticks() / 1000
+
+
 def grab():
     pygame.mouse.set_visible(False)
     pygame.event.set_grab(True)

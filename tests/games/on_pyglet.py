@@ -9,6 +9,10 @@ window = pyglet.window.Window(*probe.SIZE, "probe", vsync=False)
 handlers = Handlers(window)
 
 
+def library_clock_s():
+    return pyglet.clock.get_default().time()
+
+
 def grab():
     window.set_exclusive_mouse(True)
 

@@ -19,6 +19,10 @@ NAMES = {
 }
 
 
+def library_clock_s():
+    return sdl2.SDL_GetPerformanceCounter() / sdl2.SDL_GetPerformanceFrequency()
+
+
 def grab():
     sdl2.SDL_SetRelativeMouseMode(True)
 

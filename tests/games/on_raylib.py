@@ -17,6 +17,10 @@ else:
         rl.EndDrawing()
 
 
+def library_clock_s():
+    return rl.GetTime()
+
+
 def grab():
     rl.DisableCursor()
 

@@ -1,3 +1,5 @@
+import asyncio
+
 import probe
 
 # isort: split
@@ -27,6 +29,10 @@ def note(event):
         probe.pressed(event["key"], " ", "w")
     if kind.endswith(("_down", "_up")):
         (held.add if kind.endswith("_down") else held.discard)(event.get("key", "button"))
+
+
+def library_clock_s():
+    return asyncio.get_running_loop().time()
 
 
 def draw():

@@ -10,10 +10,12 @@ import pkgutil
 import select
 import sys
 import time
+from time import perf_counter
 
 import finder
 
 import framescope as fs
+from framescope.core import real_time
 from framescope.core.model.records import SPAN
 from framescope.runtime import runtime
 
@@ -80,6 +82,23 @@ def error_of(call):
     except Exception as error:
         return type(error).__name__
     return None
+
+
+def is_waiting():
+    return runtime.attachment.stage.is_waiting
+
+
+def answer_while_frozen():
+    holds = runtime.freezer.holds
+    runtime.freezer.holds = lambda: (answer(), holds())[1]
+
+
+def clocks():
+    """The real time, and then that of each of the game's clocks, in seconds."""
+    in_ns = time.perf_counter_ns(), time.monotonic_ns(), time.time_ns()
+    library_s = sys.modules["__main__"].library_clock_s()
+    in_s = perf_counter(), time.monotonic(), time.time(), library_s
+    return [real_time.perf_counter(), *in_s, *(each / 1e9 for each in in_ns)]
 
 
 def take():

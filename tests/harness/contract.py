@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 
+from harness.desktops import desktop
 from harness.driver import GAMES
 
 ON_OVERLAY, BESIDE = (330, 18), (320, 440)
@@ -97,6 +98,49 @@ def check_typing(game):
     game.do("key", "w")
     assert "text w" in game.ask("take()")
     game.do("key", "F4")
+
+
+def freeze(game):
+    """Press the key, and return the number of the frame that the game has stopped after."""
+    game.ask("answer_while_frozen()")
+    desktop.do("key", "F6")
+    game.until("is_waiting()")
+    return game.ask("frames")
+
+
+def check_freeze_and_step(game):
+    game.move(*BESIDE)
+    game.do("keydown", "space")
+    before = game.ask("clocks()")
+    stopped_after = freeze(game)
+    began_s, *_ = game.ask("[real_time.perf_counter(), take()]")
+    desktop.do("keyup", "space")
+    desktop.do("key", "w")
+    desktop.do("click", 1)
+    game.until(
+        "view().paused and view().capture.frames[-1].number == fs.snapshot().frames[-1].number"
+    )
+    game.until_it_shows(lambda picture: 0.2 < covered(picture) < 0.8)
+    x, y = game.until("bar('known')")
+    desktop.do("mousemove", game.placement.x + round(x), game.placement.y + round(y))
+    game.until("(tooltip() or {}).get('title') == 'known'")
+    game.until(f"real_time.perf_counter() > {began_s + 0.3}")
+    frozen_s = game.ask("real_time.perf_counter()") - began_s
+    assert game.ask("[frames, take()]") == [stopped_after, []]
+
+    desktop.do("key", "F5")
+    game.until(f"frames > {stopped_after} and is_waiting()")
+    assert game.ask("frames") == stopped_after + 1
+    game.do("key", "F6")
+    seen = set(game.ask("take()"))
+    assert "key w" in seen and not seen & {"press", "key other"}
+    game.frames(2)
+    assert game.ask("[view().paused, 'polled space' in take()]") == [False, False]
+    real_s, *games_s = np.subtract(game.ask("clocks()"), before)
+    assert all(0 < each < real_s - 0.7 * frozen_s for each in games_s), (real_s, games_s, frozen_s)
+    numbers, starts_ns, ends_ns = np.array(game.ask("[f[:3] for f in fs.snapshot().frames]")).T
+    assert (np.diff(numbers) == 1).all()
+    assert (starts_ns[1:] - ends_ns[:-1]).sum() > 1e9 * frozen_s, "the freeze is in no frame"
 
 
 def check_detach(game):

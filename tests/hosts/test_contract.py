@@ -10,6 +10,7 @@ from harness.contract import (
     SOFTWARE,
     check_a_release_follows_its_press,
     check_detach,
+    check_freeze_and_step,
     check_input_beside_the_overlay,
     check_input_on_the_overlay,
     check_pause_and_hover,
@@ -82,6 +83,7 @@ def test_the_contract(start, library, tmp_path):
         check_a_release_follows_its_press(game)
         check_pause_and_hover(game)
         check_typing(game)
+    check_freeze_and_step(game)
     wait, counts = game.ask("WAIT"), [game.ask("[frames, len(fs.snapshot())]") for _ in range(2)]
     game.frames(20)
     counts.append(game.ask("[frames, len(fs.snapshot())]"))

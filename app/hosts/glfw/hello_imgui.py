@@ -23,7 +23,6 @@ class _Window(GlfwWindow):
         self.runner.get_runner_params().app_shall_exit = True
 
 
-
 class _Host:
     def __init__(self, stage: Stage, bundle: Any) -> None:
         self._stage, self._runner = stage, bundle.hello_imgui

@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 from collections.abc import Callable, Iterator
-from ctypes import CFUNCTYPE, POINTER, c_double, c_float, c_int, c_uint, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_double, c_float, c_int, c_void_p
 from functools import partial
 from typing import TYPE_CHECKING, Any
 

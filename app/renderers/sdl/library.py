@@ -98,7 +98,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "UpdateWindowSurfaceRects": (_I, _P, _P, _I),
 }
 # These may wait for the display, so they let other threads run. The rest keep the GIL.
-_BLOCKING = ("PumpEvents", "GL_SwapWindow", "RenderPresent", "UpdateWindowSurface", "UpdateWindowSurfaceRects")
+_BLOCKING = (
+    "PumpEvents",
+    "GL_SwapWindow",
+    "RenderPresent",
+    "UpdateWindowSurface",
+    "UpdateWindowSurfaceRects",
+)
 
 
 class Sdl:
