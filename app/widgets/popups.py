@@ -33,6 +33,8 @@ def help_text(options: Options, is_file: bool, absences: Iterable[str]) -> list[
     anywhere = (
         (options.mode_key.upper(), "Full overlay, HUD, hidden"),
         (options.pause_key.upper(), "Pause the view and free the cursor"),
+        (options.freeze_key.upper(), "Freeze the game, or thaw it"),
+        (options.step_key.upper(), "Run one frame of a frozen game"),
         (options.log_key.upper(), "Log a frame's tree"),
         (options.save_key.upper(), "Save the history, or the selection"),
     )

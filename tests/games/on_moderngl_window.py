@@ -17,7 +17,7 @@ class Game(moderngl_window.WindowConfig):
 
         global window
         super().__init__(**keywords)
-        window = self.wnd
+        window, Game.instance = self.wnd, self
         self._handlers = Handlers(window._window)
 
     def on_render(self, *_):
@@ -27,6 +27,10 @@ class Game(moderngl_window.WindowConfig):
         time.sleep(0.004)
         if not probe.running:
             window.is_closing = True
+
+
+def library_clock_s():
+    return Game.instance.timer.time
 
 
 def grab():

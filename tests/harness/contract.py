@@ -120,7 +120,7 @@ def check_freeze_and_step(game):
     game.until(
         "view().paused and view().capture.frames[-1].number == fs.snapshot().frames[-1].number"
     )
-    game.until_it_shows(lambda picture: 0.2 < covered(picture) < 0.8)
+    game.until_it_shows(lambda picture: covered(picture[-20:]) == 0 and covered(picture) > 0.2)
     x, y = game.until("bar('known')")
     desktop.do("mousemove", game.placement.x + round(x), game.placement.y + round(y))
     game.until("(tooltip() or {}).get('title') == 'known'")
