@@ -4,7 +4,7 @@
 #define NOT_WATCHED (-1)
 #define IN_LIBRARY (-2) /* its caller decides */
 #define MAX_LIBRARY_DEPTH 8
-#define MOST_PICKS 48 /* of one line's calls of one function, in a frame */
+#define MOST_PICKS 32 /* of one line's calls of one function, in a frame */
 #define LEAST_PICKS 6
 #define MOST_CONSTRUCTED 12 /* a frame, whose lines are noted */
 

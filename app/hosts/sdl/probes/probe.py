@@ -21,11 +21,11 @@ from framescope.hosts.sdl.probes.targets import Job, Target, present_targets
 from framescope.hosts.sdl.probes.verdicts import Judge, Watched
 from framescope.stage.stage import Stage
 
-PICKS = 96  # calls that are looked at in a frame, over all lines
-PASSING_NS = 10  # about what a spy adds to a call that it only counts
+PICKS = 64  # calls that are looked at in a frame, over all lines
+PASSING_NS = 15  # about what a spy adds to a call that it only counts
 MAX_ORIGINS = 8192  # noted in a row. Each probe grants a few more
 ORIGINS_A_PROBE = 256
-HABIT_PRICE = 32  # a file that is loaded over and over uses that many up
+HABIT_PRICE = 512  # are used up by each frame in a row that loads a file yet again
 
 Cell: TypeAlias = tuple[int, int]  # the numbers of a line and of a spy
 
@@ -52,6 +52,7 @@ class PygameProbe:
         self._observer = Observer(pygame, self._pictures, self._origins, spies.was_written)
         self._judge = Judge(self._pictures, self._origins, spies.was_written)
         self._sightings: defaultdict[Cell, list[Sighting]] = defaultdict(list)
+        self._habit_frame = 0
         self._targets: dict[int, Target] = {}
         for target, function in present_targets():
             number = spies.add(
@@ -77,13 +78,18 @@ class PygameProbe:
         caller = self._state.game_code.find(sys._getframe())
         return Origin(caller.f_code.co_filename, caller.f_lineno) if caller else None
 
+    def _count_load(self, path: str) -> None:
+        self._origins.count_load(path)
+        if self._origins.is_habit(path):
+            last, self._habit_frame = self._habit_frame, self._state.frame_number
+            self._spies.origins_left -= HABIT_PRICE if self._habit_frame == last + 1 else 0
+
     def _note_origin(self, spy: int, source: Any, picture: Any) -> None:
         start_ns = self._state.now_ns()
         with self._boundary:
             job, origins = self._targets[spy].job, self._origins
             if job == Job.LOAD_IMAGE and (path := path_of(source)):
-                origins.count_load(path)
-                self._spies.origins_left -= HABIT_PRICE if origins.is_habit(path) else 0
+                self._count_load(path)
             is_new = job in (Job.LOAD_IMAGE, Job.MAKE_SURFACE)
             origin = self._calling_line() if is_new else origins.loaded.of(source)
             if origin and type(picture) is self._surface_type:
