@@ -43,9 +43,9 @@ def test_public_traces_give_their_totals_and_survive_our_formats(tmp_path):
     for name, totals in expected.items():
         capture = load(PUBLIC / name)
         rows = scopes(capture)
-        assert bool(scopes) == bool(totals)
+        assert bool(rows) == bool(totals)
         for wanted, figures in totals.items():
-            own = [scope for scope in scopes if scope["name"] == wanted]
+            own = [scope for scope in rows if scope["name"] == wanted]
             found = {key: sum(scope[key] for scope in own) for key in figures}
             assert found == pytest.approx(figures, abs=1e-5), (name, wanted)
         for suffix in (".json", ".fscope"):

@@ -27,7 +27,9 @@ def test_a_hostile_game_comes_to_no_harm(tmp_path, tracing):
     assert (done.returncode, done.stdout) == (0, "finished\n"), done.stderr
     assert "failed" not in done.stderr and "is off" not in done.stderr
     stacks = stacks_in(fs.load(tmp_path / "run.fscope"))
-    assert ["<module>", "use_an_interpreter"] in stacks  # with none of the launcher's frames
+    acts = {"free_code", "run_tasks", "use_an_interpreter"}
+    outermost = {stack[0] for stack in stacks if acts.intersection(stack)}
+    assert outermost == {"<module>"}  # and none of the launcher's frames
     assert stacks.count(["(unknown)"]) < len(stacks) / 10
 
 
