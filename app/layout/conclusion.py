@@ -9,6 +9,13 @@ from framescope.core.analysis.parts import Part
 from framescope.core.analysis.verdict import Verdict
 from framescope.layout import wording
 
+_WHOLE_PARTS: dict[Part | None, str] = {
+    None: "GPU work",
+    **dict(wording.PARTS.items()),
+    Part.BLOCKED: "Off the CPU",
+    Part.OVERLAY: "This overlay",
+}
+
 
 class Conclusion(NamedTuple):
     verdict: str  # "CPU-bound"
@@ -24,7 +31,7 @@ def conclude(answer: Answer) -> Conclusion:
     if answer.part == Part.BLOCKED and cost and cost.time_ns < LEAST_BLOCKED_SHARE * answer.part_ns:
         cost = None
     if not cost or not (cost.name or cost.thread):
-        name = "GPU work" if answer.part is None else wording.PARTS[answer.part]
+        name = _WHOLE_PARTS[answer.part]
         return Conclusion(*head, name, wording.brief(answer.part_ns), "")
     name, place = text.printable(cost.thread or cost.name), wording.place(cost.file, cost.line)
     if name == "<module>":

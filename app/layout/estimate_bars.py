@@ -21,7 +21,7 @@ class EstimateBar(NamedTuple):
     depth: int
     start_ns: int
     end_ns: int
-    calls: int | None
+    calls: int | None = None
 
 
 def estimate_bars(
@@ -33,16 +33,31 @@ def estimate_bars(
     for spot, spent_ns in spots.items():
         if any(spent_ns):
             callers[spot.depth].add(spot.caller)
-    for depth, wanted in callers.items():
-        for frame in frames:
+    for frame in frames:
+        bars: list[EstimateBar] = []
+        for depth, wanted in callers.items():
             for caller, start_ns, end_ns in _callers(rows, depth, frame, least_ns):
-                if caller not in wanted:
-                    continue
-                for after, from_ns, until_ns in _gaps(rows.get(depth), start_ns, end_ns, least_ns):
+                gaps = (
+                    _gaps(rows.get(depth), start_ns, end_ns, least_ns) if caller in wanted else []
+                )
+                for after, from_ns, until_ns in gaps:
                     if pooled_ns := spots.get(Spot(depth, caller, after, frame.is_hitch)):
                         scale = (until_ns - from_ns) / max(1, pooled_ns.total())
                         times_ns = {calls: ns * scale for calls, ns in pooled_ns.items()}
-                        yield from _nested(shares, times_ns, depth, from_ns, least_ns)
+                        bars += _nested(times_ns, depth, from_ns, least_ns)
+        yield from _counted(shares, bars)
+
+
+def _counted(shares: MutedShares, bars: list[EstimateBar]) -> Iterator[EstimateBar]:
+    """Yield one frame's bars, with each site's calls shared out among its bars."""
+    totals_ns: Counter[Site] = Counter()
+    for bar in bars:
+        totals_ns[bar.site] += bar.end_ns - bar.start_ns
+    for bar in bars:
+        calls = shares.calls_in(bar.site, total_ns := totals_ns[bar.site])
+        yield bar._replace(
+            calls=calls and max(1, round(calls * (bar.end_ns - bar.start_ns) / total_ns))
+        )
 
 
 def _callers(
@@ -75,7 +90,7 @@ def _gaps(row: Row | None, start_ns: int, end_ns: int, least_ns: int) -> list[tu
 
 
 def _nested(
-    shares: MutedShares, times_ns: Mapping[Path, float], depth: int, start_ns: int, least_ns: int
+    times_ns: Mapping[Path, float], depth: int, start_ns: int, least_ns: int
 ) -> Iterator[EstimateBar]:
     inner: defaultdict[Site, dict[Path, float]] = defaultdict(dict)
     for calls, time_ns in times_ns.items():
@@ -83,7 +98,6 @@ def _nested(
             inner[calls[0]][calls[1:]] = time_ns
     for site in sorted(inner, key=lambda site: (site.file, site.line)):
         if (length_ns := round(sum(inner[site].values()))) >= least_ns:
-            count = shares.calls_in(site, length_ns)
-            yield EstimateBar(site, depth, start_ns, start_ns + length_ns, count)
-            yield from _nested(shares, inner[site], depth + 1, start_ns, least_ns)
+            yield EstimateBar(site, depth, start_ns, start_ns + length_ns)
+            yield from _nested(inner[site], depth + 1, start_ns, least_ns)
             start_ns += length_ns

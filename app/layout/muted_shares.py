@@ -22,7 +22,7 @@ from framescope.layout.steps import Steps
 
 BATCH_FRAMES = 8
 LEAST_SHARE = 0.01  # of the frames' time, for a call to get a row
-USUAL = 1.7  # a time within this factor of a frame's usual one is taken for the usual calls
+USUAL = 3  # within this factor of its usual time, a frame is taken to have had the usual calls
 
 
 class Spot(NamedTuple):
@@ -96,7 +96,7 @@ class MutedShares:
                 self._usual[site] = total_ns / len(frames), count / len(frames)
 
     def calls_in(self, site: Site, time_ns: float) -> int | None:
-        """Return how many calls of `site` take `time_ns`, or None if they were never counted."""
+        """Return the calls of a frame in which `site` took `time_ns`. None if never counted."""
         if site not in self._usual:
             return None
         usual_ns, calls = self._usual[site]

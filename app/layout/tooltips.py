@@ -1,6 +1,7 @@
 """What a tooltip says about each thing on the timeline."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -86,18 +87,19 @@ def _frames_of(capture: Capture, span: Span) -> str:
 
 
 def _muted_facts(
-    excerpt: Excerpt, span: Span, self_ns: int, shares: MutedShares
+    excerpt: Excerpt, span: Span, self_ns: int, shares: MutedShares, bars: Sequence[EstimateBar]
 ) -> list[tuple[str, str]]:
     """Return the calls without spans that take up a span's self time, largest first."""
     table, sites = excerpt.table, excerpt.capture.sites
     position = min(int(table.end_ns.searchsorted(span.end_ns)), len(table.end_ns) - 1)
     found = shares.under(span.track.number, span.depth + 1, bool(table.is_hitch[position]))
     calls = next((each for number, each in found.items() if sites[number] == span.site), [])
+    counts: Counter[Site] = Counter()
+    for bar in bars if span.start_ns >= table.start_ns[position] else ():
+        if bar.depth == span.depth + 1 and span.start_ns <= bar.start_ns < span.end_ns:
+            counts[bar.site] += bar.calls or 0
     return [
-        (
-            text.printable(site.name),
-            wording.estimate(ns := share * self_ns, shares.calls_in(site, ns)),
-        )
+        (f"  {text.printable(site.name)}", wording.estimate(share * self_ns, counts[site]))
         for site, share in calls[:MAX_LISTED]
         if share >= LEAST_SHARE
     ]
@@ -114,19 +116,19 @@ def of_estimate(bar: EstimateBar, known: Sequence[LineTime]) -> Details:
 
 
 def of_span(
-    excerpt: Excerpt, span: Span, known: Sequence[LineTime], shares: MutedShares
+    excerpt: Excerpt,
+    span: Span,
+    known: Sequence[LineTime],
+    shares: MutedShares,
+    bars: Sequence[EstimateBar],
 ) -> Details:
-    """Return a span's tooltip. `known` and `shares` are of the frames around it."""
+    """Return a span's tooltip. `known`, `shares` and `bars` are of the frames around it."""
     so_far = " so far" if span.frame is None else ""
     self_ns = excerpt.self_ns(span)
     facts = [
         ("Duration", text.duration(span.duration_ns) + so_far),
         ("Self time", "unknown" if self_ns is None else text.duration(self_ns) + so_far),
-        *(
-            (f"  {name}", each)
-            for name, each in _muted_facts(excerpt, span, self_ns or 0, shares)
-            if self_ns
-        ),
+        *(_muted_facts(excerpt, span, self_ns, shares, bars) if self_ns else ()),
         *hottest_facts(known, span.site),
         ("Frame", _frames_of(excerpt.capture, span)),
     ]

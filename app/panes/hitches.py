@@ -23,13 +23,12 @@ from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Column, Holds, Line
 
 MAX_LISTED, MAX_REMEMBERED = 200, 1000  # the worst are listed
-EXPLAINED_AT_A_TIME = 3  # beside a running game: each takes milliseconds
+EXPLAINED_AT_A_TIME = 2  # beside a running game: each takes milliseconds
 _COLUMNS = (
     Column("Extra", 4.8, hint="How much more time the cause took than in the frames before."),
     Column("Cause", 16, Holds.NAME),
     Column("Frame", 4, hint="Of a group, the worst.", rank=1),
     Column("Time", 4.4, hint="Of the whole frame.", rank=1),
-    Column("Source", 9, Holds.PLACE, rank=2),
 )
 
 
@@ -147,7 +146,8 @@ class HitchesPane(Pane):
         entries = []
         for cause in causes:
             entries.append(Entry(hitch, cause, depth, is_further=cause is not causes[0]))
-            entries += [Entry(hitch, cause, depth + 1, call=call) for call in reversed(cause.path)]
+            callers = [each for each in cause.path if each != (cause.file, cause.line, cause.name)]
+            entries += [Entry(hitch, cause, depth + 1, call=call) for call in reversed(callers)]
         return entries
 
     def line(self, index: int) -> Line:
@@ -156,20 +156,24 @@ class HitchesPane(Pane):
         is_selected = self._is_selected(hitch)
         if call:
             place = wording.place(call.file, call.line)
-            words = f"from {text.printable(call.function)}  {place}"
-            return Line(("", words, "", "", ""), theme.DIM, depth=depth)
+            words = f"from {text.printable(call.function)} ({place})"
+            return Line(("", words, "", ""), theme.DIM, depth=depth)
         if not cause:
             why = "Much like the frames before it." if self._is_explained(hitch) else "…"
-            return Line(("", why, *when, ""), theme.DIM, depth=depth, is_selected=is_selected)
+            return Line(("", why, *when), theme.DIM, depth=depth, is_selected=is_selected)
         place, colour = wording.place(cause.file, cause.line), theme.TEXT
         if group:
             name = f"{text.printable(cause.name)} ×{len(group.hitches):,}"
-            cells = f"+{text.duration(group.extra_ns)}", name, *when, place
+            cells = (
+                f"+{text.duration(group.extra_ns)}",
+                f"{name} ({place})" if place else name,
+                *when,
+            )
             return Line(
                 cells, colour, depth=1, is_folded=not any(map(self._is_selected, group.hitches))
             )
         extra, what = f"+{text.duration(cause.extra_ns)}", text.printable(cause.what)
-        cells = extra, what, *(("", "") if is_further else when), ""
+        cells = extra, what, *(("", "") if is_further else when)
         return Line(cells, colour, depth=depth, is_selected=is_selected and not is_further)
 
     def draw(self, canvas: Canvas, area: Area) -> Details | None:

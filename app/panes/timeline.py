@@ -4,7 +4,6 @@ import functools
 from typing import NamedTuple
 
 from framescope.core import text
-from framescope.core.analysis.excerpt import Excerpt
 from framescope.dear_imgui.library import imgui
 from framescope.layout import culprit, tooltips
 from framescope.layout.area import Area
@@ -246,7 +245,7 @@ class Timeline:
         if hit := scene.hit(pointer.x, y_px, slack_px):
             range_ns = int(hit.bars.row.start_ns[hit.first]), int(hit.bars.row.end_ns[hit.last])
             outline = scene.place(hit.bars.track, hit.bars.depth, *range_ns)
-            described = self._describe(scene.excerpt, hit)
+            described = self._describe(scene, hit)
             if pointer.clicked and described.site and not imgui.get_io().key_mods:
                 self._view.inspect(described.site)
             return Hovered(described, range_ns, outline)
@@ -266,16 +265,18 @@ class Timeline:
             return Hovered(tooltips.of_counter(counter.series, scene.axis.time_ns(pointer.x)))
         return None
 
-    def _describe(self, excerpt: Excerpt, hit: Hit) -> Details:
+    def _describe(self, scene: Scene, hit: Hit) -> Details:
         """Return the tooltip of a box. It is kept: a long span's self time is slow to find."""
-        bars, analyst = hit.bars, self._view.analyst
+        bars, excerpt, analyst = hit.bars, scene.excerpt, self._view.analyst
+        band = scene.track_at(bars.top_px)
+        estimates = [bar for bar, _ in band.estimates] if band else []
 
         def describe() -> Details:
             if hit.first == hit.last:
                 span = excerpt.span(bars.track, bars.depth, hit.first)
                 is_chosen = any(frame.number == span.frame for frame in analyst.chosen.frames)
                 known = (analyst.chosen if is_chosen else analyst.nearby).busy_lines
-                return tooltips.of_span(excerpt, span, known, analyst.shares)
+                return tooltips.of_span(excerpt, span, known, analyst.shares, estimates)
             return tooltips.of_merged(excerpt, bars.row, hit.first, hit.last)
 
         return self._described.get((excerpt, bars.track, bars.depth, hit.first, hit.last), describe)

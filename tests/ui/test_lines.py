@@ -108,7 +108,7 @@ def test_hitches_are_grouped_and_a_cause_shows_the_calls_that_led_to_it(desk):
     desk.click_button("hitches")
     hitches = desk.dashboard.panes["hitches"]
     assert len(hitches.shown) == 1
-    assert hitches.line(0).cells[:3] == ("+150 ms", "World.build_chunk ×3", "30")
+    assert hitches.line(0).cells[:3] == ("+150 ms", "World.build_chunk ×3 (game.py:42)", "30")
     hitches._follow(hitches.shown[0])
     desk.settle()
     assert desk.view.selection == (30, 30)
