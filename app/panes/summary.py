@@ -1,4 +1,4 @@
-"""The answer, the frame's split and the top lines, each a click from its evidence."""
+"""The answer, the frame's split, the advice and the top lines, each a click from its evidence."""
 
 from framescope.core import text
 from framescope.core.analysis import answer_text
@@ -11,6 +11,7 @@ from framescope.layout.area import Area
 from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane, say_why_empty
+from framescope.panes.tips import Tips
 from framescope.view import site_search
 from framescope.view.state import ViewState
 from framescope.widgets import history, table, theme
@@ -44,8 +45,13 @@ class SummaryPane(Pane):
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
         self._picked: Part | None = None  # whose lines the user asked for
+        self._tips = Tips(view, buttons)
         self.sentence = ""
         self.shown: list[LineTime] = []
+
+    @property
+    def badge(self) -> int | None:
+        return len(self.view.adviser.advice)
 
     @property
     def _part(self) -> Part:
@@ -74,7 +80,8 @@ class SummaryPane(Pane):
         """Draw the sections from the top down. Each takes its height, and the last the rest."""
         on_answer, area = self._draw_answer(canvas, area)
         on_split, area = self._draw_split(canvas, area)
-        return self._draw_lines(canvas, area) or on_answer or on_split
+        on_tips, area = self._tips.draw(canvas, area)
+        return self._draw_lines(canvas, area) or on_answer or on_split or on_tips
 
     def _draw_answer(self, canvas: Canvas, area: Area) -> tuple[Details | None, Area]:
         view, cost, pad = self.view, self.view.analyst.chosen.answer.cost, canvas.px(0.35)

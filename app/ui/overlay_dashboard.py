@@ -118,7 +118,8 @@ class OverlayDashboard(Dashboard):
         hitches = text.counted(count, "hitch", "es") if (count := view.hitch_count) else ""
         found = conclude(analyst.chosen.answer)
         figures = view.table, analyst.plotted_ns, line, found, view.budget_ns
-        return hud.Hud(*figures, view.has_gpu_times, self._hud_status(), hitches)
+        tips = len(view.adviser.advice)
+        return hud.Hud(*figures, view.has_gpu_times, self._hud_status(), hitches, tips)
 
     def _hud_status(self) -> str:
         view = self.view

@@ -16,6 +16,7 @@ from framescope.core.model.sites import Site
 from framescope.layout import wording
 from framescope.layout.steps import Steps
 from framescope.options import MODES, Options
+from framescope.view.adviser import Adviser
 from framescope.view.findings import Analyst
 from framescope.view.settings import Settings
 from framescope.view.source import CaptureSource, News
@@ -76,6 +77,7 @@ class ViewState:
         self.culprit: Site | None = None  # of the selected hitch, for the timeline to point out
         self.has_source_beside = False  # the layout has room for it beside the open pane
         self.analyst = Analyst()
+        self.adviser = Adviser()
 
         self._news = News()
         self._is_held = False
@@ -180,6 +182,8 @@ class ViewState:
         if not (may_lag and selected and len(selected) > 1 and self.analyst.has_chosen):
             is_live = not self.paused
             yield from self.analyst.update_chosen(capture, table, selected, is_live, self.is_file)
+        if self.options.advice:
+            yield from self.adviser.update(self.whole, self.is_file)
 
     def chosen_words(self) -> str:
         """Return what the analyst's chosen frames are, in words."""

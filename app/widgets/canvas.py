@@ -89,7 +89,10 @@ class Canvas:
         """Paint `text` from the top of `area`, wrapped, and return where its last line ends."""
         self.width(text)  # to notice glyphs that are missing
         self.list.add_text(imgui.get_font(), self.em, area.top_left, colour, text, area.width)
-        return area.top + round(imgui.calc_text_size(text, False, area.width).y)
+        return area.top + self.paragraph_height(text, area.width)
+
+    def paragraph_height(self, text: str, width: float) -> int:
+        return round(imgui.calc_text_size(text, False, width).y)
 
     def swatch(self, area: Area, colour: int) -> float:
         """Paint a small square of `colour` at the left of `area`, and return where it ends."""

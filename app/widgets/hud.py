@@ -24,6 +24,7 @@ class Hud(NamedTuple):
     has_gpu_times: bool
     status: str
     news: str  # such as how many hitches there were
+    tips: int = 0
 
 
 def paint(canvas: Canvas, area: Area, hud: Hud) -> None:
@@ -34,6 +35,10 @@ def paint(canvas: Canvas, area: Area, hud: Hud) -> None:
     x = canvas.text(first.left, first.top, row_px, f"{hud.line.fps:.0f} FPS", colour) + space
     verdict = [(found.verdict, theme.GOOD if found.is_on_time else theme.WARN)]
     _paint_row(canvas, first._replace(left=x), verdict, (hud.status, theme.FAINT))
+    if hud.tips:
+        tips = text.counted(hud.tips, "tip")
+        last, end = last.split_left(last.width - canvas.width(tips) - space, space)
+        canvas.text(end.left, end.top, row_px, tips, theme.WARN)
     took = f" {found.took}"
     name = canvas.fitted(found.cost, last.width - canvas.width(took))
     cost = [(name + took, theme.TEXT), (found.place, theme.DIM)]

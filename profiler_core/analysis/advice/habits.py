@@ -8,6 +8,8 @@ import numpy as np
 
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import MATERIAL_NS
+from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.parts import Part
 from framescope.core.analysis.site_history import site_history
 from framescope.core.analysis.stacks import GameLine, Level
 from framescope.core.analysis.statistics import Figures
@@ -64,10 +66,18 @@ def sampled_ns(case: Case, is_wanted: Callable[[Sequence[Level]], bool]) -> Coun
     found: Counter[GameLine] = Counter()
     if len(set(stretches.tolist())) == STRETCHES:
         stacks, inverse = np.unique(samples.stack[chosen], return_inverse=True)
-        weights_ns = np.bincount(inverse, samples.weight_ns[chosen]) / len(typical.frames)
+        weights_ns = np.bincount(inverse, _on_cpu_ns(case)[chosen]) / len(typical.frames)
         for stack, weight_ns in zip(stacks.tolist(), weights_ns.tolist(), strict=True):
             found[lines[stack]] += round(weight_ns)
     return found
+
+
+def _on_cpu_ns(case: Case) -> Floats:
+    """Return the samples' weights, less the time for which a busy machine held the work up."""
+    typical, weights_ns = case.typical, case.typical.samples.weight_ns
+    is_work = typical.is_frames_thread & (typical.sample_part == Part.WORK)
+    scale = min(1, typical.split_ns[:, Part.WORK].sum() / max(1, weights_ns[is_work].sum()))
+    return np.where(is_work, scale * weights_ns, weights_ns)
 
 
 def _wanted_stacks(

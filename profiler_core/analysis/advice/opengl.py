@@ -89,15 +89,15 @@ def unbatched_draws(case: Case) -> Iterator[Advice]:
             calls, top = sum(row.calls for row in rows) / frames, rows[0].site
             if _is_unbatched(case, pattern, calls):
                 names = " and ".join(list(dict.fromkeys(row.site.name for row in rows))[:3])
-                lines = len({row.site.line for row in rows})
-                where = f", from {lines} lines of this function" if lines > 1 else ""
+                lines = {case.lines[row.site.file, row.site.line] for row in rows}
+                where = f", from {len(lines)} lines of this function" if len(lines) > 1 else ""
                 each = "passes one value" if pattern is _VERTEX else "is a draw call of its own"
                 yield Advice(
                     "unbatched-draws",
                     "Many small things are drawn one by one",
                     top.file,
                     top.line,
-                    sum(row.total_ns for row in rows) / frames,
+                    sum(line.own_ns for line in lines),
                     f"{calls:,.0f} calls of {names} a frame{where}. Each {each}.",
                     remedy,
                     code,

@@ -1,0 +1,55 @@
+"""Advice in the Summary and the HUD."""
+
+from dataclasses import replace
+
+from framescope.core.analysis.advice import advise
+from framescope.core.model.samples import Activity
+from framescope.layout.steps import finish
+from framescope.view.adviser import Adviser
+from framescope.viewer.file_source import FileSource
+from harness.scripted import FILE, ScriptedGame
+
+
+def mistaken(frames=40):
+    """Frames of 40 ms, with a busy thread and a print."""
+    game = ScriptedGame()
+    for _ in game.frames(frames):
+        game.run(30, 5, Activity.GIL_WAIT)
+        game.muted_native("print", 8, 10, calls=100)
+    return replace(game.capture(), sources={FILE: "pass\n" * 80})
+
+
+def open_summary(open_desk, size, **options):
+    source = FileSource()
+    source.open("run.fscope", mistaken())
+    desk = open_desk(size, source=source, **options)
+    desk.view.open_pane = "summary"
+    desk.settle()
+    return desk
+
+
+def test_a_tip_has_its_remedy_and_is_a_click_from_its_line(open_desk):
+    desk = open_summary(open_desk, (1280, 720))
+    assert [tip.id for tip in desk.view.adviser.advice] == ["busy-thread", "printing"]
+    area = desk.dashboard.buttons["tip 1"].area
+    said = desk.tooltip((area.left + 40, area.top + 5))["title"]
+    assert "100 times a frame" in said and "Remove it" in said and "framescope.counter(" in said
+    desk.click_button("tip 1")
+    assert desk.view.inspected_place == (FILE, 8)
+
+
+def test_no_advice_leaves_no_tips(open_desk):
+    assert "tip 0" not in open_summary(open_desk, (800, 600), advice=False).dashboard.buttons
+
+
+def test_a_running_game_is_advised_rarely_and_a_few_rules_at_a_time(monkeypatch):
+    ran = []
+    for name, rule in advise.RULES.items():
+        monkeypatch.setitem(advise.RULES, name, lambda case, r=rule: ran.append(r) or r(case))
+    whole, adviser, counts = mistaken(120), Adviser(), []
+    for stop in range(2, 121, 3):
+        before = len(ran)
+        finish(adviser.update(whole.of_frames(whole.frames[:stop]), is_file=False))
+        counts.append(len(ran) - before)
+    assert sum(counts) == len(advise.RULES) and max(counts) <= 12
+    assert [tip.id for tip in adviser.advice] == ["busy-thread", "printing"]
