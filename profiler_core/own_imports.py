@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
-_DEPENDENCIES = ("numpy", "imgui_bundle", "zstandard")
+_DEPENDENCIES = ("numpy", "imgui_bundle", "zstandard", "jinja2", "markupsafe")
 _STANDARD_FOLDER = os.path.dirname(os.__file__)
 
 

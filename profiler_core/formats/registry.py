@@ -33,6 +33,7 @@ FORMATS = (
     Format((".json", ".json.gz"), b"", "trace_event.writer.encode", "trace_event.reader.decode"),
     Format((".csv",), b"frame,track,depth", "csv.encode_spans", None),
     Format((".stats.csv",), b"name,kind,file", "csv.encode_statistics", None),
+    Format((".html",), b"<!DOCTYPE html>\n<!-- framescope", "html.report_page.encode", None),
 )
 _BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
 SUFFIXES = tuple(_BY_SUFFIX)
