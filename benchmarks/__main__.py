@@ -16,6 +16,7 @@ PARTS = (
     "estimates",
     "probes",
     "memory",
+    "comparing",
     "files",
     "views",
     "gl_overlay",

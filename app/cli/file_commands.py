@@ -58,10 +58,25 @@ def show_report(path: str, as_json: bool, wanted: list[thresholds.Limit], option
     return int(bool(breaches))
 
 
-def show_comparison(before_path: str, after_path: str, as_json: bool) -> None:
+def show_comparison(before_path: str, after_path: str, as_json: bool, fails: bool = False) -> int:
+    """Print the comparison. Returns the exit code, which only with `fails` can be 1."""
     before, after = load(before_path), load(after_path)
     data = compare.as_data(before, after, compare.compare(before, after))
     print_lines([json.dumps(data, indent=1)] if as_json else compare_text.comparison(data))
+    if not fails:
+        return 0
+    if worse := [name for name in compare.ASPECTS if data[name]["verdict"] == "slower"]:
+        say(f"{' and '.join(worse)} got worse")
+        return 1
+    doubts = [
+        f"{path}: {why}"
+        for path, capture in ((before_path, before), (after_path, after))
+        if (why := thresholds.what_is_missing(capture))
+    ]
+    if doubts or data["frame_verdict"] == "unknown":
+        why = doubts[0] if doubts else compare.TOO_FEW
+        raise UsageError(printable(f"cannot show that nothing got worse: {why}"))
+    return 0
 
 
 def convert(source: str, target: str, sources: bool) -> None:

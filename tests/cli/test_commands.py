@@ -176,7 +176,8 @@ def test_another_budget_still_excuses_an_idle_wait():
 
 
 def test_a_limit_on_a_total_does_not_add_the_cpu_to_the_gpu():
-    sides = [{"name": "sky", "kind": kind, "total_ms": 4} for kind in ("scope", "scope", "gpu")]
+    sky = {"name": "sky", "total_ms": 4, "warning": ""}
+    sides = [sky | {"kind": kind} for kind in ("scope", "scope", "gpu")]
     assert not list(breaches({"scopes": sides}, [Limit("total", 8, "sky")]))
     (breach,) = breaches({"scopes": sides}, [Limit("total", 7, "sky")])
     assert "8.000 ms" in breach

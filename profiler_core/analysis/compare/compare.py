@@ -1,17 +1,22 @@
 """What changed from one capture to another."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from framescope.core.analysis.compare import findings, stalls, typical_frame
+from framescope.core.analysis.compare.aspect import Aspect, overall
+from framescope.core.analysis.compare.line_changes import LineChange, line_changes
 from framescope.core.analysis.compare.significance import Change, Judge
-from framescope.core.analysis.compare.site_times import Key, SiteTimes, site_keys
+from framescope.core.analysis.compare.site_keys import Key, KeyOf, site_keys
+from framescope.core.analysis.compare.site_times import SiteTimes
 from framescope.core.analysis.gpu_work import gpu_warning
-from framescope.core.analysis.sections.frame_times import distribution_ms
+from framescope.core.analysis.hitches.detect import hitches_of
+from framescope.core.analysis.sections import advice_list, memory
+from framescope.core.analysis.sections.frame_times import pacing
 from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
 from framescope.core.model.samples import SAMPLES
-from framescope.core.model.sites import Site
+from framescope.core.model.sites import Kind
 
 LEAST_FRAMES = 20
 FRAME_VERDICTS = {
@@ -22,14 +27,30 @@ FRAME_VERDICTS = {
 }
 
 
+ASPECTS = ("work", "stutter", "pacing")
+TOO_FEW = f"a run has fewer than {LEAST_FRAMES} frames"
+
+
 class Comparison(NamedTuple):
     changes: list[Change]  # the real ones first, then by size
-    frame_verdict: str
-    drift: float  # the ratio that the large sites share: the machine, or something that all use
+    aspects: dict[str, Aspect]  # under the names in ASPECTS
+    lines: list[LineChange]
+    memory: findings.MemoryChange
+    advice: findings.AdviceChange
+    drift: float = 1  # the ratio that the large sites share: the machine, or something all use
+    is_drift_taken_out: bool = False  # it is not too large to be the machine's
     was_busy: bool = False  # the machine, so that small changes may have been missed
+
+    @property
+    def frame_verdict(self) -> str:
+        return overall(aspect.verdict for aspect in self.aspects.values())
 
 
 def compare(before: Capture, after: Capture) -> Comparison:
+    memory_change, advice = (
+        findings.memory_change(before, after),
+        findings.advice_change(before, after),
+    )
     if gpu_warning((*before.all_frames, *after.all_frames)):
         before, after = _without_gpu(before), _without_gpu(after)
     key = site_keys(before, after)
@@ -41,13 +62,26 @@ def compare(before: Capture, after: Capture) -> Comparison:
     if min(len(old.frame_ns), len(new.frame_ns)) < LEAST_FRAMES:
         means = {k: (float(old.series[k].mean()), float(new.series[k].mean())) for k in sites}
         changes = [
-            Change(sites[k], a, b, b / a if a else None, "unknown") for k, (a, b) in means.items()
+            Change(sites[k], a, b, b / a if a else None, "unknown", why=TOO_FEW)
+            for k, (a, b) in means.items()
         ]
-        return Comparison(_ranked(changes, key, estimated), "unknown", 1.0)
+        aspects = dict.fromkeys(ASPECTS, Aspect("unknown", "", TOO_FEW))
+        no_advice = findings.AdviceChange([], [])
+        return Comparison(_ranked(changes, key, estimated), aspects, [], memory_change, no_advice)
 
     judge = Judge(old, new)
     changes = _ranked([judge.change(each, site) for each, site in sites.items()], key, estimated)
-    return Comparison(changes, judge.frame_verdict(changes), judge.drift, bool(judge.disturbance))
+    is_busy, is_drift_taken_out = bool(judge.disturbance), not judge.is_beyond_drift
+    aspects = {
+        "work": typical_frame.work(old, new, judge, changes),
+        "stutter": stalls.stutter(before, after, is_busy),
+        "pacing": typical_frame.pacing(old, new, judge, changes),
+    }
+    verdicts = {key(each.site): each.verdict for each in changes if each.site.kind == Kind.CALL}
+    lines = line_changes(before, after, key, verdicts, judge.drift if is_drift_taken_out else 1)
+    return Comparison(
+        changes, aspects, lines, memory_change, advice, judge.drift, is_drift_taken_out, is_busy
+    )
 
 
 def _without_gpu(capture: Capture) -> Capture:
@@ -56,10 +90,10 @@ def _without_gpu(capture: Capture) -> Capture:
         frame._replace(blocks=tuple([block for block in frame.blocks if not block.track.is_gpu]))
         for frame in capture.frames
     ]
-    return replace(capture, frames=tuple(frames))
+    return replace(capture, frames=tuple([frame._replace(gpu_busy_ns=0) for frame in frames]))
 
 
-def _estimable(capture: Capture, key: Callable[[Site], Key], muted: set[Key]) -> set[Key]:
+def _estimable(capture: Capture, key: KeyOf, muted: set[Key]) -> set[Key]:
     """Return those of `muted` that this capture has no spans for, and can estimate from samples.
 
     Spans make a tiny function slower, so a time from them is never set against an estimate.
@@ -70,39 +104,67 @@ def _estimable(capture: Capture, key: Callable[[Site], Key], muted: set[Key]) ->
     return muted - set(map(key, timed))
 
 
-def _ranked(changes: list[Change], key: Callable[[Site], Key], estimated: set[Key]) -> list[Change]:
+def _ranked(changes: list[Change], key: KeyOf, estimated: set[Key]) -> list[Change]:
     marked = [change._replace(is_estimated=key(change.site) in estimated) for change in changes]
     return sorted(marked, key=lambda c: (not c.is_real, -abs(c.after_ns - c.before_ns)))
 
 
+def _side(capture: Capture) -> dict[str, Any]:
+    return {
+        "frames": len(capture),
+        **pacing(capture, steady_frames(capture)),
+        "hitch_count": len(hitches_of(capture)),
+    }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    return {
+        "name": change.site.name,
+        "kind": change.site.kind.label,
+        "file": change.site.file,
+        "line": change.site.line,
+        "before_ms": round(change.before_ns / 1e6, 6),
+        "after_ms": round(change.after_ns / 1e6, 6),
+        "ratio": change.ratio and round(change.ratio, 4),
+        "verdict": change.verdict,
+        "significant": change.is_real,
+        "estimated": change.is_estimated,
+        "why": change.why,
+    }
+
+
+def _line(change: LineChange) -> dict[str, Any]:
+    line, (before_ns, after_ns) = change.line, change.times_ns
+    return {
+        "file": line.file,
+        "line": line.line,
+        "before_line": change.before.line if change.before else None,
+        "function": line.function,
+        "call": line.call,
+        "before_ms": round(before_ns / 1e6, 6),
+        "after_ms": round(after_ns / 1e6, 6),
+        "verdict": change.verdict,
+    }
+
+
 def as_data(before: Capture, after: Capture, found: Comparison) -> dict[str, Any]:
     """Return what `compare --json` prints."""
-    sides = {
-        name: {
-            "frames": len(capture),
-            "frame_ms": distribution_ms(frame.duration_ns for frame in steady_frames(capture)),
-        }
-        for name, capture in (("before", before), ("after", after))
-    }
-    changes = [
-        {
-            "name": c.site.name,
-            "kind": c.site.kind.label,
-            "file": c.site.file,
-            "line": c.site.line,
-            "before_ms": round(c.before_ns / 1e6, 6),
-            "after_ms": round(c.after_ns / 1e6, 6),
-            "ratio": c.ratio and round(c.ratio, 4),
-            "verdict": c.verdict,
-            "significant": c.is_real,
-            "estimated": c.is_estimated,
-        }
-        for c in found.changes
-    ]
     return {
-        **sides,
+        "before": _side(before) | {"memory": memory.as_data(found.memory.before)},
+        "after": _side(after) | {"memory": memory.as_data(found.memory.after)},
         "frame_verdict": found.frame_verdict,
+        **{
+            name: {"verdict": each.verdict, "text": str(each)}
+            for name, each in found.aspects.items()
+        },
+        "memory": {"verdict": found.memory.verdict, "text": found.memory.text},
+        "advice": {
+            "gone": [advice_list.as_data(piece) for piece in found.advice.gone],
+            "new": [advice_list.as_data(piece) for piece in found.advice.new],
+        },
         "drift": round(found.drift, 4),
+        "drift_taken_out": found.is_drift_taken_out,
         "busy": found.was_busy,
-        "changes": changes,
+        "changes": [_change(change) for change in found.changes],
+        "lines": [_line(change) for change in found.lines],
     }

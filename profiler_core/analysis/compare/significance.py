@@ -10,23 +10,33 @@ floor, the time that it takes when it is left alone.
 """
 
 import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.compare.site_times import STRETCHES, Key, SiteTimes
+from framescope.core.analysis.compare.series import (
+    LEAST_CHANGE,
+    STANDARD_ERRORS,
+    STRETCHES,
+    estimate,
+    logs_of,
+    shift_of,
+    why_noise,
+)
+from framescope.core.analysis.compare.site_keys import Key
+from framescope.core.analysis.compare.site_times import SiteTimes
 from framescope.core.analysis.frame_table import Floats
 from framescope.core.model.sites import Kind, Site
 
-LEAST_CHANGE = 0.06  # two runs on a quiet machine differ by a few per cent
 IRREGULAR_FACTOR = 2  # the least change of a site that skips frames
 LEAST_SHARE, LEAST_NS = 0.005, 10_000  # of a frame's work
-STANDARD_ERRORS = 3.5
+MOST_DRIFT = 1.6  # a larger change that all sites share is the game's
 MAX_YARDSTICKS = 9
 LEAST_DISTURBANCE = 3 * LEAST_CHANGE
 FLOOR_STRETCHES = 4  # a floor is reached in this many
 SOFTNESS_PERCENTILE, SOFTNESSES = 10, 2
+OTHERS_MORE = "the other large sites changed more"
+BUSY = "the machine was busy, and could have done that"
 
 
 class Change(NamedTuple):
@@ -36,6 +46,7 @@ class Change(NamedTuple):
     ratio: float | None  # with the machine's drift taken out
     verdict: str  # slower, faster, new, gone, noise or unknown
     is_estimated: bool = False  # it is muted, so samples stand in for its spans
+    why: str = ""  # it is noise or unknown
 
     @property
     def is_real(self) -> bool:
@@ -50,21 +61,10 @@ def _is_regular(*several: Floats) -> bool:
     return all((each > 0).mean() > 0.9 for each in several)
 
 
-def _estimate(values: Floats, middle: Callable[[Floats], Any]) -> tuple[float, float]:
-    """Return a typical value, and its standard error."""
-    stretches = np.array([middle(part) for part in np.array_split(values, STRETCHES)])
-    return float(middle(stretches)), float(stretches.std(ddof=1) / np.sqrt(STRETCHES))
-
-
-def _shift(before: Floats, after: Floats) -> tuple[float, bool]:
-    """Return the difference of two series of logarithms, and whether it is more than noise."""
-    (old, old_error), (new, new_error) = (_estimate(each, np.median) for each in (before, after))
-    least = max(np.log1p(LEAST_CHANGE), STANDARD_ERRORS * np.hypot(old_error, new_error))
-    return new - old, bool(abs(new - old) > least)
-
-
-def _log(times_ns: Floats) -> Floats:
-    return np.log(np.maximum(times_ns, 1.0))
+def _is_only_in_one(old: Floats, new: Floats) -> bool:
+    """Return whether a site never runs on one side, and again and again on the other."""
+    counts = [sum(part.any() for part in np.array_split(each, STRETCHES)) for each in (old, new)]
+    return bool(min(counts) == 0 and max(counts) >= 3)
 
 
 class _Floor(NamedTuple):
@@ -79,7 +79,7 @@ def _lows(logs: Floats) -> Floats:
 
 
 def _floor(times_ns: Floats) -> _Floor | None:
-    lows = _lows(logs := _log(times_ns))
+    lows = _lows(logs := logs_of(times_ns))
     if lows[-1] - lows[0] >= LEAST_CHANGE:
         return None
     return _Floor(float(lows.mean()), float(np.percentile(logs, SOFTNESS_PERCENTILE) - lows.mean()))
@@ -91,9 +91,9 @@ def _disturbance(side: SiteTimes, yardsticks: list[Key]) -> float:
     It shows in the time off the CPU, and in how far sites lie above their floors, as with a
     neighbour on the same core. Where most sites have no floor, it is the game's work that varies.
     """
-    off_cpu = np.percentile(_log(side.work_ns) - _log(side.work_ns - side.blocked_ns), 75)
+    off_cpu = np.percentile(logs_of(side.work_ns) - logs_of(side.work_ns - side.blocked_ns), 75)
     excesses = [
-        np.percentile(_log(side.series[key]), 75) - floor.level
+        np.percentile(logs_of(side.series[key]), 75) - floor.level
         for key in yardsticks
         if (floor := _floor(side.series[key]))
     ]
@@ -156,34 +156,47 @@ class Judge:
         keys = [key for key in self._yardsticks if key != without]
         if not keys:
             return None
-        usual = np.array([[np.median(_log(self._before.series[key]))] for key in keys])
-        old, new = (np.array([_log(side.series[key]) for key in keys]) for side in self._sides)
+        usual = np.array([[np.median(logs_of(self._before.series[key]))] for key in keys])
+        old, new = (np.array([logs_of(side.series[key]) for key in keys]) for side in self._sides)
         return np.median(old - usual, axis=0), np.median(new - usual, axis=0)
 
     def change(self, key: Key, site: Site) -> Change:
         old, new = (side.series[key] for side in self._sides)
         middle = np.median if _is_regular(old, new) else np.mean
-        (old_ns, old_error), (new_ns, new_error) = _estimate(old, middle), _estimate(new, middle)
+        (old_ns, old_error), (new_ns, new_error) = estimate(old, middle), estimate(new, middle)
         ratio = new_ns / old_ns if old_ns else None
         is_large = abs(new_ns - old_ns) > self._least_ns
-        is_spare_time = site.kind == Kind.WAIT or any(s.fills_the_frame(key) for s in self._sides)
         if _is_regular(old, new):
-            shift, is_real = self._shift_without_drift(key, site, old, new)
+            shift, why = self._shift_without_drift(key, site, old, new)
             least_ns = self._least_ns
             if site.kind != Kind.GPU and self._may_be_interruptions(shift, old, new):
-                is_real = False
+                why = BUSY
                 if floors := self._floors(key):
                     old_ns, new_ns = (float(np.exp(floor.level)) for floor in floors)
                     shift, is_real = self._shift_of_floor(key, *floors)
+                    why = "" if is_real else BUSY
                     least_ns = max(LEAST_NS, LEAST_SHARE * self._before.work_ns.min())
             ratio, is_large = float(np.exp(shift)), abs(np.expm1(shift)) * old_ns > least_ns
+            if not why and shift * (new_ns - old_ns) <= 0:
+                why = OTHERS_MORE  # what fell is never called slower
+        elif site.kind in (Kind.CALL, Kind.SCOPE) and _is_only_in_one(old, new):
+            why = ""
         else:
-            is_real = abs(new_ns - old_ns) > STANDARD_ERRORS * np.hypot(old_error, new_error)
-            # Drift cannot be taken out of these frame by frame.
-            least = IRREGULAR_FACTOR * max(self._mean_ratio, 1 / self._mean_ratio)
-            is_real = is_real and not 1 / least < (ratio or 0) < least
-        counts = is_real and is_large and not is_spare_time
-        return Change(site, old_ns, new_ns, ratio, _direction(ratio) if counts else "noise")
+            error_ns = float(np.hypot(old_error, new_error))
+            why = self._why_irregular_is_noise(old_ns, new_ns, error_ns)
+        if site.kind == Kind.WAIT or any(side.fills_the_frame(key) for side in self._sides):
+            why = "it only takes the time that is left"
+        elif not (why or is_large):
+            why = "it is too small a part of the frame"
+        return Change(site, old_ns, new_ns, ratio, "noise" if why else _direction(ratio), why=why)
+
+    def _why_irregular_is_noise(self, old_ns: float, new_ns: float, error_ns: float) -> str:
+        if abs(new_ns - old_ns) <= STANDARD_ERRORS * error_ns:
+            return "it varies as much within a run"
+        # Drift cannot be taken out of these frame by frame.
+        least = IRREGULAR_FACTOR * max(self._mean_ratio, 1 / self._mean_ratio)
+        is_within = old_ns / least < new_ns < old_ns * least
+        return "it skips frames, so only a far larger change counts" if is_within else ""
 
     def _may_be_interruptions(self, shift: float, old: Floats, new: Floats) -> bool:
         """Return whether a busy machine could have made the shift.
@@ -192,25 +205,32 @@ class Judge:
         """
         if not self.disturbance:
             return False
-        of_lows = np.sign(shift) * (_lows(_log(new)) - _lows(_log(old))).mean()
+        of_lows = np.sign(shift) * (_lows(logs_of(new)) - _lows(logs_of(old))).mean()
         return bool(abs(shift) < self.disturbance or of_lows < LEAST_DISTURBANCE)
 
     def _shift_without_drift(
         self, key: Key, site: Site, old: Floats, new: Floats
-    ) -> tuple[float, bool]:
-        raw, is_real = _shift(_log(old), _log(new))
-        slowness = self._slowness(key) if site.kind != Kind.GPU else None
+    ) -> tuple[float, str]:
+        """Return the logarithm of the site's change, and why that is noise or else ""."""
+        raw, is_real = shift_of(logs_of(old), logs_of(new))
+        slowness = (
+            self._slowness(key) if site.kind != Kind.GPU and not self.is_beyond_drift else None
+        )
         # A site that waits for the clock keeps its time whatever the machine does.
-        is_steady = max(_spread(_log(old)), _spread(_log(new))) < 0.01
+        is_steady = max(_spread(logs_of(old)), _spread(logs_of(new))) < 0.01
         if not slowness or (is_steady and abs(raw) < LEAST_CHANGE / 3):
-            return raw, is_real
+            return raw, "" if is_real else why_noise(raw)
         old_slowness, new_slowness = slowness
-        shift, is_real = _shift(_log(old) - old_slowness, _log(new) - new_slowness)
+        shift, is_real = shift_of(logs_of(old) - old_slowness, logs_of(new) - new_slowness)
         # With few others, it may be one of those that changed.
         is_outvoted = len(self._yardsticks) < 4 and (
             shift * raw <= 0 or abs(raw) < max(LEAST_CHANGE / 2, abs(shift) / 3)
         )
-        return (raw, False) if is_outvoted else (shift, is_real)
+        if is_outvoted:
+            return raw, why_noise(raw) if abs(raw) < LEAST_CHANGE else OTHERS_MORE
+        if not is_real and abs(shift) < LEAST_CHANGE < abs(raw):
+            return shift, "the other large sites changed alike"
+        return shift, "" if is_real else why_noise(shift)
 
     @functools.cached_property
     def drift(self) -> float:
@@ -220,14 +240,13 @@ class Judge:
         old, new = slowness
         return float(np.exp(np.median(new) - np.median(old)))
 
-    def frame_verdict(self, changes: list[Change]) -> str:
-        shift, is_real = _shift(*(_log(side.frame_ns) for side in self._sides))
-        drift = np.log(self.drift)
-        is_drift = abs(shift - drift) < LEAST_CHANGE or abs(shift) < abs(drift)
-        is_explained = any(
-            change.is_real and (change.verdict in ("slower", "new")) == (shift > 0)
-            for change in changes
-        )
-        if not is_real or ((is_drift or abs(shift) < self.disturbance) and not is_explained):
-            return "noise"
-        return "slower" if shift > 0 else "faster"
+    @functools.cached_property
+    def is_beyond_drift(self) -> bool:
+        """Whether the large sites changed together by more than a machine's speed does."""
+        shared = abs(np.log(self.drift))
+        if not (slowness := self._slowness()) or shared < max(
+            np.log(MOST_DRIFT), 2 * self.disturbance
+        ):
+            return False
+        _, is_real = shift_of(*slowness)
+        return is_real

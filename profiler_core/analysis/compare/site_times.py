@@ -1,54 +1,28 @@
 """Each site's time in each frame of a capture, under keys that match between captures."""
 
 import functools
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from framescope.core.analysis import statistics
+from framescope.core.analysis.compare.series import STRETCHES, totals, turns_of
+from framescope.core.analysis.compare.site_keys import Key, KeyOf
 from framescope.core.analysis.frame_table import Floats, Ints
 from framescope.core.analysis.nesting import NO_PARENT, nestings
-from framescope.core.analysis.steady import steady_frames
+from framescope.core.analysis.verdict import trusted_gpu_ns
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import MAX_SITES, Kind, Site
 
 MAX_FRAMES = 1200  # of each capture, evenly spread
-STRETCHES = 10  # of frames. Those close in time are alike, so each stretch is one piece of evidence
-
-Key: TypeAlias = tuple[str, str, str]
-
-
-def site_keys(*captures: Capture) -> Callable[[Site], Key]:
-    """Return a function that gives a site its key.
-
-    Lines and folders move, so a file's name counts only where two files share a site's name.
-    """
-    is_shared = set()
-    for capture in captures:
-        files = defaultdict(set)
-        for _, site in capture.sites.items():
-            files[site.name, site.kind.label].add(_base_name(site.file))
-        is_shared |= {name for name, found in files.items() if len(found) > 1}
-
-    def key(site: Site) -> Key:
-        name = site.name, site.kind.label
-        return (*name, _base_name(site.file) if name in is_shared and site.kind != Kind.GC else "")
-
-    return key
-
-
-def _base_name(path: str) -> str:
-    return os.path.basename(path.replace("\\", "/"))
 
 
 def _unspanned(
     capture: Capture,
     frames: list[Frame],
-    key: Callable[[Site], Key],
+    key: KeyOf,
     estimated: set[Key],
     folded: set[Key],
 ) -> Iterator[tuple[Site, Site, int]]:
@@ -73,7 +47,7 @@ class SiteTimes:
     def __init__(
         self,
         capture: Capture,
-        key: Callable[[Site], Key],
+        key: KeyOf,
         muted: set[Key],
         estimated: set[Key],
         by_frame: bool,
@@ -82,12 +56,15 @@ class SiteTimes:
 
         Without `by_frame`, the whole capture counts as one.
         """
-        frames = steady_frames(capture) if by_frame else ()
-        frames = frames[:: -(-len(frames) // MAX_FRAMES)] if frames else ()
-        groups = [[frame] for frame in frames] or [list(capture.all_frames)]
-        self.frame_ns = np.array([frame.duration_ns for frame in frames], float)
-        self.work_ns = np.array([frame.work_ns for frame in frames], float)
-        self.blocked_ns = np.array([frame.blocked_ns for frame in frames], float)
+        turns = turns_of(capture) if by_frame else []
+        self.every_frame_ns = totals(turns, lambda frame: frame.duration_ns)
+        turns = turns[:: -(-len(turns) // MAX_FRAMES)] if turns else []
+        groups: list[Sequence[Frame]] = turns or [capture.all_frames]
+        self.frame_ns = totals(turns, lambda frame: frame.duration_ns)
+        self.work_ns = totals(turns, lambda frame: frame.work_ns)
+        self.blocked_ns = totals(turns, lambda frame: frame.blocked_ns)
+        timed = [turn for turn in turns if all(map(trusted_gpu_ns, turn))]
+        self.gpu_ns = totals(timed, lambda frame: frame.gpu_busy_ns)  # of the frames that have it
         self.sites: dict[Key, Site] = {}
         self.series: defaultdict[Key, Floats] = defaultdict(lambda: np.zeros(len(groups)))
         folded = muted - estimated
@@ -138,3 +115,14 @@ class SiteTimes:
             return len(self.sites) > 1
         rest_ns = self._all_work_ns - own_ns
         return bool(own_ns.std() and rest_ns.std() and np.corrcoef(own_ns, rest_ns)[0, 1] < -0.7)
+
+    def is_limiter(self, key: Key) -> bool:
+        """Return whether the site spins away what time is left, on the thread that ends frames."""
+        own_ns = self.series[key]
+        if (
+            self.sites[key].kind not in (Kind.CALL, Kind.SCOPE)
+            or (own_ns > self.work_ns).mean() > 0.1
+        ):
+            return False
+        rest_ns = self.work_ns - own_ns
+        return bool(rest_ns.std() > 2 * self.work_ns.std() and self.fills_the_frame(key))

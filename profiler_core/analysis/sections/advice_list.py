@@ -9,7 +9,7 @@ def _ms(nanoseconds: float) -> float:
     return round(nanoseconds / 1e6, 6)
 
 
-def _piece(piece: Advice) -> Report:
+def as_data(piece: Advice) -> Report:
     return {
         "id": piece.id,
         "title": piece.title,
@@ -25,4 +25,4 @@ def _piece(piece: Advice) -> Report:
 
 
 def section(subject: Subject) -> Report:
-    return {"advice": [_piece(piece) for piece in advise(subject.capture, subject.typical)]}
+    return {"advice": [as_data(piece) for piece in advise(subject.capture, subject.typical)]}

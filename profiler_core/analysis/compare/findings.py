@@ -1,0 +1,90 @@
+"""What changed besides time: the growth of memory, and the advice."""
+
+from typing import NamedTuple
+
+from framescope.core.analysis.advice.advise import advise
+from framescope.core.analysis.advice.piece import Advice, short_place
+from framescope.core.analysis.memory.growth import Growth, growth_of
+from framescope.core.analysis.memory.growth_text import size
+from framescope.core.analysis.steady import steady_frames
+from framescope.core.model.capture import Capture
+from framescope.core.model.silencing import SILENCED, Silence
+
+LEAST_SIZE_SHARE = 0.1  # a smaller change of the process's size gets no mention
+LEAST_LEAK_S = 0.5  # of the time that the other run needed to show its leak
+
+
+class MemoryChange(NamedTuple):
+    before: Growth | None
+    after: Growth | None
+    verdict: str  # new, gone or same for a leak; none if neither run has one; or unknown
+    text: str
+
+
+def _pace(growth: Growth) -> str:
+    return f"{size(60 * (growth.bytes_per_s or 0))} a minute"
+
+
+def _leak(growth: Growth) -> str:
+    places = (line.place for line in growth.lines if line.is_leak and line.place.file)
+    where = next((f", at {short_place(place.file, place.line)}" for place in places), "")
+    return _pace(growth) + where
+
+
+def _judged(old: Growth, new: Growth) -> tuple[str, str]:
+    if old.is_leak and new.is_leak:
+        return "same", f"both runs leak: {_leak(old)}, and now {_leak(new)}"
+    if not (old.is_leak or new.is_leak):
+        return "none", "neither run looks like a leak"
+    leaking, other = (old, new) if old.is_leak else (new, old)
+    is_too_short = other.readings.seconds[-1] < LEAST_LEAK_S * leaking.readings.seconds[-1]
+    if (other.bytes_per_s or 0) > (leaking.bytes_per_s or 0) / 2 or is_too_short:
+        which = "earlier" if old.is_leak else "later"
+        doubt = "is too short to tell" if is_too_short else f"grows by {_pace(other)}"
+        return "unknown", f"the {which} run leaks {_leak(leaking)}, and the other {doubt}"
+    if new.is_leak:
+        return "new", f"a new leak of {_leak(new)}"
+    return "gone", f"the leak of {_leak(old)} is gone"
+
+
+def memory_change(before: Capture, after: Capture) -> MemoryChange:
+    old, new = (growth_of(capture, steady_frames(capture)) for capture in (before, after))
+    if not (old and new) or old.bytes_per_s is None or new.bytes_per_s is None:
+        return MemoryChange(old, new, "unknown", "a run has too few readings of memory")
+    verdict, words = _judged(old, new)
+    old_bytes, new_bytes = (growth.readings.resident_bytes for growth in (old, new))
+    if abs(new_bytes - old_bytes) > LEAST_SIZE_SHARE * old_bytes:
+        words += f"; the process went from {size(old_bytes)} to {size(new_bytes)}"
+    if old.allocated_bytes is not None and new.allocated_bytes is not None:
+        words += (
+            f"; a frame allocated {size(old.allocated_bytes)}, and now {size(new.allocated_bytes)}"
+        )
+    return MemoryChange(old, new, verdict, words)
+
+
+class AdviceChange(NamedTuple):
+    gone: list[Advice]
+    new: list[Advice]
+
+
+def _distance(one: Advice, other: Advice) -> tuple[bool, int]:
+    return short_place(one.file, 0) != short_place(other.file, 0), abs(one.line - other.line)
+
+
+def _could_have(capture: Capture, piece: Advice) -> bool:
+    """Return False if the capture lacks that kind of advice only because it was silenced."""
+    return {Silence(), Silence(piece.id)}.isdisjoint(capture.tables[SILENCED].rows())
+
+
+def advice_change(before: Capture, after: Capture) -> AdviceChange:
+    """Return the advice that only one capture has. Lines move, so the nearest of a kind match."""
+    old, new = advise(before), advise(after)
+    pairs = [(one, other) for one in old for other in new if one.id == other.id]
+    for one, other in sorted(pairs, key=lambda pair: _distance(*pair)):
+        if one in old and other in new:
+            old.remove(one)
+            new.remove(other)
+    return AdviceChange(
+        [piece for piece in old if _could_have(after, piece)],
+        [piece for piece in new if _could_have(before, piece)],
+    )

@@ -1,0 +1,131 @@
+import random
+
+import pytest
+
+from framescope.cli import compare_text
+from framescope.core.analysis.advice import advise
+from framescope.core.analysis.advice.piece import Advice
+from framescope.core.analysis.compare.compare import as_data, compare
+from framescope.core.live.profiler import Profiler
+from framescope.core.model.sites import Kind
+from harness.clock import Clock
+from harness.memory import run_with_memory
+from harness.scripted import ScriptedGame
+
+COSTS_MS = {"physics": 3, "ai": 2, "draw": 4}
+
+
+def limited(costs_ms=COSTS_MS, freezes=None, period_ms=lambda n: 16.7, frames=240, history=600):
+    """A game with a limiter. `freezes` gives the extra work of some frames."""
+    pick, clock = random.Random(str((costs_ms, freezes))), Clock()
+    profiler = Profiler(clock=clock)
+    profiler.history.max_frames = history
+    for number in range(frames):
+        began_ns = clock()
+        for name, cost_ms in costs_ms.items():
+            with profiler.recorder.scope(name):
+                clock.advance(cost_ms * pick.uniform(0.95, 1.05))
+        with profiler.recorder.scope("update"):
+            clock.advance((freezes or {}).get(number, 0.01))
+        with profiler.recorder.scope_at(profiler.sites.intern("Clock.tick", Kind.WAIT)):
+            clock.advance(ns=max(0, began_ns + round(1e6 * period_ms(number)) - clock()))
+        profiler.end_frame()
+    return profiler.finished_frames()
+
+
+def scaled(*factors):
+    return limited({n: ms * f for (n, ms), f in zip(COSTS_MS.items(), factors, strict=True)})
+
+
+def verdicts(before, after):
+    found = compare(before, after)
+    return " ".join([found.frame_verdict, *(each.verdict for each in found.aspects.values())])
+
+
+FREEZES = {60: 500, 120: 500, 180: 500}
+
+
+@pytest.mark.parametrize(
+    ("make", "expected"),
+    [  # overall, work, stutter, pacing
+        (lambda: scaled(0.5, 0.5, 0.5), "faster faster noise noise"),
+        (lambda: scaled(1, 1, 1.2), "slower slower noise noise"),
+        (lambda: scaled(1.2, 1.2, 1.2), "noise noise noise noise"),
+        (lambda: limited(freezes=FREEZES), "slower noise slower noise"),
+        (lambda: limited(freezes={50: 25, 100: 25, 200: 25}), "slower noise slower noise"),
+        (lambda: limited(freezes={100: 22}), "noise noise noise noise"),
+        (lambda: limited(freezes=FREEZES, frames=400, history=100), "slower noise slower noise"),
+        (lambda: limited({"physics": 1}, FREEZES), "slower faster slower noise"),
+        (lambda: limited(period_ms=lambda n: 33.3), "slower noise noise slower"),
+        (lambda: limited(period_ms=lambda n: (11, 16.7, 22)[n % 3]), "slower noise noise slower"),
+        (lambda: limited(frames=10), "unknown unknown unknown unknown"),
+    ],
+)
+def test_work_stutter_and_pacing_are_judged_apart(make, expected):
+    assert verdicts(limited(), make()) == expected
+
+
+def test_the_same_freezes_are_no_change_and_none_are_better():
+    before = limited(freezes=FREEZES)
+    longer = limited(freezes=dict.fromkeys(range(60, 590, 60), 600), frames=590)
+    assert verdicts(before, longer) == "noise noise noise noise"
+    assert verdicts(before, limited()) == "faster noise faster noise"
+
+
+def test_a_fall_is_never_a_rise_and_noise_says_why():
+    before, after = limited(), scaled(0.7, 0.9, 0.7)
+    data = as_data(before, after, compare(before, after))
+    (line,) = [line for line in compare_text.comparison(data) if line.startswith("ai ")]
+    assert "+" not in line and "noise" in line and "the other large sites changed more" in line
+    assert all(change["why"] for change in data["changes"]) and "machine" in data["work"]["text"]
+
+
+def edited(name="update", first_line=10, gap=0, second_ms=2, presents=1):
+    game = ScriptedGame()
+    for _ in range(30):
+        with game.call(name, first_line):
+            game.run(3, first_line + 2)
+            game.run(second_ms, first_line + 3 + gap)
+        with game.call("draw", 200):
+            game.run(2, 201)
+        for _ in game.frames(presents):
+            game.wait("present", 1)
+        game.wait("Clock.tick", 1)
+    return game.capture()
+
+
+def test_a_function_and_its_lines_are_followed_through_an_edit():
+    moved = compare(edited(), edited("World.update", 50, gap=1))
+    assert not moved.lines and not any(change.is_real for change in moved.changes)
+    found = compare(edited(), edited("World.update", 50, gap=1, second_ms=6))
+    assert [(c.site.name, c.verdict) for c in found.changes if c.is_real] == [
+        ("World.update", "slower")
+    ]
+    (line,) = found.lines
+    assert (line.before.line, line.after.line, line.verdict) == (13, 54, "slower")
+    assert line.times_ns == pytest.approx((2e6, 6e6), rel=0.01)
+
+
+def test_a_step_of_many_presents_is_set_against_one_frame():
+    assert verdicts(edited(presents=10), edited()) == "faster noise noise faster"
+
+
+def test_a_leak_that_is_new_or_gone():
+    flat, leaking = (run_with_memory(lambda s, frame, rate=rate: rate * s, 20) for rate in (0, 1))
+    changes = [compare(*pair).memory for pair in ((flat, leaking), (leaking, flat), (flat, flat))]
+    assert [change.verdict for change in changes] == ["new", "gone", "none"]
+    assert changes[0].text.startswith("a new leak of 60 MB a minute")
+
+
+def test_advice_is_gone_or_new_but_not_for_having_moved(monkeypatch):
+    before, after = limited(), limited()
+    given = {before: [("printing", 5), ("printing", 40)], after: [("printing", 47), ("limiter", 9)]}
+
+    def rule(case):
+        return [Advice(kind, "", "game.py", at, 1e6, "", "") for kind, at in given[case.capture]]
+
+    monkeypatch.setattr(advise, "RULES", {"printing": rule})
+    data = as_data(before, after, compare(before, after))
+    listed = [[(each["id"], each["line"]) for each in side] for side in data["advice"].values()]
+    assert listed == [[("printing", 5)], [("limiter", 9)]]
+    assert "\nAdvice that is gone" in compare_text.comparison(data)
