@@ -59,6 +59,7 @@ def frame() -> None:
 def attach(
     *,
     overlay: str = "full",
+    window: bool = False,
     history: int | None = None,
     budget_ms: float | None = None,
     gpu_latency: int | None = None,
@@ -82,6 +83,8 @@ def attach(
     freeze_on: str | Sequence[str] = (),
     freeze_key: str = "F6",
     step_key: str = "F5",
+    thumbnails: bool = True,
+    save_thumbnails: bool = False,
 ) -> None:
     """Hook the game's window library, now or once it is imported.
 

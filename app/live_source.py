@@ -62,6 +62,7 @@ class LiveControls:
             saves_hitches=bool(saves.hitch_folder),
             frames_before_a_hitch=FRAMES_BEFORE_A_HITCH,
             includes_sources=saves.with_sources,
+            includes_thumbnails=saves.with_thumbnails,
         )
 
     def save(self, frames: Sequence[Frame] | None) -> None:
@@ -79,6 +80,9 @@ class LiveControls:
 
     def set_includes_sources(self, is_on: bool) -> None:
         self._saves.with_sources = is_on
+
+    def set_includes_thumbnails(self, is_on: bool) -> None:
+        self._saves.with_thumbnails = is_on
 
 
 class LiveSource:

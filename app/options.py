@@ -81,6 +81,7 @@ class Options:
     """Checked settings for one attachment. None leaves a setting as it is."""
 
     overlay: str = _row("full", "off loads no UI code", choices=(*MODES, "off"))
+    window: bool = _row(False, "the panels in a window of their own, and none in the game")
     history: int | None = _row(
         None,
         "frames kept (600, or all --frames with --save)",
@@ -128,6 +129,17 @@ class Options:
     )
     freeze_key: str = _key_row("F6", "freezes and thaws the game")
     step_key: str = _key_row("F5", "runs one frame of a frozen game")
+    thumbnails: bool = _row(True, "keep a small picture of every few frames (on)")
+    save_thumbnails: bool = _row(False, "put those pictures into saved .fscope files")
+
+    @property
+    def draws_overlay(self) -> bool:
+        return self.overlay != "off" and not self.window
+
+    @property
+    def takes_thumbnails(self) -> bool:
+        """Whether thumbnails are wanted, and anything will show or save them."""
+        return self.thumbnails and (self.draws_overlay or self.window or self.save_thumbnails)
 
     def __post_init__(self) -> None:
         for name, option in OPTIONS.items():

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from framescope.core import interrupts
@@ -12,6 +13,7 @@ from framescope.core.live.saves import Saves
 from framescope.core.model.conditions import Trigger
 from framescope.core.model.silencing import silence
 from framescope.core.model.sites import Kind
+from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.hosts import registry
 from framescope.live_source import LiveSource
@@ -20,6 +22,7 @@ from framescope.patching.signal_handlers import SignalHandlers
 
 if TYPE_CHECKING:
     from framescope.hosts.attachment import Attachment
+    from framescope.link.sender import Sender
     from framescope.ui.embedded import Embedded
 
 
@@ -35,6 +38,7 @@ class Runtime:
         self.after_frame: Callable[[], None] | None = None
         self.own_overlays = 0  # Overlay objects that the game draws itself
         self.embedded: Embedded | None = None
+        self.sender: Sender | None = None  # to the second window
         self._options = Options()
         self._ended_by_hand: bool | None = None
         self._closing_site = profiler.sites.intern("close frame", Kind.OVERLAY)
@@ -74,6 +78,7 @@ class Runtime:
             self.profiler.gpu.query_options = query_options
         for frame in options.gpu_detail:
             self.profiler.gpu.detail.request(int(frame))
+        self.saves.with_thumbnails = options.save_thumbnails
         if options.save_hitches:
             self.saves.hitch_folder = os.path.abspath(options.save_hitches)
             self.saves.prepare()
@@ -84,7 +89,7 @@ class Runtime:
         if conditions := (*options.pause_on, *options.freeze_on):
             self.profiler.triggers.armed = tuple(dict.fromkeys(map(Trigger.parse, conditions)))
 
-    def attach(self, options: Options, main_module: str | None = None) -> None:
+    def attach(self, options: Options, main_module: str | None = None, program: str = "") -> None:
         if self.attachment is None:
             self.configure(options)
             if main_module is None:
@@ -96,8 +101,22 @@ class Runtime:
                 from framescope.hosts.attachment import Attachment
 
                 self.attachment = Attachment(self, options)
+            if options.window:
+                self._open_window(options, program or (sys.argv[0] if sys.argv else ""))
             if not self.profiler.frame_number:
                 self.profiler.restart_frame()
+
+    def _open_window(self, options: Options, program: str) -> None:
+        assert self.attachment
+        stage = self.attachment.stage
+        with Boundary("the second window"), own_imports:
+            from framescope.link import sender, window_process
+
+            self.saves.prepare()
+            pipes = window_process.start({"program": program, "options": asdict(options)})
+            self.sender = sender.Sender(self.profiler, self.source, pipes)
+            self.sender.why_no_gpu = lambda: window.why_no_gpu if (window := stage.window) else ""
+            self.sender.start()
 
     def draw_panels(self) -> None:
         if self.embedded is None:
@@ -113,6 +132,9 @@ class Runtime:
     def detach(self) -> None:
         attachment, self.attachment = self.attachment, None
         self.freezer.thaw()
+        if self.sender:
+            self.sender.finish()
+            self.sender = None
         if attachment:
             attachment.undo()
             self.signal_handlers.undo()
@@ -124,6 +146,8 @@ class Runtime:
         interrupts.after_fork_in_child()
         self.freezer.after_fork_in_child()
         self.after_frame = self.saves.stream = None
+        if self.sender:
+            self.sender.after_fork_in_child()
         if self.attachment:
             self.attachment.stage.disown()
 

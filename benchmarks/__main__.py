@@ -21,6 +21,8 @@ PARTS = (
     "views",
     "gl_overlay",
     "sdl_overlay",
+    "second_window",
+    "thumbnails",
     "gpu_scope",
     "gpu_functions",
 )

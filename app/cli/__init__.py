@@ -117,7 +117,12 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
     elif parsed.command == "view":
         from framescope.cli import view
 
-        view.show(parsed.later or parsed.file, parsed.file if parsed.later else None)
+        if not parsed.follow:
+            view.show(parsed.later or parsed.file, parsed.file if parsed.later else None)
+        elif parsed.file and not parsed.later:
+            view.follow(parsed.file)
+        else:
+            raise UsageError("--follow needs one FILE")
     else:
         from framescope.cli import file_commands
 

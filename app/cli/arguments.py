@@ -102,6 +102,7 @@ def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add = command("view", help="open a capture in a window of its own").add_argument
     add("file", nargs="?", metavar="FILE")
     add("later", nargs="?", metavar="LATER", help="open this one, and show what changed from FILE")
+    add("--follow", action="store_true", help="show FILE as it grows: see `run --capture`")
 
     report = command("report", help="sum a capture up, and hold it to limits")
     add = report.add_argument

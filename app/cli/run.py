@@ -57,7 +57,8 @@ class Run:
         """Run the game. Return the exit code, unless the game fails and so sets its own."""
         runtime.profiler.game_code.launcher_file = getattr(sys.modules["__main__"], "__file__", "")
         runtime.profiler.game_code.launcher_module = Game.__module__
-        runtime.attach(self.options, self.game.target if self.game.is_module else "")
+        target = self.game.target
+        runtime.attach(self.options, target if self.game.is_module else "", target)
         assert runtime.attachment
         self._stage = runtime.attachment.stage
         self._stage.window_overlay.screenshot = self._shot
@@ -145,6 +146,8 @@ class Run:
         """Write every file and the summary."""
         if may_use_window and (self.save or self.screenshot or self.stream):
             self._collect()
+        if runtime.sender:
+            runtime.sender.finish()
         runtime.saves.finish_all()
         if runtime.attachment and not self._has_failed:
             runtime.attachment.unsupported.say_if_no_frames(has_ended=True)
@@ -181,7 +184,8 @@ class Run:
 
     def _write_capture(self, path: str) -> str:
         capture = self._capture or runtime.profiler.snapshot()
-        capture.save(path, sources=runtime.saves.with_sources)
+        saves = runtime.saves
+        capture.save(path, sources=saves.with_sources, thumbnails=saves.with_thumbnails)
         return counted(len(capture), "frame")
 
     def _write_screenshot(self, path: str) -> str:

@@ -20,7 +20,7 @@ class Attachment:
         self.stage = stage = Stage(owner, options)
         self.has_host = False
         self.unsupported = Unsupported(owner.profiler, lambda: self.has_host)
-        if options.overlay != "off":
+        if options.draws_overlay:
             stage.imports.surround("glfw", bundled_glfw.shared_with_pyglfw)
         for library in LIBRARIES:
             for name in library.modules:

@@ -74,6 +74,9 @@ class _Window(GameWindow):
     def make_frame_copier(self) -> FrameCopier:
         return WgpuFrameCopier(self._context.get_configuration()["device"], self.texture)
 
+    def make_thumbnailer(self, presenting: object) -> None:
+        return None
+
     def make_backdrop(self) -> Backdrop:
         return WgpuBackdrop(self._context.get_configuration()["device"], self.texture)
 

@@ -13,7 +13,8 @@ _REMEDY = """
 framescope: To record its frames, add these lines to the game:
 framescope:     import framescope as fs
 framescope:     fs.frame()                       # at the end of each frame
-framescope: For the overlay too, if it draws with OpenGL:
+framescope: To see them live in a second window, add --window to `framescope run`.
+framescope: For the overlay in the game's own window, if it draws with OpenGL:
 framescope:     overlay = fs.Overlay()           # once
 framescope:     overlay.draw((width, height))    # before each swap"""
 

@@ -20,6 +20,7 @@ from framescope.core.model.frames import Frame, GpuStatus
 from framescope.core.model.gpu_report import idle_ns
 from framescope.core.model.records import MAX_DEPTH, TagValue
 from framescope.core.model.sites import Kind, Site
+from framescope.core.model.thumbnails import Thumbnail
 from framescope.layout import wording
 from framescope.layout.estimate_bars import EstimateBar
 from framescope.layout.headline import Headline
@@ -48,6 +49,7 @@ class Details(NamedTuple):
     note: str = ""
     site: Site | None = None  # for its colour
     related: Span | None = None  # to light up
+    picture: Thumbnail | None = None
 
 
 def source_facts(site: Site) -> list[tuple[str, str]]:

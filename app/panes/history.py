@@ -1,5 +1,6 @@
 """The frame-time history, and picking frames in it."""
 
+from framescope.core.model import thumbnails
 from framescope.layout import tooltips
 from framescope.layout.area import Area
 from framescope.layout.plots import HistoryAxis
@@ -57,7 +58,11 @@ class FrameHistory:
 
     def _describe(self, under: int) -> Details:
         view = self._view
-        capture = view.capture
-        return self._described.get(
-            (capture, under), lambda: tooltips.of_frame(capture, capture.frames[under])
-        )
+        capture, frame = view.capture, view.capture.frames[under]
+        details = self._described.get((capture, under), lambda: tooltips.of_frame(capture, frame))
+        picture = thumbnails.nearest(view.whole.thumbnails, frame.number)
+        if picture and picture.frame != frame.number:
+            details = details._replace(
+                facts=(*details.facts, ("Picture", f"frame {picture.frame}"))
+            )
+        return details._replace(picture=picture)

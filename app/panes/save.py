@@ -35,7 +35,7 @@ class SavePane(Pane):
         third, rest = self.split(canvas, rest)
         self._save_row(first)
         _record_row(second, controls, status)
-        _options_row(third, controls, status)
+        _options_row(third, controls, status, has_thumbnails=bool(self.view.whole.thumbnails))
         words = self.view.news or f"Files go to {status.folder}"
         say_why_empty(canvas, rest, text.printable(words))
         return first.tooltip or second.tooltip or third.tooltip
@@ -70,11 +70,18 @@ def _record_row(row: Buttons, controls: Controls, status: SaveStatus) -> None:
         row.say(f"Recording: {text.counted(status.streamed_frames, 'frame')}", theme.BAD)
 
 
-def _options_row(row: Buttons, controls: Controls, status: SaveStatus) -> None:
+def _options_row(
+    row: Buttons, controls: Controls, status: SaveStatus, has_thumbnails: bool
+) -> None:
     row.heading("Options", HEADING_EM)
     hint = f"With the {status.frames_before_a_hitch} frames before it"
     if row.check("each hitch", "Save each hitch", hint, status.saves_hitches):
         controls.set_saves_hitches(not status.saves_hitches)
     hint = "So that the capture reads the same on another machine"
-    if row.check("sources", "Include the source files", hint, status.includes_sources):
+    if row.check("sources", "Include source files", hint, status.includes_sources):
         controls.set_includes_sources(not status.includes_sources)
+    hint = "Small pictures of the game. Whoever gets the file sees what was on the screen"
+    if has_thumbnails and row.check(
+        "thumbnails", "Include thumbnails", hint, status.includes_thumbnails
+    ):
+        controls.set_includes_thumbnails(not status.includes_thumbnails)

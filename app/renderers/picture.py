@@ -4,6 +4,8 @@ import struct
 import zlib
 from typing import NamedTuple, Protocol
 
+from framescope.core.model.thumbnails import Thumbnail
+
 
 class Picture(NamedTuple):
     """A window's pixels, row after row."""
@@ -39,6 +41,21 @@ class FrameCopier(Protocol):
 
     def fetch(self) -> Picture:
         """Return the latest copy, and free what held it."""
+
+
+class Thumbnailer(Protocol):
+    """Fills thumbnails in, without waiting for a GPU."""
+
+    def is_usable(self) -> bool:
+        """Return False once the window's context is gone, or is not current."""
+
+    def expose(self, thumbnail: Thumbnail, window_size: tuple[int, int], /) -> None:
+        """Begin to give `thumbnail` the frame that is about to be presented, and develop()."""
+
+    def develop(self) -> None:
+        """Fill in the earlier thumbnails whose pixels have come."""
+
+    def close(self) -> None: ...
 
 
 class Backdrop(Protocol):

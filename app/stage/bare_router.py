@@ -1,17 +1,26 @@
-"""Routes a frozen game's input where there is no overlay to do it."""
+"""Routes the game's input where there is no overlay to do it."""
+
+from collections.abc import Callable, Mapping
 
 from framescope.options import Options
 from framescope.stage.freezer import Freezer
 
 
 class BareRouter:
-    """Answers the hosts as an InputRouter does. It takes two keys, and only from a frozen game."""
+    """Answers the hosts as an InputRouter does. It takes two keys from a frozen game."""
 
     is_dragging = False
 
-    def __init__(self, freezer: Freezer, options: Options) -> None:
-        self._freezer = freezer
-        self._actions = {
+    def __init__(
+        self,
+        freezer: Freezer,
+        options: Options,
+        actions: Mapping[str, Callable[[], None]] | None = None,
+    ) -> None:
+        """`actions` are for more keys, which it takes at any time."""
+        self._freezer, self._actions = freezer, actions or {}
+        self._frozen_actions = {
+            **self._actions,
             options.step_key.lower(): freezer.step,
             options.freeze_key.lower(): freezer.thaw,
         }
@@ -49,9 +58,10 @@ class BareRouter:
             if not down:
                 self._keys.remove(name)
             return True
-        if down and self._freezer.is_frozen and name in self._actions:
+        actions = self._frozen_actions if self._freezer.is_frozen else self._actions
+        if down and name in actions:
             self._keys.add(name)
-            self._actions[name]()
+            actions[name]()
         return name in self._keys
 
     def text(self, characters: str) -> bool:

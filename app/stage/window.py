@@ -5,14 +5,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from enum import Enum, auto
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from framescope.core import real_time
+from framescope.core.gpu.gl.entry_points import Gl, current_context
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
+from framescope.renderers.gl import thumbnailer
 from framescope.renderers.gl.backdrop import GlBackdrop
 from framescope.renderers.gl.readback import GlFrameCopier
-from framescope.renderers.picture import Backdrop, FrameCopier
+from framescope.renderers.picture import Backdrop, FrameCopier, Thumbnailer
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer
@@ -26,6 +28,7 @@ class Cursor(Enum):
 
 
 RECENTRING_S = 0.25
+Presenting: TypeAlias = Callable[[], AbstractContextManager[object]]  # times a wait as the present
 
 
 def classify_cursor(recentred_s: float, visible: bool, grab: bool, relative: bool) -> Cursor:
@@ -66,6 +69,15 @@ class GameWindow(ABC):
 
     def make_frame_copier(self) -> FrameCopier:
         return GlFrameCopier()
+
+    def make_thumbnailer(self, presenting: Presenting) -> Thumbnailer | None:
+        """Return None if thumbnails of it cannot be had, or only by waiting for the GPU."""
+        is_possible = current_context() and thumbnailer.is_possible(gl := Gl())
+        return thumbnailer.GlThumbnailer(gl, presenting) if is_possible else None
+
+    def picture_size(self) -> tuple[int, int]:
+        """Have the library issue the game's queued drawing, and return the size of its picture."""
+        return self.surface().pixel_size
 
     def prepare(self) -> None:  # noqa: B027
         """Before we draw on a frame or copy it."""

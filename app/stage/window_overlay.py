@@ -10,11 +10,13 @@ from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.options import Options
 from framescope.renderers.picture import Backdrop
+from framescope.stage import game_keys
 from framescope.stage.bare_router import BareRouter
 from framescope.stage.cursor_loan import CursorLoan
 from framescope.stage.idleness import Idleness
 from framescope.stage.owner import StageOwner
 from framescope.stage.screenshot import Screenshot
+from framescope.stage.thumbnail_taker import ThumbnailTaker
 from framescope.stage.window import GameWindow
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ class WindowOverlay:
         )
         site = profiler.sites.intern("overlay refresh", Kind.OVERLAY)
         self._refresh_scope = profiler.recorder.scope_at(site)
+        self.thumbnails = ThumbnailTaker(profiler, options.takes_thumbnails)
         self._loan = CursorLoan()
         self._idleness = Idleness()
         self._idle_boundary = Boundary("redrawing an idle game")
@@ -57,9 +60,12 @@ class WindowOverlay:
         self._kept_size: tuple[int, int] | None = None
         self._redrawn_s = 0.0
         self._bare_router: InputRouter | None = None  # from the first freeze with no overlay
+        if options.window:
+            keys = game_keys.actions_by_key(owner.source, options)
+            self._bare_router = cast("InputRouter", BareRouter(self._freezer, options, keys))
         self.is_ready_to_freeze = False  # the latest picture was kept, or cannot be
         self._view: ViewState | None = None
-        if options.overlay != "off":
+        if options.draws_overlay:
             with self._boundary:
                 self._view = _make_view(owner, options)
                 owner.saves.prepare()
@@ -97,7 +103,8 @@ class WindowOverlay:
                 return question(refresher.input, *args)
             self.take_down()
         elif self._bare_router and window and window is self.window:
-            return question(self._bare_router, *args)
+            with Boundary("the keys"):
+                return question(self._bare_router, *args)
         return None
 
     def move_to(self, window: GameWindow | None) -> None:
@@ -113,6 +120,7 @@ class WindowOverlay:
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""
+        self.thumbnails.expose(window)
         freezer = self._freezer
         may_freeze = freezer.is_frozen or (freezer.has_triggers and self._is_slow_frame())
         may_freeze = may_freeze and window.may_keep_picture
@@ -123,7 +131,7 @@ class WindowOverlay:
             if self._boundary.failed:
                 self.take_down()
         elif may_freeze or self._bare_router:
-            with self._own_time, Boundary("freezing"):
+            with Boundary("the keys"):
                 self._draw_nothing(window, may_freeze)
         if self.screenshot:
             self.screenshot.expose(window)
@@ -134,14 +142,16 @@ class WindowOverlay:
         return elapsed_ns > SLOW_FRAME * profiler.typical_frame_ns
 
     def _draw_nothing(self, window: GameWindow, may_freeze: bool) -> None:
-        """Do what a freeze needs, in a window that has no overlay of ours."""
+        """Do what the keys and a freeze need, in a window that has no overlay of ours."""
         if not self._bare_router:
             self._bare_router = cast("InputRouter", BareRouter(self._freezer, self._options))
         window.poll_input(self._bare_router)
-        self._loan.update(window, self._bare_router, False, self._freezer.is_frozen)
+        # A pause frees the cursor, so that it can reach the second window.
+        is_paused = self._options.window and self._owner.source.held is not None
+        self._loan.update(window, self._bare_router, is_paused, self._freezer.is_frozen)
         if may_freeze:
             window.prepare()
-            with window.current():
+            with window.current(), self._own_time:
                 if (surface := window.surface()).is_drawable:
                     self._keep(window, surface.pixel_size)
 
@@ -210,6 +220,7 @@ class WindowOverlay:
         def draw() -> bool:
             nonlocal has_drawn
             self._owner.profiler.gpu.poll()
+            self.thumbnails.develop(window)
             has_drawn = bool(self._backdrop and self._backdrop.restore())
             if has_drawn and refresher:
                 refresher.draw(window.surface(), window.make_renderer)
@@ -239,6 +250,7 @@ class WindowOverlay:
         self.window = self._backdrop = self._kept_size = None
         self._freezer.takes_keys = False
         self._loan = CursorLoan()
+        self.thumbnails.abandon()
         if self.screenshot:
             self.screenshot.abandon()
         if self.refresher:
@@ -253,6 +265,7 @@ class WindowOverlay:
         if not window.exists():
             self.abandon()
             return
+        self.thumbnails.leave(window)
         backdrop, self._backdrop, self._kept_size = self._backdrop, None, None
         if backdrop:
             with self._idle_boundary, window.current():

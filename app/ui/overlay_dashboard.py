@@ -1,6 +1,6 @@
 """The dashboard over a game: the full overlay, docked at the top or the bottom, or the HUD."""
 
-from framescope.core import text
+from framescope.core import notices, text
 from framescope.dear_imgui.library import imgui
 from framescope.layout import placement
 from framescope.layout.area import Area
@@ -20,6 +20,8 @@ TWO_FRAMES_EM = 56  # a narrower timeline follows one frame
 FULL, HUD = "framescope", "framescope HUD"  # the names of the windows
 SLIM_HUD_EM = 20  # in a window that is lower than this
 
+SMALL_WINDOW = "this window is too small for the panels. --window shows them in one of their own"
+
 
 class OverlayDashboard(Dashboard):
     def __init__(self, view: ViewState) -> None:
@@ -38,7 +40,10 @@ class OverlayDashboard(Dashboard):
             yield from view.analyse(may_lag=imgui.is_any_mouse_down())
             line = headline(view.table, view.selection)
         self._follow_pause(screen, spacing)
-        if view.mode == "hud" or placement.is_too_small(screen, em, self._is_grown):
+        is_cramped = placement.is_too_small(screen, em, self._is_grown)
+        if is_cramped and view.mode == "full":
+            notices.warn_once("small window", SMALL_WINDOW)
+        if is_cramped or view.mode == "hud":
             return [self._draw_hud(screen, line)]
         return (yield from self._draw_full(screen, spacing, line))
 

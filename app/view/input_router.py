@@ -141,6 +141,8 @@ class InputRouter:
             self.before_change()
         if view.is_file and name in (self._mode_key, self._pause_key, "space"):
             return True
+        if name == self._mode_key and not view.is_over_game:
+            return True
         if name == self._mode_key:
             view.cycle_mode()
             self.is_typing = False

@@ -34,6 +34,7 @@ class SaveStatus(NamedTuple):
     saves_hitches: bool
     frames_before_a_hitch: int
     includes_sources: bool
+    includes_thumbnails: bool
 
 
 class Controls(Protocol):
@@ -89,6 +90,8 @@ class Controls(Protocol):
     def set_saves_hitches(self, is_on: bool) -> None: ...
 
     def set_includes_sources(self, is_on: bool) -> None: ...
+
+    def set_includes_thumbnails(self, is_on: bool) -> None: ...
 
 
 class CaptureSource(Protocol):

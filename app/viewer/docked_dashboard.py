@@ -36,6 +36,14 @@ class DockedDashboard(Dashboard):
     def ask_for_file(self, title: str, verb: str, on_pick: Callable[[str], str]) -> None:
         """Open the file dialog, in the folder of the open file or else the current one."""
         folder = os.path.abspath(os.path.dirname(self._files.path))
+        if self.view.controls:  # the path is the game's own
+            folder = (
+                self._captures_folder
+                if os.path.isdir(self._captures_folder)
+                else os.path.expanduser("~")
+            )
+        if verb == "Save":
+            self.view.hold()
         path = os.path.join(folder, "capture.fscope" if verb == "Save" else "")
         self.dialog = FileDialog(title, verb, path, on_pick, self._captures_folder)
 
@@ -78,12 +86,14 @@ class DockedDashboard(Dashboard):
         view = self.view
         if not view.capture.frames:
             return None
+        if not view.is_file:
+            return headline(view.table, view.selection)
         everything = Selection(view.table.after_start_up, len(view.capture.frames) - 1)
         return headline(view.table, view.selection or everything)
 
     def _draw_frame_panel(self, area: Area, window_px: float, line: Headline | None) -> Steps[None]:
         panel, canvas = self.frame_panel, Canvas(self.lettering)
-        is_of_all = not self.view.selection
+        is_of_all = self.view.is_file and not self.view.selection
         gap_px = canvas.px(0.45)
         header, rest = area.split_top(imgui.get_frame_height(), gap_px)
         did = panel.header.draw(canvas, header, line)
@@ -93,7 +103,7 @@ class DockedDashboard(Dashboard):
             self.tooltip = (yield from panel.draw_plots(canvas, history, timeline)) or self.tooltip
         else:
             why = "This file has no spans." if self._files.path else "Open a capture, or drop one."
-            canvas.label(rest, why, theme.DIM)
+            canvas.label(rest, why if self._files.can_open else "No frames yet", theme.DIM)
         if is_of_all and did.words.hovered and self.tooltip:
             note = f"Of all the frames after start-up. {WORK_NOTE}"
             self.tooltip = self.tooltip._replace(note=note)
@@ -103,10 +113,13 @@ class DockedDashboard(Dashboard):
         canvas, inner = self.begin_window("files", area)
         imgui.pop_style_var()
         row, files = Buttons(canvas, inner, self.buttons), self._files
-        actions: list[tuple[str, str, Callable[[str], str]]] = [("Open", "Open", files.open)]
+        actions: list[tuple[str, str, Callable[[str], str]]] = []
+        if files.can_open:
+            actions += [("Open", "Open", files.open)]
+        if files.path and self.view.is_file:
+            actions += [("Compare with", "Compare", files.compare_with)]
         if files.path:
             save = "Save the selection as" if self.view.selection else "Save as"
-            actions += [("Compare with", "Compare", files.compare_with)]
             actions += [(save, "Save", files.save_as)]
         for face, verb, action in actions:
             if row.add(verb, f"{face}…"):
@@ -119,6 +132,8 @@ class DockedDashboard(Dashboard):
         view, path = self.view, self._files.path
         if news := view.news:
             return text.printable(news), theme.ACCENT
+        if status := self._files.status:
+            return text.printable(status), theme.WARN
         if view.capture.has_frames and (remark := self.panes.remark()):
             return remark
         about = [os.path.basename(path), *view.whole.machine.values()] if path else []

@@ -5,21 +5,34 @@ from framescope.core.formats.registry import suffix_of
 from framescope.core.model.capture import Capture
 from framescope.view.state import Baseline, ViewState
 from framescope.viewer.file_source import FileSource, read_capture
+from framescope.viewer.followed import Followed
 
 
 class Files:
     """Each action returns the problem that stopped it, in words, or an empty string."""
 
-    def __init__(self, view: ViewState, source: FileSource) -> None:
+    def __init__(self, view: ViewState, source: FileSource | Followed) -> None:
         self._view, self._source = view, source
 
     @property
     def path(self) -> str:
-        """The path of the file that is open, if one is."""
+        """The path of the file that is open, if one is, or of the game that is followed."""
         return self._source.path
+
+    @property
+    def can_open(self) -> bool:
+        """Whether another file can take the place of what is shown."""
+        return isinstance(self._source, FileSource)
+
+    @property
+    def status(self) -> str:
+        """What the user should know of the game or the file that is followed, if anything."""
+        return "" if isinstance(self._source, FileSource) else self._source.status
 
     def open(self, path: str, capture: Capture | None = None) -> str:
         """Show a file, at its worst frame. Give `capture` if it has been read already."""
+        if not isinstance(self._source, FileSource):
+            return "this window follows a game: open files with `framescope view`"
         try:
             capture = capture or read_capture(path)
         except CaptureError as error:
@@ -52,7 +65,10 @@ class Files:
         capture = view.capture.of_frames(view.chosen_frames()) if view.selection else view.whole
         try:
             suffix_of(path)
-            capture.save(path)
+            if how := view.controls and view.controls.save_status():
+                capture.save(path, sources=how.includes_sources, thumbnails=how.includes_thumbnails)
+            else:
+                capture.save(path)
         except (OSError, ValueError) as error:
             return str(error)
         view.tell(f"saved {path}")

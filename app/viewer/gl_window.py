@@ -20,7 +20,9 @@ _CORE = {
 }
 
 
-def open_gl_window(title: str, size: tuple[int, int], is_visible: bool = True) -> Any:
+def open_gl_window(
+    title: str, size: tuple[int, int], is_visible: bool = True, takes_focus: bool = True
+) -> Any:
     """Return a window that fits the screen, with a core context current, or else any that works.
 
     Raises UnsupportedError, with GLFW's reason, if there is none.
@@ -30,6 +32,7 @@ def open_gl_window(title: str, size: tuple[int, int], is_visible: bool = True) -
         if glfw.init():
             width, height = _fitted(size)
             common = {glfw.VISIBLE: is_visible, glfw.SCALE_TO_MONITOR: True}
+            common |= {glfw.FOCUSED: takes_focus, glfw.FOCUS_ON_SHOW: takes_focus}
             for context in (_CORE, {}):
                 complaints.clear()
                 glfw.default_window_hints()

@@ -1,9 +1,11 @@
-"""The viewer's window. It sleeps until there is input."""
+"""The viewer's window. It sleeps until there is input, or a game has made more frames."""
 
 import os
 import signal
+from dataclasses import replace
 from typing import Any
 
+from framescope.core import real_time
 from framescope.core.model.capture import Capture
 from framescope.core.notices import UnsupportedError
 from framescope.dear_imgui.library import imgui
@@ -16,14 +18,18 @@ from framescope.view.state import ViewState
 from framescope.viewer.docked_dashboard import DockedDashboard
 from framescope.viewer.file_source import FileSource
 from framescope.viewer.files import Files
+from framescope.viewer.followed import Followed
 from framescope.viewer.gl_window import glfw, open_gl_window
 
 SIZE = (1400, 860)
+LOOK_PERIOD_S = 1 / 40  # for new frames
+LIVE_PERIOD_S = 0.08  # the least time between two pictures of a running game
+LIVE_REST = 3  # times as long as the last of those took, since the game needs the machine too
 
 
-def _open_window(wanted_size: tuple[int, int]) -> Any:
+def _open_window(wanted_size: tuple[int, int], takes_focus: bool) -> Any:
     try:
-        window = open_gl_window("framescope", wanted_size)
+        window = open_gl_window("framescope", wanted_size, takes_focus=takes_focus)
     except UnsupportedError as why:
         message = f"cannot open a window ({why}). `framescope report` needs none"
         raise UnsupportedError(message) from None
@@ -37,11 +43,17 @@ def _renderer() -> GlRenderer:
 
 
 class Viewer:
-    def __init__(self, size: tuple[int, int] = SIZE, captures_folder: str = "") -> None:
+    def __init__(
+        self,
+        size: tuple[int, int] = SIZE,
+        captures_folder: str = "",
+        followed: Followed | None = None,
+        options: Options | None = None,
+    ) -> None:
         """Open the window. Raises UnsupportedError if this machine cannot."""
-        self.window = window = _open_window(size)
-        source = FileSource()
-        view = ViewState(source, Options())
+        source = followed or FileSource()
+        self.window = window = _open_window(size, takes_focus=not source.controls)
+        view = ViewState(source, replace(options or Options(), overlay="full"))
         view.set_clipboard = lambda text: not glfw.set_clipboard_string(window, text)
         self.files = Files(view, source)
         self.dashboard = DockedDashboard(view, self.files, captures_folder)
@@ -88,15 +100,67 @@ class Viewer:
             name = os.path.basename(self._title).encode(errors="replace").decode()
             glfw.set_window_title(window, f"{name} - framescope")
 
+    @property
+    def is_visible(self) -> bool:
+        return Surface(*[glfw.get_framebuffer_size(self.window)] * 2).is_drawable
+
+    @property
+    def has_input(self) -> bool:
+        """Whether there is input to answer, or a key that repeats."""
+        return self.refresher.is_unsettled or bool(self.refresher.input.hidden_keys())
+
     def run(self) -> None:
-        refresher, window = self.refresher, self.window
-        while not glfw.window_should_close(window):
-            is_visible = Surface(*[glfw.get_framebuffer_size(window)] * 2).is_drawable
-            if is_visible and (refresher.is_unsettled or refresher.input.hidden_keys()):
+        while not glfw.window_should_close(self.window):
+            if self.is_visible and self.has_input:
                 self.draw()
                 glfw.poll_events()
             else:
                 glfw.wait_events()
+
+
+class LiveViewer(Viewer):
+    """A viewer of a running game, or of a growing file."""
+
+    def __init__(self, followed: Followed, options: Options, captures_folder: str) -> None:
+        super().__init__(SIZE, captures_folder, followed, options)
+        self._followed = followed
+        self._is_behind, self._due_s, self._shown_news = False, 0.0, ""
+
+    def draw(self) -> None:
+        began_s, refresher = real_time.perf_counter(), self.refresher
+        # A press must find under the pointer what was there when it was made.
+        is_due = self._is_behind and began_s >= self._due_s and not refresher.input.has_queued_press
+        if is_due:
+            self._is_behind = False
+            refresher.refresh()
+        self._shown_news = refresher.view.news
+        super().draw()
+        if is_due:
+            self._due_s = began_s + max(
+                LIVE_PERIOD_S, LIVE_REST * (real_time.perf_counter() - began_s)
+            )
+
+    def run(self) -> None:
+        refresher, window = self.refresher, self.window
+        while not glfw.window_should_close(window):
+            self._is_behind |= self._followed.receive() or refresher.view.news != self._shown_news
+            is_due = self._is_behind and real_time.perf_counter() >= self._due_s
+            if self.is_visible and (is_due or self.has_input):
+                self.draw()
+                glfw.poll_events()
+            elif self._followed.is_live or self._is_behind or self._shown_news:
+                glfw.wait_events_timeout(LOOK_PERIOD_S)
+            else:
+                glfw.wait_events()
+
+
+def run_to_the_end(viewer: Viewer) -> None:
+    """Run `viewer` until its window is closed."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler cannot wake the wait
+    try:
+        viewer.run()
+    finally:
+        glfw.terminate()
 
 
 def show(
@@ -104,14 +168,10 @@ def show(
 ) -> None:
     """Run the viewer until its window is closed. Each file is a path, and what was read from it."""
     viewer = Viewer(captures_folder=captures_folder)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler cannot wake the wait
     if file:
         viewer.files.open(*file)
     else:
         viewer.dashboard.ask_for_file("Open", "Open", viewer.files.open)
     if earlier:
         viewer.files.compare_with(*earlier)
-    try:
-        viewer.run()
-    finally:
-        glfw.terminate()
+    run_to_the_end(viewer)

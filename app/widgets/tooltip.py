@@ -7,10 +7,11 @@ from typing import NamedTuple
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
-from framescope.widgets import theme
+from framescope.widgets import theme, thumbnail
 from framescope.widgets.canvas import Canvas, Lettering
 
 LINE_EM = 1.3
+PICTURE_EM = 17, 11  # at most
 
 
 class _Shape(NamedTuple):
@@ -30,10 +31,30 @@ def paint(details: Details, lettering: Lettering) -> None:
     # By itself, ImGui would fit it to what it held in the last refresh.
     shape, pad = _shape(sizer, details, widest, 0), imgui.get_style().window_padding
     height = shape.title_px + len(details.facts) * sizer.px(LINE_EM) + shape.note_px
-    imgui.set_next_window_size((math.ceil(shape.width) + 2 * pad.x, height + 2 * pad.y))
+    spare = screen.x - shape.width - 3 * pad.x, screen.y - 2 * pad.y
+    picture_width, picture_height = _picture_size(sizer, details, *spare)
+    beside_px = picture_width + pad.x if picture_width else 0
+    imgui.set_next_window_size(
+        (math.ceil(shape.width) + beside_px + 2 * pad.x, max(height, picture_height) + 2 * pad.y)
+    )
     if imgui.begin_tooltip():
+        if details.picture and picture_width:
+            x, y = imgui.get_cursor_screen_pos()
+            area = Area(x, y, x + picture_width, y + picture_height)
+            thumbnail.paint(Canvas(lettering), area, details.picture)
+            imgui.set_cursor_screen_pos((x + beside_px, y))
         paint_details(Canvas(lettering), details, widest)
         imgui.end_tooltip()
+
+
+def _picture_size(canvas: Canvas, details: Details, *room_px: float) -> tuple[int, int]:
+    """Return the size of the picture beside the text, or (0, 0) if it would be too small."""
+    if not (picture := details.picture):
+        return 0, 0
+    width, height = map(min, map(canvas.px, PICTURE_EM), room_px)
+    scale = min(width / picture.width, height / picture.height)
+    size = int(scale * picture.width), int(scale * picture.height)
+    return size if max(size) >= canvas.px(4) else (0, 0)
 
 
 def _swatch_px(canvas: Canvas, details: Details) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import SPAN
+from framescope.core.model.thumbnails import Thumbnail
 
 BATCH_SPANS = 50_000
 _SPANS_A_FRAME = 100  # what a frame itself weighs, so that empty ones fill a batch too
@@ -17,6 +18,7 @@ class Feed(NamedTuple):
     head: Capture  # for all but the frames
     batches: Iterable[Sequence[Frame]]
     tail: Callable[[], Capture]  # for what is known only after the last frame
+    thumbnails: Callable[[], Sequence[Thumbnail]] = tuple  # so far; none unless they were asked for
 
     @classmethod
     def of(cls, capture: Capture, spans: int = BATCH_SPANS) -> "Feed":

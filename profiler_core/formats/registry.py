@@ -72,9 +72,10 @@ def write(feed: Feed, path: Path) -> None:
         file.writelines(encode(feed))
 
 
-def save(capture: Capture, path: Path, sources: bool = False) -> None:
-    """Write `capture` to `path`, with the game's source files if `sources` is set."""
-    write(Feed.of(with_sources(capture) if sources else capture), path)
+def save(capture: Capture, path: Path, sources: bool = False, thumbnails: bool = False) -> None:
+    """Write `capture` to `path`, with the game's source files and its thumbnails if asked."""
+    feed = Feed.of(with_sources(capture) if sources else capture)
+    write(feed._replace(thumbnails=lambda: capture.thumbnails) if thumbnails else feed, path)
 
 
 def load(path: Path, on_progress: Callable[[float], None] = lambda _: None) -> Capture:

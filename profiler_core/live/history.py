@@ -8,6 +8,7 @@ from framescope.core.analysis.hitches.detect import MAX_KEPT, TYPICAL_FRAMES
 from framescope.core.gpu.pending_frames import MAX_PENDING
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import BUDGET_COLUMN, SUMMARY, Frame
+from framescope.core.model.thumbnails import MAX_RECENT, Thumbnail
 from framescope.core.notices import warn_once
 
 DEFAULT_FRAMES = 600
@@ -20,6 +21,7 @@ class Keeper:
 
     def __init__(self, capture_of: Callable[[tuple[Frame, ...]], Capture]) -> None:
         self.kept: list[Capture] = []
+        self.pictured: set[int] = set()  # the frames whose thumbnails may stand for those hitches
         self._capture_of = capture_of
 
     def add(self, frames: tuple[Frame, ...]) -> None:
@@ -27,6 +29,7 @@ class Keeper:
         while len(kept) > MAX_KEPT or (len(kept) > 1 and _size_bytes(kept) > MAX_KEPT_BYTES):
             kept.remove(min(kept, key=lambda each: each.frames[-1].duration_ns))
         self.kept = kept
+        self.pictured = {each.frames[-1].number + later for each in kept for later in (0, 1)}
 
     def replace(self, frame: Frame) -> None:
         if self.kept and self.kept[-1].frames[-1].number >= frame.number:
@@ -50,6 +53,23 @@ class History:
         self.replace_listeners: list[Callable[[Frame], None]] = []  # they get each fuller copy
         self._keeper = Keeper(capture_of)
         self._budgets: dict[int, int] = {}  # how many frames have each, with 0 for none
+        self.on_thumbnail: Callable[[Thumbnail], None] | None = None
+        self._recent_thumbnails: deque[Thumbnail] = deque()
+        self._hitch_thumbnails: list[Thumbnail] = []  # from before those
+
+    def thumbnails(self) -> tuple[Thumbnail, ...]:
+        """Return the thumbnails, oldest first. This needs no lock."""
+        return (*self._hitch_thumbnails, *self._recent_thumbnails)
+
+    def add_thumbnail(self, thumbnail: Thumbnail) -> None:
+        self._recent_thumbnails.append(thumbnail)
+        if self.on_thumbnail:
+            self.on_thumbnail(thumbnail)
+        if len(self._recent_thumbnails) > MAX_RECENT:
+            oldest, wanted = self._recent_thumbnails.popleft(), self._keeper.pictured
+            if oldest.frame in wanted:
+                older = [each for each in self._hitch_thumbnails if each.frame in wanted]
+                self._hitch_thumbnails = [*older, oldest]
 
     @property
     def usual_budget_ns(self) -> int:

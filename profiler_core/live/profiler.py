@@ -201,6 +201,7 @@ class Profiler:
             machine=MappingProxyType(dict(self.state.machine)),
             tables=self.state.tables,
             attachments=self.state.attachments | self.gpu_resources.attachments(),
+            thumbnails=self.history.thumbnails(),
         )
 
     def _capture_of(self, frames: tuple[Frame, ...]) -> Capture:

@@ -16,6 +16,7 @@ from framescope.core.live.profiler import Profiler
 from framescope.core.live.save_queue import SaveQueue
 from framescope.core.model.capture import LOST_FRAMES, Capture
 from framescope.core.model.frames import Frame
+from framescope.core.model.thumbnails import Thumbnail
 from framescope.core.own_imports import own_imports
 from framescope.core.text import counted
 
@@ -48,6 +49,7 @@ class SaveJob:
         frames: Sequence[Frame] | None,
         numbers: range,
         sources: bool,
+        thumbnails: bool = False,
     ) -> None:
         registry.suffix_of(path)
         atomic_write.check_writable(path)
@@ -62,6 +64,7 @@ class SaveJob:
         self._unfinished: Frame | None = None
         self._head = profiler.finished_frames()
         self._queue = SaveQueue(profiler, frames, numbers)
+        self._has_thumbnails = thumbnails
 
     @property
     def lost_frames(self) -> int:
@@ -125,6 +128,12 @@ class SaveJob:
         tail = replace(tail, drops=drops, unfinished=self._unfinished, kept=kept)
         return with_sources(tail) if self._sources else tail
 
+    def _thumbnails(self) -> Sequence[Thumbnail]:
+        if not self._has_thumbnails:
+            return ()
+        is_stream = self._queue.is_stream
+        return self._profiler.history.thumbnails() if is_stream else self._head.thumbnails
+
     @contextlib.contextmanager
     def _file(self) -> Iterator[BinaryIO]:
         """Open the file. A stream gets a name that can be opened if the game is killed."""
@@ -149,7 +158,7 @@ class SaveJob:
     def _write(self) -> None:
         encode = registry.encoder_for(self.path)
         with self._file() as file:
-            pieces = encode(Feed(self._head, self._queue.batches(), self._tail))
+            pieces = encode(Feed(self._head, self._queue.batches(), self._tail, self._thumbnails))
             began_s = time.thread_time()
             for piece in pieces:
                 file.write(piece)
@@ -168,7 +177,7 @@ class SaveJob:
             self.error = error
             message = atomic_write.failure(self.path, error)
         self._queue.release()
-        self._head = self._head.of_frames(())
+        self._head = replace(self._head.of_frames(()), thumbnails=())
         atexit.unregister(self.finish_at_exit)
         if not self._is_abandoned:
             notices.say(message)

@@ -26,13 +26,21 @@ def default_folder() -> str:
     return os.environ.get("FRAMESCOPE_CAPTURES") or os.path.expanduser("~/framescope-captures")
 
 
+def new_stem(program: str, folder: str | None) -> str:
+    """Return a path, without its suffix, for a capture of `program`. The folder is made."""
+    folder = folder or default_folder()
+    os.makedirs(folder, exist_ok=True)
+    name = os.path.splitext(os.path.basename(program))[0].strip("-_")
+    return os.path.join(folder, f"{name or 'capture'}-{time.strftime('%Y%m%d-%H%M%S')}")
+
+
 class Saves:
     """Starts each save, and keeps the one stream."""
 
     def __init__(self, profiler: Profiler) -> None:
         self.stream: SaveJob | None = None
         self.news = "", 0.0  # the latest message, and when it came
-        self.with_sources = False
+        self.with_sources = self.with_thumbnails = False
         self.hitch_folder: str | None = None
         self._profiler = profiler
         self._started_at = 0
@@ -51,12 +59,7 @@ class Saves:
             import logging  # noqa: F401  for the message at its end
 
     def _new_path(self, folder: str | None = None, detail: str = "") -> str:
-        folder = folder or default_folder()
-        os.makedirs(folder, exist_ok=True)
-        program = os.path.splitext(os.path.basename(sys.argv[0] if sys.argv else ""))[0].strip("-_")
-        stem = os.path.join(
-            folder, f"{program or 'capture'}-{time.strftime('%Y%m%d-%H%M%S')}{detail}"
-        )
+        stem = new_stem(sys.argv[0] if sys.argv else "", folder) + detail
         while self._is_being_written(path := atomic_write.unused(stem, ".fscope")):
             stem += "+"
         return path
@@ -70,7 +73,7 @@ class Saves:
     ) -> SaveJob:
         sources = self.with_sources if sources is None else sources
         path = self._new_path() if path is None else path
-        job = SaveJob(self._profiler, path, frames, numbers, sources)
+        job = SaveJob(self._profiler, path, frames, numbers, sources, self.with_thumbnails)
         self._jobs.append(job)  # first, since it may end at once
         if frames is None:
             self.stream = job

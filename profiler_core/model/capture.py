@@ -9,10 +9,12 @@ from typing import Any
 from framescope.core.model.frames import SUMMARY, Frame
 from framescope.core.model.sites import Sites
 from framescope.core.model.tables import Tables
+from framescope.core.model.thumbnails import Thumbnail
 from framescope.core.own_imports import own_imports
 
 DEFAULT_BUDGET_NS = 16_666_667
 LOST_FRAMES = "frames that the disk was too slow for"  # a key of `drops`, which saved files hold
+UNSENT_FRAMES = "frames that the second window was too slow for"  # likewise
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class Capture:
     tables: Tables = field(default_factory=Tables, repr=False)  # shared, as `sites` is
     # Plain JSON data about the whole capture, by name. A value is replaced, and never changed.
     attachments: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    thumbnails: tuple[Thumbnail, ...] = field(default=(), repr=False)  # in the order of frames
 
     def __len__(self) -> int:
         """Return the number of frames."""
@@ -45,21 +48,24 @@ class Capture:
     def __bool__(self) -> bool:
         return True
 
-    def save(self, path: str | os.PathLike[str], *, sources: bool = False) -> None:
+    def save(
+        self, path: str | os.PathLike[str], *, sources: bool = False, thumbnails: bool = False
+    ) -> None:
         """Write the capture to `path`, whose suffix picks the format, such as .fscope or .json.
 
-        With `sources`, the file also holds the game's source files. This returns once it is
-        written: in a running game, use fs.save().
+        With `sources`, the file also holds the game's source files, and with `thumbnails`, an
+        .fscope file holds its pictures. This returns once it is written: in a running game, use
+        fs.save().
         """
         with own_imports:
             from framescope.core.formats import registry
 
-        registry.save(self, path, sources)
+        registry.save(self, path, sources, thumbnails)
 
     @property
     def lost_frames(self) -> int:
-        """The number of frames that a streamed capture left out, because the disk fell behind."""
-        return self.drops.get(LOST_FRAMES, 0)
+        """The number of frames that were left out, because the disk or the window fell behind."""
+        return self.drops.get(LOST_FRAMES, 0) + self.drops.get(UNSENT_FRAMES, 0)
 
     @property
     def is_complete(self) -> bool:

@@ -8,6 +8,7 @@ static PyMethodDef functions[] = {
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
     {"scan_pixels", scan_pixels, METH_VARARGS, NULL},
     {"cover_pixels", cover_pixels, METH_VARARGS, NULL},
+    {"shrink_pixels", shrink_pixels, METH_VARARGS, NULL},
     {"merge_boxes", merge_boxes, METH_VARARGS, NULL},
     {"sort_rows", sort_rows, METH_VARARGS, NULL},
     {"write_quads", write_quads, METH_VARARGS, NULL},

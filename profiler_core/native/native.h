@@ -154,6 +154,7 @@ PyObject *end_as_asked(PyObject *module, PyObject *ignored);
 
 /* draw/ */
 PyObject *cover_pixels(PyObject *module, PyObject *args);
+PyObject *shrink_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);
 PyObject *merge_boxes(PyObject *module, PyObject *args);
 PyObject *write_quads(PyObject *module, PyObject *args);

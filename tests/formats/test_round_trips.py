@@ -126,7 +126,7 @@ def test_damaged_files_give_an_error_or_open_as_far_as_they_can(tmp_path, suffix
 def test_chunks_that_are_wrong_though_their_checksums_are_right(tmp_path):
     path, pick = tmp_path / "run.fscope", random.Random(2)
     random_capture(3, steps=80).save(path)
-    members = list(fscope._members(io.BytesIO(path.read_bytes())))
+    members = list(fscope.members(io.BytesIO(path.read_bytes())))
     outcomes, seen = set(), set()
     for _ in range(200):
         victim = pick.choice(members[1:])

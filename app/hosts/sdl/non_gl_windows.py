@@ -2,26 +2,21 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from framescope.core.own_imports import own_imports
 from framescope.hosts.sdl.window import SdlInput, SdlWindow
-from framescope.renderers.picture import Backdrop, FrameCopier, Picture
+from framescope.renderers.picture import Backdrop, FrameCopier, Picture, Thumbnailer
 from framescope.renderers.sdl import readback
 from framescope.renderers.sdl.cover import SurfaceCover
-from framescope.renderers.sdl.library import STREAMING, Rect, Sdl, SdlSurface, Texture
+from framescope.renderers.sdl.library import STREAMING, Pixels, Rect, Sdl, SdlSurface, Texture
+from framescope.renderers.sdl.thumbnailer import SurfaceThumbnailer
+from framescope.stage.window import Presenting
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer
 
 Box: TypeAlias = tuple[int, int, int, int]  # x, y, width, height
-
-
-class Pixels(NamedTuple):
-    address: int
-    pitch: int
-    size: tuple[int, int]
-    format: int
 
 
 class NonGlWindow(SdlWindow):
@@ -81,6 +76,24 @@ class NonGlWindow(SdlWindow):
     def make_frame_copier(self) -> FrameCopier:
         return readback.SdlFrameCopier(self._picture)
 
+    def _pixels(self) -> Pixels:
+        head = SdlSurface.from_address(self._window_surface())
+        return Pixels(head.pixels, head.pitch, (head.width, head.height), head.format[0])
+
+    def picture_size(self) -> tuple[int, int]:
+        if self.renderer:
+            self.sdl.RenderFlush(self.renderer)
+        return self.pixel_size()
+
+    def make_thumbnailer(self, presenting: Presenting) -> Thumbnailer | None:
+        if not self.is_accelerated:
+            return SurfaceThumbnailer(self._pixels)
+        # SDL 2 can read Direct3D's or Metal's picture only by waiting for the GPU.
+        sdl = self.sdl
+        is_gl = sdl.driver_of(self.renderer) == b"opengl"
+        is_current = is_gl and sdl.GL_GetCurrentWindow() == self.handle
+        return super().make_thumbnailer(presenting) if is_current else None
+
     def make_backdrop(self) -> Backdrop:
         if self.is_accelerated:
             return readback.RendererBackdrop(self.sdl, self.renderer)
@@ -106,10 +119,13 @@ class SurfaceWindow(NonGlWindow):
         self._is_ours = self._was_ours = False  # this present, and the last
 
     def _pixels(self) -> Pixels:
-        if self.scaled_pixels:
-            return self.scaled_pixels()
-        head = SdlSurface.from_address(self._window_surface())
-        return Pixels(head.pixels, head.pitch, (head.width, head.height), head.format[0])
+        return self.scaled_pixels() if self.scaled_pixels else super()._pixels()
+
+    def picture_size(self) -> tuple[int, int]:
+        return self._pixels().size
+
+    def make_thumbnailer(self, presenting: Presenting) -> Thumbnailer:
+        return SurfaceThumbnailer(self._pixels)
 
     def prepare(self) -> None:
         if not self._is_ours and (self.is_accelerated or self.scaled_pixels):

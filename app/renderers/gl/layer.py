@@ -4,17 +4,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from ctypes import c_float
 
-from framescope.core.extension import native
-from framescope.renderers.gl import settings, textures
-from framescope.renderers.gl.state import FEEDBACK_ACTIVE, GlState
+from framescope.renderers.gl import prepared_state, settings, textures
+from framescope.renderers.gl.state import GlState
 from framescope.renderers.gl.triangles import LAYER_CORNERS, GlTriangles
 
 _COLOR, _COLOR_ATTACHMENT0, _FRAMEBUFFER_COMPLETE = 0x1800, 0x8CE0, 0x8CD5
 _TRANSPARENT = (c_float * 4)()
-_PASTE_CALLS = (  # in the order of gl_paste.c
-    *("GetIntegerv", "GetFloatv", "IsEnabled", "Enable", "Disable", "Enablei", "Disablei"),
-    *("GetProgramiv", "DrawArrays"),
-)
 
 
 class GlLayer:
@@ -53,29 +48,14 @@ class GlLayer:
 
         That returns False if it finds state which only Python can set aside.
         """
-        state, gl = self._state, self._state.gl
-        required = [(name, value) for name, value, _otherwise in state.requirements]
-        if state.can_pause_feedback:
-            required.append((FEEDBACK_ACTIVE, 0))
-        entry_points = (
-            gl.current_address,
-            gl.context,
-            *(gl.address(f"gl{name}") for name in _PASTE_CALLS),
-        )
+        state = self._state
         wanted = (
             *state.window(settings.DRAW_FRAMEBUFFER, framebuffer),
             *state.settings.drawing(self._size, settings.ONE),
             *self._triangles.in_use,
             settings.TEXTURE.to(self._texture),
         )
-        paste = native.GlPaste(
-            entry_points,
-            tuple(required),
-            tuple(state.settings.switches(scissors=False)),
-            tuple([(gl.address(f"gl{call}"), *rest) for call, *rest in wanted]),
-            LAYER_CORNERS,
-        )
-        return paste.draw
+        return prepared_state.prepare(state, wanted, LAYER_CORNERS).draw
 
     def close(self) -> None:
         self._state.calls.delete("Framebuffers", self._framebuffer)

@@ -3,18 +3,25 @@
 import ctypes
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_float, c_int, c_uint8, c_uint32, c_void_p
-from typing import Any
+from typing import Any, NamedTuple
 
 from framescope.core.notices import UnsupportedError
 
 RGBA32 = 0x16762004  # bytes in that order, on a little-endian machine
-XRGB8888, ARGB8888 = 0x16161804, 0x16362004
+XRGB8888, ARGB8888, XBGR8888 = 0x16161804, 0x16362004, 0x16561804
 BLEND = 1
 BLEND_MULTIPLIED = 0x06210621  # SDL_ComposeCustomBlendMode: one, one minus source alpha, add
 STATIC, STREAMING, TARGET = 0, 1, 2
 
 Rect = c_int * 4  # x, y, width, height
 _P, _I = c_void_p, c_int
+
+
+class Pixels(NamedTuple):
+    address: int
+    pitch: int
+    size: tuple[int, int]
+    format: int
 
 
 class SdlSurface(ctypes.Structure):
@@ -135,9 +142,12 @@ class Sdl:
             raise UnsupportedError(f"SDL says: {self.GetError().decode(errors='replace')}")
         return pointer
 
-    def is_software(self, renderer: int) -> bool:
+    def driver_of(self, renderer: int) -> bytes:
         self.GetRendererInfo(renderer, ctypes.byref(info := _RendererInfo()))
-        return bool(info.name == b"software")
+        return bytes(info.name or b"")
+
+    def is_software(self, renderer: int) -> bool:
+        return self.driver_of(renderer) == b"software"
 
 
 class Texture:

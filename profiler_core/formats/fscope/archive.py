@@ -18,13 +18,16 @@ from framescope.core.formats.fscope.packer import Packer
 from framescope.core.formats.fscope.unpacker import Unpacker
 from framescope.core.formats.limits import CaptureError, check_counts, check_growth
 from framescope.core.formats.shared_rows import SharedRows
+from framescope.core.model import thumbnails
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
+from framescope.core.model.thumbnails import Thumbnail
 
 VERSION = 1
 HEAD = "framescope.json"
 MAX_CHUNK_BYTES = 1 << 30
 MAX_RATIO = 20_000  # spans that repeat exactly, as under a stepped clock, shrink this far
+DAMAGE = (zstandard.ZstdError, RecursionError, *values.MALFORMED)
 
 
 def _member(name: str, data: bytes) -> bytes:
@@ -61,18 +64,30 @@ def encode(feed: Feed) -> Iterator[bytes]:
         before = _packed_member(f"attachments/{name}", attached) if attached else b""
         return before + _packed_member(name, packer.pack(frames))
 
+    unpictured: set[int] = set()  # frames in the file. A GPU gives their thumbnails late
+
+    def pictures(name: str, frames: Sequence[Frame]) -> Iterator[bytes]:
+        if so_far := feed.thumbnails():
+            unpictured.update(frame.number for frame in frames)
+        due = [each for each in so_far if each.frame in unpictured and each.pixels]
+        unpictured.difference_update(each.frame for each in due)
+        if due:
+            yield _packed_member(f"thumbnails/{name}", b"".join(thumbnails.pack(due)))
+
     for number, frames in enumerate(feed.batches):
         yield chunk(f"frames/{number:06}.zst", frames)
+        yield from pictures(f"frames/{number:06}.zst", frames)
     tail = feed.tail()
     if tail.unfinished:
         yield chunk("unfinished/0.zst", [tail.unfinished])
     for number, kept in enumerate(tail.kept):
         yield chunk(f"kept/{number}.zst", kept.frames)
+        yield from pictures(f"kept/{number}.zst", kept.frames)
     end = {**values.tail_of(tail), "muted": sorted(tail.muted), **shared_rows.take_new()}
     yield _packed_member("end/0.zst", json.dumps(end).encode()) + bytes(2 * tarfile.BLOCKSIZE)
 
 
-def _members(file: BinaryIO) -> Iterator[tuple[str, bytes]]:
+def members(file: BinaryIO) -> Iterator[tuple[str, bytes]]:
     """Yield the name and contents of each member that is whole."""
     while (header := file.read(tarfile.BLOCKSIZE)).strip(b"\0"):
         try:
@@ -87,9 +102,10 @@ def _members(file: BinaryIO) -> Iterator[tuple[str, bytes]]:
         yield info.name, data[: info.size]
 
 
-def _read_head(members: Iterator[tuple[str, bytes]]) -> dict[str, Any]:
+def read_head(found: Iterator[tuple[str, bytes]]) -> dict[str, Any]:
+    """Return what the first member says. Raises CaptureError."""
     try:
-        _, text = next(members)
+        _, text = next(found)
         head = dict(json.loads(text))
         version = values.whole(head["version"], 1)
         if version <= VERSION:
@@ -104,15 +120,17 @@ def _read_head(members: Iterator[tuple[str, bytes]]) -> dict[str, Any]:
     return head
 
 
-class _Reader:
+class Reader:
     """Takes the members that follow the head, in order."""
 
     def __init__(self, head: dict[str, Any]) -> None:
         self.has_tail = False
         self.frames: list[Frame] = []
         self._about, self._unpacker = head, Unpacker()
+        self.thumbnails: dict[int, Thumbnail] = {}
         self._kept: list[list[Frame]] = []
         self._unfinished: Frame | None = None
+        self._last_taken: Frame | None = None
         self._muted: frozenset[int] = frozenset()
         self._packed_bytes = self._unpacked_bytes = 0
         self._attached = b""  # the attachments of the chunk that comes next
@@ -127,12 +145,14 @@ class _Reader:
         with _allocating():
             data = zstandard.decompress(packed)
         attached, self._attached = self._attached, b""
-        latest = self.frames[-1] if self.frames else None
+        latest = self.frames[-1] if self.frames else self._last_taken
         if folder == "attachments":
             self._attached = data
         elif folder == "frames":
             self.frames += self._unpacker.unpack(data, attached, latest)
             check_counts(len(self.frames), self._unpacker.span_count)
+        elif folder == "thumbnails":
+            self.thumbnails |= {each.frame: each for each in thumbnails.unpack(data)}
         elif folder == "kept":
             if frames := self._unpacker.unpack(data, attached, None):
                 self._kept.append(frames)
@@ -145,25 +165,34 @@ class _Reader:
             self._about |= tail
             self.has_tail = True
 
+    def take_capture(self) -> Capture:
+        """Return what has been read since the last call, and let go of it."""
+        capture = self.capture()
+        self._last_taken = self.frames[-1] if self.frames else self._last_taken
+        self.frames, self.thumbnails, self._unpacker.span_count = [], {}, 0
+        return capture
+
     def capture(self) -> Capture:
         sites, tables = self._unpacker.sites, self._unpacker.tables
         fields = values.capture_fields(self._about)
         empty = Capture((), None, b"", sites, muted=self._muted, tables=tables, **fields)
         kept = tuple([empty.of_frames(frames) for frames in self._kept])
-        return replace(empty.of_frames(self.frames, self._unfinished), kept=kept)
+        pictures = tuple([self.thumbnails[number] for number in sorted(self.thumbnails)])
+        whole = empty.of_frames(self.frames, self._unfinished)
+        return replace(whole, kept=kept, thumbnails=pictures)
 
 
 def decode(file: BinaryIO) -> Capture:
     """Return the capture in an .fscope file, as far as it can be read. Raises CaptureError."""
-    members = _members(file)
-    reader, problem = _Reader(_read_head(members)), "was cut short"
+    found = members(file)
+    reader, problem = Reader(read_head(found)), "was cut short"
     try:
-        for name, data in members:
+        for name, data in found:
             folder, _, _ = name.partition("/")
             reader.take(folder, data)
     except CaptureError:
         raise
-    except (zstandard.ZstdError, RecursionError, *values.MALFORMED) as error:
+    except DAMAGE as error:
         problem = f"is damaged ({error})"
     if reader.has_tail:
         return reader.capture()

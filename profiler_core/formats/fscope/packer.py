@@ -1,6 +1,7 @@
 """Packs some frames into one chunk of an .fscope file."""
 
 import json
+from array import array
 from collections.abc import Sequence
 from itertools import chain, count
 from typing import Any
@@ -17,6 +18,9 @@ from framescope.core.formats.fscope.chunk_layout import (
 )
 from framescope.core.formats.shared_rows import SharedRows
 from framescope.core.model.frames import Block, Frame, Track
+from framescope.core.model.records import SPAN
+
+_as_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Packer:
@@ -29,7 +33,7 @@ class Packer:
     def pack(self, frames: Sequence[Frame]) -> bytes:
         """Return the chunk for `frames`. It gives only the sizes of their attachments."""
         blocks = [block for frame in frames for block in frame.blocks]
-        index = json.dumps(self._index(frames, blocks), separators=(",", ":")).encode()
+        index = _as_json(self._index(frames, blocks)).encode()
         frame_rows = np.fromiter(chain.from_iterable(map(_frame_row, frames)), np.int64)
         block_rows = np.fromiter(chain.from_iterable(map(self._block_row, blocks)), np.int64)
         spans = _span_table(blocks)
@@ -40,10 +44,22 @@ class Packer:
                 to_planes(frame_rows.reshape(-1, len(FrameRow._fields))),
                 to_planes(block_rows.reshape(-1, len(BlockRow._fields))),
                 to_planes(spans),
-                *(block.submissions + block.counts for block in blocks),
-                *(frame.levels + frame.readings + frame.marks + frame.counts for frame in frames),
+                *_others(frames, blocks),
             ]
         )
+
+    def pack_plainly(self, frames: Sequence[Frame]) -> list[bytes]:
+        """Return the pieces of a chunk for a pipe, whose tables are as they lie in memory.
+
+        It would not compress well, but no span is touched.
+        """
+        blocks = [block for frame in frames for block in frame.blocks]
+        index = _as_json(self._index(frames, blocks)).encode()
+        rows = array("q", chain(*map(_frame_row, frames), *map(self._block_row, blocks)))
+        records = [block.records for block in blocks]
+        span_count = sum(map(len, records)) // SPAN.size
+        lengths = LENGTHS.pack(len(index), len(frames), len(blocks), span_count)
+        return [lengths, index, rows.tobytes(), *records, *_others(frames, blocks)]
 
     def _index(self, frames: Sequence[Frame], blocks: list[Block]) -> dict[str, Any]:
         tracks = self._tracks
@@ -81,6 +97,13 @@ class Packer:
             len(block.submissions),
             len(block.counts),
         )
+
+
+def _others(frames: Sequence[Frame], blocks: list[Block]) -> list[bytes]:
+    return [
+        *[block.submissions + block.counts for block in blocks],
+        *[frame.levels + frame.readings + frame.marks + frame.counts for frame in frames],
+    ]
 
 
 def _frame_row(frame: Frame) -> FrameRow:

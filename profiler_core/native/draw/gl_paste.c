@@ -1,6 +1,6 @@
-/* Draws some triangles in a given GL state, and leaves the game's as it was. renderers/gl/settings.py
- * says which state. This runs in every frame, where the same calls through ctypes cost five times
- * as much. */
+/* Draws some triangles, or calls a function, in a given GL state, and leaves the game's as it was.
+ * renderers/gl/settings.py says which state. This runs in every frame, where the same calls through
+ * ctypes cost five times as much. */
 #include "native.h"
 
 #define GL_TRIANGLES 4
@@ -10,7 +10,7 @@
 #define GL_BLEND_EQUATION_RGB 0x8009
 #define FIRST_ADVANCED_EQUATION 0x9294
 #define MAX_SWITCHES 64
-#define MAX_SETTINGS 24
+#define MAX_SETTINGS 48
 #define MAX_REQUIRED 8
 #define MAX_VALUES 5
 
@@ -19,6 +19,7 @@ typedef void(GL_CALL *Call2)(int, int);
 typedef void(GL_CALL *Call3)(int, int, int);
 typedef void(GL_CALL *Call4)(int, int, int, int);
 typedef void(GL_CALL *Call5)(int, int, int, int, int);
+typedef void(GL_CALL *CallFloat)(int, float);
 typedef void(GL_CALL *CallFloats)(int, float, float, float, float);
 
 typedef union {
@@ -63,7 +64,8 @@ static void set(const Setting *setting, const Values *values)
 {
     const int *v = values->integers;
     const float *f = values->floats;
-    if (setting->has_floats) ((CallFloats)setting->setter)(v[0], f[1], f[2], f[3], f[4]);
+    if (setting->has_floats && setting->count == 2) ((CallFloat)setting->setter)(v[0], f[1]);
+    else if (setting->has_floats) ((CallFloats)setting->setter)(v[0], f[1], f[2], f[3], f[4]);
     else if (setting->count == 1) ((Call1)setting->setter)(v[0]);
     else if (setting->count == 2) ((Call2)setting->setter)(v[0], v[1]);
     else if (setting->count == 3) ((Call3)setting->setter)(v[0], v[1], v[2]);
@@ -121,7 +123,8 @@ static int may_draw(const GlPaste *self)
     return integer(self, GL_BLEND_EQUATION_RGB) < FIRST_ADVANCED_EQUATION;
 }
 
-static PyObject *GlPaste_draw(GlPaste *self, PyObject *Py_UNUSED(ignored))
+/* With no `function`, it draws. */
+static PyObject *GlPaste_run(GlPaste *self, PyObject *function)
 {
     if (!may_draw(self)) Py_RETURN_FALSE;
     char is_flipped[MAX_SWITCHES], is_changed[MAX_SETTINGS];
@@ -134,7 +137,8 @@ static PyObject *GlPaste_draw(GlPaste *self, PyObject *Py_UNUSED(ignored))
     for (int index = 0; index < self->setting_count; index++)
         is_changed[index] = (char)impose(self, &self->settings[index], &before[index]);
 
-    self->draw_arrays(GL_TRIANGLES, 0, self->vertex_count);
+    PyObject *result = function ? PyObject_CallNoArgs(function) : Py_NewRef(Py_None);
+    if (!function) self->draw_arrays(GL_TRIANGLES, 0, self->vertex_count);
 
     for (int index = self->setting_count; index--;) {
         if (is_changed[index]) set(&self->settings[index], &before[index]);
@@ -142,6 +146,8 @@ static PyObject *GlPaste_draw(GlPaste *self, PyObject *Py_UNUSED(ignored))
     for (int index = self->switch_count; index--;) {
         if (is_flipped[index]) flip(self, &self->switches[index], !self->switches[index].is_on);
     }
+    if (!result) return NULL;
+    Py_DECREF(result);
     Py_RETURN_TRUE;
 }
 
@@ -233,7 +239,8 @@ static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
 }
 
 static PyMethodDef GlPaste_methods[] = {
-    {"draw", METHOD(GlPaste_draw), METH_NOARGS, "Draw, or return False if it may not just now."},
+    {"draw", METHOD(GlPaste_run), METH_NOARGS, "Draw, or return False if it may not just now."},
+    {"call", METHOD(GlPaste_run), METH_O, "Call a function in place of drawing."},
     {NULL, NULL, 0, NULL},
 };
 

@@ -1,0 +1,41 @@
+"""A GL state that C imposes and takes back, for what happens too often for Python to do that."""
+
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from framescope.core.extension import native
+from framescope.renderers.gl.settings import Setting, Switch
+from framescope.renderers.gl.state import FEEDBACK_ACTIVE, GlState
+
+_CALLS = (  # in the order of gl_paste.c
+    *("GetIntegerv", "GetFloatv", "IsEnabled", "Enable", "Disable", "Enablei", "Disablei"),
+    *("GetProgramiv", "DrawArrays"),
+)
+
+
+class PreparedState(Protocol):
+    """Each method returns False, and does nothing, if it finds state that C cannot set aside."""
+
+    def draw(self) -> bool: ...
+
+    def call(self, function: Callable[[], object], /) -> bool: ...
+
+
+def prepare(state: GlState, wanted: Iterable[Setting | Switch], corners: int = 0) -> PreparedState:
+    """Return what draws `corners` vertices, or calls a function, with `wanted` imposed.
+
+    The scissor test is off meanwhile, as is all else that would hinder a draw or a blit.
+    """
+    gl, wanted = state.gl, [*state.settings.switches(scissors=False), *wanted]
+    required = [(name, value) for name, value, _otherwise in state.requirements]
+    if state.can_pause_feedback:
+        required.append((FEEDBACK_ACTIVE, 0))
+    settings = [each for each in wanted if isinstance(each, Setting)]
+    paste: PreparedState = native.GlPaste(
+        (gl.current_address, gl.context, *(gl.address(f"gl{name}") for name in _CALLS)),
+        tuple(required),
+        tuple([each for each in wanted if isinstance(each, Switch)]),
+        tuple([(gl.address(f"gl{call}"), *rest) for call, *rest in settings]),
+        corners,
+    )
+    return paste

@@ -1,0 +1,80 @@
+"""Decides which frames get a thumbnail: every few, and each hitch."""
+
+from contextlib import AbstractContextManager
+
+from framescope.core import extension
+from framescope.core.analysis.hitches.detect import OVER_BUDGET
+from framescope.core.live.profiler import Profiler
+from framescope.core.model import thumbnails
+from framescope.core.model.sites import Kind
+from framescope.core.model.thumbnails import Thumbnail
+from framescope.core.notices import Boundary
+from framescope.renderers.picture import Thumbnailer
+from framescope.stage.window import GameWindow
+
+
+class ThumbnailTaker:
+    def __init__(self, profiler: Profiler, is_wanted: bool) -> None:
+        self._profiler, self._history = profiler, profiler.history
+        self._boundary = Boundary("taking thumbnails")
+        self._is_wanted = self._is_possible = is_wanted and bool(extension.native)
+        self._thumbnailer: Thumbnailer | None = None
+        self._taken = self._due = -1  # frames
+        self._late_ns = 0.0
+
+    def expose(self, window: GameWindow) -> None:
+        """Before each present, and before the overlay is drawn."""
+        if self._is_possible and self._is_due() and self._profiler.recorder.enabled:
+            with self._boundary, window.current():
+                self._take(window)
+            self._is_possible &= not self._boundary.failed
+
+    def _is_due(self) -> bool:
+        profiler, frames = self._profiler, self._history.frames
+        number = profiler.state.frame_number
+        if number >= self._due:
+            return True
+        if number == self._taken:
+            return False
+        if profiler.now_ns() - profiler.closer.start_ns > self._late_ns:
+            return True
+        # One that was late only in its present is known too late, so the next stands in for it.
+        return bool(frames) and frames[-1].is_hitch and frames[-1].number > self._taken
+
+    def _take(self, window: GameWindow) -> None:
+        profiler = self._profiler
+        if not (self._thumbnailer and self._thumbnailer.is_usable()):
+            self._thumbnailer = window.make_thumbnailer(self._presenting)
+        if not self._thumbnailer:
+            self._is_possible = False
+            return
+        self._taken = profiler.frame_number
+        self._due = self._taken + thumbnails.period_for(self._history.max_frames)
+        self._late_ns = OVER_BUDGET * max(profiler.typical_frame_ns, profiler.budget_ns)
+        size = window.picture_size()
+        if min(size) > 0:
+            thumbnail = Thumbnail(self._taken, *thumbnails.size_for(size))
+            self._thumbnailer.expose(thumbnail, size)
+            with profiler.lock:
+                self._history.add_thumbnail(thumbnail)
+
+    def _presenting(self) -> AbstractContextManager[object]:
+        recorder = self._profiler.recorder
+        return recorder.scope_at(recorder.caller_site("present", Kind.WAIT))
+
+    def develop(self, window: GameWindow) -> None:
+        """Fetch what the GPU has finished, while the game makes no frames."""
+        if self._thumbnailer and self._is_possible:
+            with self._boundary, window.current():
+                self._thumbnailer.develop()
+
+    def leave(self, window: GameWindow) -> None:
+        """Free what was made in a window that still exists."""
+        if self._thumbnailer:
+            with self._boundary, window.current():
+                self._thumbnailer.close()
+        self.abandon()
+
+    def abandon(self) -> None:
+        self._thumbnailer = None
+        self._is_possible = self._is_wanted and not self._boundary.failed

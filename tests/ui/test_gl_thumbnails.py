@@ -1,0 +1,68 @@
+import contextlib
+
+import glfw
+import numpy as np
+import pytest
+from OpenGL import GL
+
+from framescope.core.gpu.gl.entry_points import Gl
+from framescope.core.model.thumbnails import Thumbnail, size_for
+from framescope.renderers.gl import thumbnailer
+from framescope.renderers.gl.thumbnailer import GlThumbnailer
+from harness.gl_mess import SWITCHES, constants, make_a_mess, state
+
+SIZE = (400, 300)
+RED, BLUE = 0xF800, 0x001F
+
+
+def paint_blue_with_a_red_top_left():
+    GL.glClearColor(0, 0, 1, 1)
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    GL.glEnable(GL.GL_SCISSOR_TEST)
+    GL.glScissor(0, 150, 200, 150)
+    GL.glClearColor(1, 0, 0, 1)
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+
+
+def corners(thumbnail):
+    pixels = np.frombuffer(thumbnail.pixels, "<u2").reshape(thumbnail.height, thumbnail.width)
+    return pixels[[0, 0, -1, -1], [0, -1, 0, -1]].tolist()
+
+
+@pytest.mark.parametrize("samples", [0, 4])
+@pytest.mark.parametrize("core", [False, True])
+def test_the_picture_is_right_and_the_state_and_error_as_before(gl_window, core, samples):
+    gl_window(*SIZE, core=core, hints={glfw.SAMPLES: samples})
+    assert Gl().integer(GL.GL_SAMPLES) == samples
+    paint_blue_with_a_red_top_left()
+    if not core:
+        GL.glPixelTransferf(GL.GL_RED_SCALE, 0.5)
+    make_a_mess(switches := constants(SWITCHES))
+    before = state(switches)
+
+    camera = GlThumbnailer(Gl(), contextlib.nullcontext)
+    camera.expose(thumbnail := Thumbnail(1, *size_for(SIZE)), SIZE)
+    assert state(switches) == before and not thumbnail.pixels
+    Gl().function("glFinish", None)()
+    camera.develop()
+    assert state(switches) == before
+    assert corners(thumbnail) == [RED, BLUE, BLUE, BLUE]
+    camera.close()
+    assert state(switches) == before
+    assert [GL.glGetError(), GL.glGetError()] == [GL.GL_INVALID_VALUE, GL.GL_NO_ERROR]
+    assert core or GL.glGetFloatv(GL.GL_RED_SCALE) == 0.5
+
+
+def test_a_gpu_that_is_far_behind_is_not_waited_for(gl_window):
+    gl_window(*SIZE)
+    paint_blue_with_a_red_top_left()
+    camera = GlThumbnailer(Gl(), contextlib.nullcontext)
+    ask_fence, camera._ask_fence = camera._ask_fence, lambda *_: GL.GL_TIMEOUT_EXPIRED
+    taken = [Thumbnail(number, *size_for(SIZE)) for number in range(thumbnailer.BUFFERS + 1)]
+    for thumbnail in taken:
+        camera.expose(thumbnail, SIZE)
+    assert not any(each.pixels for each in taken)
+    GL.glFinish()
+    camera._ask_fence = ask_fence
+    camera.close()
+    assert [bool(each.pixels) for each in taken] == [*[True] * thumbnailer.BUFFERS, False]
