@@ -45,7 +45,9 @@ _BATCHES = {
     ),
 }
 
-_READ = re.compile(r"gl(ReadPixels|GetTex(ture)?(Sub)?Image|GetQueryObject\w+)")
+# arcade reads a query's result as its `with` ends, and moderngl when it is asked for.
+_QUERY = r"glGetQueryObject\w+|OpenGLQuery\.__exit__|Query\.(elapsed|samples|primitives)"
+_READ = re.compile(f"gl(ReadPixels|GetTex(ture)?(Sub)?Image)|{_QUERY}")
 _COLLECT = re.compile(r"gl(Map|Get)(Named)?Buffer(Range|SubData)?")
 _FINISH = re.compile("glFinish")
 
@@ -85,9 +87,10 @@ def unbatched_draws(case: Case) -> Iterator[Advice]:
             line = case.lines.get((row.site.file, row.site.line))
             if line and (pattern is _VERTEX or row.calls >= LEAST_DRAWS / 4 * frames):
                 by_function[line.file, line.function].append(row)
-        for rows in by_function.values():
+        all_calls = sum(row.calls for rows in by_function.values() for row in rows) / frames
+        for rows in by_function.values() if _is_unbatched(case, pattern, all_calls) else ():
             calls, top = sum(row.calls for row in rows) / frames, rows[0].site
-            if _is_unbatched(case, pattern, calls):
+            if calls >= all_calls / 5:
                 names = " and ".join(list(dict.fromkeys(row.site.name for row in rows))[:3])
                 lines = {case.lines[row.site.file, row.site.line] for row in rows}
                 where = f", from {len(lines)} lines of this function" if len(lines) > 1 else ""
@@ -146,7 +149,9 @@ def gpu_readback(case: Case) -> Iterator[Advice]:
         if cost_ns := habit_ns(case, row):
             remedy = "Copy into a spare buffer and read that some frames later, or read less often."
             code = "target.read_into(buffers[n % 3])\npixels = buffers[(n + 1) % 3].read()"
-            if row.site.name == "glFinish":
+            if re.fullmatch(_QUERY, row.site.name):
+                remedy, code = "Keep a few queries, and read each one some frames later.", ""
+            elif row.site.name == "glFinish":
                 remedy, code = "Remove it, so that the CPU and the GPU work at the same time.", ""
             yield Advice(
                 "gpu-readback",

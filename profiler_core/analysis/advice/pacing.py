@@ -6,46 +6,33 @@ from collections.abc import Iterator
 import numpy as np
 
 from framescope.core.analysis.advice.case import Case
-from framescope.core.analysis.advice.habits import calls_named, numbers_of
+from framescope.core.analysis.advice.habits import calls_named
 from framescope.core.analysis.advice.piece import Advice, short_place
-from framescope.core.analysis.excerpt import SPAN_RECORD
 from framescope.core.analysis.parts import Part
+from framescope.core.analysis.steps import steps_of
 from framescope.core.model.frames import BUDGET_COLUMN, EXTRA_PRESENTS_COLUMN
-from framescope.core.model.sites import Kind
 from framescope.core.text import duration
 
 _PRESENT = re.compile("present")
-_TICK = re.compile(r"Clock\.tick(_busy_loop)?")
 _LIMITER = re.compile(r"Clock\.tick(_busy_loop)?|time\.(sleep|wait|delay)|SDL_Delay|WaitTime")
 
-LEAST_STEPS, MAX_FRAMES = 4, 600
 USUAL_SHARE = 0.8  # of the steps: a fade or a loading bar presents often too, but only for a time
 LEAST_UNEVEN_SHARE = 0.15  # of the frames. tick(60) on a 60 Hz display spoils 4 in 100
 
 
-def _presents_of_steps(case: Case) -> list[int]:
-    """Return how often the main window was presented from each tick to the next."""
-    ticks = numbers_of(case, lambda site: site.kind == Kind.WAIT and _TICK.fullmatch(site.name))
-    counts, presents = [], 0
-    for frame in case.frames[-MAX_FRAMES:] if ticks else ():
-        own = (block.records for block in frame.blocks if block.track.number == frame.track)
-        sites = np.frombuffer(b"".join(own), SPAN_RECORD)["site"]
-        # A frame ends with a step's first present, so its others come before the frame's tick.
-        presents += frame.columns.get(EXTRA_PRESENTS_COLUMN, 0)
-        if any(tick in sites for tick in ticks):
-            counts.append(presents)
-            presents = 0
-        presents += 1
-    return counts[1:]
-
-
 def many_presents(case: Case) -> Iterator[Advice]:
     rows, frames = calls_named(case, _PRESENT), case.typical.frames
-    ticks = sum(row.calls for row in calls_named(case, _TICK))
-    steps = _presents_of_steps(case) if sum(row.calls for row in rows) > 1.5 * ticks else []
-    if len(steps) < LEAST_STEPS or sum(count > 1 for count in steps) < USUAL_SHARE * len(steps):
+    if not rows:
         return
-    each, top = round(float(np.median(steps))), max(rows, key=lambda row: row.calls)
+    # A step is one frame or several, and a frame may have presents that did not end it.
+    steps = steps_of(case.capture, frames)
+    counts = [
+        sum(1 + frame.columns.get(EXTRA_PRESENTS_COLUMN, 0) for frame in step)
+        for step in (steps.groups if steps else [[frame] for frame in frames])
+    ]
+    if sum(count > 1 for count in counts) < USUAL_SHARE * len(counts):
+        return
+    each, top = round(float(np.median(counts))), max(rows, key=lambda row: row.calls)
     presents = sum(1 + frame.columns.get(EXTRA_PRESENTS_COLUMN, 0) for frame in frames)
     if sum(row.calls for row in rows) < 0.9 * presents:  # the game ends its frames by hand
         return
@@ -58,8 +45,8 @@ def many_presents(case: Case) -> Iterator[Advice]:
         top.site.file,
         top.site.line,
         top.total_ns / len(frames),
-        f"The window is presented {each:,} times for each Clock.tick, "
-        f"which takes {duration(step_ns)} a step.{also}",
+        f"The window is presented {each:,} times in each turn of the loop, "
+        f"which takes {duration(step_ns)}.{also}",
         "Draw everything first, and present once, at the end of the loop.",
         "pygame.display.flip()  # or display.update(all_dirty_rects)\nclock.tick(60)",
     )

@@ -94,5 +94,5 @@ def test_only_the_marked_lines_get_advice(advised, name):
 
 
 def test_the_evidence_has_the_counts_and_names(advised):
-    assert "6 times for each Clock.tick" in advised.check("presenting", IDS)[0].evidence
+    assert "6 times in each turn" in advised.check("presenting", IDS)[0].evidence
     assert "thread planner holds, mostly in work" in advised.check("busy", IDS)[0].evidence
