@@ -19,7 +19,6 @@ from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.table import Column, Holds, Line, Sort
 
 LIVE_FRAMES = 120  # whose allocations a running game's table shows
-CHECK_PERIOD_NS = 5_000_000_000  # for a leak, while the pane is closed
 CHART_SHARE, LEAST_WIDTH_EM = 0.34, 42  # a narrower pane has room for the table alone
 _NO_LINES = "To see which lines allocate and keep memory, run with --memory."
 _COLUMNS = (
@@ -70,20 +69,11 @@ class MemoryPane(Pane):
         super().__init__(view, buttons)
         self.shown: list[LineMemory] = []
         self._growth: Cached[Growth | None] = Cached()
-        self._checked: Cached[Growth | None] = Cached()
         self._sort = Sort(2, True)
 
     @property
     def has_tab(self) -> bool:
         return MEMORY in self.view.whole.attachments
-
-    @property
-    def is_urgent(self) -> bool:
-        whole = self.view.whole
-        now_ns = whole.frames[-1].end_ns if whole.frames else 0
-        key = whole if self.view.paused else now_ns // CHECK_PERIOD_NS
-        growth = self._checked.get(key, lambda: growth_of(whole, ()))
-        return bool(growth and growth.is_leak)
 
     def _current(self) -> Growth | None:
         view, whole = self.view, self.view.whole

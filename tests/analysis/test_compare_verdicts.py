@@ -77,7 +77,8 @@ def test_a_fall_is_never_a_rise_and_noise_says_why():
     data = as_data(before, after, compare(before, after))
     (line,) = [line for line in compare_text.comparison(data) if line.startswith("ai ")]
     assert "+" not in line and "noise" in line and "the other large sites changed more" in line
-    assert all(change["why"] for change in data["changes"]) and "machine" in data["work"]["text"]
+    assert all(bool(change["why"]) != change["significant"] for change in data["changes"])
+    assert "the machine's speed" in str(compare(before, scaled(1.2, 1.2, 1.2)).aspects["work"])
 
 
 def edited(name="update", first_line=10, gap=0, second_ms=2, presents=1):
