@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from framescope.core import real_time
 from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
@@ -14,6 +14,15 @@ if TYPE_CHECKING:
 _MOUSE = {"mouse1": 0, "mouse3": 1, "mouse2": 2, "mouse4": 3, "mouse5": 4}
 _WHEEL = {"wheel_up": (0, 1), "wheel_down": (0, -1), "wheel_left": (1, 0), "wheel_right": (-1, 0)}
 _KEYS = {"control": "ctrl", "meta": "super", "`": "grave"}
+
+
+class _Event(NamedTuple):
+    """A copy of a ButtonEvent, which points into its list and does not keep that alive."""
+
+    type: int
+    button: Any
+    keycode: int
+    time: float
 
 
 def _key_name(button: str) -> str:
@@ -40,7 +49,7 @@ class PandaInput:
             kinds.T_raw_down: "raw_button_down",
             kinds.T_raw_up: "raw_button_up",
         }
-        self._held: list[Any] = []  # the game's events, during a freeze
+        self._held: list[_Event] = []  # the game's events, during a freeze
         self._real_pointer: tuple[float, float] | None = None
         self._game_pointer: tuple[float, float] | None = None
         self._fake: tuple[float, float] | None = None
@@ -53,16 +62,20 @@ class PandaInput:
         if self._device.has_button_event():
             self._route_events(router, self._take_events())
 
-    def _route_events(self, router: "InputRouter", events: list[Any]) -> None:
+    def _route_events(self, router: "InputRouter", events: list[_Event]) -> None:
         """Put those back into the device that the overlay does not take."""
         self._send(event for event in events if not self._takes(router, event))
 
-    def _take_events(self) -> list[Any]:
+    def _take_events(self) -> list[_Event]:
         if not self._device.has_button_event():
             return []
-        return list(self._device.get_button_events().events)
+        taken, handle = self._device.get_button_events(), self._core.ButtonHandle
+        return [
+            _Event(each.type, handle(each.button.index), each.keycode, each.time)
+            for each in taken.events
+        ]
 
-    def _send(self, events: Iterable[Any]) -> None:
+    def _send(self, events: Iterable[_Event]) -> None:
         kinds, device = self._core.ButtonEvent, self._device
         for event in events:
             if event.type == kinds.T_keystroke:
@@ -85,7 +98,7 @@ class PandaInput:
     def hold_events(self) -> None:
         self._held += self._take_events()
 
-    def _takes(self, router: "InputRouter", event: Any) -> bool:
+    def _takes(self, router: "InputRouter", event: _Event) -> bool:
         kinds, name = self._core.ButtonEvent, event.button.name
         if event.type == kinds.T_keystroke:
             return router.text(chr(event.keycode))
