@@ -127,6 +127,11 @@ def busy(ms):
         pass
 
 
+def slow_once(function, ms):
+    extra_ms = [ms]
+    return lambda usual_ms: function(extra_ms.pop() if extra_ms else usual_ms)
+
+
 def update():
     """Once a frame, before its present."""
     global frames

@@ -6,6 +6,7 @@ import numpy as np
 
 from harness.desktops import desktop
 from harness.driver import GAMES
+from harness.waiting import PATIENCE_S
 
 ON_OVERLAY, BESIDE = (330, 18), (320, 440)
 SOFTWARE = "SDL_FRAMEBUFFER_ACCELERATION=0"  # as on Windows, where a window has no renderer
@@ -108,6 +109,14 @@ def freeze(game):
     return game.ask("frames")
 
 
+def point_at_the_known_bar(game):
+    """Needs no frames of the game's."""
+    game.until("view().paused and not refresher().is_unsettled")
+    x, y = game.until("bar('known')")
+    desktop.do("mousemove", game.placement.x + round(x), game.placement.y + round(y))
+    game.until("(tooltip() or {}).get('title') == 'known'")
+
+
 def check_freeze_and_step(game):
     game.move(*BESIDE)
     game.do("keydown", "space")
@@ -121,9 +130,7 @@ def check_freeze_and_step(game):
         "view().paused and view().capture.frames[-1].number == fs.snapshot().frames[-1].number"
     )
     game.until_it_shows(lambda picture: covered(picture[-20:]) == 0 and covered(picture) > 0.2)
-    x, y = game.until("bar('known')")
-    desktop.do("mousemove", game.placement.x + round(x), game.placement.y + round(y))
-    game.until("(tooltip() or {}).get('title') == 'known'")
+    point_at_the_known_bar(game)
     game.until(f"real_time.perf_counter() > {began_s + 0.3}")
     frozen_s = game.ask("real_time.perf_counter()") - began_s
     assert game.ask("[frames, take()]") == [stopped_after, []]
@@ -141,6 +148,12 @@ def check_freeze_and_step(game):
     numbers, starts_ns, ends_ns = np.array(game.ask("[f[:3] for f in fs.snapshot().frames]")).T
     assert (np.diff(numbers) == 1).all()
     assert (starts_ns[1:] - ends_ns[:-1]).sum() > 1e9 * frozen_s, "the freeze is in no frame"
+
+
+def check_closing_while_frozen(game):
+    freeze(game)
+    desktop.request_close(game.window)
+    assert (game.process.wait(PATIENCE_S), "Traceback" in game.stderr) == (0, False), game.stderr
 
 
 def check_detach(game):

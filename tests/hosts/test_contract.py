@@ -9,6 +9,7 @@ from harness.contract import (
     BESIDE,
     SOFTWARE,
     check_a_release_follows_its_press,
+    check_closing_while_frozen,
     check_detach,
     check_freeze_and_step,
     check_input_beside_the_overlay,
@@ -16,8 +17,11 @@ from harness.contract import (
     check_pause_and_hover,
     check_the_overlay_shows,
     check_typing,
+    freeze,
     hold,
+    point_at_the_known_bar,
 )
+from harness.desktops import desktop
 from harness.driver import GAMES, complaints
 from harness.spans import assert_tids_nest, load_events, slices
 from harness.systems import needs_wgpu
@@ -118,7 +122,7 @@ def test_attach_before_or_after_the_window_exists(start, library, when):
     check_input_beside_the_overlay(game)
     check_input_on_the_overlay(game)
     game.until("has_spans(WAIT)")
-    game.quit()
+    check_closing_while_frozen(game)
 
 
 @pytest.mark.parametrize("library", ONE_OF_EACH)
@@ -141,6 +145,13 @@ def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start,
     game.move(*game.ask("bar('known')"))
     assert game.ask("tooltip()")["title"] == "known"
     game.do("key", "F4")
+    game.frames()
+    assert game.ask("look") == steered
+
+    freeze(game)
+    desktop.do("mousemove", game.placement.x + 100, game.placement.y + 440)
+    point_at_the_known_bar(game)
+    game.do("key", "F6")
     game.frames()
     assert game.ask("look") == steered
 

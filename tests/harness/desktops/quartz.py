@@ -67,6 +67,9 @@ class QuartzDesktop(Desktop):
     def windowmap(self, pid):
         _tell(pid, 'set value of attribute "AXMinimized" of window 1 to false')
 
+    def request_close(self, pid):
+        _tell(pid, 'click (first button of window 1 whose subrole is "AXCloseButton")')
+
     def mousemove(self, x, y):
         now = _pointer()
         self.mousemove_relative("--", round(x - now.x), round(y - now.y))

@@ -13,6 +13,7 @@ BUTTON_DOWN = {1: 0x2, 2: 0x20, 3: 0x8}  # the next bit is the release
 EXTENDED_KEY, KEY_UP = 0x1, 0x2
 SW_MINIMIZE, SW_RESTORE = 6, 9
 SWP_NOMOVE = 0x2
+WM_CLOSE = 0x10
 KEYS = {"BackSpace": 0x08, "Tab": 0x09, "Return": 0x0D, "Escape": 0x1B, "space": 0x20}
 KEYS |= {"shift": 0x10, "ctrl": 0x11, "alt": 0x12, **{f"F{n}": 0x6F + n for n in range(1, 13)}}
 EXTENDED_KEYS = {"End": 0x23, "Home": 0x24, "Left": 0x25, "Up": 0x26, "Right": 0x27, "Down": 0x28}
@@ -59,6 +60,9 @@ class Win32Desktop(Desktop):
 
     def windowmap(self, window):
         user32.ShowWindow(window, SW_RESTORE)
+
+    def request_close(self, window):
+        user32.PostMessageW(window, WM_CLOSE, 0, 0)
 
     def mousemove(self, x, y):
         user32.SetCursorPos(x, y)

@@ -1,6 +1,7 @@
 """A private X server, so that tests never move the developer's pointer."""
 
 import contextlib
+import ctypes
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ from harness.desktops.actions import Desktop, Placement
 from harness.waiting import PATIENCE_S
 
 WIDTH, HEIGHT = 1920, 1080
+CLIENT_MESSAGE, CLOSE_ATOMS = 33, (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW")
 
 
 @contextlib.contextmanager
@@ -53,6 +55,16 @@ class X11Desktop(Desktop):
 
     def do(self, action, *arguments):
         xdotool(action, *arguments)
+
+    def request_close(self, window):
+        """As a window manager does. xdotool would destroy the window."""
+        x11, word = ctypes.CDLL("libX11.so.6"), ctypes.c_long
+        x11.XOpenDisplay.restype = x11.XInternAtom.restype = word
+        display = word(x11.XOpenDisplay(None))
+        kind, request = (x11.XInternAtom(display, name, 0) for name in CLOSE_ATOMS)
+        message = (word * 24)(CLIENT_MESSAGE, 0, 0, 0, window, kind, 32, request)
+        x11.XSendEvent(display, word(window), 0, word(0), message)
+        x11.XCloseDisplay(display)
 
     def screen_size(self):
         return WIDTH, HEIGHT
