@@ -6,11 +6,10 @@ import re
 import shutil
 import sys
 import tempfile
-import time
 
 from framescope.cli.capture_request import CaptureRequest
 from framescope.cli.terminal import UsageError, say
-from framescope.core import real_threads
+from framescope.core import real_threads, real_time
 from framescope.options import Options
 
 PATIENCE_S = 20
@@ -139,8 +138,8 @@ def _why(pid: int, error: BaseException) -> str:
 
 
 def _wait_for(answer: str, pid: int) -> str:
-    deadline_s = time.monotonic() + PATIENCE_S
-    while time.monotonic() < deadline_s:
+    deadline_s = real_time.monotonic() + PATIENCE_S
+    while real_time.monotonic() < deadline_s:
         real_threads.sleep(0.05)
         if os.path.exists(answer):
             with open(answer) as file:

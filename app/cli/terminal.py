@@ -4,9 +4,9 @@ import contextlib
 import errno
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 
+from framescope.core import real_time
 from framescope.core.text import printable
 
 USAGE_EXIT_CODE = 2
@@ -37,13 +37,13 @@ def print_lines(lines: Iterable[str]) -> None:
 @contextlib.contextmanager
 def progress(task: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that shows the share done, on a terminal, once the work takes a while."""
-    due_s, width = time.perf_counter() + PROGRESS_AFTER_S, 0
+    due_s, width = real_time.perf_counter() + PROGRESS_AFTER_S, 0
 
     def show(share: float) -> None:
         nonlocal due_s, width
-        if time.perf_counter() >= due_s and sys.stderr.isatty():
+        if real_time.perf_counter() >= due_s and sys.stderr.isatty():
             line = f"{printable(task)[:60]} {share:4.0%}"
-            due_s, width = time.perf_counter() + PROGRESS_PERIOD_S, len(line)
+            due_s, width = real_time.perf_counter() + PROGRESS_PERIOD_S, len(line)
             print(f"\r{line}", end="", file=sys.stderr, flush=True)
 
     try:

@@ -68,7 +68,7 @@ def _give_real_time(module: ModuleType) -> None:
     for name, value in list(vars(module).items()):
         if value is time:
             setattr(module, name, real)
-        elif value is time.monotonic:
+        elif value is time.monotonic:  # noqa: TID251
             setattr(module, name, real_time.monotonic)
 
 

@@ -1,9 +1,8 @@
 """A saved capture, as the source of a view."""
 
-import time
 from collections import Counter
 
-from framescope.core import notices, text
+from framescope.core import notices, real_time, text
 from framescope.core.formats import registry
 from framescope.core.formats.limits import CaptureError
 from framescope.core.model.capture import Capture
@@ -42,7 +41,7 @@ class FileSource:
         return len(self._capture.frames)
 
     def now_ns(self) -> int:
-        return time.perf_counter_ns()
+        return real_time.perf_counter_ns()
 
     def recorder_status(self) -> RecorderStatus:
         return RecorderStatus()

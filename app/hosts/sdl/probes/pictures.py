@@ -1,10 +1,9 @@
 """Reads pygame's surfaces, and times remedies on copies. It never changes the game's own."""
 
-import time
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
-from framescope.core import extension
+from framescope.core import extension, real_time
 
 MAX_SCANNED_BYTES = 9 << 20  # a frame: a 1080p picture, or about a millisecond
 MAX_TRIAL_SIDE = 128
@@ -109,7 +108,7 @@ def _blit_ns(source: Any, target: Any) -> int:
     while len(times_ns) < 2 or len(times_ns) < min(
         MAX_TRIAL_BLITS, TRIAL_NS // (min(times_ns) + 1)
     ):
-        start_ns = time.perf_counter_ns()
+        start_ns = real_time.perf_counter_ns()
         target.blit(source, (0, 0))
-        times_ns.append(time.perf_counter_ns() - start_ns)
+        times_ns.append(real_time.perf_counter_ns() - start_ns)
     return min(times_ns)
