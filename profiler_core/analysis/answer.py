@@ -114,7 +114,9 @@ def _verdict(breakdown: Breakdown) -> Verdict:
         if timed[Verdict.GPU] > timed.total() / 2:
             return Verdict.GPU
     split_ns = breakdown.split_ns[is_late].mean(axis=0).tolist()
-    return by_split(split_ns, float(breakdown.unsure_ns[is_late].mean()), budget_ns)
+    found = by_split(split_ns, float(breakdown.unsure_ns[is_late].mean()), budget_ns)
+    keeps_its_rate = breakdown.mean_ns(*Part) <= ON_TIME * budget_ns  # it only wakes unevenly
+    return Verdict.WAITING if found == Verdict.SLEEP and keeps_its_rate else found
 
 
 def _verdict_on_steps(breakdown: Breakdown, steps: Steps) -> Verdict:

@@ -10,6 +10,7 @@ from framescope.core.model.frames import BUDGET_COLUMN, Frame, GpuStatus
 from framescope.core.model.records import SPAN, SUBMISSION
 
 BUSY = 0.8  # of the frame
+AWAKE_WHILE_POLLING = 0.1  # of a long frame, in which a game sleeps and looks for a key in turn
 ON_TIME = 1.1  # of the budget: limiters round to milliseconds, and sleeps run over
 
 
@@ -61,7 +62,7 @@ def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Ver
     if frame_ns <= ON_TIME * budget_ns:
         if running_ns < BUSY * frame_ns:
             return Verdict.WAITING
-    elif frame_ns - split_ns[Part.IDLE] <= budget_ns:
+    elif frame_ns - split_ns[Part.IDLE] <= max(budget_ns, AWAKE_WHILE_POLLING * frame_ns):
         # A limiter makes up for time lost before its sleep, but not for that lost on waking.
         if split_ns[Part.GIL] + split_ns[Part.BLOCKED] < (frame_ns - budget_ns) / 2:
             return Verdict.SLEEP

@@ -122,8 +122,20 @@ def woken_late(game):
     game.wait("Clock.tick", 9, activity=Activity.GIL_WAIT)
 
 
+def waking_unevenly(game):
+    game.wait("Clock.tick", 20 if game.profiler.frame_number % 2 else 14)
+
+
+def polling_for_a_key(game):
+    for _ in range(20):
+        game.run(1, 5)
+        game.wait("time.wait", 10)
+
+
 AT_RECV = "25 FPS, blocked: 38 of 40 ms are spent off the CPU, and nearly all of them are recv at game.py:6."  # noqa: E501
 ANSWERS = [
+    (polling_for_a_key, True, "blocked", "held back by its sleep"),
+    (waking_unevenly, True, "none", "within the budget"),
     (healthy, True, "none", "62 FPS, within the budget of 16.7 ms: 3.0 ms a frame are work"),
     (blits, True, "cpu", "25 of 33 ms are work, and 19 of them are Surface.blit at game.py:14."),
     (collecting, True, "cpu", "33 FPS, CPU-bound: 30 of 30 ms are garbage collection."),
