@@ -10,6 +10,7 @@ from framescope.core.analysis.advice import (
     opengl,
     pacing,
     printing,
+    repeated_gl_work,
     repeated_work,
     stalls,
 )
@@ -24,30 +25,32 @@ Rule: TypeAlias = Callable[[Case], Iterable[Advice]]
 
 LEAST_FRAMES = 10  # fewer do not show a habit
 
-# By id. Where costs are equal, an earlier rule's advice comes first.
-RULES: dict[str, Rule] = {
-    "unconverted-surface": blits.unconverted_surface,
-    "opaque-alpha": blits.opaque_alpha,
-    "load-in-loop": repeated_work.load_in_loop,
-    "repeated-text": repeated_work.repeated_text,
-    "repeated-transform": repeated_work.repeated_transform,
-    "made-each-frame": repeated_work.surface_made_each_frame,
-    "off-screen": blits.off_screen,
-    "all-pairs": many_calls.all_pairs,
-    "mask-rebuilt": repeated_work.mask_rebuilt,
-    "pixel-loop": many_calls.pixel_loop,
-    "many-presents": pacing.many_presents,
-    "growing-work": accumulation.growing_work,
-    "unbatched-draws": opengl.unbatched_draws,
-    "gl-error-checks": opengl.gl_error_checks,
-    "gpu-readback": opengl.gpu_readback,
-    "first-use": stalls.first_use,
-    "garbage-collection": stalls.garbage_collection,
-    "busy-thread": stalls.busy_thread,
-    "limiter": pacing.limiter,
-    "printing": printing.printing,
-    "leak": accumulation.leak,
-}
+# Each with its id. Where costs are equal, an earlier rule's advice comes first.
+RULES: tuple[tuple[str, Rule], ...] = (
+    ("unconverted-surface", blits.unconverted_surface),
+    ("opaque-alpha", blits.opaque_alpha),
+    ("load-in-loop", repeated_work.load_in_loop),
+    ("repeated-text", repeated_work.repeated_text),
+    ("repeated-text", repeated_gl_work.text_laid_out_again),
+    ("repeated-transform", repeated_work.repeated_transform),
+    ("made-each-frame", repeated_work.surface_made_each_frame),
+    ("made-each-frame", repeated_gl_work.gl_object_made_each_frame),
+    ("off-screen", blits.off_screen),
+    ("all-pairs", many_calls.all_pairs),
+    ("mask-rebuilt", repeated_work.mask_rebuilt),
+    ("pixel-loop", many_calls.pixel_loop),
+    ("many-presents", pacing.many_presents),
+    ("growing-work", accumulation.growing_work),
+    ("unbatched-draws", opengl.unbatched_draws),
+    ("gl-error-checks", opengl.gl_error_checks),
+    ("gpu-readback", opengl.gpu_readback),
+    ("first-use", stalls.first_use),
+    ("garbage-collection", stalls.garbage_collection),
+    ("busy-thread", stalls.busy_thread),
+    ("limiter", pacing.limiter),
+    ("printing", printing.printing),
+    ("leak", accumulation.leak),
+)
 
 
 def advise(capture: Capture, typical: Breakdown | None = None) -> list[Advice]:
@@ -69,7 +72,7 @@ def can_advise(capture: Capture) -> bool:
 def by_rule(case: Case) -> Iterator[list[Advice]]:
     """Yield each rule's advice that is material and not silenced, running one rule at a time."""
     silences = set(case.capture.tables[SILENCED].rows())
-    for advice_id, rule in RULES.items():
+    for advice_id, rule in RULES:
         pieces = () if Silence(advice_id) in silences else rule(case)
         yield [
             piece

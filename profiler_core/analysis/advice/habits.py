@@ -13,6 +13,7 @@ from framescope.core.analysis.parts import Part
 from framescope.core.analysis.site_history import site_history
 from framescope.core.analysis.stacks import GameLine, Level
 from framescope.core.analysis.statistics import Figures
+from framescope.core.model.render_counts import COUNTS, UNKNOWN, Count
 from framescope.core.model.sites import Kind, Site
 
 STRETCHES = 4  # of the frames. A habit that only samples see is in each of them
@@ -52,6 +53,13 @@ def habit_ns(case: Case, row: Figures) -> float:
         return mean_ns if found else 0
     totals_ns, _ = site_history(frames, numbers_of(case, row.site.__eq__))
     return mean_ns if np.median(totals_ns) >= MATERIAL_NS else 0
+
+
+def mean_count(case: Case, count: Count) -> float:
+    """Return a render statistic of a mean frame, or UNKNOWN."""
+    packed = b"".join([frame.counts for frame in case.typical.frames])
+    counts = np.frombuffer(packed, np.int64).reshape(-1, COUNTS.size // 8)[:, count]
+    return float(counts.mean()) if len(counts) and counts.min() >= 0 else UNKNOWN
 
 
 def sampled_ns(case: Case, is_wanted: Callable[[Sequence[Level]], bool]) -> Counter[GameLine]:

@@ -4,15 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from framescope.core.analysis.advice.case import Case
-from framescope.core.analysis.advice.habits import calls_named, habit_ns, sampled_ns
+from framescope.core.analysis.advice.habits import calls_named, habit_ns, mean_count, sampled_ns
 from framescope.core.analysis.advice.piece import Advice, short_place
 from framescope.core.analysis.stacks import Level
 from framescope.core.analysis.statistics import Figures
 from framescope.core.analysis.verdict import ON_TIME
-from framescope.core.model.render_counts import COUNTS, UNKNOWN, Count
+from framescope.core.model.render_counts import Count
 from framescope.core.text import duration
 
 LEAST_DRAWS, LEAST_VERTICES = 100, 1000  # a frame
@@ -58,22 +56,15 @@ _CHECKERS = {
 }
 
 
-def _mean_count(case: Case, count: Count) -> float:
-    """Return a render statistic of a mean frame, or UNKNOWN."""
-    packed = b"".join([frame.counts for frame in case.typical.frames])
-    counts = np.frombuffer(packed, np.int64).reshape(-1, COUNTS.size // 8)[:, count]
-    return float(counts.mean()) if len(counts) and counts.min() >= 0 else UNKNOWN
-
-
 def _is_unbatched(case: Case, pattern: re.Pattern[str], calls: float) -> bool:
     if pattern is _VERTEX:
         return calls >= LEAST_VERTICES
-    draws = _mean_count(case, Count.DRAW_CALLS)
+    draws = mean_count(case, Count.DRAW_CALLS)
     if calls < LEAST_DRAWS or draws < 0.8 * calls:  # raylib's draw_ functions batch by themselves
         return False
     if pattern is _RAW_DRAW:
-        changes = [_mean_count(case, c) for c in (Count.PIPELINE_CHANGES, Count.TARGET_CHANGES)]
-        vertices = _mean_count(case, Count.VERTICES)
+        changes = [mean_count(case, c) for c in (Count.PIPELINE_CHANGES, Count.TARGET_CHANGES)]
+        vertices = mean_count(case, Count.VERTICES)
         return max(changes) < draws / 4 and 0 <= vertices <= TINY_VERTICES * draws
     return True
 
@@ -138,12 +129,12 @@ def gpu_readback(case: Case) -> Iterator[Advice]:
     rows, collects = calls_named(case, _READ), calls_named(case, _COLLECT)
     if rows and any(row.calls >= frames / 2 for row in collects):
         return  # it reads into a pixel buffer already
-    if _mean_count(case, Count.READS) >= 0.5:  # else the buffers are mapped to be written
+    if mean_count(case, Count.READS) >= 0.5:  # else the buffers are mapped to be written
         rows += collects
     # In a game that is on time, the wait for vsync may fall into glFinish.
     if typical.duration_ns.mean() > ON_TIME * case.capture.budget_ns:
         rows += calls_named(case, _FINISH)
-    if not rows or not (_mean_count(case, Count.DRAW_CALLS) or _mean_count(case, Count.DISPATCHES)):
+    if not rows or not (mean_count(case, Count.DRAW_CALLS) or mean_count(case, Count.DISPATCHES)):
         return
     for row in rows:
         if cost_ns := habit_ns(case, row):

@@ -1,6 +1,8 @@
 """Ranking, the bar and silencing, with a rule that speaks of every line that works."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +21,7 @@ def every_line(case):
 
 @pytest.fixture
 def one_rule(monkeypatch):
-    monkeypatch.setattr(advise, "RULES", {"printing": every_line})
+    monkeypatch.setattr(advise, "RULES", [("printing", every_line)])
 
 
 @pytest.fixture
@@ -38,8 +40,9 @@ def advice_in(path, *flags):
     return json.loads(in_process("report", "--json", path, *flags).stdout)["advice"]
 
 
-def test_every_rule_has_a_known_id():
-    assert set(advise.RULES) <= set(ADVICE_IDS)
+def test_each_id_has_a_rule_and_an_entry_in_the_manual():
+    manual = (Path(__file__).parents[3] / "docs/advice.md").read_text("utf-8")
+    assert set(dict(advise.RULES)) == set(ADVICE_IDS) == set(re.findall("### `(.*)`", manual))
 
 
 def test_material_advice_is_ranked_by_cost(one_rule, saved):

@@ -4,7 +4,7 @@ import pytest
 
 from harness.advised import Advised
 
-IDS = ("unbatched-draws", "gl-error-checks", "gpu-readback", "first-use")
+IDS = ("unbatched-draws", "gl-error-checks", "gpu-readback", "first-use", "made-each-frame")
 WINDOW = """
 import ctypes, OpenGL, pygame
 OpenGL.ERROR_CHECKING = CHECKS
@@ -24,6 +24,7 @@ def frames(count=24):
         pygame.display.flip()
 """
 UPLOAD = "glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 4096, 2048, 0, GL_RGB, GL_UNSIGNED_BYTE, pixels)"
+SMALL_UPLOAD = UPLOAD.replace("4096, 2048", "1024, 1024")
 PIXELS = "pixels = bytes(4096 * 2048 * 3)"
 READ = "glReadPixels(0, 0, 256, 256, GL_RGB, GL_FLOAT"
 PROGRAMS = {
@@ -67,6 +68,19 @@ for number in frames():
     glDrawArrays(GL_TRIANGLES, 0, 3)
     if number == 12:
         {READ})
+""",
+    "new_texture": f"""
+{PIXELS}
+for _ in frames():
+    glBindTexture(GL_TEXTURE_2D, name := glGenTextures(1))
+    {SMALL_UPLOAD}  # <- made-each-frame
+    glDeleteTextures([name])
+""",
+    "kept_texture": f"""
+{PIXELS}
+for _ in frames():
+    glDeleteBuffers(1, [glGenBuffers(1)])
+    {SMALL_UPLOAD}
 """,
     "late_texture": f"""
 {PIXELS}
