@@ -127,6 +127,7 @@ def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add("before", metavar="A")
     add("after", metavar="B")
     add("--json", action="store_true", help="print JSON")
+    add("--html", metavar="FILE", help="also write the comparison as a page to share")
 
     add = command(
         "convert", help=f"write a capture as {registry.listed()}, by OUT's suffix"

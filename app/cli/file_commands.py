@@ -10,6 +10,7 @@ from framescope.core.analysis import report, thresholds
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.hitches import detect
 from framescope.core.analysis.sections.scopes import scopes
+from framescope.core.analysis.sections.subject import Report
 from framescope.core.analysis.steady import steady_frames
 from framescope.core.formats import atomic_write, registry
 from framescope.core.formats.feed import Feed
@@ -19,6 +20,7 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.silencing import silence
 from framescope.core.model.sites import FUNCTION_NAMES
+from framescope.core.own_imports import own_imports
 from framescope.core.text import printable, read_failure
 from framescope.options import Options
 
@@ -58,10 +60,18 @@ def show_report(path: str, as_json: bool, wanted: list[thresholds.Limit], option
     return int(bool(breaches))
 
 
-def show_comparison(before_path: str, after_path: str, as_json: bool, fails: bool = False) -> int:
+def show_comparison(
+    before_path: str, after_path: str, as_json: bool, fails: bool = False, page: str | None = None
+) -> int:
     """Print the comparison. Returns the exit code, which only with `fails` can be 1."""
+    if page is not None:
+        if not page.lower().endswith((".html", ".htm")):  # it may be a capture, given by mistake
+            raise UsageError(f"cannot write {page!r}: the name of a page must end in .html")
+        _check_target(page, before_path, after_path)
     before, after = load(before_path), load(after_path)
     data = compare.as_data(before, after, compare.compare(before, after))
+    if page is not None:
+        _write_page(page, before, after, data)
     print_lines([json.dumps(data, indent=1)] if as_json else compare_text.comparison(data))
     if not fails:
         return 0
@@ -79,14 +89,33 @@ def show_comparison(before_path: str, after_path: str, as_json: bool, fails: boo
     return 0
 
 
-def convert(source: str, target: str, sources: bool) -> None:
+def _write_page(path: str, before: Capture, after: Capture, comparison: Report) -> None:
+    with own_imports:
+        from framescope.core.formats.html import comparison_page
+
     try:
-        registry.suffix_of(target)
+        with atomic_write.replacing(path) as file:
+            file.write(comparison_page.page(before, after, comparison))
+    except OSError as error:
+        raise UsageError(atomic_write.failure(path, error)) from None
+
+
+def _check_target(target: str, *sources: str) -> None:
+    try:
         atomic_write.check_writable(target)
     except ValueError as error:
         raise UsageError(error) from None
-    if os.path.exists(source) and os.path.exists(target) and os.path.samefile(source, target):
-        raise UsageError(f"cannot write {target!r}: it is the file that is being read")
+    for source in filter(os.path.exists, sources):
+        if os.path.exists(target) and os.path.samefile(source, target):
+            raise UsageError(f"cannot write {target!r}: it is the file that is being read")
+
+
+def convert(source: str, target: str, sources: bool) -> None:
+    try:
+        registry.suffix_of(target)
+    except ValueError as error:
+        raise UsageError(error) from None
+    _check_target(target, source)
     capture = load(source)
     feed = Feed.of(with_sources(capture) if sources else capture)
 

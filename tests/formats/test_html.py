@@ -12,6 +12,7 @@ from framescope.core.model.fingerprints import FINGERPRINTS
 from framescope.core.model.samples import Activity
 from harness.browser import ask_page
 from harness.driver import run
+from harness.in_process import in_process
 from harness.scripted import FILE, ScriptedGame
 
 NASTY = '</script></title></svg><img src=x onerror="document.title=1">{{ 7*7 }}&amp;\ud800'
@@ -19,7 +20,7 @@ SHOWN = NASTY.replace("\ud800", "\\ud800")
 SOURCE = "".join(f"line_{number}()  # {NASTY}\n" for number in range(1, 90))
 
 
-def acted_out(frames=40, functions=0):
+def acted_out(frames=40, functions=0, draw_ms=6):
     game = ScriptedGame()
     for number in game.frames(frames):
         with game.call("update", 10):
@@ -31,7 +32,7 @@ def acted_out(frames=40, functions=0):
             with game.call(f"function_{number % functions}" if functions else "think", 50):
                 game.run(1, 51)
         with game.call("draw", 20), game.call(NASTY, 30):
-            game.run(6, 31)
+            game.run(draw_ms, 31)
         game.wait("Clock.tick", 5)
     return replace(game.capture(), sources={FILE: SOURCE}, machine={NASTY: NASTY})
 
@@ -113,3 +114,16 @@ def test_the_template_library_is_imported_only_for_a_page(tmp_path):
     command = [sys.executable, "-m", "framescope", "run", "--save", "run.html", "game.py"]
     assert run(command, tmp_path).stdout == "False\n"
     assert "sum(range(200_000))" in (tmp_path / "run.html").read_text("utf-8")
+
+
+def test_a_comparison_has_both_runs_and_what_changed(tmp_path):
+    acted_out(120, draw_ms=20).save(tmp_path / "a.fscope")
+    acted_out(120).save(tmp_path / "b.fscope")
+    done = in_process("compare", "a.fscope", "b.fscope", "--html", "change.html", cwd=tmp_path)
+    page = (tmp_path / "change.html").read_text("utf-8")
+    assert done.returncode == 0 and "Frame time: faster" in done.stdout
+    assert '"good">faster' in page and "30.0 → 16.0" in page and "-70%" in page
+    assert page.count('class="chart"') == 2 and "&lt;img" in page and "<img" not in page
+
+    done = in_process("compare", "a.fscope", "a.fscope", "--html", "b.fscope", cwd=tmp_path)
+    assert done.returncode == 2 and len(fs.load(tmp_path / "b.fscope")) == 121
