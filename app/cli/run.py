@@ -124,6 +124,7 @@ class Run:
         beyond = runtime.profiler.frame_number - self.frames
         if beyond < 0:
             return
+        runtime.freezer.thaw()
         window = self._stage.window
         if self._capture is None:
             self._collect()

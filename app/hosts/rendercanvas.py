@@ -11,7 +11,7 @@ from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
 from framescope.renderers.picture import Backdrop, FrameCopier
-from framescope.renderers.wgpu.backdrop import COPYING, WgpuBackdrop
+from framescope.renderers.wgpu.backdrop import COPY_SRC, WgpuBackdrop
 from framescope.renderers.wgpu.readback import WgpuFrameCopier
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor, GameWindow
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter
 
 _KEYS = {" ": "space", "`": "grave", "control": "ctrl", "meta": "super"}
-_COPY_SRC = 1
 _WHEEL_NOTCH = 100
 
 
@@ -78,7 +77,7 @@ class _Window(GameWindow):
         return None
 
     def make_backdrop(self) -> Backdrop:
-        return WgpuBackdrop(self._context.get_configuration()["device"], self.texture)
+        return WgpuBackdrop(self._context.get_configuration, self.texture)
 
     def allow_copies(self) -> None:
         """Between two frames, have the canvas's textures made so that they can be copied."""
@@ -88,15 +87,16 @@ class _Window(GameWindow):
         self.may_keep_picture = True
         if screen := getattr(context, "_wgpu_context", None):
             usages = screen._get_capabilities(configuration["device"].adapter)["usages"]
-            if usages & COPYING == COPYING:
-                context._configure({**configuration, "usage": configuration["usage"] | COPYING})
+            if usages & COPY_SRC:
+                context._configure({**configuration, "usage": configuration["usage"] | COPY_SRC})
 
     def present_again(self, draw: Callable[[], bool]) -> None:
         canvas: Any = self._canvas()
         if min(canvas.get_physical_size()) > 0 and not canvas._is_minimized:
             self._context._rc_set_size_dict(canvas._size_info)
             with self.current():
-                if self._context.get_current_texture().usage & COPYING == COPYING and draw():
+                self._context.get_current_texture()
+                if draw():
                     self._context._rc_present()
 
     def pump_frozen(self) -> bool:
@@ -177,7 +177,7 @@ class _Host:
 
     def _configure(self, real: Callable[..., None], context: Any, configuration: Any) -> None:
         if self._stage.window_overlay.screenshot:
-            configuration = {**configuration, "usage": configuration["usage"] | _COPY_SRC}
+            configuration = {**configuration, "usage": configuration["usage"] | COPY_SRC}
         real(context, configuration)
 
     def _process_events(self, real: Callable[[Any], None], canvas: Any) -> None:

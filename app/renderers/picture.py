@@ -61,10 +61,10 @@ class Thumbnailer(Protocol):
 class Backdrop(Protocol):
     """The game's last picture without the overlay, for presenting it again."""
 
-    def keep(self, pixel_size: tuple[int, int], /) -> None:
-        """Copy the frame that is about to be presented."""
+    def keep(self, pixel_size: tuple[int, int], /, insists: bool = False) -> None:
+        """Copy the frame that is about to be presented. With `insists`, try even what may fail."""
 
-    def restore(self) -> bool:
-        """Draw the kept picture on the window. Returns False if that cannot be done."""
+    def restore(self, pixel_size: tuple[int, int], /) -> bool:
+        """Draw the kept picture on the window, now of that size. Returns whether it could."""
 
     def close(self) -> None: ...

@@ -141,14 +141,18 @@ class WindowOverlay:
         elapsed_ns = profiler.now_ns() - profiler.closer.start_ns
         return elapsed_ns > SLOW_FRAME * profiler.typical_frame_ns
 
-    def _draw_nothing(self, window: GameWindow, may_freeze: bool) -> None:
-        """Do what the keys and a freeze need, in a window that has no overlay of ours."""
+    def _router_without_overlay(self) -> "InputRouter":
         if not self._bare_router:
             self._bare_router = cast("InputRouter", BareRouter(self._freezer, self._options))
-        window.poll_input(self._bare_router)
+        return self._bare_router
+
+    def _draw_nothing(self, window: GameWindow, may_freeze: bool) -> None:
+        """Do what the keys and a freeze need, in a window that has no overlay of ours."""
+        router = self._router_without_overlay()
+        window.poll_input(router)
         # A pause frees the cursor, so that it can reach the second window.
         is_paused = self._options.window and self._owner.source.held is not None
-        self._loan.update(window, self._bare_router, is_paused, self._freezer.is_frozen)
+        self._loan.update(window, router, is_paused, self._freezer.is_frozen)
         if may_freeze:
             window.prepare()
             with window.current(), self._own_time:
@@ -181,7 +185,7 @@ class WindowOverlay:
         if not self._idle_boundary.failed:
             with self._idle_boundary:
                 self._backdrop = self._backdrop or window.make_backdrop()
-                self._backdrop.keep(size)
+                self._backdrop.keep(size, insists=self.is_ready_to_freeze)
                 self._kept_size = size
 
     def catch_up(self, window: GameWindow) -> None:
@@ -221,9 +225,12 @@ class WindowOverlay:
             nonlocal has_drawn
             self._owner.profiler.gpu.poll()
             self.thumbnails.develop(window)
-            has_drawn = bool(self._backdrop and self._backdrop.restore())
+            surface, backdrop = window.surface(), self._backdrop
+            has_drawn = bool(
+                backdrop and surface.is_drawable and backdrop.restore(surface.pixel_size)
+            )
             if has_drawn and refresher:
-                refresher.draw(window.surface(), window.make_renderer)
+                refresher.draw(surface, window.make_renderer)
             return has_drawn
 
         window.present_again(draw)
@@ -232,18 +239,18 @@ class WindowOverlay:
 
     def show_frozen(self, window: GameWindow) -> None:
         """At each turn of a freeze: free the cursor, and present again if there is need."""
-        self.ask(window, lambda router: self._loan.update(window, router, False, True))
-        refresher = self._active()
+        refresher = self._active()  # if it fails meanwhile, the keys must still thaw the game
+        router = refresher.input if refresher else self._router_without_overlay()
+        self._loan.update(window, router, False, True)
         is_due = real_time.perf_counter() - self._redrawn_s > FROZEN_REDRAW_S
         if self._kept_size and (is_due or (refresher and refresher.has_news)):
-            self._present_again(window, refresher)
+            self.ask(window, lambda _: self._present_again(window, refresher))
 
     def settle(self, window: GameWindow) -> None:
         """As a freeze ends: answer its last input now, which would else take the game's time."""
-        refresher = self._active()
         for _ in range(MAX_REDRAWS):
-            if refresher and refresher.is_unsettled and self._kept_size:
-                self._present_again(window, refresher)
+            if self.is_unsettled and self._kept_size:
+                self.ask(window, lambda _: self._present_again(window, self.refresher))
 
     def abandon(self) -> None:
         """The window is gone, so nothing in it may be touched."""

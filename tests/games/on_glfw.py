@@ -39,6 +39,7 @@ def is_grabbed():
 
 glfw.init()
 glfw.window_hint(glfw.DECORATED, "undecorated" not in sys.argv)
+glfw.window_hint(glfw.SAMPLES, 4 if "multisampled" in sys.argv else 0)
 window = glfw.create_window(*probe.SIZE, "probe", None, None)
 glfw.make_context_current(window)
 glfw.set_cursor_pos_callback(window, on_move)

@@ -9,9 +9,10 @@ import pytest
 from framescope.core import extension, notices
 from framescope.options import Options
 from framescope.stage.freezer import Freezer
-from harness.contract import SOFTWARE, covered
+from harness.contract import SOFTWARE, covered, freeze
 from harness.desktops import desktop
 from harness.driver import GAMES, run
+from harness.systems import steers_mesa
 from harness.waiting import PATIENCE_S
 
 
@@ -72,6 +73,20 @@ def test_a_hitch_freezes_a_game_without_an_overlay_and_its_timers_wait(start):
     assert "key other" not in game.ask("take()")
     game.until("pygame.time.wait(25) and pygame.event.peek(pygame.USEREVENT)")
     game.quit()
+
+
+@steers_mesa
+def test_an_old_multisampled_window_is_shown_and_thaws_after_the_overlay_has_failed(start):
+    game = start("on_glfw.py", "multisampled", MESA_GL_VERSION_OVERRIDE="3.3")
+    assert game.ask("int(GL.glGetIntegerv(GL.GL_SAMPLES))") > 1
+    freeze(game)
+    desktop.do("key", "F3", "F3")
+    game.until_it_shows(lambda picture: covered(picture) == 0)
+    game.ask("sabotage('framescope.ui.refresher.Refresher.draw')")
+    desktop.do("key", "F3")
+    game.until("not runtime.attachment.stage.window_overlay._active()")
+    assert game.ask("is_waiting()")
+    game.do("key", "F6")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a test cannot send these signals there")

@@ -175,7 +175,7 @@ def test_the_backdrop_is_kept_and_restored(gl_window, hazard):
     gl_window(*SIZE)
     clear()
     backdrop = GlBackdrop()
-    for step in (lambda: backdrop.keep(SIZE), backdrop.restore):
+    for step in (lambda: backdrop.keep(SIZE), lambda: backdrop.restore(SIZE)):
         with ExitStack() as undo:
             hazard(undo)
             step()

@@ -117,7 +117,7 @@ def test_state_that_differs_by_draw_buffer_or_viewport_is_kept(
         lambda: desk.refresher.draw(desk.surface, GlRenderer),
         paste,
         lambda: backdrop.keep(SIZE),
-        backdrop.restore,
+        lambda: backdrop.restore(SIZE),
         backdrop.close,
         desk.refresher.release,
     ):

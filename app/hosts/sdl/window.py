@@ -5,7 +5,7 @@ import ctypes
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
-from framescope.hosts.sdl.unread_events import close_requests
+from framescope.hosts.sdl.unread_events import close_requests, drop_motion
 from framescope.layout.surface import Surface
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.window import Cursor, GameWindow
@@ -13,7 +13,7 @@ from framescope.stage.window import Cursor, GameWindow
 if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter
 
-_QUIT, _MOTION = 0x100, 0x400
+_QUIT = 0x100
 _EVENT_BYTES = 56
 
 
@@ -85,7 +85,7 @@ class SdlWindow(GameWindow):
     def pump_frozen(self) -> bool:
         earlier = close_requests(self.sdl)  # a game that only pumps never reads them
         self._input.pump_frozen()
-        self.sdl.FlushEvent(_MOTION)  # or a camera would make up for all of it
+        drop_motion(self.sdl)
         return close_requests(self.sdl) > earlier
 
     def pointer(self) -> tuple[int, int] | None:

@@ -13,6 +13,7 @@ from framescope.renderers.gl.state import GlState
 
 _COLOR_ATTACHMENT0, _RGBA8, _COLOR_BUFFER_BIT, _NEAREST = 0x8CE0, 0x8058, 0x4000, 0x2600
 _SAMPLE_BUFFERS = 0x80A8
+_WINDOW_FORMATS = (_RGBA8, 0x8051, 0x8C43, 0x8059)  # RGB8, SRGB8_ALPHA8, RGB10_A2
 
 
 class GlBackdrop:
@@ -21,40 +22,55 @@ class GlBackdrop:
         self._state = GlState(self._gl)
         self._framebuffer = self._renderbuffer = 0
         self._size = (0, 0)
+        self._is_kept = self._is_multisampled = False
 
-    def keep(self, pixel_size: tuple[int, int], /) -> None:
+    def keep(self, pixel_size: tuple[int, int], /, insists: bool = False) -> None:
         gl, state = self._gl, self._state
         if not (self._may_blit() and gl.has((3, 0), "GL_ARB_framebuffer_object")):
             return
         with ExitStack() as undo:
             state.impose(undo, [DRAW_FRAMEBUFFER.to(0)])
-            # Before 4.4, a multisampled blit is an error unless the formats match exactly.
-            if gl.integer(_SAMPLE_BUFFERS) and gl.version < (4, 4):
-                return
+            self._is_multisampled = bool(gl.integer(_SAMPLE_BUFFERS))
+        # Before 4.4, a multisampled blit is an error unless the formats match exactly.
+        may_fail = self._is_multisampled and gl.version < (4, 4)
+        if may_fail and not insists:
+            self._is_kept = False
+            return
         if not self._framebuffer:
             self._framebuffer = state.calls.create("Framebuffers")
             self._renderbuffer = state.calls.create("Renderbuffers")
         with ExitStack() as undo:
             self._bind(undo, window=READ_FRAMEBUFFER, ours=DRAW_FRAMEBUFFER)
+            if may_fail:
+                self._is_kept = any(self._try(undo, pixel_size, each) for each in _WINDOW_FORMATS)
+                return
             if pixel_size != self._size:
-                self._allocate(undo, pixel_size)
-            self._blit()
+                self._allocate(undo, pixel_size, _RGBA8)
+            self._blit(pixel_size)
+            self._is_kept = True
 
-    def restore(self) -> bool:
-        if not (self._framebuffer and self._may_blit()):
+    def _try(self, undo: ExitStack, size: tuple[int, int], pixel_format: int) -> bool:
+        """Return whether the window can be copied to that format. A pending GL error is lost."""
+        self._allocate(undo, size, pixel_format)
+        self._state.calls.GetError()
+        self._blit(size)
+        return not self._state.calls.GetError()
+
+    def restore(self, pixel_size: tuple[int, int], /) -> bool:
+        if not (self._is_kept and self._may_blit()):
             return False
         with ExitStack() as undo:
             self._bind(undo, window=DRAW_FRAMEBUFFER, ours=READ_FRAMEBUFFER)
-            self._blit()
+            self._blit(self._size if self._is_multisampled else pixel_size)  # that cannot stretch
         return True
 
     def _may_blit(self) -> bool:
         return self._gl.is_current() and not self._state.obstacle()
 
-    def _allocate(self, undo: ExitStack, size: tuple[int, int]) -> None:
+    def _allocate(self, undo: ExitStack, size: tuple[int, int], pixel_format: int) -> None:
         calls, target = self._state.calls, RENDERBUFFER.target
         self._state.impose(undo, [RENDERBUFFER.to(self._renderbuffer)])
-        calls.RenderbufferStorage(target, _RGBA8, *size)
+        calls.RenderbufferStorage(target, pixel_format, *size)
         calls.FramebufferRenderbuffer(
             DRAW_FRAMEBUFFER.target, _COLOR_ATTACHMENT0, target, self._renderbuffer
         )
@@ -66,9 +82,9 @@ class GlBackdrop:
         state.impose(undo, [*state.window(window), ours.to(self._framebuffer)])
         state.impose(undo, state.settings.switches(scissors=False))
 
-    def _blit(self) -> None:
-        whole = 0, 0, *self._size
-        self._state.calls.BlitFramebuffer(*whole, *whole, _COLOR_BUFFER_BIT, _NEAREST)
+    def _blit(self, target_size: tuple[int, int]) -> None:
+        source, target = (0, 0, *self._size), (0, 0, *target_size)
+        self._state.calls.BlitFramebuffer(*source, *target, _COLOR_BUFFER_BIT, _NEAREST)
 
     def close(self) -> None:
         if self._framebuffer and self._gl.is_current():

@@ -47,10 +47,10 @@ class RendererBackdrop:
         self._sdl, self._renderer = sdl, renderer
         self._picture: Picture | None = None
 
-    def keep(self, pixel_size: tuple[int, int], /) -> None:
+    def keep(self, pixel_size: tuple[int, int], /, insists: bool = False) -> None:
         self._picture = of_renderer(self._sdl, self._renderer, pixel_size)
 
-    def restore(self) -> bool:
+    def restore(self, pixel_size: tuple[int, int], /) -> bool:
         if not self._picture:
             return False
         sdl, (width, height, pixels, _) = self._sdl, self._picture
@@ -71,10 +71,10 @@ class StandingBackdrop:
     def __init__(self, redraw: Callable[[], object] = lambda: None) -> None:
         self._redraw = redraw
 
-    def keep(self, pixel_size: tuple[int, int], /) -> None:
+    def keep(self, pixel_size: tuple[int, int], /, insists: bool = False) -> None:
         pass
 
-    def restore(self) -> bool:
+    def restore(self, pixel_size: tuple[int, int], /) -> bool:
         self._redraw()
         return True
 
