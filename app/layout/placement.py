@@ -6,7 +6,7 @@ from typing import NamedTuple
 from framescope.layout.area import Area
 
 # Live, it takes a third of the window, but no less than it can be read in, nor more than it needs.
-LIVE_SHARE, CRAMPED_SHARE = 1 / 3, 0.42
+LIVE_SHARE, CRAMPED_SHARE = 1 / 3, 0.435
 LEAST_LIVE_EM, SNUG_LIVE_EM, MOST_LIVE_EM = 11.5, 15.5, 24
 PAUSED_SHARE = 0.86
 PANE_EM, LEAST_PANE_EM, TALL_PANE_SHARE = 17, 8, 0.3
@@ -76,6 +76,8 @@ def place(screen: Area, spacing: Spacing, wishes: Wishes) -> Placement:
     timeline_px = min(wishes.timeline_px or usual_px, max(most_px, usual_px))
     timeline_px = min(max(timeline_px, 3 * em), screen.height - fixed_px)
     pane_px = round(min(max(PANE_EM * em, TALL_PANE_SHARE * screen.height), most_px - timeline_px))
+    if wishes.is_grown and is_too_small(screen, em, is_grown=False):
+        timeline_px = screen.height - fixed_px
     has_own_room = wishes.has_pane and wishes.is_grown and pane_px >= LEAST_PANE_EM * em
     height_px = fixed_px + timeline_px + (pane_px if has_own_room else 0)
 

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from framescope.core.analysis.excerpt import Excerpt, TrackSpans
 from framescope.core.model.frames import Track, TrackKind
 from framescope.core.model.records import MAX_DEPTH, NO_SITE, OpenSpan
@@ -13,6 +15,7 @@ LINGER_NS = 4_000_000_000
 MAX_REMEMBERED_TRACKS = 24
 MAX_EMPTY_ROWS = 2  # under a live track: one deep import must not push the others out of sight
 BUSY = 0.02  # of the time in view, on a CPU
+SEARCHED_SPANS = 200
 FEW_SPANS = 8  # a row with more in view is not just a thread's wait
 
 
@@ -27,7 +30,7 @@ class Rows(NamedTuple):
     idle_threads: int = 0  # this and the next count what folds away, even while it is shown
     outer_calls: int = 0
 
-    def cut_to(self, count: int) -> "Rows":
+    def cut_to(self, count: int, excerpt: Excerpt) -> "Rows":
         """Return at most `count` rows, but one for each track. The frames' thread gets most."""
         first_thread = next((each for each in self.tracks if not each.track.is_gpu), None)
         claims = sorted(
@@ -36,10 +39,27 @@ class Rows(NamedTuple):
             for index in range(len(each.depths))
         )
         granted = [position for _, position in claims[: max(count, len(self.tracks))]]
-        tracks = [
-            t._replace(depths=t.depths[: granted.count(n)]) for n, t in enumerate(self.tracks)
-        ]
+        tracks = [_cut(each, granted.count(n), excerpt) for n, each in enumerate(self.tracks)]
         return self._replace(tracks=tracks)
+
+
+def _cut(rows: TrackRows, count: int, excerpt: Excerpt) -> TrackRows:
+    """Keep a track's top rows, but drop an engine's phases before the game's own spans."""
+    spans = excerpt.tracks.get(rows.track.number)
+    if not spans or not 1 < count < len(rows.depths):
+        return rows._replace(depths=rows.depths[:count])
+    kinds = np.frombuffer(excerpt.capture.sites.kinds, np.uint8)
+
+    def is_foreign(depth: int) -> bool:
+        if depth not in spans.rows:
+            return False
+        found = set(kinds[spans.rows[depth].site[:SEARCHED_SPANS]].tolist())
+        return found.isdisjoint((Kind.CALL, Kind.SCOPE, Kind.GPU))
+
+    foreign = set(filter(is_foreign, rows.depths))
+    last_own = max(set(rows.depths) - foreign, default=0)
+    by_need = sorted(rows.depths, key=lambda depth: depth in foreign and depth < last_own)
+    return rows._replace(depths=sorted(by_need[:count]))
 
 
 class Sight(NamedTuple):

@@ -64,7 +64,8 @@ class Timeline:
         axis = Axis(viewport.start_ns, viewport.width_ns, area.left + gutter_px, width_px)
         excerpt = viewport.excerpt(view.paused)
         if viewport.is_squeezed:
-            axis = squeezed(axis, excerpt, viewport.frames_in_view(), canvas.px(SQUEEZE_EM))
+            squeeze_px = min(canvas.px(SQUEEZE_EM), width_px // 7)
+            axis = squeezed(axis, excerpt, viewport.frames_in_view(), squeeze_px)
         least_px = canvas.px(LEAST_SCALED_EM if self.is_compact else LEAST_SCALED_EM - 3)
         has_scale = area.height >= least_px or not view.capture.has_frames
         self._area, self._scale_px = area, canvas.px(SCALE_EM) if has_scale else 0
@@ -75,7 +76,7 @@ class Timeline:
         self.wanted_px = fixed_px + canvas.px(SCALE_EM) + count * sizes.row_px
         if self.is_compact:
             room_px = area.height - self._scale_px - fixed_px + sizes.gap_px
-            rows = rows.cut_to(int(room_px // sizes.row_px))
+            rows = rows.cut_to(int(room_px // sizes.row_px), excerpt)
         self.scene = Scene(excerpt, axis, rows, view.settings.folded, sizes)
 
     def draw(self, canvas: Canvas, scroll_bar_px: float) -> Steps[Details | None]:

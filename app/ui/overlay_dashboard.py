@@ -44,6 +44,7 @@ class OverlayDashboard(Dashboard):
         if is_cramped and view.mode == "full":
             notices.warn_once("small window", SMALL_WINDOW)
         if is_cramped or view.mode == "hud":
+            view.set_live_frames(2 if screen.width > TWO_FRAMES_EM * em else 1)  # for a pause
             return [self._draw_hud(screen, line)]
         return (yield from self._draw_full(screen, spacing, line))
 

@@ -10,6 +10,7 @@ from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 
 COMB_PX = 4
+LEAST_LETTERS = 3  # fewer would name nothing
 
 
 def letter(
@@ -28,7 +29,8 @@ def letter(
             canvas.text(x, area.top, area.height, figure, theme.faded(colour, 0.75))
             return
     name = mark + name if canvas.width(mark + name) <= room else mark + short
-    canvas.text(x, area.top, area.height, canvas.fitted(name, room), colour)
+    if (shown := canvas.fitted(name, room)) == name or len(shown) > len(mark) + LEAST_LETTERS:
+        canvas.text(x, area.top, area.height, shown, colour)
 
 
 def paint_estimate(canvas: Canvas, area: Area, colour: int, is_lit: bool = True) -> None:

@@ -1,11 +1,9 @@
 """A row of buttons, check boxes and words."""
 
-import math
-
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.tooltips import Details
-from framescope.widgets import theme
+from framescope.widgets import cog, theme
 from framescope.widgets.canvas import Canvas, Pointer
 
 
@@ -93,13 +91,7 @@ class Buttons:
         if not (area := self.take(canvas.px(1.7))):
             return False
         pointer = canvas.button(name, area, theme.ACCENT if is_lit else 0)
-        x, y = (area.left + area.right) // 2 + 0.5, (area.top + area.bottom) // 2 + 0.5
-        ring, tip, thickness = 0.27 * canvas.em, 0.48 * canvas.em, 0.16 * canvas.em
-        canvas.list.add_circle((x, y), ring, colour, 12, thickness)
-        for tooth in range(8):
-            dx, dy = math.cos(math.tau * tooth / 8), math.sin(math.tau * tooth / 8)
-            ends = ((x - 0.5 + dx * reach, y - 0.5 + dy * reach) for reach in (ring, tip))
-            canvas.list.add_line(next(ends), next(ends), colour, thickness)
+        cog.paint(canvas, area, colour)
         return self._note(name, pointer, hint)
 
     def chip(self, name: str, face: str, colour: int) -> Pointer | None:

@@ -13,6 +13,7 @@ from framescope.widgets.quads import Colours
 
 LAYER = "framescope layer"  # in the name of each of its windows
 _LAYER_FLAGS = imgui.WindowFlags_.no_inputs | imgui.WindowFlags_.no_decoration
+LINE_EM = 1.1  # in a paragraph
 _MAX_CACHED_WIDTHS = 8192
 
 
@@ -87,12 +88,25 @@ class Canvas:
 
     def paragraph(self, area: Area, text: str, colour: int) -> float:
         """Paint `text` from the top of `area`, wrapped, and return where its last line ends."""
-        self.width(text)  # to notice glyphs that are missing
-        self.list.add_text(imgui.get_font(), self.em, area.top_left, colour, text, area.width)
-        return area.top + self.paragraph_height(text, area.width)
+        lines, line_px = self._wrapped(text, area.width), self.px(LINE_EM)
+        for index, line in enumerate(lines):
+            self.label(
+                area._replace(bottom=area.top + line_px).lowered(index * line_px), line, colour
+            )
+        return area.top + len(lines) * line_px
 
     def paragraph_height(self, text: str, width: float) -> int:
-        return round(imgui.calc_text_size(text, False, width).y)
+        return len(self._wrapped(text, width)) * self.px(LINE_EM)
+
+    def _wrapped(self, text: str, width: float) -> list[str]:
+        """Return `text` broken at spaces. ImGui would also break a file's name at its dot."""
+        lines, x = [""], 0.0
+        for word in text.split(" "):
+            if x and x + self.width(word) > width:
+                lines, x = [*lines, ""], 0
+            lines[-1] += f" {word}" if x else word
+            x += self.width(f"{word} ")
+        return lines
 
     def swatch(self, area: Area, colour: int) -> float:
         """Paint a small square of `colour` at the left of `area`, and return where it ends."""

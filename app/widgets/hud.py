@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from framescope.core import text
 from framescope.core.analysis.frame_table import FrameTable, Ints
+from framescope.core.analysis.parts import Part
 from framescope.layout.area import Area
 from framescope.layout.conclusion import Conclusion
 from framescope.layout.headline import Headline
@@ -47,7 +48,8 @@ def paint(canvas: Canvas, area: Area, hud: Hud) -> None:
         return
     gauges, plot = middle.split_left(round(0.52 * middle.width), space)
     upper, lower = gauges.split_top(gauges.height // 2, 0)
-    _paint_gauge(canvas, upper, "CPU", hud.line.work_ns, hud.budget_ns, theme.WORK)
+    running_ns = hud.split_ns[hud.line.frames][:, [Part.WORK, Part.GC]].sum(axis=1).mean()
+    _paint_gauge(canvas, upper, "CPU", running_ns, hud.budget_ns, theme.WORK)
     if hud.has_gpu_times and hud.line.gpu_ns is not None:
         _paint_gauge(canvas, lower, "GPU", hud.line.gpu_ns, hud.budget_ns, theme.GPU)
     else:

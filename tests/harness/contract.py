@@ -24,7 +24,6 @@ def hold(game, what, *arguments):
 
 
 def check_the_overlay_shows(game):
-    game.ask("setattr(view().settings, 'timeline_height', 0.3)")  # an engine's phases take rows
     game.until("bar('known')")
     assert 0.2 < covered(game.picture()) < 0.6
 
