@@ -113,7 +113,7 @@ def main() -> None:
     few, many = "live, 2,000 spans a frame", "live, 20,000 spans a frame"
     rounds = interleave({few: live(2000), many: live(20_000)}, 60)
     show_ratio(rounds, few, few)
-    show_ratio(rounds, many, few, 1.5)
+    show_ratio(rounds, many, few, 1.3)
     few, many = "paused, 100,000 spans", "paused, 10 million spans"
     rounds = interleave({few: paused(1), many: paused(100)}, 9)
     for name in (few, many):

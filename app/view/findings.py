@@ -18,6 +18,7 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.samples import SAMPLES
 from framescope.layout.muted_shares import MutedShares
+from framescope.layout.scene import MAX_ESTIMATED_FRAMES
 from framescope.layout.steps import Steps
 
 # With no selection, a running game is judged by its newest frames: anew after RENEWAL_NS, or once
@@ -25,7 +26,8 @@ from framescope.layout.steps import Steps
 RECENT_NS, RENEWAL_NS, NEW_PACE = 1_500_000_000, 3_000_000_000, 1.15
 LEAST_FRAMES, MOST_FRAMES, MOST_SPANS = 3, 120, 150_000
 MOST_UNSAMPLED_SPANS = 10_000  # with no samples the answer comes from spans, which costs more
-NEARBY_FRAMES = 16  # on each side of those in view, whose samples the timeline's estimates pool
+# At most, on each side of the frames in view: the timeline's estimates pool their samples.
+NEARBY_FRAMES, NEARBY_SPANS = 16, 20_000
 
 
 class Findings:
@@ -65,13 +67,18 @@ class Findings:
         return self._lines[part]
 
 
+def _span_count(frame: Frame) -> int:
+    return max(1, sum([block.span_count for block in frame.blocks]))
+
+
 def recent_frames(capture: Capture, table: FrameTable) -> Sequence[Frame]:
     """Return the newest frames: enough for steady figures, and few enough to be cheap."""
     stop = len(capture.frames)
     first = int(table.start_ns.searchsorted(table.end_ns[-1] - RECENT_NS))
-    spans = sum([block.span_count for block in capture.frames[-1].blocks])
     most = MOST_SPANS if SAMPLES in capture.frames[-1].attachments else MOST_UNSAMPLED_SPANS
-    count = max(LEAST_FRAMES, min(stop - first, MOST_FRAMES, most // max(1, spans)))
+    count = max(
+        LEAST_FRAMES, min(stop - first, MOST_FRAMES, most // _span_count(capture.frames[-1]))
+    )
     return capture.frames[max(table.after_start_up, stop - count) :]
 
 
@@ -166,10 +173,15 @@ class Analyst:
         if is_live:
             key: object = self.chosen
             frames = recent_frames(capture, table)[-2 * NEARBY_FRAMES :]
+        elif len(in_view) > MAX_ESTIMATED_FRAMES:  # too narrow for estimates
+            self.nearby, self.shares, self._nearby_for = self.chosen, MutedShares(), None
+            return
         else:  # in blocks, so that a pan seldom changes them
-            middle = (in_view.start + in_view.stop) // 2 // NEARBY_FRAMES * NEARBY_FRAMES
+            middle = min((in_view.start + in_view.stop) // 2, len(capture.frames) - 1)
+            block = max(1, min(NEARBY_FRAMES, NEARBY_SPANS // _span_count(capture.frames[middle])))
             oldest = 0 if in_view.start == 0 else table.after_start_up
-            first, stop = max(oldest, middle - NEARBY_FRAMES), middle + 2 * NEARBY_FRAMES
+            first = max(oldest, min(in_view.start, (middle // block - 1) * block))
+            stop = max(in_view.stop, (middle // block + 2) * block)
             key, frames = (capture, first, stop), capture.frames[first:stop] or capture.frames[-1:]
         if key != self._nearby_for:
             nearby, shares = self.chosen if is_live else Findings(capture, frames), MutedShares()
