@@ -128,4 +128,5 @@ glfw.window_hint(glfw.VISIBLE, False)
 glfw.make_context_current(glfw.create_window(32, 32, "resources", None, None))
 for check in (with_pyopengl, with_moderngl, with_zengl, with_pyglet):
     check()
+glfw.terminate()  # or NVIDIA's driver crashes at exit, with or without framescope
 print("checked")
