@@ -92,11 +92,13 @@ class Threads:
         threads = [thread for thread in real_threads.running() if thread.native_id == native_id]
         return self._register(threads[0]).track if threads else None
 
+    def _state_of(self, thread: AnyThread) -> ThreadState | None:
+        return next((state for state in self.states[:] if state.thread() is thread), None)
+
     def _register(self, thread: AnyThread) -> ThreadState:
         # A C library's thread, such as an audio callback's, loses its locals after each call.
-        for state in self.states[:]:
-            if state.thread() is thread:
-                return state
+        if known := self._state_of(thread):
+            return known
 
         has_room = len(self.states) < MAX_THREADS or self._evict_an_ended_thread()
         log = self._make_log(MAX_SPANS if has_room else 0, OpenSpan, LogContents)
@@ -104,6 +106,10 @@ class Threads:
         state = ThreadState(thread, next(self._track_numbers), log, LeakFinder(self._sites), cpu)
         if has_room:
             self.states.append(state)
+            # Meanwhile a garbage collection, or another thread, may have registered it too.
+            if (first := self._state_of(thread)) and first is not state:
+                self._forget(state)
+                return first
         else:
             self._drops["threads"] += 1
         self.on_register(thread.native_id or 0, state.track)

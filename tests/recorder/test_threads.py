@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from framescope.core.live.profiler import Profiler
-from framescope.core.recorder.threads import MAX_THREADS
+from framescope.core.recorder.threads import MAX_THREADS, ThreadState
 from harness.spans import assert_no_bar_hides_another, recorded
 
 
@@ -85,3 +85,21 @@ def test_no_span_is_lost_or_doubled_while_frames_end(each_backend):
     assert [span.depth for span in recorded(profiler, "inner")] == [1] * 9000
     assert sum(len(frame.readings) for frame in profiler.history.frames) == 9000 * 24
     assert_no_bar_hides_another(profiler.finished_frames())
+
+
+def test_a_collection_while_a_thread_registers_leaves_it_one_track(profiler, monkeypatch):
+    threads, real = profiler.threads, ThreadState.__init__
+
+    def interrupted(*args):
+        monkeypatch.undo()
+        threads.current()  # as the timer of collections does
+        real(*args)
+
+    def work():
+        tracks.extend([threads.current().track, threads.running_track(threading.get_native_id())])
+
+    tracks, worker = [], threading.Thread(target=work)
+    monkeypatch.setattr(ThreadState, "__init__", interrupted)
+    worker.start()
+    worker.join()
+    assert tracks[0] == tracks[1]
