@@ -1,5 +1,6 @@
 """Finds `# framescope: ignore` in the game's files, so that captures hold it on any machine."""
 
+import contextlib
 import re
 
 from framescope.core.formats import sources
@@ -24,7 +25,8 @@ class IgnoreComments:
 
     def add_to(self, draft: FrameDraft) -> None:
         if len(self._functions) != self._function_count or len(self._sites) != self._site_count:
-            self._note_new_files()
+            with contextlib.suppress(KeyError):  # another thread is halfway through adding a site
+                self._note_new_files()
         while self._unread:
             self._read(self._unread.pop())
             if draft.number:  # after start-up, one file a frame

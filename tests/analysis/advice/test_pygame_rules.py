@@ -4,13 +4,20 @@ import textwrap
 
 import pytest
 
+from framescope.core.model.silencing import ADVICE_IDS
 from harness.advised import Advised
 from harness.driver import other_version
 
+IDS = set(ADVICE_IDS) - {"leak", "growing-work"}  # the programs share a process and its history
 HEAD = "import pygame; from small_pygame import *"
 SPRITE = 'image = pygame.image.load(picture_file("sprite.png", (64, 64), alpha=128))'
 BACKDROP = 'image = pygame.image.load(picture_file("back.tga", (1280, 720), alpha={}))'
 RECTS = "rects = [pygame.Rect(n * 37 % 1270, n * 53 % 710, 6, 6) for n in range({})]"
+BALLS = """class Ball(pygame.Vector2):
+            def update(self): self.x += 1
+            def collides(self, other): return abs(self.x - other.x) + abs(self.y - other.y) < 9
+            def pull(self, other): return self.x - other.x
+        balls = [Ball(n * 37 % 1270, n * 53 % 710) for n in range(150)]"""
 
 PROGRAMS = {
     "unconverted": f"""
@@ -147,6 +154,21 @@ PROGRAMS = {
             hits = [each for each in rects if player.colliderect(each)]
             hits = [1 for a in crowd for b in crowd if a.colliderect(b)]
     """,
+    "own_pairs": f"""
+        {BALLS}
+        for _ in range(40):
+            for ball in balls: ball.update()
+            hits = [a for a in balls for b in balls if a.collides(b)]  # <- all-pairs
+            pygame.display.flip()
+    """,
+    "own_pairs_mended_and_lookalike": f"""
+        {BALLS}
+        for _ in range(20):
+            for ball in balls: ball.update()
+            hits = [a for n, a in enumerate(balls) for b in balls[n : n + 20] if a.collides(b)]
+            pulls = [a.pull(b) for a in balls for b in balls]  # gravity needs each pair
+            pygame.display.flip()
+    """,
     "masks": f"""
         {SPRITE}.convert_alpha()
         first, *others = sprites(200, image)
@@ -189,7 +211,7 @@ def on_pygame_ce(tmp_path_factory):
 
 
 def test_each_program_gets_its_advice_and_no_other(on_pygame_ce):
-    advice = {name: on_pygame_ce.check(name) for name in PROGRAMS}
+    advice = {name: on_pygame_ce.check(name, IDS) for name in PROGRAMS}
     by_line = {piece.line: piece for piece in advice["unconverted"]}
     assert by_line[6].evidence.startswith("40 blits a frame of a 64×64 surface in the file's pixel")
     assert "48×48" in by_line[7].evidence
@@ -203,4 +225,4 @@ def test_each_program_gets_its_advice_and_no_other(on_pygame_ce):
 def test_pygame_gets_the_same(tmp_path):
     advised = run_all(tmp_path, ON_PYGAME, PYTHONPATH=other_version("pygame"))
     for name in ON_PYGAME:
-        advised.check(name)
+        advised.check(name, IDS)
