@@ -33,7 +33,8 @@ def conclude(answer: Answer) -> Conclusion:
     if not cost or not (cost.name or cost.thread):
         name = _WHOLE_PARTS[answer.part]
         return Conclusion(*head, name, wording.brief(answer.part_ns), "")
-    name, place = text.printable(cost.thread or cost.name), wording.place(cost.file, cost.line)
+    name = text.printable(f"thread {cost.thread}" if cost.thread else cost.name)
+    place = wording.place(cost.file, cost.line)
     if name == "<module>":
         name, place = place, ""
     return Conclusion(*head, name, wording.brief(cost.time_ns), place)

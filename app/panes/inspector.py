@@ -90,7 +90,7 @@ class InspectorPane(Pane):
         is_muted = any(number in view.whole.muted for number in numbers)
         self._title(canvas, row.area, site, is_muted)
 
-        if not len(self.spans_ns):
+        if is_muted or not len(self.spans_ns):  # a muted site's few spans would mislead
             plots, source = None, body
         found = self.source.draw(canvas, source)
         if plots:

@@ -57,7 +57,7 @@ def _split(root: int, area: Area, is_wide: bool, panes: Sequence[Pane]) -> None:
     builder = imgui.internal
     builder.dock_builder_add_node(root, builder.DockNodeFlagsPrivate_.dock_space)
     builder.dock_builder_set_node_size(root, (area.width, area.height))
-    halves = builder.dock_builder_split_node(root, imgui.Dir.down, 0.46)
+    halves = builder.dock_builder_split_node(root, imgui.Dir.down, 0.52)
     builder.dock_builder_dock_window(TIMELINE, halves.id_at_opposite_dir)
     left = right = halves.id_at_dir
     if is_wide:
