@@ -78,6 +78,8 @@ def _calling_line(case: Case, site: Site) -> tuple[str, int]:
 
 def _outlook(case: Case, rows: list[Figures], climbs: dict[Site, _Climb]) -> str:
     pace_ns = sum(row.self_ns / row.calls * climbs[row.site].calls_per_s for row in rows)
+    work_ns, blocked_ns = case.typical.mean_ns(Part.WORK), case.typical.mean_ns(Part.BLOCKED)
+    pace_ns *= work_ns / max(1, work_ns + blocked_ns)  # spans also hold a busy machine's delays
     recent = case.typical.split_ns[-10:, [Part.WORK, Part.GC]].sum(axis=1)
     left_ns = case.capture.budget_ns - float(np.median(recent))
     if left_ns <= 0 or pace_ns <= 0:
@@ -90,11 +92,13 @@ def growing_work(case: Case) -> Iterator[Advice]:
     rows = [row for row in (case.sites if climbs else ()) if row.site in climbs and row.is_counted]
     if rows := [row for row in rows if row.site.kind in (Kind.CALL, Kind.LIBRARY, Kind.SCOPE)]:
         top, climb = rows[0], climbs[rows[0].site]
+        place = _calling_line(case, top.site)
+        line = case.lines.get(place)
         yield Advice(
             "growing-work",
             "The work of a frame keeps growing",
-            *_calling_line(case, top.site),
-            top.total_ns / len(case.typical.frames),
+            *place,
+            line.total_ns if line else top.total_ns / len(case.typical.frames),
             f"Calls of {top.site.name} rose from {climb.first:,.0f} to {climb.last:,.0f} a frame "
             f"in {growth_text.lasting(climb.seconds)}, and never fell back."
             + _outlook(case, rows, climbs),
