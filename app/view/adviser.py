@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from framescope.core import real_time
 from framescope.core.analysis import steady
 from framescope.core.analysis.advice import advise
 from framescope.core.analysis.advice.case import Case, worst_hitches
@@ -14,12 +15,12 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Sites
 from framescope.layout.steps import Steps
 
-FIRST_NS, RENEWAL_NS = 1_000_000_000, 5_000_000_000  # after start-up, and after the last look
+FIRST_NS = 1_000_000_000  # after start-up
+SOONEST_NS, LATEST_NS = 4_000_000_000, 16_000_000_000  # between looks: later while nothing changes
 MOST_FRAMES, MOST_SPANS, MOST_NS = 90, 6_000, 2_000_000_000  # that are looked at closely
 MOST_NEW_HITCHES = 4  # that one look explains
-# A refresh may be completed at once, as for a click, so it takes only a few steps of a look.
-STEPS_A_REFRESH = 3
-RULES_A_STEP = 4
+# A refresh may be completed at once, as for a click, so a look is spread over many refreshes.
+TURN_S = 0.001
 
 
 class Adviser:
@@ -28,7 +29,7 @@ class Adviser:
         self._sites: Sites | None = None  # they tell one run from another
         self._file: Capture | None = None
         self._look: Iterator[None] | None = None
-        self._due_ns = 0
+        self._due_ns, self._period_ns = 0, SOONEST_NS // 2
         self._causes: dict[int, list[Cause]] = {}  # of hitches, by frame number
 
     def update(self, capture: Capture, is_file: bool) -> Steps[None]:
@@ -40,33 +41,44 @@ class Adviser:
             if capture is not self._file:
                 self.advice, self._file = advise.advise(capture), capture
             return
-        now_ns = capture.frames[-1].end_ns
-        if not self._look and now_ns >= self._due_ns and advise.can_advise(capture):
-            self._look, self._due_ns = self._looking(capture), now_ns + RENEWAL_NS
-        for _ in range(STEPS_A_REFRESH):
-            if self._look:
-                yield
-                if next(self._look, self) is self:
-                    self._look = None
+        is_due = capture.frames[-1].end_ns >= self._due_ns
+        if not self._look and is_due and advise.can_advise(capture):
+            self._look = self._looking(capture)
+        if self._look:
+            yield
+            until_s = real_time.perf_counter() + TURN_S
+            for _ in self._look:
+                if real_time.perf_counter() >= until_s:
+                    break
+            else:
+                self._look = None
+            yield
 
     def _looking(self, capture: Capture) -> Iterator[None]:
         typical = Breakdown(capture, _newest_typical(capture))
         yield
         worst = {hitch.frame.number: hitch for hitch in worst_hitches(capture)}
         self._causes = {number: each for number, each in self._causes.items() if number in worst}
+        yield
         for number in [each for each in worst if each not in self._causes][:MOST_NEW_HITCHES]:
             self._causes[number] = explain(*worst[number])
             yield
         case = Case(capture, typical, self._causes)
-        for shared in ("lines", "sites"):
-            getattr(case, shared)
-            yield
+        yield from case.prepare()
         found: list[Advice] = []
-        for count, pieces in enumerate(advise.by_rule(case), 1):
+        for pieces in advise.by_rule(case):
             found += pieces
-            if pieces or not count % RULES_A_STEP:
-                yield
-        self.advice = advise.ranked(found)
+            yield
+        is_same = _places(found) == _places(self.advice)
+        self._period_ns = min(2 * self._period_ns, LATEST_NS) if is_same else SOONEST_NS
+        self.advice, self._due_ns = (
+            advise.ranked(found),
+            capture.frames[-1].end_ns + self._period_ns,
+        )
+
+
+def _places(advice: list[Advice]) -> set[tuple[str, str, int]]:
+    return {(piece.id, piece.file, piece.line) for piece in advice}
 
 
 def _newest_typical(capture: Capture) -> Sequence[Frame]:

@@ -45,9 +45,14 @@ def flat(capture: Capture, frames: Sequence[Frame]) -> list[Figures]:
     if not frames:
         return []
     counts = CallCounts(capture, frames)
+    return flattened(tallies(capture, frames, counts, every_function=False), counts)
+
+
+def flattened(tops: list[tuple[Track, Tally]], counts: CallCounts) -> list[Figures]:
+    """Return what flat() does, from each track's tally."""
     by_site: dict[Site, Tally] = {}
     totals_ns: Counter[Site] = Counter()
-    for track, top in tallies(capture, frames, counts, every_function=False):
+    for track, top in tops:
         for tally, is_recursive in _descendants(top):
             site = tally.site
             if not (track.is_gpu and site.kind == Kind.OVERLAY):  # it has one site for both sides

@@ -1,6 +1,6 @@
 """Each track's calls in some frames, added up by the path that leads to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,24 +51,51 @@ class Tally:
         self.lengths_ns += other.lengths_ns
 
 
+class Tallier:
+    """Tallies some frames. See Unspanned for `every_function`."""
+
+    def __init__(self, capture: Capture, counts: CallCounts, every_function: bool) -> None:
+        self._capture, self._counts, self._every_function = capture, counts, every_function
+        self._found: dict[int, _TrackTally] = {}
+
+    @property
+    def tops(self) -> list[tuple[Track, Tally]]:
+        """Each track's tally."""
+        return [(each.track, each.top) for _, each in sorted(self._found.items())]
+
+    def add(self, frames: Sequence[Frame]) -> Iterator[None]:
+        """Do the work, and yield wherever it may rest."""
+        capture = self._capture
+        for run in runs_of(frames):
+            breakdown = Breakdown(capture, run)
+            yield
+            spans, unspanned = (
+                nestings(run),
+                Unspanned(breakdown, self._counts, self._every_function),
+            )
+            for number in {*spans, *np.unique(breakdown.samples.track).tolist()}:
+                yield
+                paths = SpanPaths(spans[number], capture.sites) if number in spans else None
+                track = (
+                    paths.nesting.track if paths else Track(number, breakdown.thread_name(number))
+                )
+                own = self._found.setdefault(number, _TrackTally(track))
+                own.track = track
+                by_path = own.add_spans(paths, run, run[-1] is frames[-1]) if paths else []
+                if track.kind == TrackKind.THREAD:
+                    yield
+                    for estimate in estimates(breakdown, number, paths, unspanned):
+                        own.add_estimate(estimate, by_path)
+
+
 def tallies(
     capture: Capture, frames: Sequence[Frame], counts: CallCounts, every_function: bool
 ) -> list[tuple[Track, Tally]]:
-    """Return each track's tally. See Unspanned for `every_function`."""
-    found: dict[int, _TrackTally] = {}
-    for run in runs_of(frames):
-        breakdown, spans = Breakdown(capture, run), nestings(run)
-        unspanned = Unspanned(breakdown, counts, every_function)
-        for number in {*spans, *np.unique(breakdown.samples.track).tolist()}:
-            paths = SpanPaths(spans[number], capture.sites) if number in spans else None
-            track = paths.nesting.track if paths else Track(number, breakdown.thread_name(number))
-            own = found.setdefault(number, _TrackTally(track))
-            own.track = track
-            by_path = own.add_spans(paths, run, run[-1] is frames[-1]) if paths else []
-            if track.kind == TrackKind.THREAD:
-                for estimate in estimates(breakdown, number, paths, unspanned):
-                    own.add_estimate(estimate, by_path)
-    return [(found[number].track, found[number].top) for number in sorted(found)]
+    """Return each track's tally, all at once."""
+    tallier = Tallier(capture, counts, every_function)
+    for _ in tallier.add(frames):
+        pass
+    return tallier.tops
 
 
 class _TrackTally:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from framescope.core.analysis.advice import advise
 from framescope.core.model.samples import Activity
 from framescope.layout.steps import finish
-from framescope.view.adviser import Adviser
+from framescope.view import adviser
 from framescope.viewer.file_source import FileSource
 from harness.scripted import FILE, ScriptedGame
 
@@ -42,14 +42,15 @@ def test_no_advice_leaves_no_tips(open_desk):
     assert "tip 0" not in open_summary(open_desk, (800, 600), advice=False).dashboard.buttons
 
 
-def test_a_running_game_is_advised_rarely_and_a_few_rules_at_a_time(monkeypatch):
+def test_a_running_game_is_advised_rarely_and_a_rule_at_a_time(monkeypatch):
     ran = []
-    for name, rule in advise.RULES.items():
-        monkeypatch.setitem(advise.RULES, name, lambda case, r=rule: ran.append(r) or r(case))
-    whole, adviser, counts = mistaken(120), Adviser(), []
-    for stop in range(2, 121, 3):
+    spies = [(name, lambda case, r=rule: ran.append(r) or r(case)) for name, rule in advise.RULES]
+    monkeypatch.setattr(advise, "RULES", spies)
+    monkeypatch.setattr(adviser, "TURN_S", 0)
+    whole, live, counts = mistaken(120), adviser.Adviser(), []
+    for stop in range(2, 121):
         before = len(ran)
-        finish(adviser.update(whole.of_frames(whole.frames[:stop]), is_file=False))
+        finish(live.update(whole.of_frames(whole.frames[:stop]), is_file=False))
         counts.append(len(ran) - before)
-    assert sum(counts) == len(advise.RULES) and max(counts) <= 12
-    assert [tip.id for tip in adviser.advice] == ["busy-thread", "printing"]
+    assert sum(counts) == len(advise.RULES) and max(counts) == 1
+    assert [tip.id for tip in live.advice] == ["busy-thread", "printing"]

@@ -1,25 +1,44 @@
 """What every rule is given."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
 
 from framescope.core.analysis import statistics
 from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.call_counts import CallCounts
+from framescope.core.analysis.excerpt import SPAN_RECORD
 from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.lines import LineTime, game_lines
 from framescope.core.analysis.parts import Part
 from framescope.core.analysis.steady import steady_frames, typical_of
+from framescope.core.analysis.tallies import Tallier
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
+from framescope.core.model.sites import Kind
 
 MAX_EXPLAINED = 50  # the worst hitches
+LEAST_SHARE = 0.05  # of a hitch
+_GL_CALLS = ("gl", "VertexArray.")
 
 
 def worst_hitches(capture: Capture) -> list[Hitch]:
     """Return the hitches that rules look at, the worst first."""
-    return sorted(hitches_of(capture), key=lambda hitch: -hitch.frame.duration_ns)[:MAX_EXPLAINED]
+    worst = sorted(hitches_of(capture), key=lambda hitch: -hitch.frame.duration_ns)
+    return [hitch for hitch in worst[:MAX_EXPLAINED] if _may_get_advice(hitch)]
+
+
+def _may_get_advice(hitch: Hitch) -> bool:
+    """Return whether it has a long collection or GL call. Explaining a hitch takes far longer."""
+    records = b"".join([block.records for block in hitch.frame.blocks if not block.track.is_gpu])
+    spans = np.frombuffer(records, SPAN_RECORD)
+    totals_ns = np.bincount(spans["site"], spans["end"] - spans["start"])
+    long = np.flatnonzero(totals_ns > LEAST_SHARE * hitch.frame.duration_ns).tolist()
+    sites = (hitch.capture.sites[number] for number in long)
+    return any(site.kind == Kind.GC or site.name.startswith(_GL_CALLS) for site in sites)
 
 
 class Case:
@@ -60,9 +79,19 @@ class Case:
         """Each site's calls and times, added up over the typical frames."""
         return statistics.flat(self.capture, self.typical.frames)
 
+    def prepare(self) -> Iterator[None]:
+        """Work `lines` and `sites` out ahead of their use, and yield wherever that may rest."""
+        _ = self.lines
+        yield
+        counts = CallCounts(self.capture, self.typical.frames)
+        tallier = Tallier(self.capture, counts, every_function=False)
+        yield from tallier.add(self.typical.frames)
+        yield
+        self.sites = statistics.flattened(tallier.tops, counts)
+
     @functools.cached_property
     def hitches(self) -> list[tuple[Hitch, list[Cause]]]:
-        """The worst hitches, worst first, each with its causes."""
+        """The worst hitches with a long collection or GL call, each with its causes."""
         worst, known = worst_hitches(self.capture), self._causes
         if known is None:
             return [(hitch, explain(*hitch)) for hitch in worst]

@@ -14,6 +14,7 @@ from framescope.core.model.frames import BUDGET_COLUMN, EXTRA_PRESENTS_COLUMN
 from framescope.core.text import duration
 
 _PRESENT = re.compile("present")
+_TICK = re.compile(r"Clock\.tick(_busy_loop)?")
 _LIMITER = re.compile(r"Clock\.tick(_busy_loop)?|time\.(sleep|wait|delay)|SDL_Delay|WaitTime")
 
 USUAL_SHARE = 0.8  # of the steps: a fade or a loading bar presents often too, but only for a time
@@ -30,7 +31,9 @@ def many_presents(case: Case) -> Iterator[Advice]:
         sum(1 + frame.columns.get(EXTRA_PRESENTS_COLUMN, 0) for frame in step)
         for step in (steps.groups if steps else [[frame] for frame in frames])
     ]
-    if sum(count > 1 for count in counts) < USUAL_SHARE * len(counts):
+    ticks = sum(row.calls for row in calls_named(case, _TICK))
+    turns = len(counts) if steps else min(len(counts), ticks or len(counts))  # a long one is cut up
+    if sum(count > 1 for count in counts) < USUAL_SHARE * turns:
         return
     each, top = round(float(np.median(counts))), max(rows, key=lambda row: row.calls)
     presents = sum(1 + frame.columns.get(EXTRA_PRESENTS_COLUMN, 0) for frame in frames)

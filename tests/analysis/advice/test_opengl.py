@@ -104,14 +104,14 @@ for number in frames():
 }
 CHECKED = """
 for _ in frames():
-    for _ in range(2000):
+    for _ in range(CALLS):
         glDepthMask(1)  # <- gl-error-checks
 """
 
 
 @pytest.fixture(scope="module")
 def advised(display, tmp_path_factory):
-    programs = PROGRAMS | {"unchecked": CHECKED.partition("  # <-")[0]}
+    programs = PROGRAMS | {"unchecked": CHECKED.partition("  # <-")[0].replace("CALLS", "3000")}
     texts = {name: WINDOW.replace("CHECKS", "False") + text for name, text in programs.items()}
     return Advised(tmp_path_factory.mktemp("opengl"), texts, {"budget_ms": 5}, has_window=True)
 
@@ -128,7 +128,7 @@ def test_the_evidence_has_the_counts_and_sizes(advised):
 
 
 def test_error_checks_are_timed(display, tmp_path):
-    program = {"checked": WINDOW.replace("CHECKS", "True") + CHECKED}
+    program = {"checked": WINDOW.replace("CHECKS", "True") + CHECKED.replace("CALLS", "20_000")}
     advised = Advised(tmp_path, program, has_window=True, PYOPENGL_USE_ACCELERATE="0")
     (piece,) = advised.check("checked", IDS)
     assert "OpenGL.ERROR_CHECKING = False" in piece.code
