@@ -96,11 +96,14 @@ def tree(
 
 
 def _descendants(top: Tally) -> Iterator[tuple[Tally, bool]]:
-    """Yield the tallies below `top`, parents first, and whether each lies in one of its site."""
+    """Yield the tallies below `top`, parents first, and whether each is a recursive call.
+
+    Another tool's spans often have no file, and a shared name does not make them one function.
+    """
     pending: list[tuple[Tally, tuple[Site, ...]]] = [(root, ()) for root in top.children.values()]
     while pending:
         tally, callers = pending.pop()
-        yield tally, tally.site in callers
+        yield tally, bool(tally.site.file) and tally.site in callers
         path = (*callers, tally.site)
         pending += [(child, path) for child in tally.children.values()]
 
