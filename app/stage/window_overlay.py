@@ -39,6 +39,12 @@ def _make_view(owner: StageOwner, options: Options) -> "ViewState":
     return ViewState(owner.source, options)
 
 
+def _collect_garbage() -> None:
+    """Our imports and history would soon make a full collection due, and a hitch of the game's."""
+    if gc.isenabled():
+        gc.collect()
+
+
 class WindowOverlay:
     def __init__(self, owner: StageOwner, options: Options) -> None:
         self.window: GameWindow | None = None
@@ -82,8 +88,9 @@ class WindowOverlay:
                     from framescope.ui import overlay_dashboard, refresher
 
                 self.refresher = refresher.Refresher(overlay_dashboard.OverlayDashboard(self._view))
-                if gc.isenabled():
-                    gc.collect()  # our imports have made one due, which would pass for the game's
+                _collect_garbage()
+        elif not self._view and not self._owner.profiler.frame_number:
+            _collect_garbage()
         return self.refresher
 
     def _active(self) -> "Refresher | None":

@@ -15,6 +15,13 @@ for _ in range(60):
     draw()
     pygame.display.flip()
 """
+COLLECTIONS = """\
+import gc, pygame
+pygame.display.set_mode((64, 64))
+before = gc.get_stats()[2]["collections"]
+pygame.display.flip()
+print(gc.get_stats()[2]["collections"] - before)
+"""
 NO_FRAMES = """\
 import time
 def crunch():
@@ -40,3 +47,9 @@ def test_a_program_without_frames_ends_with_its_lines(tmp_path):
     (tmp_path / "game.py").write_text(NO_FRAMES)
     done = framescope("run", "--overlay=off", "game.py", cwd=tmp_path)
     assert "framescope: No frames: " in done.stderr and "game.py:4  crunch" in done.stderr
+
+
+def test_the_full_collection_that_we_make_due_is_part_of_start_up(tmp_path):
+    (tmp_path / "game.py").write_text(COLLECTIONS)
+    done = framescope("run", "--overlay=off", "game.py", cwd=tmp_path, SDL_VIDEODRIVER="dummy")
+    assert done.stdout.split()[-1] == "1", done.stderr
