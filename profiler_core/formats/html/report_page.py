@@ -23,13 +23,15 @@ LEAST_LINE_SHARE = 0.01  # of the costliest line
 MEMORY_COLUMNS = 200
 
 
-def _hot_lines(found: Report) -> list[Report]:
-    """Return the costliest lines, each with what it spent its time on."""
-    typical = found["typical"]
-    kinds = {"lines": "", "blocked_lines": "blocked", "gil_holders": "held the GIL"}
-    lines = [each | {"how": how} for key, how in kinds.items() for each in typical[key]]
-    lines = sorted((each for each in lines if each["file"]), key=lambda each: -each["ms"])
-    return [each for each in lines[:MAX_LINES] if each["ms"] >= LEAST_LINE_SHARE * lines[0]["ms"]]
+def _timed_lines(typical: Report) -> list[Report]:
+    """Return the game's lines with their work and blocked time together, the costliest first."""
+    found = {(each["file"], each["line"], each["thread"]): each for each in typical["lines"]}
+    for blocked in typical["blocked_lines"]:
+        key = blocked["file"], blocked["line"], blocked["thread"]
+        work_ms = found[key]["ms"] if key in found else 0
+        larger = found[key] if work_ms > blocked["ms"] else blocked
+        found[key] = larger | {"ms": work_ms + blocked["ms"], "blocked_ms": blocked["ms"]}
+    return sorted(found.values(), key=lambda each: -each["ms"])
 
 
 def _memory_outline(capture: Capture) -> str:
@@ -64,6 +66,7 @@ def encode(feed: Feed) -> Iterator[bytes]:
             found |= section(subject)
             yield b""
     steady, typical = subject.steady, subject.typical
+    lines = _timed_lines(found["typical"])
     has_chart = steady and len(capture) > 1
     yield render(
         "report.html",
@@ -74,8 +77,8 @@ def encode(feed: Feed) -> Iterator[bytes]:
         if steady and has_chart
         else None,
         bars=bars_of(capture, typical.frames) if typical else [],
-        lines=_hot_lines(found),
-        excerpts=Excerpts(capture, found["typical"]["lines"]),
+        lines=[e for e in lines[:MAX_LINES] if e["ms"] >= LEAST_LINE_SHARE * lines[0]["ms"]],
+        excerpts=Excerpts(capture, lines),
         memory_outline=_memory_outline(capture),
         memory_columns=MEMORY_COLUMNS,
     )
