@@ -43,18 +43,19 @@ class Runtime:
         self._ended_by_hand: bool | None = None
         self._closing_site = profiler.sites.intern("close frame", Kind.OVERLAY)
 
-    def end_frame(self, by_hand: bool) -> None:
+    def end_frame(self, by_hand: bool, ended_ns: int = 0) -> None:
         # A game that both presents and calls frame() means one frame: the first of the two counts.
         if self._ended_by_hand not in (None, by_hand):
             self._ended_by_hand = None
             return
         self._ended_by_hand = by_hand
-        start_ns = self.profiler.end_frame()
+        start_ns = self.profiler.end_frame(ended_ns)
         if self.after_frame:
             self.after_frame()
-        if not by_hand:
+        if self.attachment:  # without it, a capture holds only what the program recorded
             self.profiler.recorder.record(self._closing_site, start_ns)
-        elif self.freezer.is_frozen and not (self.attachment and self.attachment.stage.window):
+        is_held = by_hand and self.freezer.is_frozen
+        if is_held and not (self.attachment and self.attachment.stage.window):
             self._wait_frozen()
 
     def _wait_frozen(self) -> None:

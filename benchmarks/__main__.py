@@ -19,6 +19,7 @@ PARTS = (
     "comparing",
     "files",
     "views",
+    "frame_path",
     "gl_overlay",
     "sdl_overlay",
     "second_window",

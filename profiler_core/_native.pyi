@@ -6,6 +6,7 @@ from typing import Any, Self, final
 
 from _typeshed import WriteableBuffer
 
+from framescope.core.model.frames import Frame
 from framescope.core.model.records import LogContents, OpenSpan, Tags
 
 # record/
@@ -13,6 +14,8 @@ from framescope.core.model.records import LogContents, OpenSpan, Tags
 def kind_times_ns(
     records: bytes, kinds: bytearray, mask: int, since_ns: int, /
 ) -> tuple[int, ...]: ...
+def frame_summary(frame: Frame, /) -> bytes: ...
+def frame_size(frame: Frame, /) -> int: ...
 def longest_ns(records: bytes, wanted: bytearray, /) -> int: ...
 def redirect_python_clock(
     index: int, in_seconds: object, in_ns: object, real_ns: Callable[[], int], /
@@ -45,6 +48,22 @@ class Log:
     def take(self) -> LogContents | None: ...
     def take_counts(self) -> bytes | None: ...
     def tally(self) -> bytes | None: ...
+
+class Guard:
+    def __init__(self, inside: object, waiting: object, /) -> None: ...
+    def __enter__(self) -> None: ...
+    def __exit__(self, *exception: object) -> bool: ...
+
+@final
+class Gate:
+    is_open: bool
+
+@final
+class Shortcut:
+    def __new__(
+        cls, gate: object, function: Callable[..., Any], hook: Callable[..., Any], /
+    ) -> Self: ...
+    def __call__(self, *args: Any, **keywords: Any) -> Any: ...
 
 @final
 class Scope:

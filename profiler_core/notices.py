@@ -1,9 +1,9 @@
 """What we have to tell the user, said once, and the boundary that keeps our faults ours."""
 
 from collections.abc import Hashable
-from types import TracebackType
+from typing import TYPE_CHECKING, Any
 
-from framescope.core import interrupts
+from framescope.core import extension, interrupts
 from framescope.core.own_imports import own_imports
 
 MAX_NOTICES = 100
@@ -36,7 +36,28 @@ def is_our_fault(error: BaseException) -> bool:
     return isinstance(error, Exception) and not interrupts.is_from_a_handler(error)
 
 
-class Boundary:
+class _PythonGuard:
+    """Counts the open Boundaries. The C extension has a quicker one."""
+
+    __slots__ = ()
+
+    def __init__(self, inside: object, waiting: object, /) -> None:
+        pass
+
+    def __enter__(self) -> None:
+        _inside.depth += 1
+
+    def __exit__(self: Any, kind: object, error: BaseException | None, traceback: object) -> bool:
+        return bool(self.leave(error))
+
+
+if TYPE_CHECKING:
+    _Guard = _PythonGuard
+else:
+    _Guard = extension.native.Guard if extension.native else _PythonGuard
+
+
+class Boundary(_Guard):
     """Swallows an exception in one part of ours. Callers skip the part once it has `failed`.
 
     What a signal handler raises meanwhile is the game's, and comes out at the end of the `with`.
@@ -45,15 +66,12 @@ class Boundary:
     __slots__ = ("_part", "failed")
 
     def __init__(self, part: str) -> None:
+        super().__init__(_inside, _waiting)
         self._part = part
         self.failed = False
 
-    def __enter__(self) -> None:
-        _inside.depth += 1
-
-    def __exit__(
-        self, kind: object, error: BaseException | None, traceback: TracebackType | None
-    ) -> bool:
+    def leave(self, error: BaseException | None) -> bool:
+        """End the `with`, and return whether `error` is swallowed. C skips it if all is well."""
         try:
             is_ours = error is not None and is_our_fault(error)
             if is_ours and error is not None:

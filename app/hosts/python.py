@@ -28,7 +28,7 @@ def install(stage: Stage, options: Options) -> None:
     # The rest is left out without C, where it would be slow or show in the game's stack.
     if native := profiler.backend.native:
         memory = MemoryCounter(profiler.state, native.resident_bytes)
-        profiler.closer.add(memory, "reading memory")
+        profiler.closer.add(memory, "reading memory", is_occasional=True)
         patches.cleanups.append(partial(profiler.closer.remove, memory))
         patches.replace(
             sys.modules["_frozen_importlib"],
@@ -43,7 +43,7 @@ def install(stage: Stage, options: Options) -> None:
         warn_once("no C recorder", f"{lack}. To get it, {extension.remedy}.")
     if options.advice:
         comments = IgnoreComments(profiler.state)
-        profiler.closer.add(comments, "reading ignore comments")
+        profiler.closer.add(comments, "reading ignore comments", is_occasional=True)
         patches.cleanups.append(partial(profiler.closer.remove, comments))
     patches.cleanups.append(partial(_stop, profiler))
     atexit.unregister(_stop)

@@ -7,8 +7,9 @@ import gc
 import sys
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
+from framescope.core import extension
 from framescope.patching.hook import Hook, MethodHook
 
 _MISSING = object()
@@ -54,6 +55,10 @@ def _rebind(replacements: dict[int, Any]) -> None:
                     names[name] = replacements[id(value)]
 
 
+class Gate(Protocol):
+    is_open: bool  # the hooks behind it have nothing to do
+
+
 class Patches:
     def __init__(self) -> None:
         self._made: list[tuple[Any, str, Any, Any]] = []
@@ -78,6 +83,15 @@ class Patches:
         """Route calls to `hook(original, *args, **keywords)`."""
         kind = MethodHook if isinstance(owner, type) else Hook
         self.replace(owner, name, functools.partial(kind, name, hook))
+
+    def hook_behind(self, gate: Gate, owner: Any, name: str, hook: Callable[..., Any]) -> None:
+        """Like hook(), for a function that games call in loops. An open `gate` skips the hook."""
+
+        def make(original: Any) -> Any:
+            hooked = Hook(name, hook, original)
+            return extension.native.Shortcut(gate, original, hooked) if extension.native else hooked
+
+        self.replace(owner, name, make)
 
     def rebind_imported_names(self) -> None:
         made, self._rebound = self._made[self._rebound :], len(self._made)

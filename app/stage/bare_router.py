@@ -9,8 +9,6 @@ from framescope.stage.freezer import Freezer
 class BareRouter:
     """Answers the hosts as an InputRouter does. It takes two keys from a frozen game."""
 
-    is_dragging = False
-
     def __init__(
         self,
         freezer: Freezer,
@@ -27,6 +25,10 @@ class BareRouter:
         self.cursor_is_grabbed = self.cursor_is_borrowed = self.cursor_is_hidden = False
         self._buttons: dict[int, bool] = {}  # held, and whether we got the press
         self._keys: set[str] = set()  # held, and ours
+
+    @property
+    def is_dragging(self) -> bool:
+        return any(self._buttons.values())
 
     @property
     def hides_pointer(self) -> bool:

@@ -13,19 +13,17 @@ class Idleness:
     def __init__(self) -> None:
         self._allowance = self._copies_left = FIRST_COPIES
         self._presented_s = real_time.game_s()
-        self._polls = 0
         self._is_idle = False
 
     def presents(self) -> bool:
         """Returns whether to keep a copy of this picture."""
-        self._presented_s, self._polls, self._is_idle = real_time.game_s(), 0, False
+        self._presented_s, self._is_idle = real_time.game_s(), False
         self._copies_left -= 1
         return self._copies_left >= 0
 
     def polls(self, will_block: bool) -> bool:
-        """Returns whether the game is idle. One look at the events may be part of a slow frame."""
-        self._polls += 1
-        has_lingered = self._polls > 1 and real_time.game_s() - self._presented_s > IDLE_S
+        """Returns whether the game is idle. It has looked at its events again, or will block."""
+        has_lingered = real_time.game_s() - self._presented_s > IDLE_S
         if not self._is_idle and (will_block or has_lingered):
             self._is_idle = True
             self._allowance = self._copies_left = min(2 * self._allowance, MOST_COPIES)

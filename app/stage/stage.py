@@ -12,11 +12,13 @@ from framescope.patching.import_watch import ImportWatch
 from framescope.patching.patches import Patches
 from framescope.stage import frozen_wait
 from framescope.stage.draw_calls import DrawCalls
+from framescope.stage.input_gates import InputGates
 from framescope.stage.owner import StageOwner
 from framescope.stage.window import GameWindow
 from framescope.stage.window_overlay import WindowOverlay
 
 _T = TypeVar("_T")
+_WAIT = int(Kind.WAIT)  # an enum's member is slow to look up
 
 # A game that looks at its events this often between two frames has had nothing to show.
 IDLE_POLLS = 8
@@ -30,7 +32,8 @@ class Stage:
         self.wants_advice = options.advice
         self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
         self.window_overlay = WindowOverlay(owner, options)
-        self.ask = self.window_overlay.ask
+        self.gates = InputGates()
+        self.now_ns = self.profiler.now_ns
         self.note_limit = self.profiler.closer.budget.limit  # call it in each frame that has one
         self.is_closed = False
         self.is_waiting = False  # a frozen game's thread is, and hosts keep its events for later
@@ -39,6 +42,7 @@ class Stage:
         self._events_thread: int | None = None
         own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
         self._own_scope = self.profiler.recorder.scope_at(own_site)
+        self._hooks_site = self.profiler.sites.intern("hooks", Kind.OVERLAY)
         self.imports = ImportWatch()
         self._presented_since: set[GameWindow] = set()
         self._is_presenting = False
@@ -48,6 +52,16 @@ class Stage:
     def window(self) -> GameWindow | None:
         """The one whose presents are frames."""
         return self.window_overlay.window
+
+    def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
+        """Return `question(router, *args)`, or None if `window` has no router."""
+        self.gates.close()
+        return self.window_overlay.ask(window, question, *args)
+
+    def book_own_time(self, since_ns: int) -> None:
+        """Record that a hook of ours has been running since then, or since the latest span."""
+        if not (self.is_closed or self._is_presenting):  # else it is part of another's present
+            self._recorder.record(self._hooks_site, max(since_ns, self.profiler.closer.start_ns))
 
     def when_imported(self, name: str, install: Callable[[ModuleType], object]) -> None:
         def guarded(module: ModuleType) -> None:
@@ -79,31 +93,40 @@ class Stage:
         swap: Callable[[], _T],
         ends_frame: bool = True,
         name_wait: Callable[[], str] | None = None,
+        since_ns: int = 0,
     ) -> _T:
         """Draw the overlay, time `swap` and end the frame. Return what `swap` does.
 
         `name_wait` is for a swap that may also sleep: afterwards, it says what the wait was.
+        `since_ns` is when the host's hook began, if it has done much since.
         """
         if self._is_presenting or self.is_closed:  # one library may present through another
             return swap()
         self._is_presenting = True
+        recorder = self._recorder
         try:
-            self._recorder.end_run()
+            if since_ns:
+                recorder.record(self._hooks_site, since_ns)
             with self._own_scope:
+                recorder.end_run()
                 is_main = self._draw(window)
-                waiting = self._recorder.scope_at(self.wait_site("present"))
+                recorder.end_run()  # the wait must be in no automatic GPU span
+                waiting = recorder.scope_at(recorder.caller_site("present", _WAIT))
             if name_wait:
                 start_ns = self.profiler.now_ns()
                 result = swap()
-                self._recorder.record(self.wait_site(name_wait()), start_ns)
+                recorder.record(self.wait_site(name_wait()), start_ns)
             else:
                 with waiting:
                     result = swap()
+            swapped_ns = self.now_ns()
         finally:
             self._is_presenting = False
             window.finish()
         if is_main and ends_frame:
-            self.end_frame(window)
+            self.end_frame(window, ended_ns=swapped_ns)
+        else:
+            self.book_own_time(swapped_ns)
         return result
 
     def draw(self, window: GameWindow) -> bool:
@@ -120,6 +143,8 @@ class Stage:
             return False
         self._presented_since.clear()
         self.window_overlay.draw(window)
+        if (refresher := self.window_overlay.refresher) and refresher.input.areas:
+            self.gates.pointer.is_open = False  # it may have moved under a resting pointer
         return True
 
     def _becomes_main(self, window: GameWindow) -> bool:
@@ -127,12 +152,14 @@ class Stage:
         if self.window and self.window.exists() and window not in self._presented_since:
             self._presented_since.add(window)
             return False
+        self.gates.close()
         self.window_overlay.move_to(window)
         return True
 
-    def end_frame(self, window: GameWindow, may_wait: bool = True) -> None:
+    def end_frame(self, window: GameWindow, may_wait: bool = True, ended_ns: int = 0) -> None:
+        """End the frame now, or as of `ended_ns`: all since then was our work, for the next."""
         self._polls = 0
-        self._owner.end_frame(by_hand=False)
+        self._owner.end_frame(False, ended_ns)
         self.window_overlay.catch_up(window)
         if may_wait and self.freezer.is_frozen:
             self.wait_if_frozen(window)
@@ -151,19 +178,28 @@ class Stage:
                 frozen_wait.wait(self.profiler, self.freezer)
         finally:
             self.is_waiting = self._is_presenting = False
+            self.gates.close()
         window.after_freeze()
 
-    def idle(self, window: GameWindow | None, will_block: bool = False) -> None:
-        """Call when the game has had all its events, or is about to wait long for more."""
+    def idle(self, window: GameWindow | None, will_block: bool = False, since_ns: int = 0) -> None:
+        """Call when the game has had all its events, or is about to wait long for more.
+
+        `since_ns` is when the library gave them to our hook.
+        """
         self._events_thread = real_threads.get_ident()
         if window and window is self.window_overlay.window and not self._is_presenting:
             self._polls += 1
-            self.profiler.closer.is_idle |= will_block or self._polls > IDLE_POLLS
+            if will_block or self._polls > IDLE_POLLS:
+                self.profiler.closer.is_idle, since_ns = True, 0  # its spans would fill the log
+                self.gates.pointer.is_open = False  # the overlay may be drawn again
             self._is_presenting = True
             try:
-                self.window_overlay.idle(window, will_block)
+                if will_block or self._polls > 1:  # one look may be part of a slow frame
+                    self.window_overlay.idle(window, will_block)
             finally:
                 self._is_presenting = False
+            if since_ns:
+                self._recorder.record(self._hooks_site, since_ns)
 
     def release(self, window: GameWindow) -> None:
         """Call before a window, or its GL context, is destroyed."""

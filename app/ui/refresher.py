@@ -95,6 +95,8 @@ class Refresher:
 
     @property
     def wants_catching_up(self) -> bool:
+        if self.view.mode == "hidden":
+            return self._building is not None
         now_s = real_time.perf_counter()
         if now_s - self._refreshed_s < self._period_s and not (
             now_s >= self._pacing.tick_at_s and self._is_tick_due

@@ -9,13 +9,10 @@ class DetailRequests:
     def __init__(self, state: RecordingState) -> None:
         self.is_on = False  # for the frame being recorded
         self.wants_next = False  # the next frame that draws has been asked for, and has not come
+        self.is_active = False  # something has been asked for, and has not come
         self._state = state
         self._frames: set[int] = set()
         self._kept: list[dict[str, object]] = []
-
-    @property
-    def is_active(self) -> bool:
-        return self.is_on or self.wants_next or bool(self._frames)
 
     def request(self, frame: int | None = None) -> None:
         """Ask for the detail of `frame`, or of the next frame that draws. Any thread may."""
@@ -28,6 +25,7 @@ class DetailRequests:
             self._frames.add(frame)
         else:
             warn_once(("detail", frame), f"frame {frame} is over, so it has no GPU detail")
+        self.is_active = True
 
     def keep(self, frame: int, draws: bytes, untimed: int, warning: str) -> None:
         """Put a frame's timed draws in every later capture, though the history moves on."""
@@ -43,3 +41,6 @@ class DetailRequests:
         if draws:
             self.wants_next = False
         self.is_on = self.wants_next or frame + 1 in self._frames
+        self.is_active = False  # first, since another thread may be making a request
+        if self.wants_next or self._frames:
+            self.is_active = True

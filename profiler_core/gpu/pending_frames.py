@@ -10,6 +10,8 @@ from framescope.core.model.records import SPAN
 
 MAX_PENDING = 128  # frames: a context that is never current again would hold them for ever
 
+_READY = GpuStatus.READY  # an enum's member is slow to look up
+
 
 class Delivery(NamedTuple):
     """One queue's results for one frame."""
@@ -59,11 +61,15 @@ class PendingFrames:
 
     def _with(self, frame: Frame, delivery: Delivery) -> Frame:
         _number, track, block, draws = delivery
+        is_only = frame.gpu_awaited == (track,) and not frame.gpu_outcome
+        if is_only and block and not (draws or block.dropped):  # nearly always
+            busy_ns = self._busy_ns(block.records, block.follows_ns)
+            return frame.with_gpu((*frame.blocks, block), _READY, (), busy_ns)
         if draws:
             earlier = frame.attachments.get(gpu_detail.ATTACHMENT, b"")
             frame = frame.with_attachments(**{gpu_detail.ATTACHMENT: earlier + draws})
         blocks = (*frame.blocks, block) if block else frame.blocks
-        outcome = GpuStatus.READY if block and not block.dropped else GpuStatus.DROPPED
+        outcome = _READY if block and not block.dropped else GpuStatus.DROPPED
         awaited = tuple([other for other in frame.gpu_awaited if other != track])
         busy_ns = self._busy_in([each for each in blocks if each.track.is_gpu])
         return frame.with_gpu(blocks, max(frame.gpu_outcome, outcome), awaited, busy_ns)

@@ -19,6 +19,8 @@ MAX_CONTEXTS = 32
 # With cold caches, a poll costs ten times what each frame in it does. So frames are gathered.
 POLL_PERIOD_NS = 125_000_000
 
+_NONE = GpuStatus.NONE  # an enum's member is slow to look up
+
 
 @dataclass(slots=True, eq=False)
 class _Context:
@@ -204,7 +206,7 @@ class GpuQueues:
                 awaited += self.devices.close_frame(frame) if self.devices else ()
         if self.detailed_draws or self.detail.is_active:
             self._close_detail(frame)
-        outcome, self._outcome = self._outcome, GpuStatus.NONE
+        outcome, self._outcome = self._outcome, _NONE
         return outcome, tuple(awaited)
 
     def _close_detail(self, frame: int) -> None:

@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Callable
 
-from framescope.core.model.frames import Frame, GpuStatus
+from framescope.core.model.frames import Frame, GpuStatus, TrackKind
 from framescope.core.model.gpu_report import GpuReport, report_of
 from framescope.core.model.sites import Sites
 
 MAX_REPORTS = 256
+
+_REPORTED, _GPU = (GpuStatus.READY, GpuStatus.DROPPED), TrackKind.GPU
 
 
 class Reports:
@@ -19,8 +21,8 @@ class Reports:
         self._latest: Frame | None = None
 
     def add(self, frame: Frame) -> None:
-        if frame.gpu_outcome in (GpuStatus.READY, GpuStatus.DROPPED):
-            blocks = tuple([block for block in frame.blocks if block.track.is_gpu])
+        if frame.gpu_outcome in _REPORTED:
+            blocks = tuple([block for block in frame.blocks if block.track.kind == _GPU])
             self._latest = kept = frame.with_gpu(blocks, frame.gpu_outcome, (), frame.gpu_busy_ns)
             self._unread.append(kept)
 

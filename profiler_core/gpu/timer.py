@@ -129,7 +129,7 @@ class GpuTimer:
     def close_frame(self, frame: int) -> bool:
         """Take the stamps of `frame`, on any thread. Returns whether results are to come."""
         if taken := self.stamps.take():
-            self.in_flight.append(Batch(frame, self._calibration, *taken))
+            self.in_flight.append(tuple.__new__(Batch, (frame, self._calibration, *taken)))
         return bool(taken)
 
     def poll(self) -> Result | None:
@@ -137,14 +137,14 @@ class GpuTimer:
         if not self.in_flight:
             return None
         batch, ticks = self.in_flight[0], None
-        if not all(probe.is_ready(batch.edge_count) for probe in self.probes):
+        if self.probes and not all(probe.is_ready(batch.edge_count) for probe in self.probes):
             return None
         try:
             if (ticks := self.source.read(batch.queries)) is None:
                 return None
         except VoidError:
             pass
-        measured = [probe.read(batch.edge_count) for probe in self.probes]
+        measured = [probe.read(batch.edge_count) for probe in self.probes] if self.probes else []
         self.in_flight.popleft()
         self.pool += batch.queries
         if ticks is not None and (result := self._resolve(batch, ticks, measured)):
@@ -160,7 +160,7 @@ class GpuTimer:
         )
         if not fields:
             return None
-        resolved = Resolved(*fields)
+        resolved = tuple.__new__(Resolved, fields)
         self.largest_correction_ns = max(self.largest_correction_ns, resolved.early_ns)
         block = Block(
             self.track,

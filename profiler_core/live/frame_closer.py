@@ -17,6 +17,10 @@ from framescope.core.recorder.state import RecordingState
 
 _WAIT, _OVERLAY = int(Kind.WAIT), int(Kind.OVERLAY)  # an enum's member is slow to look up
 
+# An occasional measurement sees the first frames, each hitch, and at least these many of the rest.
+FIRST_FRAMES = 32
+OCCASIONAL_FRAMES, OCCASIONAL_NS = 8, 150_000_000
+
 
 class FrameCloser:
     """The caller of close() holds the profiler's lock."""
@@ -32,7 +36,10 @@ class FrameCloser:
         self.budget = Budget()
         self.on_closed: Callable[[Frame, bool], None] = lambda frame, has_fired: None
         self._state, self._gpu, self._history, self._triggers = state, gpu, history, triggers
-        self._measurements: dict[Measurement, Boundary] = {}  # replaced, never changed
+        # Replaced, and never changed. The second lacks the occasional ones.
+        self._measurements: dict[Measurement, Boundary] = {}
+        self._of_each_frame: dict[Measurement, Boundary] = {}
+        self._occasion_ns = 0
         self._detector, self._idle_detector = detect.Detector(), detect.Detector()
 
     @property
@@ -48,16 +55,21 @@ class FrameCloser:
     def measurements(self) -> list[Measurement]:
         return list(self._measurements)
 
-    def add(self, measurement: Measurement, name: str) -> None:
-        """Have `measurement` add to each frame. If it fails, it alone is turned off, by `name`."""
-        self._measurements = {**self._measurements, measurement: Boundary(name)}
+    def add(self, measurement: Measurement, name: str, is_occasional: bool = False) -> None:
+        """Have `measurement` add to each frame, or only to one every so often.
+
+        If it fails, it alone is turned off, by `name`.
+        """
+        added = {measurement: Boundary(name)}
+        self._measurements = self._measurements | added
+        if not is_occasional:
+            self._of_each_frame = self._of_each_frame | added
 
     def remove(self, measurement: Measurement) -> None:
-        self._measurements = {
-            other: boundary
-            for other, boundary in self._measurements.items()
-            if other is not measurement
-        }
+        self._measurements, self._of_each_frame = (
+            {other: boundary for other, boundary in group.items() if other is not measurement}
+            for group in (self._measurements, self._of_each_frame)
+        )
 
     def close(self, now_ns: int) -> None:
         """End the frame being recorded, and begin the next."""
@@ -135,7 +147,11 @@ class FrameCloser:
         state.annotations.take()
 
     def _measure(self, draft: FrameDraft) -> None:
-        for measurement, boundary in self._measurements.items():
+        number, due = draft.number, self._of_each_frame
+        is_turn = number < FIRST_FRAMES or not number % OCCASIONAL_FRAMES
+        if is_turn or draft.is_hitch or draft.end_ns >= self._occasion_ns:
+            due, self._occasion_ns = self._measurements, draft.end_ns + OCCASIONAL_NS
+        for measurement, boundary in due.items():
             if not boundary.failed:
                 try:  # free, unlike `with`
                     measurement.add_to(draft)

@@ -10,6 +10,7 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.frames import BUDGET_COLUMN, SUMMARY, Frame
 from framescope.core.model.thumbnails import MAX_RECENT, Thumbnail
 from framescope.core.notices import warn_once
+from framescope.core.recorder.backend import Backend, best
 
 DEFAULT_FRAMES = 600
 MAX_BYTES = 512 << 20
@@ -43,7 +44,11 @@ def _size_bytes(captures: list[Capture]) -> int:
 class History:
     """Changed only under the profiler's lock."""
 
-    def __init__(self, capture_of: Callable[[tuple[Frame, ...]], Capture]) -> None:
+    def __init__(
+        self, capture_of: Callable[[tuple[Frame, ...]], Capture], backend: Backend | None = None
+    ) -> None:
+        backend = backend or best()
+        self._summary_of, self._size_of = backend.frame_summary, backend.frame_size
         self.max_frames = DEFAULT_FRAMES
         self.max_bytes = MAX_BYTES
         self.frames: deque[Frame] = deque()
@@ -83,8 +88,8 @@ class History:
         self.frames.append(frame)
         budget_ns = frame.columns.get(BUDGET_COLUMN, 0)
         self._budgets[budget_ns] = self._budgets.get(budget_ns, 0) + 1
-        self.summaries += frame.summary()
-        self._sizes.append(size := frame.size_bytes)
+        self.summaries += self._summary_of(frame)
+        self._sizes.append(size := self._size_of(frame))
         self.size_bytes += size
         while len(self.frames) > self.max_frames:
             self._evict()
@@ -117,18 +122,22 @@ class History:
     def replace(self, frame: Frame) -> None:
         """Put a copy with more GPU results in place of a frame, wherever that is held."""
         if (position := self._position(frame.number)) is not None:
-            size = frame.size_bytes
+            size = self._size_of(frame)
             self.size_bytes += size - self._sizes[position]
             self._sizes[position] = size
             self.frames[position] = frame
             start = position * SUMMARY.size
-            self.summaries[start : start + SUMMARY.size] = frame.summary()
+            self.summaries[start : start + SUMMARY.size] = self._summary_of(frame)
         self._keeper.replace(frame)
         for listener in self.replace_listeners:
             listener(frame)
 
     def _position(self, number: int) -> int | None:
         # From the newest: late GPU results are the only reason to look.
+        frames = self.frames
+        age = frames[-1].number - number if frames else -1
+        if 0 <= age < len(frames) and frames[-1 - age].number == number:  # none was left out since
+            return len(frames) - 1 - age
         for age, frame in enumerate(reversed(self.frames)):
             if frame.number <= number:
                 return len(self.frames) - 1 - age if frame.number == number else None

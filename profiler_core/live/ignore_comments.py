@@ -10,6 +10,8 @@ from framescope.core.model.sites import Kind
 from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
 
+FILES_AT_A_TIME = 2  # after start-up
+
 _COMMENT = re.compile(r"#\s*framescope:\s*ignore\b")
 
 
@@ -27,10 +29,8 @@ class IgnoreComments:
         if len(self._functions) != self._function_count or len(self._sites) != self._site_count:
             with contextlib.suppress(KeyError):  # another thread is halfway through adding a site
                 self._note_new_files()
-        while self._unread:
+        for _ in self._unread[: FILES_AT_A_TIME if draft.number else None]:
             self._read(self._unread.pop())
-            if draft.number:  # after start-up, one file a frame
-                break
 
     def _note_new_files(self) -> None:
         functions = list(map(Function._make, self._functions.rows(self._function_count)))

@@ -45,7 +45,7 @@ class Profiler:
         self.gpu_scope, self.counter = state.recorder.gpu_scope, state.counter
 
         self.lock = real_threads.RLock()
-        self.history = History(self._capture_of)
+        self.history = History(self._capture_of, self.backend)
         self.triggers = Triggers(self.sites, state.tables, self.backend.longest_ns)
         self.listeners = Listeners(self.recorder, self.sites)
         self.frame_listeners: list[Callable[[Frame], None]] = []
@@ -57,7 +57,7 @@ class Profiler:
         self.closer = FrameCloser(state, self.gpu, self.history, self.triggers)
         self.closer.on_closed = self._announce
         self._fingerprinter = Fingerprinter(state)
-        self.closer.add(self._fingerprinter, "fingerprinting source files")
+        self.closer.add(self._fingerprinter, "fingerprinting source files", is_occasional=True)
         self.gpu_resources = LiveResources(state, self.closer.add)
         self.sampler: Sampler | None = None
         self._tracer: Tracer | None = None
@@ -138,11 +138,11 @@ class Profiler:
             if not self._boundary.failed:
                 self.closer.discard_until(self.now_ns())
 
-    def end_frame(self) -> int:
-        """End the frame being recorded, and return the time at which the next starts."""
+    def end_frame(self, ended_ns: int = 0) -> int:
+        """End the frame being recorded, now or as of `ended_ns`. Return when the next starts."""
         self.recorder.end_run()
         with self._boundary, self.lock:
-            now_ns = self.now_ns()
+            now_ns = ended_ns if ended_ns > self.closer.start_ns else self.now_ns()
             if not self._boundary.failed:
                 self.closer.close(now_ns)
         gpu = self.gpu

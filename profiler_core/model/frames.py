@@ -19,10 +19,10 @@ NOTHING: Mapping[str, Any] = MappingProxyType(
     {}
 )  # a frame's columns or attachments, if it has none
 
-_COLUMN_BYTES = 70
-_TAGS_BYTES = 400  # a small dict and its values, roughly
-_OPEN_SPAN_BYTES = 200
-_FRAME_BYTES = 1000
+COLUMN_BYTES = 70
+TAGS_BYTES = 400  # a small dict and its values, roughly
+OPEN_SPAN_BYTES = 200
+FRAME_BYTES = 1000
 
 
 class TrackKind(IntEnum):
@@ -131,13 +131,13 @@ class Frame(NamedTuple):
 
     @property
     def size_bytes(self) -> int:
-        """Roughly the memory that the frame takes."""
-        size = _FRAME_BYTES + len(self.levels) + len(self.readings) + len(self.marks)
+        """Roughly the memory that the frame takes. record/frames.c has this and summary() too."""
+        size = FRAME_BYTES + len(self.levels) + len(self.readings) + len(self.marks)
         for block in self.blocks:
             size += len(block.records) + len(block.submissions) + len(block.counts)
-            size += len(block.tags or ()) * _TAGS_BYTES + len(block.open) * _OPEN_SPAN_BYTES
+            size += len(block.tags or ()) * TAGS_BYTES + len(block.open) * OPEN_SPAN_BYTES
         if self.columns:
-            size += len(self.columns) * _COLUMN_BYTES
+            size += len(self.columns) * COLUMN_BYTES
         if self.attachments:
             size += sum(map(len, self.attachments.values()))
         return size

@@ -5,6 +5,8 @@
 
 static PyMethodDef functions[] = {
     {"kind_times_ns", kind_times_ns, METH_VARARGS, NULL},
+    {"frame_summary", frame_summary, METH_O, NULL},
+    {"frame_size", frame_size, METH_O, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
     {"scan_pixels", scan_pixels, METH_VARARGS, NULL},
     {"cover_pixels", cover_pixels, METH_VARARGS, NULL},
@@ -45,6 +47,7 @@ PyMODINIT_FUNC PyInit__native(void)
 {
     PyTypeObject *types[] = {
         &SpiesType,         &BatchType,
+        &GuardType,         &GateType,           &ShortcutType,
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
         &TracerType,        &SamplerType,        &StampsType,

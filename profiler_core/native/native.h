@@ -125,7 +125,12 @@ int log_find(const Log *log, uint64_t token);
 int log_close(Log *log, int index, int64_t now_ns);
 int log_discard(Log *log, uint64_t token);
 
-/* record/records.c, record/memory.c */
+/* record/guard.c, record/shortcut.c */
+extern PyTypeObject GuardType, GateType, ShortcutType;
+
+/* record/frames.c, record/records.c, record/memory.c */
+PyObject *frame_summary(PyObject *module, PyObject *frame);
+PyObject *frame_size(PyObject *module, PyObject *frame);
 PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);

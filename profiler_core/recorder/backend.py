@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from framescope.core import extension
 from framescope.core.model import span_times
+from framescope.core.model.frames import Frame
 from framescope.core.recorder import protocols
 from framescope.core.recorder.fallback import log, recorder, stamps
 
@@ -20,6 +21,8 @@ class Backend(NamedTuple):
     Stamps: Callable[..., protocols.Stamps]
     kind_times_ns: Callable[[bytes, bytearray, int, int], tuple[int, ...]]
     longest_ns: Callable[[bytes, bytearray], int]
+    frame_summary: Callable[[Frame], bytes]
+    frame_size: Callable[[Frame], int]
     native: ModuleType | None = None  # for what has no fallback
     why_not_c: str = ""
 
@@ -32,6 +35,8 @@ PYTHON = Backend(
     stamps.Stamps,
     span_times.kind_times_ns,
     span_times.longest_ns,
+    Frame.summary,
+    lambda frame: frame.size_bytes,
 )
 
 
@@ -48,6 +53,8 @@ def load_c() -> Backend:
         native.Stamps,
         native.kind_times_ns,
         native.longest_ns,
+        native.frame_summary,
+        native.frame_size,
         native,
     )
 

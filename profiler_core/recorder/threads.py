@@ -47,8 +47,22 @@ class ThreadState:
             spans = tuple([span for span in spans if span.depth != SILENT])
         if not records and latest_ns < now_ns:  # other threads run on while a frame is closed
             latest_ns = now_ns
-        fields = self.track, records, earliest_ns, latest_ns, tags, spans, b"", dropped
-        return tuple.__new__(Block, (*fields, 0, cpu_ns, b""))
+        return tuple.__new__(  # spares the Python call in Block()
+            Block,
+            (
+                self.track,
+                records,
+                earliest_ns,
+                latest_ns,
+                tags,
+                spans,
+                b"",
+                dropped,
+                0,
+                cpu_ns,
+                b"",
+            ),
+        )
 
     def has_ended(self) -> bool:
         thread = self.thread()
@@ -145,6 +159,9 @@ class Threads:
                 counts = render_counts.added(counts, more) if counts else more
             contents = state.log.take() or _NOTHING
             cpu_ns = state.cpu.since_last_ns() if self.reads_cpu_time and not ended else UNKNOWN
+            if state is caller and contents.is_plain and contents.records and not contents.dropped:
+                blocks.append(own := state.block(contents, now_ns, cpu_ns))  # as in most frames
+                continue
             if ended:
                 self._forget(state)
             if ended or not contents.is_plain:

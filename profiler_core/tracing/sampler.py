@@ -58,6 +58,7 @@ class Sampler:
         )
         self._functions.extend([tuple(samples.UNKNOWN_FUNCTION)])
         self._stacks.extend([tuple(samples.UNKNOWN_STACK)])
+        self._row_counts = len(self._functions), len(self._stacks)
         self._is_fetching = False
         self._native = None
         self._report("")
@@ -103,17 +104,23 @@ class Sampler:
         self._is_fetching = True
         try:
             packed = native.read(start_ns, end_ns, self._tracks, forgets)
-            if news := native.news(len(self._functions), len(self._stacks)):
-                functions, nodes, lost = news
-                self._functions.extend([tuple(self._describe(*each)) for each in functions])
-                self._stacks.extend(nodes)
-                if lost:
-                    self._state.drops["sampled stacks"] += lost
+            if news := native.news(*self._row_counts):
+                self._add_rows(*news)
         except OSError as error:
             self._give_up(error)
         finally:
             self._is_fetching = False
         return packed
+
+    def _add_rows(self, functions: list[Any], nodes: list[Any], lost: int) -> None:
+        try:
+            if functions:
+                self._functions.extend([tuple(self._describe(*each)) for each in functions])
+            self._stacks.extend(nodes)
+        finally:
+            self._row_counts = len(self._functions), len(self._stacks)
+        if lost:
+            self._state.drops["sampled stacks"] += lost
 
     def _describe(self, name: str, file: str, first_line: int, globals_at: int) -> Function:
         if (module := self._modules.get((globals_at, file))) is None:

@@ -14,7 +14,6 @@ from framescope.stage.idleness import IDLE_S
 from framescope.stage.stage import Stage
 from framescope.view.key_names import glfw_key_name
 
-_MASKED = ("GetKey", "GetMouseButton", "GetCursorPos", "SetCursorPos")
 _RELEASE = 0
 
 
@@ -40,8 +39,11 @@ class _Host:
             patches.hook(library, name, self._wait_events)
         for name in CALLBACKS:
             patches.hook(library, f"glfwSet{name}Callback", partial(self._set_callback, name))
-        for name in (*_MASKED, "GetInputMode", "SetInputMode"):
+        for name in ("SetCursorPos", "GetInputMode", "SetInputMode"):
             patches.hook(library, f"glfw{name}", partial(self._masked, name))
+        for name in ("GetKey", "GetMouseButton", "GetCursorPos"):
+            gate = stage.gates.keys if name == "GetKey" else stage.gates.pointer
+            patches.hook_behind(gate, library, f"glfw{name}", partial(self._polled, name))
         patches.cleanups.append(self._unhook_windows)
 
     def _create_window(self, real: Callable[..., Any], *args: Any) -> Any:
@@ -65,19 +67,22 @@ class _Host:
         return self._windows[key]
 
     def _swap_buffers(self, real: Callable[..., Any], handle: Any) -> Any:
+        stage, since_ns = self._stage, self._stage.now_ns()
         if not handle:
             return real(handle)
-        return self._stage.present(self._window(handle), partial(real, handle))
+        result = stage.present(self._window(handle), partial(real, handle), since_ns=since_ns)
+        stage.book_own_time(since_ns)
+        return result
 
-    def _idle(self, will_block: bool) -> None:
+    def _idle(self, will_block: bool, since_ns: int = 0) -> None:
         for window in list(self._windows.values()):
             window.finish()
-            self._stage.idle(window, will_block)
+            self._stage.idle(window, will_block, since_ns)
 
     def _poll_events(self, real: Callable[..., Any]) -> None:
         self._raw.held.replay()
         real()
-        self._idle(will_block=False)
+        self._idle(False, self._stage.now_ns())
 
     def _wait_events(self, real: Callable[..., Any], *timeout: Any) -> None:
         if self._raw.held.replay():  # those were the events to wait for
@@ -112,6 +117,11 @@ class _Host:
             return real(handle, callback)
         previous, window.theirs[name] = window.theirs[name], address(callback)
         return CALLBACKS[name](previous or 0)
+
+    def _polled(self, name: str, real: Callable[..., Any], handle: Any, *args: Any) -> Any:
+        result, stage = self._masked(name, real, handle, *args), self._stage
+        stage.gates.open_for(stage.ask(stage.window, lambda router: router))
+        return result
 
     def _masked(self, name: str, real: Callable[..., Any], handle: Any, *args: Any) -> Any:
         """What a game that polls must not see, or do, while we have the input."""

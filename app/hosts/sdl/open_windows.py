@@ -33,7 +33,7 @@ class SdlWindows:
 
     @property
     def main(self) -> SdlWindow | None:
-        window = self._stage.window
+        window = self._stage.window_overlay.window
         return window if isinstance(window, SdlWindow) and window.sdl is self.sdl else None
 
     def get(self, handle: int, kind: type[_W]) -> _W:
@@ -55,9 +55,9 @@ class SdlWindows:
         for handle in list(self._windows):
             self.release(handle)
 
-    def events_read(self, will_block: bool = False) -> None:
+    def events_read(self, will_block: bool = False, since_ns: int = 0) -> None:
         self._has_read_events = True
-        self._stage.idle(self.main, will_block)
+        self._stage.idle(self.main, will_block, since_ns)
 
     def wait_for_event(
         self,
@@ -76,14 +76,22 @@ class SdlWindows:
                 timeout_ms = max(1, round((deadline_s - real_time.game_s()) * 1000))
 
     def present(
-        self, window: SdlWindow, call: str, real: Callable[[], Any], dirty: list[Box] | None = None
+        self,
+        window: SdlWindow,
+        call: str,
+        real: Callable[[], Any],
+        dirty: list[Box] | None = None,
+        since_ns: int = 0,
     ) -> Any:
-        if isinstance(window, SurfaceWindow):
+        stage = self._stage
+        if type(window) is SurfaceWindow:
             window.dirty = dirty
-        is_main = self._stage.window in (None, window)
-        ends_frame = not is_main or not self._is_same_frame(call, dirty is not None)
-        result = self._stage.present(window, partial(window.present, real), ends_frame)
-        if self._stage.window is window:
+        may_go_on = self._follows_events and not self._has_read_events  # in one turn of the loop
+        ends_frame = not (
+            may_go_on and stage.window in (None, window) and self._is_same_frame(call, dirty)
+        )
+        result = stage.present(window, partial(window.present, real), ends_frame, None, since_ns)
+        if stage.window_overlay.window is window:
             self._present_s = real_time.game_s()
             if ends_frame:
                 self._follows_events, self._has_read_events = self._has_read_events, False
@@ -91,14 +99,15 @@ class SdlWindows:
                 self._frame_call, self._frame_s = call, self._present_s
             else:
                 self._stage.profiler.closer.extra_presents += 1
+        if since_ns:
+            stage.book_own_time(since_ns)
         return result
 
-    def _is_same_frame(self, call: str, is_partial: bool) -> bool:
+    def _is_same_frame(self, call: str, dirty: list[Box] | None) -> bool:
         """Games show a frame rectangle by rectangle, or call both flip() and update()."""
         now_s = real_time.game_s()
         # A loop that ticks in each turn says itself when the turn is over, however long the gap.
         awaits_tick = self._follows_tick and not self.has_ticked
         is_prompt = awaits_tick or now_s - self._present_s < SAME_FRAME_GAP_S
         is_prompt = is_prompt and now_s - self._frame_s < SAME_FRAME_LIMIT_S
-        is_one_turn = self._follows_events and not self._has_read_events
-        return is_prompt and is_one_turn and (is_partial or call != self._frame_call)
+        return is_prompt and (dirty is not None or call != self._frame_call)

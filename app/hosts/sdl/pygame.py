@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from framescope.core.gpu.gl import entry_points
+from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.hosts.sdl.non_gl_windows import Box, NonGlWindow, SurfaceWindow
 from framescope.hosts.sdl.open_windows import SdlWindows
@@ -39,7 +40,7 @@ class _Host:
         for module in (display, pygame):
             hook(module, "quit", self._quit)
         for name in ("tick", "tick_busy_loop"):
-            hook(pygame.time.Clock, name, partial(self._tick, f"Clock.{name}"))
+            stage.patches.replace(pygame.time.Clock, name, partial(self._timed_tick, name))
         for name in ("wait", "delay"):
             stage.time_waits(pygame.time, name, f"time.{name}")
         if hasattr(pygame, "Window"):
@@ -49,14 +50,21 @@ class _Host:
             "pygame._sdl2.video", lambda video: hook(video.Renderer, "present", self._present)
         )
 
-    def _tick(
-        self, name: str, real: Callable[..., int], clock: Any, /, *args: Any, **keywords: Any
-    ) -> int:
-        elapsed_ms = self._stage.wait(name, real, clock, *args, **keywords)
-        self._windows.has_ticked = True
-        if frame_rate := float(args[0] if args else keywords.get("framerate", 0)):
-            self._stage.note_limit(1 / frame_rate)
-        return elapsed_ms
+    def _timed_tick(self, name: str, real: Callable[..., int]) -> Callable[..., int]:
+        """Return a method of Clock as a wait. Our part comes first, and so shortens the sleep."""
+        windows, note_limit = self._windows, self._stage.note_limit
+
+        def tick(*args: Any, **keywords: Any) -> int:
+            windows.has_ticked = True
+            frame_rate = args[1] if len(args) > 1 else keywords.get("framerate")
+            if frame_rate is not None:
+                try:  # noqa: SIM105
+                    note_limit(1 / float(frame_rate))
+                except (TypeError, ValueError, ArithmeticError):
+                    pass  # it sets no limit, or pygame will raise
+            return real(*args, **keywords)
+
+        return self._stage.profiler.recorder.wrap_calls(tick, f"Clock.{name}", Kind.WAIT, True)
 
     def _handles(self) -> Iterator[int]:
         number = 0
@@ -97,17 +105,17 @@ class _Host:
         return Pixels(surface._pixels_address, surface.get_pitch(), surface.get_size(), XRGB8888)
 
     def _flip(self, real: Callable[[], None]) -> Any:
-        window = self._display_window()
-        return self._windows.present(window, "flip", real) if window else real()
+        since_ns, window = self._stage.now_ns(), self._display_window()
+        return self._windows.present(window, "flip", real, None, since_ns) if window else real()
 
     def _update(self, real: Callable[..., None], *args: Any) -> Any:
-        window = self._display_window()
         if len(args) == 1 and isinstance(args[0], Iterator):
             args = (list(args[0]),)
+        since_ns, window = self._stage.now_ns(), self._display_window()
         dirty = self._boxes(args) if args else None
         if not isinstance(window, SurfaceWindow) or (args and dirty is None):
             return real(*args)  # which raises
-        return self._windows.present(window, "update", partial(real, *args), dirty)
+        return self._windows.present(window, "update", partial(real, *args), dirty, since_ns)
 
     def _boxes(self, args: tuple[Any, ...]) -> list[Box] | None:
         rect = self._pygame.Rect

@@ -8,6 +8,8 @@ from framescope.core import real_time
 from framescope.patching.patches import Patches
 from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
 
+_VISIBLE = Cursor.VISIBLE  # an enum's member is slow to look up
+
 
 class PygameCursor:
     def __init__(self, patches: Patches, pygame: Any) -> None:
@@ -16,6 +18,8 @@ class PygameCursor:
         self._lent_settings: dict[str, Any] | None = None  # the game's, while we have the cursor
         event, mouse = pygame.event, pygame.mouse
         self._real = vars(mouse) | {"get_grab": event.get_grab, "set_grab": event.set_grab}
+        self._is_visible = mouse.get_visible
+        self._is_relative = getattr(mouse, "get_relative_mode", lambda: False)
         patches.hook(mouse, "set_pos", self._set_pos)
         for module, setting in ((event, "grab"), (mouse, "visible"), (mouse, "relative_mode")):
             patches.hook(module, f"get_{setting}", partial(self._get_setting, setting))
@@ -43,6 +47,8 @@ class PygameCursor:
         return self._lent_settings or {name: get() for name, get in getters.items() if get}
 
     def wanted(self) -> Cursor:
+        if self._is_visible() and not self._is_relative() and self._lent_settings is None:
+            return _VISIBLE
         settings = self._settings()
         is_relative = settings.get("relative_mode", False)
         return classify_cursor(

@@ -55,11 +55,12 @@ class PygameInput:
         hook(event, "poll", self._poll)
         hook(event, "pump", self._pump)
         hook(event, "wait", self._wait)
+        hook_behind, gates = stage.patches.hook_behind, stage.gates
         for name in ("get_pressed", "get_just_pressed", "get_just_released"):
-            hook(mouse, name, self._buttons)
-            hook(key, name, self._key_states)
-        hook(mouse, "get_pos", self._get_pos)
-        hook(mouse, "get_rel", self._get_rel)
+            hook_behind(gates.pointer, mouse, name, self._buttons)
+            hook_behind(gates.keys, key, name, self._key_states)
+        hook_behind(gates.pointer, mouse, "get_pos", self._get_pos)
+        hook_behind(gates.pointer, mouse, "get_rel", self._get_rel)
 
     def _ask(self, question: Callable[..., Any], *args: Any) -> Any:
         return self._stage.ask(self._windows.main, question, *args)
@@ -149,9 +150,10 @@ class PygameInput:
 
     def _pump(self, real: Callable[[], None]) -> None:
         real()
+        since_ns = self._stage.now_ns()
         if not self._reads_all:
             self._ask(self._sift)
-        self._windows.events_read()
+        self._windows.events_read(False, since_ns)
 
     def _peek(self, real: Callable[..., Any], eventtype: Any = None, pump: bool = True) -> Any:
         if self._reads_all:
@@ -186,8 +188,10 @@ class PygameInput:
             events = self._read_some(real, eventtype, pump, exclude)
             return [e for e in events if e.type in SIFTED_TYPES or not self._ask(self._route, e)]
         self._has_read_all = self._reads_all = True
-        events = [event for event in real(None, pump) if not self._takes(event)]
-        self._windows.events_read()
+        events, since_ns = real(None, pump), self._stage.now_ns()
+        if events:
+            events = [event for event in events if not self._takes(event)]
+        self._windows.events_read(False, since_ns)
         return events
 
     def _poll(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
@@ -209,8 +213,10 @@ class PygameInput:
         is_blocked = self._is_blocked
         self._reads_all, self._has_read_all = self._has_read_all, False
         if not self._reads_all:
+            self._stage.gates.close()
             self._catch_up(router)
         elif is_blocked(self._input_types):
+            self._stage.gates.close()
             self._follow_pointer(router)
             if is_blocked((KEY_DOWN, KEY_UP)):
                 self._poll_keys(router)
@@ -250,11 +256,13 @@ class PygameInput:
         if not self._reads_all:
             self._ask(self._catch_up)
         router: InputRouter | None = self._ask(lambda router: router)
+        if not self._stranded:
+            self._stage.gates.open_for(router)
         return router
 
     def _buttons(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         states = real(*args, **keywords)
-        if any(states) and (router := self._router()):
+        if (router := self._router()) and any(states):
             buttons = zip(states, _POLLED_BUTTONS, strict=False)
             return tuple(
                 down and not (router.hides_button(button) or button in self._stranded)
