@@ -58,6 +58,12 @@ static PyObject *argument_value(const Argument *argument, const Call *call)
 int64_t argument_number(const Argument *argument, const Call *call, int64_t if_not_given)
 {
     if (!argument->is_given) return if_not_given;
+    if (argument->position >= 0 && argument->position < call->count) { /* mostly a plain integer */
+        PyObject *given = call->values[argument->position];
+        int overflow;
+        long plain = PyLong_Check(given) ? PyLong_AsLongAndOverflow(given, &overflow) : -1;
+        if (plain >= 0) return plain;
+    }
     PyObject *value = argument_value(argument, call);
     int64_t number = plain_number(value);
     Py_XDECREF(value);

@@ -236,11 +236,14 @@ static int goes_on(Stamps *self, Recorder *recorder, Log *log, uint64_t hash)
     const RecentPath *recent = recent_path(self, hash);
     if (recent->hash != hash || recent->frame != self->automatic.frame) return 0;
     const Path *path = &recent->path;
-    if (recorder_now(recorder) - self->automatic.drawn_ns >= CONTEXT_SWITCH_NS) return 0;
+    int64_t now_ns = recorder_now(recorder);
+    if (now_ns - self->automatic.drawn_ns >= CONTEXT_SWITCH_NS) return 0;
     Plan plan = plan_for(self, path, log->drawing.draw.target);
     if (plan.action != STAY) return 0;
     follow(self, recorder, log, path, plan);
     note_draw(self, &log->drawing.draw);
+    /* The clock is much of our cost, so one reading serves for both ends of the draw. */
+    if (log->drawing.draw.is_timed) self->automatic.drawn_ns = now_ns;
     return 1;
 }
 
@@ -294,7 +297,7 @@ int run_after_draw(Recorder *recorder, Log *log)
     Draw *draw = &log->drawing.draw;
     if (!draw->is_timed) return 0;
     draw->is_timed = 0;
-    self->automatic.drawn_ns = recorder_now(recorder);
+    if (!self->automatic.drawn_ns) self->automatic.drawn_ns = recorder_now(recorder);
     if (draw->stamp == NO_STAMP && !wants_spare_stamp(self)) return 0;
     Py_INCREF(self);
     int status = stamps_are_current(self);

@@ -84,7 +84,7 @@ typedef struct {
     char is_merging; /* the innermost is a merged span */
     uint64_t target;
     uint32_t draws;   /* of the stretch */
-    int64_t drawn_ns; /* when the last one returned; 0 if drawing that we cannot see may go on */
+    int64_t drawn_ns; /* about when the last one returned; 0 if drawing that we cannot see may go on */
     uint32_t frame;   /* counts the calls of take() */
     int stretches, edges, spare_stamps; /* in this frame */
     int frame_draws, last_frame_draws;
