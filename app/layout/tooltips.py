@@ -88,20 +88,25 @@ def _frames_of(capture: Capture, span: Span) -> str:
     return f"{first}–{span.frame}" if first < span.frame else str(span.frame)
 
 
-def _muted_facts(
-    excerpt: Excerpt, span: Span, self_ns: int, shares: MutedShares, bars: Sequence[EstimateBar]
+def _self_facts(
+    excerpt: Excerpt, span: Span, shares: MutedShares, bars: Sequence[EstimateBar]
 ) -> list[tuple[str, str]]:
-    """Return the calls without spans that take up a span's self time, largest first."""
+    """Return a span's self time, and the calls inside it that have no spans, largest first."""
+    if (self_ns := excerpt.self_ns(span)) is None:
+        return [("Self time", "unknown")]
     table, sites = excerpt.table, excerpt.capture.sites
     position = min(int(table.end_ns.searchsorted(span.end_ns)), len(table.end_ns) - 1)
     found = shares.under(span.track.number, span.depth + 1, bool(table.is_hitch[position]))
     calls = next((each for number, each in found.items() if sites[number] == span.site), [])
+    if not calls:
+        return [("Self time", text.duration(self_ns) + (" so far" if span.frame is None else ""))]
+    own_ns = self_ns * max(0.0, 1 - sum(share for _, share in calls))
     counts: Counter[Site] = Counter()
     for bar in bars if span.start_ns >= table.start_ns[position] else ():
         if bar.depth == span.depth + 1 and span.start_ns <= bar.start_ns < span.end_ns:
             counts[bar.site] += bar.calls or 0
-    return [
-        (f"  {text.printable(site.name)}", wording.estimate(share * self_ns, counts[site]))
+    return [("Self time", wording.estimate(own_ns, None))] + [
+        (text.printable(site.name), wording.estimate(share * self_ns, counts[site]))
         for site, share in calls[:MAX_LISTED]
         if share >= LEAST_SHARE
     ]
@@ -126,11 +131,9 @@ def of_span(
 ) -> Details:
     """Return a span's tooltip. `known`, `shares` and `bars` are of the frames around it."""
     so_far = " so far" if span.frame is None else ""
-    self_ns = excerpt.self_ns(span)
     facts = [
         ("Duration", text.duration(span.duration_ns) + so_far),
-        ("Self time", "unknown" if self_ns is None else text.duration(self_ns) + so_far),
-        *(_muted_facts(excerpt, span, self_ns, shares, bars) if self_ns else ()),
+        *_self_facts(excerpt, span, shares, bars),
         *hottest_facts(known, span.site),
         ("Frame", _frames_of(excerpt.capture, span)),
     ]

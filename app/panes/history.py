@@ -10,7 +10,7 @@ from framescope.view.state import ViewState
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
 
-MARGIN_PX = 3  # for the marks that stand out of the plot
+MARGIN_EM = 0.25  # for the marks that stand out of the plot
 
 
 class FrameHistory:
@@ -34,7 +34,7 @@ class FrameHistory:
             view.select(self._pressed_on, columns.worst_at(pointer.x, table.duration_ns))
 
         is_hovered = pointer.hovered and not pointer.held
-        with canvas.layer("history", area.widened(MARGIN_PX)) as layer:
+        with canvas.layer("history", area.widened(canvas.px(MARGIN_EM))) as layer:
             self._paint(layer, area, axis)
             if is_hovered:
                 history.paint_range(layer, plot, axis, under, under, theme.DIM)

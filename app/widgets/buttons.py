@@ -80,7 +80,7 @@ class Buttons:
             canvas.fill(area._replace(top=area.bottom - canvas.px(0.15)), theme.ACCENT)
         colour = theme.TEXT if is_open or pointer.hovered else theme.CODE
         x = canvas.text(area.left + pad, area.top, area.height, face, colour) + canvas.px(0.3)
-        if badge is not None:
+        if badge:
             count = str(badge) if badge < 100 else "99+"
             canvas.text(x, area.top, area.height, count, theme.BAD if is_urgent else theme.FAINT)
         return self._note(name, pointer, hint)

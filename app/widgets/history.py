@@ -78,10 +78,11 @@ def paint_labels(canvas: Canvas, area: Area, scale: TimeScale, budget_ns: int) -
     """Label the scale, left of the plot in `area`: the budget, the top, and what fits between."""
     times_ns = [budget_ns, *reversed(scale.marks_ns)]
     taken: list[float] = []
+    spare = canvas.px(0.18)  # a digit is lower than its line
     for time_ns, height in zip(times_ns, scale.heights(np.array(times_ns)).tolist(), strict=True):
         y = round(area.bottom - height * area.height)
-        top = min(max(y - canvas.em / 2, area.top - 2), area.bottom - canvas.em + 2)
-        if all(abs(top - other) >= 0.85 * canvas.em for other in taken):
+        top = min(max(y - canvas.em / 2, area.top - spare), area.bottom - canvas.em + spare)
+        if all(abs(top - other) >= 0.8 * canvas.em for other in taken):
             label = f"{time_ns / 1e9:.3g} s" if time_ns >= 1e9 else f"{time_ns / 1e6:.3g} ms"
             x = area.left - canvas.width(label) - canvas.px(0.35)
             canvas.text(x, top, canvas.em, label, theme.FAINT if taken else theme.DIM)

@@ -66,7 +66,7 @@ def test_a_muted_call_is_a_marked_estimate_under_its_caller_where_it_ran(desk):
     assert desk.tooltip(point)["title"] == "Surface.blit ×1,500, about 4.0 ms"
 
     caller = desk.tooltip(desk.bar("Level.draw"))
-    assert caller["  Surface.blit"] == "×1,500, about 4.0 ms"
+    assert (caller["Surface.blit"], caller["Self time"]) == ("×1,500, about 4.0 ms", "about 4.0 ms")
     assert caller["Hottest line"] == "game.py:23, 4.0 ms a frame"
 
     desk.click_button("statistics")
