@@ -127,11 +127,9 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
         from framescope.cli import file_commands
 
         if parsed.command == "compare":
-            file_commands.show_comparison(
-                parsed.before, parsed.after, parsed.json, page=parsed.html
-            )
-        else:
-            file_commands.convert(parsed.source, parsed.target, parsed.sources)
+            paths = parsed.before, parsed.after
+            return file_commands.show_comparison(*paths, parsed.json, parsed.fail_if_slower, parsed.html)
+        file_commands.convert(parsed.source, parsed.target, parsed.sources)
     return 0
 
 

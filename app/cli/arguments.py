@@ -126,6 +126,7 @@ def _add_file_commands(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add = command("compare", help="say what changed from one capture to another").add_argument
     add("before", metavar="A")
     add("after", metavar="B")
+    add("--fail-if-slower", action="store_true", help="exit with 1 if frames or stutter got worse")
     add("--json", action="store_true", help="print JSON")
     add("--html", metavar="FILE", help="also write the comparison as a page to share")
 

@@ -1,4 +1,6 @@
+import json
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +11,7 @@ from framescope.core.analysis.compare.compare import as_data, compare
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from harness.clock import Clock
+from harness.in_process import in_process
 from harness.memory import run_with_memory
 from harness.scripted import ScriptedGame
 
@@ -79,6 +82,21 @@ def test_a_fall_is_never_a_rise_and_noise_says_why():
     assert "+" not in line and "noise" in line and "the other large sites changed more" in line
     assert all(bool(change["why"]) != change["significant"] for change in data["changes"])
     assert "the machine's speed" in str(compare(before, scaled(1.2, 1.2, 1.2)).aspects["work"])
+
+
+def test_fail_if_slower(tmp_path):
+    captures = {"a": limited(), "freezes": limited(freezes=FREEZES), "few": limited(frames=10)}
+    captures["cut"] = replace(limited(), is_cut_short=True)
+    for name, capture in captures.items():
+        capture.save(tmp_path / f"{name}.fscope")
+
+    def done(name, *flags):
+        return in_process("compare", *flags, "a.fscope", f"{name}.fscope", cwd=tmp_path)
+
+    assert [done(name, "--fail-if-slower").returncode for name in captures] == [0, 1, 2, 2]
+    quiet = done("freezes", "--json")
+    assert not quiet.returncode
+    assert "the main cause now: update at" in json.loads(quiet.stdout)["stutter"]["text"]
 
 
 def edited(name="update", first_line=10, gap=0, second_ms=2, presents=1):
