@@ -128,7 +128,9 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
 
         if parsed.command == "compare":
             paths = parsed.before, parsed.after
-            return file_commands.show_comparison(*paths, parsed.json, parsed.fail_if_slower, parsed.html)
+            return file_commands.show_comparison(
+                *paths, parsed.json, parsed.fail_if_slower, parsed.html
+            )
         file_commands.convert(parsed.source, parsed.target, parsed.sources)
     return 0
 

@@ -29,6 +29,7 @@ def install(stage: Stage, owner: StageOwner, options: Options) -> None:
     log = MemoryLog(
         profiler.state, profiler.history, lambda: owner.source.held, native, allocations
     )
+    log.has_overlay = options.draws_overlay
     profiler.closer.add(log, "following memory", is_occasional=not allocations)
     stage.patches.cleanups.append(partial(profiler.closer.remove, log))
 

@@ -40,6 +40,7 @@ class MemoryLog:
     ) -> None:
         self._state, self._history, self._held = state, history, held
         self._system, self._allocations = system, allocations
+        self.has_overlay = False  # whose memory nothing estimates
         self._readings: list[MemoryReading] = []
         self._lowest: MemoryReading | None = None  # since the last that was kept
         self._period_ns = FIRST_PERIOD_NS
@@ -65,6 +66,7 @@ class MemoryLog:
         reading = MemoryReading(time_ms, frame, private_bytes, self._own_bytes, alive_bytes)
         self._state.attachments[MEMORY] = {
             "readings": [*self._readings, reading],
+            "has_overlay": self.has_overlay,
             "resident_bytes": self._system.resident_bytes(),
             "grain_bytes": self._allocations.grain_bytes if self._allocations else 0,
         }
@@ -85,7 +87,9 @@ class MemoryLog:
         rows = len(state.sites) + sum(map(len, state.tables.copy().values()))
         if not history.frames:
             return rows * ROW_BYTES
-        older = [*history.older_hitches(), *filter(None, [self._held()])]
+        held = self._held()
+        pictures = {*history.thumbnails(), *(held.thumbnails if held else ())}
+        older = [*history.older_hitches(), *filter(None, [held])]
         oldest = history.frames[0].number
         older_frames = sum(
             min(len(each.frames), max(0, oldest - each.frames[0].number))
@@ -93,4 +97,4 @@ class MemoryLog:
             if each.frames
         )
         frames_bytes = history.size_bytes * (1 + older_frames / len(history.frames))
-        return round(frames_bytes) + rows * ROW_BYTES
+        return round(frames_bytes) + sum(len(each.pixels) for each in pictures) + rows * ROW_BYTES

@@ -1,9 +1,9 @@
 """Memory: the process's size over the whole run and, with `--memory`, the lines that allocate.
 
-A capture's attachment MEMORY is {"readings": [MemoryReading], "resident_bytes": the size at the
-last of them, "grain_bytes": what one sample of small allocations stands for, or 0 if they were not
-sampled}. The readings are thinned as the run goes on, so they reach back to its first frame,
-however short the history is.
+A capture's attachment MEMORY has "readings" (of MemoryReading), "resident_bytes" (at the last of
+them), "has_overlay" and "grain_bytes": what one sample of small allocations stands for, or 0 if
+they were not sampled. The readings are thinned as the run goes on, so they reach back to its first
+frame, however short the history is.
 
 While allocations are sampled, each frame has the column ALLOCATED_COLUMN, and its attachment
 ALLOCATIONS holds an ALLOCATION record for each line that was sampled in it.

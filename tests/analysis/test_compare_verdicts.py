@@ -11,6 +11,7 @@ from framescope.core.analysis.compare.compare import as_data, compare
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from harness.clock import Clock
+from harness.fake_gpu import FakeGpu
 from harness.in_process import in_process
 from harness.memory import run_with_memory
 from harness.scripted import ScriptedGame
@@ -136,15 +137,39 @@ def test_a_leak_that_is_new_or_gone():
     assert changes[0].text.startswith("a new leak of 60 MB a minute")
 
 
-def test_advice_is_gone_or_new_but_not_for_having_moved(monkeypatch):
+def test_advice_is_gone_or_new_but_not_for_moving_or_grazing_the_bar(monkeypatch):
     before, after = limited(), limited()
     given = {before: [("printing", 5), ("printing", 40)], after: [("printing", 47), ("limiter", 9)]}
 
     def rule(case):
-        return [Advice(kind, "", "game.py", at, 1e6, "", "") for kind, at in given[case.capture]]
+        yield from (
+            Advice(kind, "", "game.py", at, 1e6, "", "") for kind, at in given[case.capture]
+        )
+        yield Advice(
+            "all-pairs", "", "game.py", 70, 2.1e5 if case.capture is before else 1.9e5, "", ""
+        )
 
-    monkeypatch.setattr(advise, "RULES", {"printing": rule})
+    monkeypatch.setattr(advise, "RULES", [("printing", rule)])
     data = as_data(before, after, compare(before, after))
     listed = [[(each["id"], each["line"]) for each in side] for side in data["advice"].values()]
     assert listed == [[("printing", 5)], [("limiter", 9)]]
     assert "\nAdvice that is gone" in compare_text.comparison(data)
+
+
+def test_a_gpu_function_that_got_slower_makes_the_work_slower():
+    def drawn(water_ms):
+        clock = Clock()
+        profiler = Profiler(clock=clock, gpu_api=(gpu := FakeGpu(clock)))
+        for _ in range(60):
+            for name, cost_ms in (("sky", 2), ("water", water_ms)):
+                with profiler.gpu_scope(name):
+                    gpu.work(cost_ms)
+                    clock.advance(1)
+            clock.advance(14)
+            profiler.end_frame()
+        return profiler.snapshot()
+
+    data = as_data(before := drawn(3), after := drawn(6), compare(before, after))
+    real = [(each["name"], each["kind"]) for each in data["changes"] if each["significant"]]
+    assert real == [("water", "gpu")] and data["work"]["verdict"] == "slower"
+    assert any(line.startswith("GPU, ms a frame") for line in compare_text.comparison(data))

@@ -87,3 +87,11 @@ def test_damaged_readings_count_as_none(readings):
     attachment = {"readings": readings, "grain_bytes": 0, "resident_bytes": 1}
     capture = replace(run_with_memory(LEAKS["steady"], 1), attachments={MEMORY: attachment})
     assert memory_of(capture)["growth_mb_per_min"] is None
+
+
+def test_what_the_overlay_may_have_taken_is_no_leak():
+    capture = run_with_memory(lambda s, frame: s / 2, 20)
+    beside = replace(
+        capture, attachments={MEMORY: capture.attachments[MEMORY] | {"has_overlay": True}}
+    )
+    assert memory_of(capture)["leak"] and "may be framescope's doing" in memory_of(beside)["text"]

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections import deque
 
 import pygame
@@ -41,5 +42,6 @@ def update(frame):
 
 for frame in range(101):
     update(frame)
+    time.sleep(0.008)  # a game that does nothing but allocate is sampled coarsely
     fs.frame()
 fs.snapshot().save(sys.argv[1])

@@ -45,10 +45,10 @@ def test_more_survivors_than_there_is_room_for_still_add_up():
     try:
         kept = []
         for _ in range(80):
-            kept += [bytes(2015) for _ in range(250)]
-            time.sleep(0.027)  # any faster, and fewer would be sampled
+            kept += [bytes(2015) for _ in range(120)]
+            time.sleep(0.033)  # any faster, and fewer would be sampled
         profiler.end_frame()
-        assert max(sampler.alive_bytes) == pytest.approx(20_000 * 2048, rel=0.05)
+        assert max(sampler.alive_bytes) == pytest.approx(9600 * 2048, rel=0.05)
         assert sampler.grain_bytes > 2048
         del kept
         profiler.end_frame()

@@ -47,10 +47,7 @@ class Comparison(NamedTuple):
 
 
 def compare(before: Capture, after: Capture) -> Comparison:
-    memory_change, advice = (
-        findings.memory_change(before, after),
-        findings.advice_change(before, after),
-    )
+    memory_change, whole = findings.memory_change(before, after), (before, after)
     if gpu_warning((*before.all_frames, *after.all_frames)):
         before, after = _without_gpu(before), _without_gpu(after)
     key = site_keys(before, after)
@@ -79,6 +76,7 @@ def compare(before: Capture, after: Capture) -> Comparison:
     }
     verdicts = {key(each.site): each.verdict for each in changes if each.site.kind == Kind.CALL}
     lines = line_changes(before, after, key, verdicts, judge.drift if is_drift_taken_out else 1)
+    advice = findings.advice_change(*whole, lines)
     return Comparison(
         changes, aspects, lines, memory_change, advice, judge.drift, is_drift_taken_out, is_busy
     )

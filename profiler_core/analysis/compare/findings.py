@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from framescope.core.analysis.advice.advise import advise
-from framescope.core.analysis.advice.piece import Advice, short_place
+from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice, short_place
+from framescope.core.analysis.compare.line_changes import LineChange
+from framescope.core.analysis.lines import LineTime
 from framescope.core.analysis.memory.growth import Growth, growth_of
 from framescope.core.analysis.memory.growth_text import size
 from framescope.core.analysis.steady import steady_frames
@@ -11,7 +13,8 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.silencing import SILENCED, Silence
 
 LEAST_SIZE_SHARE = 0.1  # a smaller change of the process's size gets no mention
-LEAST_LEAK_S = 0.5  # of the time that the other run needed to show its leak
+CLEARLY_MATERIAL = 2  # times the bar
+LEAST_LASTING = 0.5  # of the time that the other run needed to show its leak
 
 
 class MemoryChange(NamedTuple):
@@ -37,7 +40,7 @@ def _judged(old: Growth, new: Growth) -> tuple[str, str]:
     if not (old.is_leak or new.is_leak):
         return "none", "neither run looks like a leak"
     leaking, other = (old, new) if old.is_leak else (new, old)
-    is_too_short = other.readings.seconds[-1] < LEAST_LEAK_S * leaking.readings.seconds[-1]
+    is_too_short = other.readings.seconds[-1] < LEAST_LASTING * leaking.readings.seconds[-1]
     if (other.bytes_per_s or 0) > (leaking.bytes_per_s or 0) / 2 or is_too_short:
         which = "earlier" if old.is_leak else "later"
         doubt = "is too short to tell" if is_too_short else f"grows by {_pace(other)}"
@@ -76,7 +79,15 @@ def _could_have(capture: Capture, piece: Advice) -> bool:
     return {Silence(), Silence(piece.id)}.isdisjoint(capture.tables[SILENCED].rows())
 
 
-def advice_change(before: Capture, after: Capture) -> AdviceChange:
+def _is_clear(piece: Advice, changed: list[LineTime | None]) -> bool:
+    """Return False for advice so near the bar that it comes and goes with no change to its line."""
+    worth_ns = piece.cost_ns if piece.gain_ns is None else piece.gain_ns
+    if worth_ns >= CLEARLY_MATERIAL * MATERIAL_NS or piece.hitch_ns or piece.harms_otherwise:
+        return True
+    return any(line and (line.file, line.line) == (piece.file, piece.line) for line in changed)
+
+
+def advice_change(before: Capture, after: Capture, lines: list[LineChange]) -> AdviceChange:
     """Return the advice that only one capture has. Lines move, so the nearest of a kind match."""
     old, new = advise(before), advise(after)
     pairs = [(one, other) for one in old for other in new if one.id == other.id]
@@ -84,6 +95,8 @@ def advice_change(before: Capture, after: Capture) -> AdviceChange:
         if one in old and other in new:
             old.remove(one)
             new.remove(other)
+    old = [piece for piece in old if _is_clear(piece, [each.before for each in lines])]
+    new = [piece for piece in new if _is_clear(piece, [each.after for each in lines])]
     return AdviceChange(
         [piece for piece in old if _could_have(after, piece)],
         [piece for piece in new if _could_have(before, piece)],

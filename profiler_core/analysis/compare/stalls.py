@@ -79,7 +79,8 @@ def _stalls_of(capture: Capture) -> _Stalls:
         if len(hitches) >= MAX_KEPT:  # the rest were lost, so go by the history's rate
             share = min(share, len(hitches) / max(1, len(hitches) - len(older)))
         count = round(count * share)
-    worst_ns = max([frames_ns.max(), *map(_games_ns, hitches)])
+    whole_ns = totals(turns_of(capture), lambda frame: frame.duration_ns)
+    worst_ns = max([whole_ns.max(), *(frame.duration_ns for frame in hitches)])
     return _Stalls(
         np.sort(late)[::-1], np.sort(on_cpu)[::-1], count, typical_ns, len(hitches), worst_ns
     )

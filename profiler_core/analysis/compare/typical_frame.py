@@ -59,7 +59,7 @@ def _time(
     if not (is_explained and abs(change_ns) > abs(explained_ns) / 2):
         why = (_why_machine(shift, judge) if judge else "") if is_real else series.why_noise(shift)
     if not why and abs(change_ns) < least_ns:
-        why = "that is too small a part of the frame"
+        why = "the change is too small a part of the frame"
     return Aspect("noise" if why else _direction(change_ns), figures, why)
 
 
@@ -95,7 +95,7 @@ def _jitter(old_frames_ns: Floats, new_frames_ns: Floats, judge: Judge) -> Aspec
     frame_ns = min(np.median(old_frames_ns), np.median(new_frames_ns))
     change_ns, why = new_ns - old_ns, ""
     if abs(change_ns) < max(LEAST_JITTER_NS, LEAST_JITTER_SHARE * frame_ns):
-        why = "that is too little to see"
+        why = "the change is too small to see"
     elif max(old_ns, new_ns) < LEAST_JITTER_FACTOR * min(old_ns, new_ns):
         why = "equal runs differ as much"
     elif abs(change_ns) < series.STANDARD_ERRORS * np.hypot(old_error, new_error):

@@ -15,8 +15,6 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.memory import AllocatingLine
 
 MB = 1 << 20
-LEAST_PROCESS_LEAK_BYTES = 4 * MB  # the overlay, drivers and allocators wander by less
-OWN_DOUBT = 0.5  # how far off the estimate of our own growth may be
 LEAST_LINE_LEAK_BYTES, LEAST_LINE_LEAK_GRAINS = MB // 4, 12
 
 
@@ -51,8 +49,7 @@ def growth_of(capture: Capture, frames: Sequence[Frame]) -> Growth | None:
     allocated = _allocated_bytes(sampled)
     lines = _lines(capture, readings, allocated) if readings.grain_bytes else []
     process = readings.trend_of(readings.grown_bytes)
-    least_bytes = LEAST_PROCESS_LEAK_BYTES + OWN_DOUBT * float(np.ptp(readings.own_bytes))
-    is_leak = bool(process and process.keeps_rising and process.risen_bytes > least_bytes)
+    is_leak = bool(process and process.keeps_rising and process.risen_bytes > readings.doubt_bytes)
     bytes_per_s = process.bytes_per_s if process else None
     if not is_leak and (leaks := [line.growth_bytes_per_s or 0 for line in lines if line.is_leak]):
         is_leak, bytes_per_s = True, sum(leaks)  # it may still be filling memory that was freed

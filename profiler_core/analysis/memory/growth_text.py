@@ -4,7 +4,7 @@ import ntpath
 
 import numpy as np
 
-from framescope.core.analysis.memory.growth import LEAST_PROCESS_LEAK_BYTES, MB, Growth
+from framescope.core.analysis.memory.growth import MB, Growth
 
 NOT_SEEN = "Memory that other native libraries and the GPU's driver allocate has no line."
 
@@ -34,8 +34,10 @@ def sentence(growth: Growth) -> str:
     pace = f"{size(60 * growth.bytes_per_s)} a minute"
     if growth.is_leak:
         return f"Memory keeps growing, by {pace}, to {now} after {span}: {_leak(growth)}"
-    if abs(grown_bytes) < LEAST_PROCESS_LEAK_BYTES:
-        return f"Memory is at {now}, and changed by {size(grown_bytes)} in {span}."
+    if abs(grown_bytes) < readings.doubt_bytes:
+        change = f"changed by {size(grown_bytes)} in {span}"
+        ours = ", which may be framescope's doing" if grown_bytes > MB else ""
+        return f"Memory is at {now}, and {change}{ours}."
     if grown_bytes < 0:
         return f"Memory fell by {size(-grown_bytes)} in {span}, to {now}."
     grew = f"Memory grew by {size(grown_bytes)} in {span}, to {now}"

@@ -10,6 +10,9 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.memory import LINES, MEMORY, MemoryReading
 
 MAX_READINGS = 1024  # of a file's, which may be anyone's
+LEAST_DOUBT_BYTES = 4 << 20
+OVERLAY_DOUBT_BYTES = 16 << 20  # its textures, caches and working room come as it is used
+OWN_DOUBT = 0.5  # of the estimate of our history
 LEAST_S = 0.5  # a shorter run says nothing about a minute
 
 
@@ -17,7 +20,7 @@ class Readings(NamedTuple):
     seconds: Floats
     frames: Floats
     grown_bytes: Floats  # the process since the first reading, without framescope's part
-    own_bytes: Floats  # that part
+    doubt_bytes: float  # how much of that may still be framescope's, or the allocators' whim
     alive_bytes: Floats  # a row for each reading, and a column for each allocating line
     grain_bytes: float  # 0 if allocations were not sampled
     resident_bytes: float  # at the last reading
@@ -55,6 +58,8 @@ def _unpacked(capture: Capture) -> Readings | None:
         return None
     own_bytes = own_bytes - own_bytes[0]
     grown_bytes = private_bytes - private_bytes[0] - own_bytes
+    doubt_bytes = LEAST_DOUBT_BYTES + OWN_DOUBT * float(np.ptp(own_bytes))
+    doubt_bytes += OVERLAY_DOUBT_BYTES if attachment.get("has_overlay") else 0
     return Readings(
-        seconds, frames, grown_bytes, own_bytes, alive_bytes, grain_bytes, resident_bytes
+        seconds, frames, grown_bytes, doubt_bytes, alive_bytes, grain_bytes, resident_bytes
     )

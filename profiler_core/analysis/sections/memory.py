@@ -34,7 +34,14 @@ def _lines(lines: list[LineMemory]) -> list[Report]:
 def as_data(growth: Growth | None) -> Report:
     """Return the value of a report's key `memory`."""
     if not growth:
-        figures = ("growth_mb_per_min", "size_mb", "grown_mb", "seconds", "bytes_per_frame")
+        figures = (
+            "growth_mb_per_min",
+            "size_mb",
+            "grown_mb",
+            "doubt_mb",
+            "seconds",
+            "bytes_per_frame",
+        )
         words = "This capture has no readings of memory."
         return {**dict.fromkeys(figures), "leak": False, "text": words, "grain_kb": 0, "lines": []}
     readings = growth.readings
@@ -42,6 +49,7 @@ def as_data(growth: Growth | None) -> Report:
         "growth_mb_per_min": _mb(growth.bytes_per_s, 60),
         "size_mb": _mb(readings.resident_bytes),
         "grown_mb": _mb(growth.grown_bytes),
+        "doubt_mb": _mb(readings.doubt_bytes),
         "seconds": float(readings.seconds[-1] - readings.seconds[0]),
         "bytes_per_frame": _whole(growth.allocated_bytes),
         "leak": growth.is_leak,

@@ -17,7 +17,7 @@
 
 #define MAX_MAKERS 16384 /* functions that allocate, or whose callees do */
 #define MAX_ORIGINS 65536
-#define MAX_SURVIVORS 16384
+#define MAX_SURVIVORS 8192
 #define SURVIVOR_BUCKETS (16 * MAX_SURVIVORS) /* most are empty, so most frees need no lock */
 #define LEAST_GRAIN 2048
 #define LARGE_BLOCK (256 << 10) /* filling one takes far longer than sampling it */

@@ -126,17 +126,17 @@ static void **numpy_api;
 static ArrayHandler usual_handler, our_handler;
 static PyObject *our_capsule;
 
-static void *array_malloc(void *context, size_t size) { RETURN_COUNTED(arrays, size, usual_handler.malloc(context, size)); }
+static void *array_malloc(void *context, size_t size) { return counted(&arrays, usual_handler.malloc(context, size), size); }
 
 static void *array_calloc(void *context, size_t count, size_t size)
 {
-    RETURN_COUNTED(arrays, count * size, usual_handler.calloc(context, count, size));
+    return counted(&arrays, usual_handler.calloc(context, count, size), count * size);
 }
 
 static void *array_realloc(void *context, void *block, size_t size)
 {
     freeing(block);
-    RETURN_COUNTED(arrays, size, usual_handler.realloc(context, block, size));
+    return counted(&arrays, usual_handler.realloc(context, block, size), size);
 }
 
 static void array_free(void *context, void *block, size_t size)
@@ -154,6 +154,17 @@ static int swap_handler(PyObject *expected, PyObject *wanted)
     return found ? 0 : -1;
 }
 
+/* Returns whether the hooks on Python see its blocks already. */
+static int uses_pythons_allocator(const ArrayHandler *handler)
+{
+    size_t size = 4096; /* too large for its cache */
+    raw.was_reached = 0;
+    void *probe = handler->calloc(handler->context, size, 1);
+    int was_reached = raw.was_reached;
+    if (probe) handler->free(handler->context, probe, size);
+    return was_reached;
+}
+
 /* Takes the capsule of the C API of numpy 1.22 or later. */
 PyObject *hook_numpy_allocator(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
@@ -164,6 +175,7 @@ PyObject *hook_numpy_allocator(PyObject *Py_UNUSED(module), PyObject *capsule)
     if (!handler) return NULL;
     if (handler->version != 1 || (numpy_api && numpy_api != api)) Py_RETURN_NONE;
     if (!our_capsule) {
+        if (uses_pythons_allocator(handler)) Py_RETURN_NONE;
         our_handler = usual_handler = *handler;
         our_handler.malloc = array_malloc;
         our_handler.calloc = array_calloc;
@@ -191,13 +203,13 @@ static struct {
     Free free;
 } sdl;
 
-static void *sdl_malloc(size_t size) { RETURN_COUNTED(pixels, size, sdl.malloc(size)); }
-static void *sdl_calloc(size_t count, size_t size) { RETURN_COUNTED(pixels, count * size, sdl.calloc(count, size)); }
+static void *sdl_malloc(size_t size) { return counted(&pixels, sdl.malloc(size), size); }
+static void *sdl_calloc(size_t count, size_t size) { return counted(&pixels, sdl.calloc(count, size), count * size); }
 
 static void *sdl_realloc(void *block, size_t size)
 {
     freeing(block);
-    RETURN_COUNTED(pixels, size, sdl.realloc(block, size));
+    return counted(&pixels, sdl.realloc(block, size), size);
 }
 
 static void sdl_free(void *block)

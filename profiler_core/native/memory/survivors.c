@@ -4,8 +4,8 @@
  * laid end to end, and one is sampled about every grain, to stand for that many bytes. */
 #include "allocations.h"
 
-#define SAMPLE_PERIOD_NS 100000 /* the grain doubles while samples come faster than this */
-#define SAMPLES_A_PACE 256
+#define SAMPLE_PERIOD_NS 250000 /* the grain doubles while samples come faster than this */
+#define SAMPLES_A_PACE 128
 
 #ifdef _WIN32
 #include <windows.h>
