@@ -66,6 +66,11 @@ def test_our_own_history_is_taken_out():
     assert found["size_mb"] > 110 and found["grown_mb"] < 2.5 and not found["leak"]
 
 
+def test_a_short_run_must_grow_further():
+    slow, fast = (run_with_memory(lambda s, frame, rate=rate: rate * s, 6) for rate in (1, 2))
+    assert not memory_of(slow)["leak"] and memory_of(fast)["leak"]
+
+
 def test_a_very_short_run_has_no_rate():
     found = memory_of(run_with_memory(lambda s, frame: 500 * s, 0.3))
     assert found["growth_mb_per_min"] is None and "too short" in found["text"]
