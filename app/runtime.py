@@ -1,5 +1,6 @@
 """The process's one profiler, and what is attached to it."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -118,6 +119,8 @@ class Runtime:
             self.sender = sender.Sender(self.profiler, self.source, pipes)
             self.sender.why_no_gpu = lambda: window.why_no_gpu if (window := stage.window) else ""
             self.sender.start()
+            if gc.isenabled():
+                gc.collect()  # our imports have made one due, which would pass for the game's
 
     def draw_panels(self) -> None:
         if self.embedded is None:

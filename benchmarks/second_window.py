@@ -1,7 +1,10 @@
-"""What `--window` adds to the game's thread, in a frame of 2,000 spans that never lets the GIL go.
+"""What `--window` adds to the game's thread, in a frame of 2,000 spans.
+
+One game never lets the GIL go, and the other sleeps for half of each frame, as in a limiter.
 
 Whatever takes the GIL or the processor from a spinning game leaves a gap in its readings of the
-clock, so the sender's thread counts too. The other end is a process that only empties the pipe.
+clock, so the sender's thread counts too. That needs a quiet machine, and so the sender's CPU time is
+shown beside it. The other end is a process that only empties the pipe.
 """
 
 import os
@@ -20,18 +23,30 @@ from framescope.link import window_process
 from framescope.link.sender import Sender
 from framescope.live_source import LiveSource
 
-SPANS, FRAMES, FRAME_NS, ROUNDS = 2000, 132, 16_666_667, 9
+SPANS, FRAMES, FRAME_NS, ROUNDS = 2000, 132, 16_666_667, 5
 GAP_NS = 2000
 DRAIN = "import os\nwhile os.read(0, 1 << 20): pass"
 
 
-def lost_ns(profiler: Profiler) -> float:
+class TimedPipes(window_process.Pipes):
+    writing_ns = 0  # CPU time, nearly all without the GIL
+
+    def write(self, pieces: list[bytes]) -> None:
+        start_ns = time.thread_time_ns()
+        super().write(pieces)
+        self.writing_ns += time.thread_time_ns() - start_ns
+
+
+def lost_ns(profiler: Profiler, sleep_ns: int) -> float:
     """Play, and return the time of a frame that was not the game's."""
     total_ns, now = 0, time.perf_counter_ns
     for _ in range(FRAMES):
-        due_ns = now() + FRAME_NS
+        due_ns = now() + FRAME_NS - sleep_ns
         record_frame(profiler, SPANS)
         total_ns += elapsed_ns(profiler.end_frame)
+        if sleep_ns:
+            time.sleep(sleep_ns / 1e9)
+            due_ns += sleep_ns
         last_ns = now()
         while last_ns < due_ns:
             step_ns = now() - last_ns
@@ -41,9 +56,9 @@ def lost_ns(profiler: Profiler) -> float:
     return total_ns / FRAMES
 
 
-def main() -> None:
+def measure(sleep_ns: int) -> None:
     profiler = Profiler()
-    source, senders_cpu_ns = LiveSource(profiler, Saves(profiler)), []
+    source, packing_ns, writing_ns = LiveSource(profiler, Saves(profiler)), [], []
     for _ in range(600):
         record_frame(profiler, SPANS)
         profiler.end_frame()
@@ -53,22 +68,29 @@ def main() -> None:
         drain = subprocess.Popen([sys.executable, "-c", DRAIN], stdin=its_input, stdout=its_output)
         os.close(its_input)
         os.close(its_output)
-        sender = Sender(profiler, source, window_process.Pipes(to_window, from_window))
+        sender = Sender(profiler, source, pipes := TimedPipes(to_window, from_window))
         sender.start()
         real_threads.sleep(0.5)  # it begins with the history
+        pipes.writing_ns = 0
         others_ns = time.process_time_ns() - time.thread_time_ns()
-        time_ns = lost_ns(profiler)
-        senders_cpu_ns.append(time.process_time_ns() - time.thread_time_ns() - others_ns)
+        time_ns = lost_ns(profiler, sleep_ns)
+        others_ns = time.process_time_ns() - time.thread_time_ns() - others_ns
+        packing_ns.append(others_ns - pipes.writing_ns)
+        writing_ns.append(pipes.writing_ns)
         sender.finish()
         drain.wait()
         return time_ns
 
-    rounds = interleave({"without": lambda: lost_ns(profiler), "with": with_window}, ROUNDS)
+    rounds = interleave(
+        {"without": lambda: lost_ns(profiler, sleep_ns), "with": with_window}, ROUNDS
+    )
     added_ns = statistics.median(each["with"] - each["without"] for each in rounds)
     show("lost to the game, without", statistics.median(r["without"] for r in rounds) / 1e6, "ms")
     show("added by --window", added_ns / 1e6, "ms", 0.02)
-    cpu_ms = statistics.median(senders_cpu_ns) / FRAMES / 1e6
-    show("the sender's CPU time, with and without the GIL", cpu_ms, "ms")
+    show("the sender's CPU time, packing", statistics.median(packing_ns) / FRAMES / 1e6, "ms")
+    show("the sender's CPU time, writing", statistics.median(writing_ns) / FRAMES / 1e6, "ms")
 
 
-main()
+for title, sleep_ns in (("A busy game", 0), ("A game with a limiter", FRAME_NS // 2)):
+    print(f"  {title}")
+    measure(sleep_ns)

@@ -26,6 +26,6 @@ def main(greeting_text: str) -> None:
         viewer = window.LiveViewer(source, Options(**greeting["options"]), default_folder())
     except UnsupportedError as error:
         sys.exit(str(error))
-    pipes.send("opened")
+    pipes.send("opened", os.getpid())
     window.run_to_the_end(viewer)
     pipes.send("closed")

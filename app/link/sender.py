@@ -25,7 +25,8 @@ from framescope.link.messages import PLAIN_COMMANDS, SIZES, Command
 from framescope.link.window_process import Pipes
 from framescope.view.source import CaptureSource
 
-PERIOD_S, FROZEN_PERIOD_S = 0.1, 0.03
+PERIOD_NS = 95_000_000  # between two sends of a game that makes frames
+LONGEST_REST_S, FROZEN_REST_S = 0.15, 0.03
 FULL_STATUS_ROUNDS = 10
 SPARE_FRAMES = 200  # the backlog may be this much longer than the history, whose frames it shares
 PATIENCE_S = 1.0  # at the game's end, for a window that is still starting
@@ -36,11 +37,13 @@ class Sender:
     def __init__(self, profiler: Profiler, source: CaptureSource, pipes: Pipes) -> None:
         assert source.controls
         self.why_no_gpu: Callable[[], str] = str
+        self.window_pid = 0  # of the window's process, once that has opened it
         self._profiler, self._source, self._controls = profiler, source, source.controls
         self._pipes = pipes
         self._backlog: deque[Frame] = deque()
         self._new_thumbnails: deque[Thumbnail] = deque(maxlen=thumbnails.MAX_RECENT)
         self._lost = self._commands_done = self._triggers_fired = self._rounds_to_full = 0
+        self._due_ns = 0
         self._sent: dict[str, Any] = {}
         self._unfinished: Frame | None = None
         self._is_open, self._is_ending = True, False
@@ -89,6 +92,10 @@ class Sender:
             with contextlib.suppress(IndexError):  # the sender has just taken them all
                 backlog.popleft()
                 self._lost += 1
+        if frame.end_ns >= self._due_ns:
+            # Most games sleep in their limiter next, and the sender has the GIL then at no cost.
+            self._due_ns = frame.end_ns + PERIOD_NS
+            self._ring()
 
     def _stop_listening(self) -> None:
         with contextlib.suppress(ValueError):
@@ -96,17 +103,18 @@ class Sender:
             self._profiler.history.on_thumbnail = None
 
     def _ring(self) -> None:
-        """Have the sender send at once, and look the whole status up."""
-        self._rounds_to_full = 0
-        with contextlib.suppress(RuntimeError):  # it has been rung already
+        """Have the sender send as soon as it gets the GIL."""
+        try:  # noqa: SIM105  suppress() would cost the game's thread more than the ring
             self._bell.release()
+        except RuntimeError:  # it has been rung already
+            pass
 
     def _send_all(self) -> None:
         with Boundary("the second window"), contextlib.suppress(OSError):
             while self._is_open and not self._is_ending:
                 self._send_news()
                 self._bell.acquire(
-                    timeout=FROZEN_PERIOD_S if self._controls.is_frozen else PERIOD_S
+                    timeout=FROZEN_REST_S if self._controls.is_frozen else LONGEST_REST_S
                 )
             self._send_news()
             if self._unfinished:
@@ -127,8 +135,8 @@ class Sender:
         }
         self._sent |= changes
         frames: list[Frame] = []
-        with contextlib.suppress(IndexError):
-            while True:
+        with contextlib.suppress(IndexError):  # the game's thread has just dropped one
+            while self._backlog:
                 frames.append(self._backlog.popleft())
         *earlier, last = list(batched(frames)) or [[]]
         for batch in earlier:
@@ -173,7 +181,11 @@ class Sender:
             "lost_frames": self._lost,
         }
         self._rounds_to_full -= 1
-        if self._rounds_to_full < 0 or commands_done != self._sent["commands_done"]:
+        if (
+            self._rounds_to_full < 0
+            or self._is_ending
+            or commands_done != self._sent["commands_done"]
+        ):
             self._rounds_to_full = FULL_STATUS_ROUNDS
             status |= self._slow_status()
         return status
@@ -193,13 +205,13 @@ class Sender:
         }
 
     def _obey_all(self) -> None:
-        last_words, has_opened = b"", False
+        last_words = b""
         with Boundary("the second window's controls"), contextlib.suppress(OSError):
             for line in self._pipes.lines():
                 if not (command := Command.from_line(line)):
                     last_words = line.strip() or last_words
                 elif command.name == "opened":
-                    last_words, has_opened = b"", True
+                    last_words, (self.window_pid,) = b"", command.arguments
                 elif command.name == "closed":
                     last_words = b""
                 elif self._is_open and not self._is_ending:
@@ -212,7 +224,7 @@ class Sender:
         if not self._is_ending:
             self._controls.thaw()  # nothing may be left that could
             self._source.resume()
-            what = "has closed" if has_opened else "could not open"
+            what = "has closed" if self.window_pid else "could not open"
             why = f": {last_words.decode(errors='replace')}" if last_words else ""
             notices.say(f"the second window {what}, and the game goes on{why}")
 

@@ -55,7 +55,7 @@ class Link:
 
 @pytest.fixture
 def link(clock, monkeypatch, tmp_path):
-    monkeypatch.setattr(sender, "PERIOD_S", 0.005)
+    monkeypatch.setattr(sender, "LONGEST_REST_S", 0.005)
     monkeypatch.setenv("FRAMESCOPE_CAPTURES", str(tmp_path))
     made = Link(clock)
     yield made
