@@ -3,7 +3,7 @@
 One game never lets the GIL go, and the other sleeps for half of each frame, as in a limiter.
 
 Whatever takes the GIL or the processor from a spinning game leaves a gap in its readings of the
-clock, so the sender's thread counts too. That needs a quiet machine, and so the sender's CPU time is
+clock, so the sender's thread counts too. That needs a quiet machine, so the sender's CPU time is
 shown beside it. The other end is a process that only empties the pipe.
 """
 
