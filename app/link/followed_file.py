@@ -34,7 +34,7 @@ class FollowedFile(Follower):
         return self._whole or super().latest()
 
     def receive(self) -> bool:
-        if not self.is_live:
+        if self.has_ended:
             return False
         try:
             return self._read_on()

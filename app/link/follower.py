@@ -22,7 +22,8 @@ class Follower(ABC):
     def __init__(self, path: str) -> None:
         self.path = path  # of what is followed
         self.status = ""  # what the user should know of that, in words
-        self.is_live = True
+        self.has_ended = False  # nothing more will come
+        self.is_live = True  # also after that, until the end of a pause that began earlier
         self.held: Capture | None = None
         self.frame_count = 0
         self._about = Capture((), None, b"", Sites(Counter()), {})  # all but the frames
@@ -57,6 +58,7 @@ class Follower(ABC):
         self.held = capture
 
     def resume(self) -> None:
+        self.is_live = not self.has_ended
         self.held = None if self.is_live else self.latest()
 
     def take_fired_trigger(self) -> bool:
@@ -71,5 +73,6 @@ class Follower(ABC):
 
     def _end(self, status: str) -> None:
         """No more will come. A pause stays on what the user is reading."""
-        self.is_live, self.status = False, status
-        self.held = self.held or self.latest()
+        self.has_ended, self.status = True, status
+        if not self.held:
+            self.resume()

@@ -23,8 +23,6 @@ from framescope.view.source import News, RecorderStatus, SaveStatus
 class PipedControls:
     """Sends commands to the game, and answers from its last status. It saves by itself."""
 
-    can_freeze_in_window = True  # this window goes on whatever the game's does
-
     def __init__(
         self,
         pipes: GamePipes,
@@ -61,6 +59,10 @@ class PipedControls:
     @property
     def is_frozen(self) -> bool:
         return self.status.is_frozen
+
+    @property
+    def can_freeze_in_window(self) -> bool:
+        return not self._pipes.has_ended  # this window can thaw it, whatever the game's does
 
     def freeze(self) -> None:
         self.send("freeze")
@@ -153,7 +155,7 @@ class PipedSource(Follower):
         super().resume()
         self._games_pause = self._awaited_frame = None
         self._has_asked_to_pause = False
-        if self.is_live:
+        if not self.has_ended:
             self._controls.send("resume")
 
     def take_fired_trigger(self) -> bool:
@@ -170,7 +172,7 @@ class PipedSource(Follower):
             has_news = True
         if has_news and self._controls.is_answered:
             self._follow_pause()
-        if self.is_live and self._pipes.has_ended:
+        if self._pipes.has_ended and not self.has_ended:
             self._end_with_the_game()
             return True
         return has_news

@@ -9,8 +9,9 @@ from framescope.core.formats import registry
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
 from framescope.core.model.capture import UNSENT_FRAMES
-from framescope.core.model.conditions import Trigger
+from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.thumbnails import Thumbnail
+from framescope.core.tracing.tracer import Tracer
 from framescope.link import game_pipes, sender
 from framescope.link.game_pipes import GamePipes
 from framescope.link.piped_source import PipedSource
@@ -112,6 +113,18 @@ def test_a_trigger_armed_in_the_window_pauses_it_on_the_frame_that_fired(link):
     assert window.held.frames[-1].number == 10 and not window.take_fired_trigger()
 
 
+def test_a_function_pinned_in_the_window_is_pinned_in_the_game(link):
+    link.profiler.tracer = tracer = Tracer(link.profiler.state, (), ())
+    tracer.start()
+    try:
+        controls = link.open_window().controls
+        controls.set_trace_state(5, TraceState.PINNED)
+        link.until(lambda: (controls.trace_states() or {}).get(5) == TraceState.PINNED)
+        assert tracer.state(5) == TraceState.PINNED
+    finally:
+        tracer.stop()
+
+
 def test_a_window_that_reads_nothing_loses_frames_and_is_told_how_many(link, monkeypatch):
     monkeypatch.setattr(sender, "SPARE_FRAMES", 0)
     link.profiler.history.max_frames = 20
@@ -160,6 +173,20 @@ def test_a_window_that_dies_leaves_no_game_frozen_or_paused(link, warnings_said)
     assert "the game goes on: MemoryError" in warnings_said()[0]
     assert not link.game.controls.is_frozen and link.game.held is None
     wait_until(lambda: link.sender._put not in link.profiler.pending_frames.listeners)
+
+
+def test_a_pause_outlasts_the_game_and_then_gives_way_to_its_last_frames(link):
+    window = link.open_window()
+    link.play(5)
+    link.settle()
+    window.hold(seen := window.latest())
+    link.settle()
+    link.play(5)
+    link.sender.finish()
+    link.until(lambda: window.has_ended)
+    assert window.held is seen and window.is_live and not window.controls.can_freeze_in_window
+    window.resume()
+    assert len(window.held) == 10 and not window.is_live
 
 
 def test_after_the_game_the_window_keeps_all_and_saves_it(link, tmp_path):

@@ -2,9 +2,13 @@
 
 import os
 import signal
+import sys
+
+import pytest
 
 from framescope.core.formats import registry
 from harness.desktops import desktop
+from harness.driver import run
 from harness.waiting import wait_until
 
 
@@ -16,7 +20,10 @@ def test_it_drives_the_game_and_outlives_it(start, tmp_path):
     pid = game.until("runtime.sender.window_pid", 60)
     try:
         wait_until(lambda: desktop.find_window(pid))
-        desktop.do("windowfocus", desktop.find_window(pid).window)
+        place = desktop.find_window(pid)
+        desktop.do("mousemove", place.x + place.width - 30, place.y + 15)  # beside the file buttons
+        desktop.do("click", 1)  # it takes no focus from the game by itself
+        desktop.do("windowfocus", place.window)
         assert not game.ask("[name for name in sys.modules if 'imgui_bundle' in name]")
 
         desktop.do("key", "F4")
@@ -42,6 +49,33 @@ def test_it_drives_the_game_and_outlives_it(start, tmp_path):
         assert "Traceback" not in game.stderr
     finally:
         os.kill(pid, signal.SIGTERM)
+
+
+FORKING = """
+import os, sys, time
+import framescope as fs
+from framescope.runtime import runtime
+
+fs.attach(window=True)
+pipes = runtime.sender._pipes._open.values()
+links = {os.fstat(each).st_ino for each in pipes}
+assert len(links) == 2 and not any(map(os.get_inheritable, pipes))
+if not os.fork():
+    held = {os.stat(path).st_ino for n in range(99) if os.path.exists(path := f"/dev/fd/{n}")}
+    os._exit(len(held & links))
+assert os.wait()[1] == 0
+try:
+    os.waitpid(-1, os.WNOHANG)
+except ChildProcessError:
+    sys.exit(5)
+"""
+
+
+@pytest.mark.not_on_windows("fork")
+def test_the_games_children_hold_no_pipe_and_the_window_is_none_of_them(tmp_path):
+    (tmp_path / "glfw.py").write_text("raise ImportError")  # so that no window stays open
+    done = run([sys.executable, "-c", FORKING], PYTHONPATH=str(tmp_path))
+    assert done.returncode == 5, done.stderr
 
 
 def test_the_keys_work_in_the_game_and_nothing_is_drawn_there(start, tmp_path):
