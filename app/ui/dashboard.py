@@ -84,7 +84,9 @@ class Dashboard(ABC):
         if view.popup == "menu" and view.menu:
             return [bar_menu.draw(view, view.menu, self.lettering, self.buttons)]
         if view.popup == "help":
-            sections = popups.help_text(view.options, view.is_file, self.panes.absences())
+            sections = popups.help_text(
+                view.options, view.is_file, view.is_over_game, self.panes.absences()
+            )
         elif view.popup == "notices":
             messages = [*view.whole.warnings, *notices.said.values()]
             sections = popups.notices_text(messages, view.whole.drops)

@@ -28,7 +28,9 @@ _BARE = (
 )
 
 
-def help_text(options: Options, is_file: bool, absences: Iterable[str]) -> list[Details]:
+def help_text(
+    options: Options, is_file: bool, is_over_game: bool, absences: Iterable[str]
+) -> list[Details]:
     """Return the help's sections. `absences` say why some panes and rows are not there."""
     anywhere = (
         (options.mode_key.upper(), "Full overlay, HUD, hidden"),
@@ -64,6 +66,15 @@ def help_text(options: Options, is_file: bool, absences: Iterable[str]) -> list[
     if is_file:
         keys = (("Left, Right", "Step through frames"), ("Home", "Show all of it"))
         return [Details("Frame history", history), Details("Timeline", timeline + keys), *missing]
+    if not is_over_game:
+        _mode_key, *others = anywhere
+        keys_of_ours = Details("Keys", (*others, *hovering))
+        return [
+            keys_of_ours,
+            Details("Frame history", history),
+            *missing,
+            Details("Timeline", timeline),
+        ]
     note = "Drag the header to dock at the top or the bottom."
     return [
         Details("Anywhere", anywhere),

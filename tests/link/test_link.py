@@ -115,7 +115,6 @@ def test_a_trigger_armed_in_the_window_pauses_it_on_the_frame_that_fired(link):
 
 def test_a_function_pinned_in_the_window_is_pinned_in_the_game(link):
     link.profiler.tracer = tracer = Tracer(link.profiler.state, (), ())
-    tracer.start()
     try:
         controls = link.open_window().controls
         controls.set_trace_state(5, TraceState.PINNED)

@@ -66,3 +66,22 @@ def test_a_gpu_that_is_far_behind_is_not_waited_for(gl_window):
     camera._ask_fence = ask_fence
     camera.close()
     assert [bool(each.pixels) for each in taken] == [*[True] * thumbnailer.BUFFERS, False]
+
+
+def test_hovering_the_history_shows_that_frames_picture(profiler, play, open_desk):
+    play(40)
+    for frame, colour in ((8, RED), (30, BLUE)):
+        pixels = np.full((108, 192), colour, "<u2").tobytes()
+        profiler.history.add_thumbnail(Thumbnail(frame, 192, 108, pixels))
+    desk = open_desk()
+
+    def pixels_of(*colour):
+        return int((desk.picture() == colour).all(axis=2).sum())
+
+    desk.move(desk.history_bar(8))
+    assert pixels_of(255, 0, 0) > 20_000
+    desk.move(desk.history_bar(31))
+    assert pixels_of(0, 0, 255) > 20_000 and not pixels_of(255, 0, 0)
+    assert ("Picture", "frame 30") in desk.dashboard.tooltip.facts
+    desk.move(desk.history_bar(19))
+    assert not pixels_of(0, 0, 255) and not pixels_of(255, 0, 0)

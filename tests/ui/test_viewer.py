@@ -167,3 +167,14 @@ def test_it_uses_no_cpu_when_idle(display, tmp_path):
             assert len(readings) < 30 and process.poll() is None
         finally:
             process.kill()
+
+
+def test_a_window_too_small_for_the_panels_is_told_of_the_second_once(
+    play, open_desk, warnings_said
+):
+    play(5)
+    open_desk((640, 480))
+    assert not warnings_said()
+    open_desk((320, 180))
+    (said,) = warnings_said()
+    assert "--window" in said
