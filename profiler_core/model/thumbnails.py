@@ -4,6 +4,7 @@ They show the user's screen, so they are no part of a Frame, which every format 
 """
 
 import bisect
+import itertools
 import math
 import struct
 from collections.abc import Iterable, Iterator, Sequence
@@ -46,7 +47,8 @@ def nearest(thumbnails: Sequence[Thumbnail], frame: int) -> Thumbnail | None:
     if not around:
         return None
     newest = thumbnails[-MAX_RECENT // 4 :]
-    period = (newest[-1].frame - newest[0].frame) // max(1, len(newest) - 1)
+    gaps = sorted([later.frame - each.frame for each, later in itertools.pairwise(newest)])
+    period = gaps[len(gaps) // 2] if gaps else 0
     closest = min(reversed(around), key=lambda each: abs(each.frame - frame))
     return closest if abs(closest.frame - frame) <= 2 * max(LEAST_PERIOD, period) else None
 

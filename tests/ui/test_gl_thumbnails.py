@@ -70,7 +70,7 @@ def test_a_gpu_that_is_far_behind_is_not_waited_for(gl_window):
 
 def test_hovering_the_history_shows_that_frames_picture(profiler, play, open_desk):
     play(40)
-    for frame, colour in ((8, RED), (30, BLUE)):
+    for frame, colour in ((0, BLUE), (4, BLUE), (8, RED), (30, BLUE), (34, RED)):
         pixels = np.full((108, 192), colour, "<u2").tobytes()
         profiler.history.add_thumbnail(Thumbnail(frame, 192, 108, pixels))
     desk = open_desk()
