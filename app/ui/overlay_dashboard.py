@@ -1,6 +1,7 @@
 """The dashboard over a game: the full overlay, docked at the top or the bottom, or the HUD."""
 
 from framescope.core import notices, text
+from framescope.core.model.frames import GpuStatus
 from framescope.dear_imgui.library import imgui
 from framescope.layout import placement
 from framescope.layout.area import Area
@@ -44,7 +45,7 @@ class OverlayDashboard(Dashboard):
         if is_cramped and view.mode == "full":
             notices.warn_once("small window", SMALL_WINDOW)
         if is_cramped or view.mode == "hud":
-            view.set_live_frames(2 if screen.width > TWO_FRAMES_EM * em else 1)  # for a pause
+            self._set_live_frames(screen.width / em)  # for a pause
             return [self._draw_hud(screen, line)]
         return (yield from self._draw_full(screen, spacing, line))
 
@@ -82,6 +83,11 @@ class OverlayDashboard(Dashboard):
         wishes = Wishes(False, True, True, self._timeline_px(screen))
         if placement.place(screen, spacing, wishes).timeline:
             view.open_pane = view.open_pane or FIRST_PANE
+
+    def _set_live_frames(self, width_em: float) -> None:
+        """Follow one frame, which gives work most room, or two if a GPU's runs into the next."""
+        has_gpu = (self.view.table.gpu_status == GpuStatus.READY).any()
+        self.view.set_live_frames(2 if has_gpu and width_em > TWO_FRAMES_EM else 1)
 
     def _timeline_px(self, screen: Area) -> float:
         chosen_px = round(self.view.settings.timeline_height * screen.height)
@@ -147,9 +153,7 @@ class OverlayDashboard(Dashboard):
         wishes = Wishes(settings.is_at_bottom, self._is_grown, has_pane, self._timeline_px(screen))
         placed = self._placed = placement.place(screen, spacing, wishes)
         if line and placed.timeline:
-            self.view.set_live_frames(
-                2 if placed.timeline.width > TWO_FRAMES_EM * spacing.em else 1
-            )
+            self._set_live_frames(placed.timeline.width / spacing.em)
             panel.timeline.is_compact = not self._is_grown
             yield from panel.timeline.prepare()
         if placed.pane:

@@ -76,9 +76,8 @@ def recent_frames(capture: Capture, table: FrameTable) -> Sequence[Frame]:
     stop = len(capture.frames)
     first = int(table.start_ns.searchsorted(table.end_ns[-1] - RECENT_NS))
     most = MOST_SPANS if SAMPLES in capture.frames[-1].attachments else MOST_UNSAMPLED_SPANS
-    count = max(
-        LEAST_FRAMES, min(stop - first, MOST_FRAMES, most // _span_count(capture.frames[-1]))
-    )
+    affordable = max(1, most // _span_count(capture.frames[-1]))
+    count = min(max(LEAST_FRAMES, stop - first), MOST_FRAMES, affordable)
     return capture.frames[max(table.after_start_up, stop - count) :]
 
 

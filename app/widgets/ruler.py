@@ -13,7 +13,7 @@ from framescope.layout.scene import Scene
 from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas
 
-TICK_EM = 7  # at least, between the scale's labels
+TICK_EM = 9  # at least, between the scale's labels
 
 
 def paint_scale(canvas: Canvas, area: Area, axis: Axis, zero_ns: int, grid_bottom: float) -> None:
