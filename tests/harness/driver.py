@@ -148,7 +148,7 @@ class RunningGame:
 def complaints(stderr):
     """Our lines, less those that any run has."""
     summary = r"[\d,.]+ FPS, |No frames: |[\d,]+ frames?: |  "  # its details are indented
-    usual = rf"framescope: (saved |GPU times are wrong on llvmpipe|this window is too|{summary})"
+    usual = rf"framescope: (saved |What to change:|GPU times are wrong on llvmpipe|this window is too|{summary})"
     return [
         line for line in stderr.splitlines() if "framescope" in line and not re.match(usual, line)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.habits import calls_named
-from framescope.core.analysis.advice.piece import Advice, short_place
+from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice, short_place
 from framescope.core.analysis.parts import Part
 from framescope.core.analysis.steps import steps_of
 from framescope.core.model.frames import BUDGET_COLUMN, EXTRA_PRESENTS_COLUMN
@@ -52,6 +52,7 @@ def many_presents(case: Case) -> Iterator[Advice]:
         f"which takes {duration(step_ns)}.{also}",
         "Draw everything first, and present once, at the end of the loop.",
         "pygame.display.flip()  # or display.update(all_dirty_rects)\nclock.tick(60)",
+        harms_otherwise=step_ns * (1 - 1 / each) >= MATERIAL_NS,  # its frames may each be tiny
     )
 
 

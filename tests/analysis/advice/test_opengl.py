@@ -30,7 +30,7 @@ READ = "glReadPixels(0, 0, 256, 256, GL_RGB, GL_FLOAT"
 PROGRAMS = {
     "one_by_one": """
 for _ in frames():
-    for _ in range(400):
+    for _ in range(2000):
         glDrawArrays(GL_TRIANGLES, 0, 3)  # <- unbatched-draws
 """,
     "immediate": """
@@ -122,7 +122,7 @@ def test_only_the_marked_lines_get_advice(advised, name):
 
 
 def test_the_evidence_has_the_counts_and_sizes(advised):
-    assert "400 calls of glDrawArrays a frame" in advised.check("one_by_one", IDS)[0].evidence
+    assert "2,000 calls of glDrawArrays a frame" in advised.check("one_by_one", IDS)[0].evidence
     (upload,) = advised.check("late_texture", IDS)
     assert "glTexImage2D of 24 MB" in upload.evidence and upload.hitch_ns > 5e6
 

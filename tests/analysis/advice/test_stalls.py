@@ -7,7 +7,7 @@ from harness.advised import Advised
 IDS = ("garbage-collection", "busy-thread", "printing", "many-presents")
 WINDOW = """
 import gc, logging, sys, threading, time, pygame
-screen = pygame.display.get_surface() or pygame.display.set_mode((400, 300))
+screen = pygame.display.get_surface() or pygame.display.set_mode((160, 120))
 clock = pygame.time.Clock()
 def frames(count=24):
     for number in range(count):
@@ -61,17 +61,17 @@ for n in frames():
     for _ in range(200): log.info("%s", n)  # <- printing
 """,
     "presenting": """
-for step in range(8):
+for step in range(6):
     pygame.event.pump()
-    for _ in range(6):
+    for _ in range(24):
         pygame.display.update()  # <- many-presents
     clock.tick(500)
 """,
     "rectangles": """
-for step in range(24):
+for step in range(14):
     pygame.event.pump()
-    for _ in range(6):
-        pygame.display.update((0, 0, 400, 300))  # <- many-presents
+    for _ in range(24):
+        pygame.display.update((0, 0, 160, 120))  # <- many-presents
     clock.tick(500)
 """,
     "fading": """
@@ -94,5 +94,5 @@ def test_only_the_marked_lines_get_advice(advised, name):
 
 
 def test_the_evidence_has_the_counts_and_names(advised):
-    assert "6 times in each turn" in advised.check("presenting", IDS)[0].evidence
+    assert "24 times in each turn" in advised.check("presenting", IDS)[0].evidence
     assert "thread planner holds, mostly in work" in advised.check("busy", IDS)[0].evidence
