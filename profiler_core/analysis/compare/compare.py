@@ -75,7 +75,7 @@ def compare(before: Capture, after: Capture) -> Comparison:
         "pacing": typical_frame.pacing(old, new, judge, changes),
     }
     verdicts = {key(each.site): each.verdict for each in changes if each.site.kind == Kind.CALL}
-    lines = line_changes(before, after, key, verdicts, judge.drift if is_drift_taken_out else 1)
+    lines = line_changes(before, after, key, verdicts, judge)
     advice = findings.advice_change(*whole, lines)
     return Comparison(
         changes, aspects, lines, memory_change, advice, judge.drift, is_drift_taken_out, is_busy

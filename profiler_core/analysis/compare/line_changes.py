@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from framescope.core.analysis.breakdown import Breakdown
 from framescope.core.analysis.compare.series import LEAST_CHANGE
+from framescope.core.analysis.compare.significance import Judge
 from framescope.core.analysis.compare.site_keys import Key, KeyOf, game_functions
 from framescope.core.analysis.lines import LineTime, game_lines
 from framescope.core.analysis.steady import steady_frames, typical_of
@@ -19,7 +20,7 @@ from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Kind, Site
 
 LEAST_SHARE = 0.01  # of all lines' time
-MARGINS = 1.5  # each of two standard errors
+MARGINS, MARGINS_WHEN_BUSY = 1.5, 3  # each of two standard errors. Held up, samples come in clumps
 LEAST_UNTRACED_FACTOR = 1.25  # for a function that has no spans to judge it by
 
 
@@ -104,12 +105,12 @@ def _paired(old: list[_Line], new: list[_Line], least_ns: float) -> list[_Pair]:
     return [*pairs, *((line, None) for line in old), *((None, line) for line in new)]
 
 
-def _verdict(pair: _Pair, drift: float, least_ns: float) -> str:
+def _verdict(pair: _Pair, drift: float, least_ns: float, margins: float) -> str:
     """Return what happened to a line, or "" if that is within the error of sampling."""
     old_ns, new_ns = (line.time.own_ns if line else 0 for line in pair)
     margin_ns = math.hypot(*(line.time.margin_ns for line in pair if line))
     change_ns = new_ns - old_ns * drift
-    if abs(change_ns) < max(least_ns, MARGINS * margin_ns, LEAST_CHANGE * old_ns):
+    if abs(change_ns) < max(least_ns, margins * margin_ns, LEAST_CHANGE * old_ns):
         return ""
     if change_ns * (new_ns - old_ns) <= 0:
         return ""
@@ -119,7 +120,7 @@ def _verdict(pair: _Pair, drift: float, least_ns: float) -> str:
 
 
 def line_changes(
-    before: Capture, after: Capture, key: KeyOf, verdicts: dict[Key, str], drift: float
+    before: Capture, after: Capture, key: KeyOf, verdicts: dict[Key, str], judge: Judge
 ) -> list[LineChange]:
     """Return the lines that changed, largest first. `verdicts` are those on the sites."""
     old, new = _lines_of(before, key), _lines_of(after, key)
@@ -128,6 +129,8 @@ def line_changes(
     least_ns = LEAST_SHARE * max(
         sum(line.time.own_ns for lines in side.values() for line in lines) for side in (old, new)
     )
+    drift = 1 if judge.is_beyond_drift else judge.drift
+    margins = MARGINS_WHEN_BUSY if judge.disturbance else MARGINS
     found = []
     for function in old.keys() | new.keys():
         ones, others = old.get(function, []), new.get(function, [])
@@ -136,7 +139,7 @@ def line_changes(
         is_far = max(ratio, 1 / ratio) > LEAST_UNTRACED_FACTOR
         whole = verdicts.get(function, ("slower" if ratio > 1 else "faster") if is_far else "noise")
         for one, other in _paired(ones, others, least_ns) if whole != "noise" else ():
-            if verdict := _verdict((one, other), drift, least_ns):
+            if verdict := _verdict((one, other), drift, least_ns, margins):
                 times = (line.time if line else None for line in (one, other))
                 found.append(
                     (whole in ("slower", "new"), LineChange(next(times), next(times), verdict))
