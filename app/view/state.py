@@ -161,8 +161,11 @@ class ViewState:
             self._start_afresh()
         elif held is not None and held is not self.capture:
             has_same_frames = self._is_held and _are_the_same_frames(held, self.capture)
+            has_stepped = self._is_held and self.is_frozen and _is_newer(held, self.whole)
             self._show(held)
-            if not has_same_frames:
+            if has_stepped:  # beside the frame before it, the wait would fill the timeline
+                self.select(len(held.frames) - 1, len(held.frames) - 1)
+            elif not has_same_frames:
                 self._start_afresh()
         if held is not None and not self._is_held and self.is_frozen:
             self._look_closely()
@@ -302,6 +305,13 @@ class ViewState:
         else:
             position = self.viewport.middle_frame()
         self.select(position, position)
+
+
+def _is_newer(capture: Capture, other: Capture) -> bool:
+    return (
+        bool(capture.frames and other.frames)
+        and capture.frames[-1].number > other.frames[-1].number
+    )
 
 
 def _are_the_same_frames(one: Capture, other: Capture) -> bool:

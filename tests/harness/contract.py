@@ -137,6 +137,7 @@ def check_freeze_and_step(game):
     desktop.do("key", "F5")
     game.until(f"frames > {stopped_after} and is_waiting()")
     assert game.ask("frames") == stopped_after + 1
+    game.until("view().selection == (len(fs.snapshot()) - 1,) * 2")
     game.do("key", "F6")
     seen = set(game.ask("take()"))
     assert "key w" in seen and not seen & {"press", "key other"}
