@@ -41,7 +41,8 @@ class PictureLines:
 
     def note(self, picture: Any, origin: Origin) -> None:
         if len(self._known) >= self._prune_at:
-            alive = [pair for pair in self._known.items() if pair[1].picture() is not None]
+            known = self._known.copy()  # a loader's thread may be adding to it
+            alive = [(key, each) for key, each in known.items() if each.picture() is not None]
             self._known = dict(alive[-MAX_REMEMBERED // 2 :])
             self._prune_at = 2 * len(self._known) + 64
         self._known[id(picture)] = _Known(weakref.ref(picture), origin)

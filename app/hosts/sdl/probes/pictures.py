@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from framescope.core import extension, real_time
 
 MAX_SCANNED_BYTES = 9 << 20  # a frame: a 1080p picture, or about a millisecond
+WHOLLY_DIGESTED_BYTES, LARGE_ROW_STEP = 1 << 20, 4
 MAX_TRIAL_SIDE = 128
 MAX_TRIAL_BLITS, TRIAL_NS = 8, 100_000
 _FOREIGN_PIXELS = 0x01000000  # pygame.PREALLOC
@@ -58,19 +59,22 @@ class Pictures:
     def has_alpha(self, surface: Any) -> bool:
         return bool(surface.get_flags() & self._pygame.SRCALPHA and surface.get_masks()[3])
 
-    def _scan(self, surface: Any) -> tuple[int, int] | None:
-        width, height = surface.get_size()
+    def _scan(self, surface: Any, row_step: int = 1) -> tuple[int, int] | None:
+        width, height = surface.get_width(), -(-surface.get_height() // row_step)
         row_bytes = width * surface.get_bytesize()
         address = surface._pixels_address
         if not address or self._scanned_bytes + row_bytes * height > MAX_SCANNED_BYTES:
             return None
         self._scanned_bytes += row_bytes * height
-        return extension.native.scan_pixels(address, surface.get_pitch(), row_bytes, height)
+        pitch = surface.get_pitch() * row_step
+        return extension.native.scan_pixels(address, pitch, row_bytes, height)
 
     def digest(self, surface: Any) -> int | None:
         """Return a number that changes with its pixels, or None if this frame has read enough."""
         if id(surface) not in self._digests:
-            digest, _ = self._scan(surface) or (None, 0)
+            # Spies see most ways of drawing, so of a large picture some rows are enough.
+            is_large = surface.get_pitch() * surface.get_height() > WHOLLY_DIGESTED_BYTES
+            digest, _ = self._scan(surface, LARGE_ROW_STEP if is_large else 1) or (None, 0)
             self._digests[id(surface)] = digest
         return self._digests[id(surface)]
 
