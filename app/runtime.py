@@ -64,7 +64,8 @@ class Runtime:
         with own_imports:
             from framescope.stage import frozen_wait
 
-        frozen_wait.wait(self.profiler, self.freezer)
+        with frozen_wait.thawing_at_signals(self.freezer):
+            frozen_wait.wait(self.profiler, self.freezer)
 
     def configure(self, options: Options) -> None:
         self._options = options

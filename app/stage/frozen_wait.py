@@ -76,29 +76,38 @@ def _outside_time(profiler: Profiler, freezer: Freezer) -> Iterator[None]:
 
 def _take_turns(profiler: Profiler, freezer: Freezer, turn: Callable[[], None]) -> None:
     freezer.on_stop()
-    with _thawing_at_signals(freezer):
-        discarded_s = real_time.perf_counter()
-        while freezer.holds():
-            turn()
-            if real_time.perf_counter() - discarded_s > DISCARD_PERIOD_S:
-                discarded_s = real_time.perf_counter()
-                profiler.discard_interval()
-            real_threads.sleep(TURN_S)
+    discarded_s = real_time.perf_counter()
+    while freezer.holds():
+        turn()
+        if real_time.perf_counter() - discarded_s > DISCARD_PERIOD_S:
+            discarded_s = real_time.perf_counter()
+            profiler.discard_interval()
+        real_threads.sleep(TURN_S)
 
 
 @contextlib.contextmanager
-def _thawing_at_signals(freezer: Freezer) -> Iterator[None]:
-    """A handler may only set a flag, which a frozen game would never look at."""
+def thawing_at_signals(freezer: Freezer) -> Iterator[None]:
+    """Around a wait: a signal that asks the game to end thaws it, and its handler runs afterwards.
+
+    The handler may only set a flag, which a frozen game would never look at. Or it may destroy the
+    window, which we must have let go of by then.
+    """
+    calls: list[Callable[[], object]] = []
 
     def handle(handler: Callable[..., object], number: int, frame: FrameType | None) -> None:
         freezer.thaw()
-        handler(number, frame)
+        calls.append(partial(handler, number, frame))
+
+    def run_handlers() -> None:
+        while calls:
+            calls.pop(0)()
 
     def put_back(number: int, ours: object, handler: object) -> None:
         if _signal.getsignal(number) is ours:
             _signal.signal(number, handler)
 
     with ExitStack() as undo:
+        undo.callback(run_handlers)
         for name in _ENDING_SIGNALS if real_threads.is_main() else ():
             number = getattr(_signal, name, 0)
             handler: Any = number and _signal.getsignal(number)

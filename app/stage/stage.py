@@ -169,6 +169,12 @@ class Stage:
         overlay = self.window_overlay
         if not (self.freezer.is_frozen and overlay.is_ready_to_freeze and window is self.window):
             return
+        with frozen_wait.thawing_at_signals(self.freezer):
+            self._wait_frozen(window)
+            window.after_freeze()
+
+    def _wait_frozen(self, window: GameWindow) -> None:
+        overlay = self.window_overlay
         self.is_waiting = self._is_presenting = True
         try:
             if window.can_freeze:
@@ -179,7 +185,6 @@ class Stage:
         finally:
             self.is_waiting = self._is_presenting = False
             self.gates.close()
-        window.after_freeze()
 
     def idle(self, window: GameWindow | None, will_block: bool = False, since_ns: int = 0) -> None:
         """Call when the game has had all its events, or is about to wait long for more.

@@ -137,7 +137,7 @@ class InputRouter:
         if self.is_typing and (types_a_character or not works_anywhere):
             self._queue("key", name, True)
             return True
-        if self.has_pointer or works_anywhere:
+        if self.has_pointer or name in (self._mode_key, self._pause_key):
             self.before_change()
         if view.is_file and name in (self._mode_key, self._pause_key, "space"):
             return True

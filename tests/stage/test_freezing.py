@@ -98,7 +98,7 @@ def test_an_old_multisampled_window_is_shown_and_thaws_after_the_overlay_has_fai
 def test_a_signal_ends_a_frozen_game(start, number, has_handler, exit_code):
     game = start("on_pygame.py", "surface", SOFTWARE, options=["--overlay", "off"])
     if has_handler:
-        game.ask(f"__import__('signal').signal({int(number)}, lambda *_: stop())")
+        game.ask(f"__import__('signal').signal({int(number)}, lambda *_: is_waiting() or stop())")
     game.ask("[answer_while_frozen(), fs.freeze()]")
     game.until("is_waiting()")
     game.process.send_signal(number)
