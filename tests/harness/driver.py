@@ -148,7 +148,8 @@ class RunningGame:
 def complaints(stderr):
     """Our lines, less those that any run has."""
     summary = r"[\d,.]+ FPS, |No frames: |[\d,]+ frames?: |  "  # its details are indented
-    usual = rf"framescope: (saved |What to change:|GPU times are wrong on llvmpipe|this window is too|{summary})"
+    summary += "|What to change:"
+    usual = rf"framescope: (saved |GPU times are wrong on llvmpipe|this window is too|{summary})"
     return [
         line for line in stderr.splitlines() if "framescope" in line and not re.match(usual, line)
     ]
