@@ -24,14 +24,15 @@ def measure(name: str, play_frame: Callable[[], object]) -> None:
     """Show the time in taking thumbnails, and check that they were had."""
     assert runtime.attachment
     taker, times_ns = runtime.attachment.stage.window_overlay.thumbnails, []
-    expose = taker.expose
+    expose, cpu_times_ns = taker.expose, []
 
     def timed(window: GameWindow) -> None:
         if not window.why_no_gpu and "pipe" in Gl().renderer:
             Gl().function("glFinish", None)()  # software does the frame's drawing here
-        start_ns = time.perf_counter_ns()
+        cpu_ns, start_ns = time.thread_time_ns(), time.perf_counter_ns()
         expose(window)
         times_ns.append(time.perf_counter_ns() - start_ns)
+        cpu_times_ns.append(time.thread_time_ns() - cpu_ns)
 
     taker.expose = timed  # type: ignore[method-assign]
     first, due_s = runtime.profiler.frame_number, time.perf_counter()
@@ -42,9 +43,10 @@ def measure(name: str, play_frame: Callable[[], object]) -> None:
             pass
     taker.expose = expose  # type: ignore[method-assign]
     had = [each for each in fs.snapshot().thumbnails if each.frame >= first and each.pixels]
-    assert len(had) > FRAMES / 5, f"only {len(had)} thumbnails"
+    assert len(had) > FRAMES / 8, f"only {len(had)} thumbnails"
     steady_ms = [time_ns / 1e6 for time_ns in times_ns[12:]]
     show(f"{name}, mean", statistics.mean(steady_ms), "ms", 0.05)
+    show(f"{name}, mean CPU time", statistics.mean(cpu_times_ns[12:]) / 1e6, "ms")
     show(f"{name}, p99", statistics.quantiles(steady_ms, n=100)[-1], "ms")
 
 

@@ -4,6 +4,7 @@ They show the user's screen, so they are no part of a Frame, which every format 
 """
 
 import bisect
+import functools
 import itertools
 import math
 import struct
@@ -14,7 +15,7 @@ MAX_PIXELS = 192 * 108
 MAX_SIDE = 256
 PIXEL_BYTES = 2
 MAX_RECENT = 170  # with those of old hitches they take 9 MB, and as much again during a pause
-LEAST_PERIOD = 4  # in frames
+LEAST_PERIOD = 6  # in frames
 _HEAD = struct.Struct("<qHH")
 
 
@@ -28,6 +29,7 @@ class Thumbnail:
     pixels: bytes = field(default=b"", repr=False)  # RGB 5-6-5, from the top row down
 
 
+@functools.lru_cache(maxsize=1)
 def size_for(window_size: tuple[int, int]) -> tuple[int, int]:
     """Return the size of a thumbnail of a window, which has the window's shape."""
     width, height = window_size
@@ -37,7 +39,7 @@ def size_for(window_size: tuple[int, int]) -> tuple[int, int]:
 
 def period_for(history_frames: int) -> int:
     """Return the frames from one thumbnail to the next, with room left for those of hitches."""
-    return max(LEAST_PERIOD, math.ceil(history_frames / (MAX_RECENT - 20)))
+    return max(LEAST_PERIOD, math.ceil(history_frames / (MAX_RECENT - 50)))
 
 
 def nearest(thumbnails: Sequence[Thumbnail], frame: int) -> Thumbnail | None:
@@ -50,7 +52,7 @@ def nearest(thumbnails: Sequence[Thumbnail], frame: int) -> Thumbnail | None:
     gaps = sorted([later.frame - each.frame for each, later in itertools.pairwise(newest)])
     period = gaps[len(gaps) // 2] if gaps else 0
     closest = min(reversed(around), key=lambda each: abs(each.frame - frame))
-    return closest if abs(closest.frame - frame) <= 2 * max(LEAST_PERIOD, period) else None
+    return closest if abs(closest.frame - frame) <= max(LEAST_PERIOD, period) * 3 // 2 else None
 
 
 def pack(thumbnails: Iterable[Thumbnail]) -> list[bytes]:

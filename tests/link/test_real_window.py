@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 
 import pytest
 
@@ -20,10 +21,13 @@ def test_it_drives_the_game_and_outlives_it(start, tmp_path):
     pid = game.until("runtime.sender.window_pid", 60)
     try:
         wait_until(lambda: desktop.find_window(pid))
-        place = desktop.find_window(pid)
-        desktop.do("mousemove", place.x + place.width - 30, place.y + 15)  # beside the file buttons
-        desktop.do("click", 1)  # it takes no focus from the game by itself
-        desktop.do("windowfocus", place.window)
+
+        def save():  # a window that is still starting cannot take the focus
+            desktop.do("windowfocus", desktop.find_window(pid).window)
+            desktop.do("key", "F8")
+            time.sleep(0.2)
+
+        wait_until(lambda: list(saved.glob("*.fscope")), save)
         assert not game.ask("[name for name in sys.modules if 'imgui_bundle' in name]")
 
         desktop.do("key", "F4")
@@ -42,10 +46,12 @@ def test_it_drives_the_game_and_outlives_it(start, tmp_path):
         game.ask("end(7)")
         assert game.process.wait(60) == 7
         assert list(iter(game._lines.get, b"")) == []  # its output has ended, with the window open
-        desktop.do("key", "F8")
-        wait_until(lambda: list(saved.glob("without_a_window-*.fscope")))
-        (path,) = saved.glob("*.fscope")
-        assert registry.load(path).frames[-1].number >= frozen_at
+
+        def has_the_last_frame():
+            newest = max(saved.glob("without_a_window-*.fscope"), key=os.path.getmtime)
+            return registry.load(newest).unfinished
+
+        wait_until(has_the_last_frame, save)
         assert "Traceback" not in game.stderr
     finally:
         os.kill(pid, signal.SIGTERM)

@@ -49,18 +49,19 @@ def game(clock):
 
 
 def test_every_few_frames_and_each_hitch_have_one_and_old_hitches_keep_theirs(game):
-    game.play(42)
+    game.play(40)
     game.play(1, work_ms=80)
-    game.play(9)
+    game.play(11)
+    game.play(2)
     game.play(1, present_ms=80)
     game.play(2)
-    assert game.pictured() == [*range(0, 41, 4), 42, 46, 50, 53]
-    game.play(1000)
+    assert game.pictured() == [*range(0, 37, 6), 40, 46, 52, 55]
+    game.play(1200)
     kept = game.profiler.history.thumbnails()
-    assert game.pictured()[:2] == [42, 53] and len(kept) == thumbnails.MAX_RECENT + 2
-    assert thumbnails.nearest(kept, 42).pixels == bytes([42 % 32, 0]) * 16 * 9
-    assert thumbnails.nearest(kept, 52).frame == 53
-    assert thumbnails.nearest(kept, 200) is None
+    assert game.pictured()[:2] == [40, 55] and len(kept) == thumbnails.MAX_RECENT + 2
+    assert thumbnails.nearest(kept, 40).pixels == bytes([40 % 32, 0]) * 16 * 9
+    assert thumbnails.nearest(kept, 54).frame == 55
+    assert thumbnails.nearest(kept, 150) is None
     assert all(thumbnails.nearest(kept, frame.number) for frame in game.profiler.history.frames)
 
 
@@ -99,7 +100,7 @@ def test_saves_and_streams_have_those_of_their_own_frames_on_request(game, tmp_p
     stream = saves.start(tmp_path / "stream.fscope", frames=10)
     game.play(20)
     history = saves.save(tmp_path / "history.fscope")
-    for handle, numbers in ((stream, [12, 16]), (history, game.pictured())):
+    for handle, numbers in ((stream, [12, 18]), (history, game.pictured())):
         loaded = registry.load(handle.wait())
         assert [each.frame for each in loaded.thumbnails] == (numbers if is_asked else [])
         assert all(each.pixels[0] == each.frame for each in loaded.thumbnails)
