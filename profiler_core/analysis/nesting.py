@@ -87,12 +87,12 @@ def _within(times_ns: Ints, frames: Sequence[Frame]) -> Ints:
     return passed_ns
 
 
-def runs_of(frames: Sequence[Frame]) -> Iterator[Sequence[Frame]]:
+def runs_of(frames: Sequence[Frame], run_spans: int | None = None) -> Iterator[Sequence[Frame]]:
     """Cut `frames` into runs that are short enough to nest at once."""
     first = spans = 0
     for position, frame in enumerate(frames, 1):
         spans += sum(block.span_count for block in frame.blocks)
-        if spans >= RUN_SPANS or position == len(frames):
+        if spans >= (run_spans or RUN_SPANS) or position == len(frames):
             yield frames[first:position]
             first, spans = position, 0
 

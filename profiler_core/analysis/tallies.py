@@ -63,10 +63,10 @@ class Tallier:
         """Each track's tally."""
         return [(each.track, each.top) for _, each in sorted(self._found.items())]
 
-    def add(self, frames: Sequence[Frame]) -> Iterator[None]:
+    def add(self, frames: Sequence[Frame], run_spans: int | None = None) -> Iterator[None]:
         """Do the work, and yield wherever it may rest."""
         capture = self._capture
-        for run in runs_of(frames):
+        for run in runs_of(frames, run_spans):
             breakdown = Breakdown(capture, run)
             yield
             spans, unspanned = (

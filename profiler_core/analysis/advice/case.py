@@ -21,6 +21,7 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
 
 MAX_EXPLAINED = 50  # the worst hitches
+STEP_SPANS = 8_000  # that prepare() nests between two rests
 LEAST_SHARE = 0.05  # of a hitch
 _GL_CALLS = ("gl", "VertexArray.")
 
@@ -85,7 +86,7 @@ class Case:
         yield
         counts = CallCounts(self.capture, self.typical.frames)
         tallier = Tallier(self.capture, counts, every_function=False)
-        yield from tallier.add(self.typical.frames)
+        yield from tallier.add(self.typical.frames, STEP_SPANS)
         yield
         self.sites = statistics.flattened(tallier.tops, counts)
 
