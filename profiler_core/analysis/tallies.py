@@ -73,7 +73,7 @@ class Tallier:
                 nestings(run),
                 Unspanned(breakdown, self._counts, self._every_function),
             )
-            for number in {*spans, *np.unique(breakdown.samples.track).tolist()}:
+            for number in {*spans, *breakdown.samples.track.tolist()}:
                 yield
                 paths = SpanPaths(spans[number], capture.sites) if number in spans else None
                 track = (
