@@ -20,7 +20,7 @@ class Trait(StrEnum):
     OPAQUE = "opaque"  # a large picture was blended, though all its pixels are opaque
     OFF_SCREEN = "off screen"
     REPEATED = "repeated"  # the same arguments came again, and no picture among them had changed
-    SHORT_LIVED = "short-lived"  # what it made or filled was gone a frame later, and came again
+    SHORT_LIVED = "short-lived"  # the surface that it made or filled, or its font, is not kept
 
 
 class Finding(NamedTuple):

@@ -8,7 +8,7 @@ from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import Advice, short_place
 from framescope.core.analysis.advice.probed import Suspect, suspects
 from framescope.core.analysis.hitches.cause import MEGABYTE
-from framescope.core.model.findings import Trait
+from framescope.core.model.findings import Finding, Trait
 
 TRANSFORMS = tuple(
     f"transform.{name}"
@@ -19,6 +19,7 @@ TRANSFORMS = tuple(
 )
 LEAST_TEXT_SHARE, LEAST_SHARE = 0.9, 0.5  # of a line's calls, which repeat
 MAX_QUOTED = 30
+NEAR_LINES = 12  # from making a font to using it
 LEAST_MADE_BYTES = 128 << 10
 _LOADERS = {  # what each loads, and a line that keeps it
     "image.load": ("An image", "IMAGE = pygame.image.load(path).convert_alpha()"),
@@ -39,16 +40,30 @@ def _piece(advice_id: str, title: str, suspect: Suspect, *texts: str) -> Advice:
     return Advice(advice_id, title, *place, suspect.cost_ns, evidence, remedy, code)
 
 
+def _renders_with(render: Finding, load: Finding) -> bool:
+    is_near = render.file == load.file and 0 <= render.line - load.line <= NEAR_LINES
+    return is_near and load.call == "Font"
+
+
 def load_in_loop(case: Case) -> Iterator[Advice]:
     converting = ("Surface.convert", "Surface.convert_alpha")
-    for suspect in suspects(case, (Trait.REPEATED,), _LOADERS, also=converting):
+    # A new font has no glyphs yet, so rendering with it is a part of what loading it costs.
+    renders = list(suspects(case, (Trait.SHORT_LIVED,), ("Font.render",)))
+    loads = suspects(case, (Trait.REPEATED,), _LOADERS, also=converting)
+    for suspect in sorted(loads, key=lambda each: -each.finding.line):
+        note = ""
+        if own := [each for each in renders if _renders_with(each.finding, suspect.finding)]:
+            renders = [each for each in renders if each not in own]
+            suspect = suspect._replace(cost_ns=sum(each.cost_ns for each in (suspect, *own)))
+            place = short_place(own[0].finding.file, own[0].finding.line)
+            note = f" The cost includes rendering at {place}, as a new font has no glyphs yet."
         what, code = _LOADERS[suspect.finding.call]
         name = ntpath.basename(suspect.finding.subject) or "the default font"
         yield _piece(
             "load-in-loop",
             f"{what} is loaded in every frame",
             suspect,
-            f"{_calls(suspect)}, for what was loaded before: {name}.",
+            f"{_calls(suspect)}, for what was loaded before: {name}.{note}",
             "Load it once, before the loop, or put @functools.cache on the function that loads it.",
             code,
         )

@@ -20,7 +20,7 @@ def _nothing() -> None:
 @dataclass(slots=True)
 class Sighting:
     duration_ns: int
-    picture: Callable[[], Any] = _nothing  # that it read or made, while that lives
+    picture: Callable[[], Any] = _nothing  # that it read or made, or its font, while that lives
     target: Callable[[], Any] = _nothing  # that it drew on in the ordinary way
     key: Hashable = None  # equal for calls with equal results. None if that is not known
     subject: str = ""
@@ -110,7 +110,7 @@ class Observer:
     def _render(self, sighting: Sighting, font: Any, args: Any, keywords: Any, result: Any) -> None:
         if args and type(args[0]) is str:
             sighting.key = id(font), self._frozen(args), self._frozen(keywords)
-            sighting.subject = args[0]
+            sighting.picture, sighting.subject = weakref.ref(font), args[0]
 
     def _derive(
         self, sighting: Sighting, module: Any, args: Any, keywords: Any, result: Any

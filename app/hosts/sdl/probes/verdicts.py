@@ -94,6 +94,8 @@ class Judge:
         match job:
             case Job.MAKE_SURFACE | Job.FILL:
                 return Trait.SHORT_LIVED if comes_again and sighting.picture() is None else None
+            case Job.RENDER if sighting.picture() is None:  # a new font may have its address
+                return Trait.SHORT_LIVED
             case Job.DERIVE:
                 comes_again = comes_again and self._is_steady(sighting.picture())
             case Job.LOAD_IMAGE:
