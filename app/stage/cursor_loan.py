@@ -13,6 +13,7 @@ SETTLE_FRAMES = 2
 
 class CursorLoan:
     def __init__(self) -> None:
+        self.is_open = False  # the cursor is lent, or has just been given back
         self._is_lent = False
         self._settling = 0
         self._seen: tuple[Cursor, bool, bool] | None = None
@@ -32,7 +33,7 @@ class CursorLoan:
             if not self._settling and cursor == Cursor.GRABBED:
                 window.restore_pointer()
         router.cursor_is_grabbed = cursor == Cursor.GRABBED and not wanted
-        router.cursor_is_borrowed = wanted or self._settling > 0
+        self.is_open = router.cursor_is_borrowed = wanted or self._settling > 0
         router.cursor_is_hidden = cursor == Cursor.HIDDEN and not wanted
         router.sync_pointer()
 
@@ -42,4 +43,4 @@ class CursorLoan:
             if window.cursor() == Cursor.GRABBED:
                 window.restore_pointer()
         self._is_lent, self._settling, self._seen = False, 0, None
-        router.cursor_is_borrowed = False
+        self.is_open = router.cursor_is_borrowed = False

@@ -171,6 +171,9 @@ class WindowOverlay:
         keeps_picture = (window.may_go_idle and self._idleness.presents()) or may_freeze
         is_dormant = refresher.is_dormant
         window.poll_input(router)
+        is_lending = self._loan.is_open or self._freezer.is_frozen
+        if is_dormant and not (keeps_picture or is_lending or self.screenshot):
+            return  # as in most frames of a hidden overlay
         is_paused = not is_dormant and refresher.view.paused
         self._loan.update(window, router, is_paused, self._freezer.is_frozen)
         if self.screenshot and self.screenshot.is_last_frame:

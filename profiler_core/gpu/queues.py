@@ -66,6 +66,7 @@ class GpuQueues:
         self.detailed_draws = 0  # of the frame that was closed last
         self.rest_until_ns = self.rest_until_frame = 0  # whichever comes first
         self.gathered_in = -1  # the frame that began by reading the results of several
+        self.is_used = False  # a queue has been asked for
         self._state = state
         self._api = api
         self._contexts: dict[int, _Context] = {}
@@ -91,6 +92,7 @@ class GpuQueues:
 
     def find_queue(self, site: int, encoder: object) -> Queue | Stamps | None:
         """Return what times a GPU scope. C asks unless it has this frame's stamps already."""
+        self.is_used = True
         if not self.boundary.failed:
             with self.boundary:
                 if encoder is None and (handle := self._handle()):
@@ -103,6 +105,7 @@ class GpuQueues:
 
     def find_stamps(self) -> Stamps | None:
         """Return the stamps for an automatic span. Where there are none, it says nothing."""
+        self.is_used = True
         if not self.boundary.failed:
             with self.boundary:
                 return self._stamps(handle) if (handle := self._handle()) else None

@@ -87,8 +87,10 @@ class MemoryLog:
         rows = len(state.sites) + sum(map(len, state.tables.copy().values()))
         if not history.frames:
             return rows * ROW_BYTES
-        held = self._held()
-        pictures = {*history.thumbnails(), *(held.thumbnails if held else ())}
+        held, pictures = self._held(), history.thumbnails()
+        # They are alike, and the newest few may have no pixels yet. Visiting all of them is slow.
+        picture_bytes = max([len(each.pixels) for each in pictures[-4:]], default=0)
+        picture_count = len({*pictures, *held.thumbnails} if held else pictures)
         older = [*history.older_hitches(), *filter(None, [held])]
         oldest = history.frames[0].number
         older_frames = sum(
@@ -97,4 +99,4 @@ class MemoryLog:
             if each.frames
         )
         frames_bytes = history.size_bytes * (1 + older_frames / len(history.frames))
-        return round(frames_bytes) + sum(len(each.pixels) for each in pictures) + rows * ROW_BYTES
+        return round(frames_bytes) + picture_count * picture_bytes + rows * ROW_BYTES

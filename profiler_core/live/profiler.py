@@ -146,7 +146,9 @@ class Profiler:
             if not self._boundary.failed:
                 self.closer.close(now_ns)
         gpu = self.gpu
-        if now_ns >= gpu.rest_until_ns or self.state.frame_number >= gpu.rest_until_frame:
+        if (gpu.is_used or gpu.devices) and (
+            now_ns >= gpu.rest_until_ns or self.state.frame_number >= gpu.rest_until_frame
+        ):
             gpu.poll_and_rest(now_ns)
         return self.closer.start_ns
 

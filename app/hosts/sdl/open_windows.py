@@ -33,8 +33,8 @@ class SdlWindows:
 
     @property
     def main(self) -> SdlWindow | None:
-        window = self._stage.window_overlay.window
-        return window if isinstance(window, SdlWindow) and window.sdl is self.sdl else None
+        window: Any = self._stage.window_overlay.window
+        return window if getattr(window, "sdl", None) is self.sdl else None  # ABCs check slowly
 
     def get(self, handle: int, kind: type[_W]) -> _W:
         window = self._windows.get(handle)
