@@ -30,6 +30,7 @@ LONGEST_REST_S, FROZEN_REST_S = 0.15, 0.03
 FULL_STATUS_ROUNDS = 10
 SPARE_FRAMES = 200  # the backlog may be this much longer than the history, whose frames it shares
 PATIENCE_S = 1.0  # at the game's end, for a window that is still starting
+_FEW_FRAMES = 16  # go in one message, without being weighed
 _LATE_THUMBNAILS = 4  # as many may await their pixels
 
 
@@ -138,7 +139,7 @@ class Sender:
         with contextlib.suppress(IndexError):  # the game's thread has just dropped one
             while self._backlog:
                 frames.append(self._backlog.popleft())
-        *earlier, last = list(batched(frames)) or [[]]
+        *earlier, last = batched(frames) if len(frames) > _FEW_FRAMES else [frames]
         for batch in earlier:
             self._send({}, batch, [])
         pictures = self._ready_thumbnails()
