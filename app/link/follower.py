@@ -10,7 +10,7 @@ from framescope.core.live.history import History
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Sites
-from framescope.core.model.thumbnails import Thumbnail
+from framescope.core.model.thumbnails import LEAST_PERIOD, Thumbnail
 from framescope.view.source import Controls, RecorderStatus
 
 
@@ -70,6 +70,14 @@ class Follower(ABC):
             self.frame_count += 1
         for thumbnail in thumbnails:
             self._history.add_thumbnail(thumbnail)
+            # A GPU hands over those of a pause's last frames after that has begun.
+            held = self.held
+            if (
+                held
+                and held.frames
+                and abs(thumbnail.frame - held.frames[-1].number) < LEAST_PERIOD
+            ):
+                self.held = replace(held, thumbnails=(*held.thumbnails, thumbnail))
 
     def _end(self, status: str) -> None:
         """No more will come. A pause stays on what the user is reading."""

@@ -225,8 +225,10 @@ class PipedSource(Follower):
         controls = self._controls
         saving = controls.save_status()._replace(streamed_frames=None, saves_hitches=False)
         controls.status = controls.status._replace(is_frozen=False, saving=saving)
-        how = "has ended" if controls.status.ends_unfinished else "has ended suddenly"
-        self._end(f"{os.path.basename(self.path)} {how}. Its last frames can still be saved")
+        lack = (
+            "" if controls.status.ends_unfinished else ", and its very last frames may be missing"
+        )
+        self._end(f"{os.path.basename(self.path)} has ended{lack}. What is here can still be saved")
 
     def _capture_of(self, frames: Sequence[Frame] | None) -> Capture:
         """Return what a save of `frames`, or else of the history, writes."""

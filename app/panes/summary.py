@@ -2,6 +2,7 @@
 
 from framescope.core import text
 from framescope.core.analysis import answer_text
+from framescope.core.analysis.hitches.detect import START_UP_FRAMES
 from framescope.core.analysis.lines import LineTime
 from framescope.core.analysis.parts import Part
 from framescope.core.model.samples import SAMPLING
@@ -68,7 +69,8 @@ class SummaryPane(Pane):
             self.sentence = f"Frame {found.frames[0].number}{self.sentence.partition('FPS')[2]}"
         self.shown = [each for each in found.lines(self._part) if each.own_ns >= LEAST_LINE_NS]
         del self.shown[MAX_LINES:]
-        if view.has_source_beside and not view.inspected and self.shown:
+        is_starting = not view.paused and view.source.frame_count <= 2 * START_UP_FRAMES
+        if view.has_source_beside and not (view.inspected or is_starting) and self.shown:
             view.show_source(*self._place(self.shown[0]))
 
     def _place(self, line: LineTime) -> tuple[Site, int, str]:

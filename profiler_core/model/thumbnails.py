@@ -52,7 +52,7 @@ def nearest(thumbnails: Sequence[Thumbnail], frame: int) -> Thumbnail | None:
     gaps = sorted([later.frame - each.frame for each, later in itertools.pairwise(newest)])
     period = gaps[len(gaps) // 2] if gaps else 0
     closest = min(reversed(around), key=lambda each: abs(each.frame - frame))
-    return closest if abs(closest.frame - frame) <= max(LEAST_PERIOD, period) * 3 // 2 else None
+    return closest if abs(closest.frame - frame) <= 2 * max(LEAST_PERIOD, period) else None
 
 
 def pack(thumbnails: Iterable[Thumbnail]) -> list[bytes]:

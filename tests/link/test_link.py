@@ -111,6 +111,9 @@ def test_a_trigger_armed_in_the_window_pauses_it_on_the_frame_that_fired(link):
     link.play(3)
     link.until(window.take_fired_trigger)
     assert window.held.frames[-1].number == 10 and not window.take_fired_trigger()
+    link.profiler.history.add_thumbnail(late := Thumbnail(10, 1, 1))
+    late.pixels = b"ab"
+    link.until(lambda: window.held.thumbnails)
 
 
 def test_a_function_pinned_in_the_window_is_pinned_in_the_game(link):

@@ -70,7 +70,7 @@ def test_a_gpu_that_is_far_behind_is_not_waited_for(gl_window):
 
 def test_hovering_the_history_shows_that_frames_picture(profiler, play, open_desk):
     play(40)
-    for frame, colour in ((0, BLUE), (4, BLUE), (8, RED), (30, BLUE), (34, RED)):
+    for frame, colour in ((0, BLUE), (4, BLUE), (8, RED), (35, BLUE), (39, RED)):
         pixels = np.full((108, 192), colour, "<u2").tobytes()
         profiler.history.add_thumbnail(Thumbnail(frame, 192, 108, pixels))
     desk = open_desk()
@@ -80,8 +80,8 @@ def test_hovering_the_history_shows_that_frames_picture(profiler, play, open_des
 
     desk.move(desk.history_bar(8))
     assert pixels_of(255, 0, 0) > 20_000
-    desk.move(desk.history_bar(31))
+    desk.move(desk.history_bar(36))
     assert pixels_of(0, 0, 255) > 20_000 and not pixels_of(255, 0, 0)
-    assert ("Picture", "frame 30") in desk.dashboard.tooltip.facts
-    desk.move(desk.history_bar(19))
+    assert ("Picture", "frame 35") in desk.dashboard.tooltip.facts
+    desk.move(desk.history_bar(21))
     assert not pixels_of(0, 0, 255) and not pixels_of(255, 0, 0)
