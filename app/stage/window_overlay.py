@@ -69,6 +69,7 @@ class WindowOverlay:
         if options.window:
             keys = game_keys.actions_by_key(owner.source, options)
             self._bare_router = cast("InputRouter", BareRouter(self._freezer, options, keys))
+        self._has_waited = False  # in this freeze. The cursor changes hands on stopped clocks
         self.is_ready_to_freeze = False  # the latest picture was kept, or cannot be
         self._view: ViewState | None = None
         if options.draws_overlay:
@@ -129,6 +130,7 @@ class WindowOverlay:
         """Before each present."""
         self.thumbnails.expose(window)
         freezer = self._freezer
+        self._has_waited = self._has_waited and freezer.is_frozen
         may_freeze = freezer.is_frozen or (freezer.has_triggers and self._is_slow_frame())
         may_freeze = may_freeze and window.may_keep_picture
         self.is_ready_to_freeze, self._kept_size = may_freeze, None
@@ -159,7 +161,7 @@ class WindowOverlay:
         window.poll_input(router)
         # A pause frees the cursor, so that it can reach the second window.
         is_paused = self._options.window and self._owner.source.held is not None
-        self._loan.update(window, router, is_paused, self._freezer.is_frozen)
+        self._loan.update(window, router, is_paused, self._has_waited)
         if may_freeze:
             window.prepare()
             with window.current(), self._own_time:
@@ -175,7 +177,7 @@ class WindowOverlay:
         if is_dormant and not (keeps_picture or is_lending or self.screenshot):
             return  # as in most frames of a hidden overlay
         is_paused = not is_dormant and refresher.view.paused
-        self._loan.update(window, router, is_paused, self._freezer.is_frozen)
+        self._loan.update(window, router, is_paused, self._has_waited)
         if self.screenshot and self.screenshot.is_last_frame:
             refresher.refresh()
         if is_dormant and not keeps_picture:
@@ -201,7 +203,7 @@ class WindowOverlay:
     def catch_up(self, window: GameWindow) -> None:
         """After each frame, but for one that has had the GPU's results to read."""
         refresher, profiler = self._active(), self._owner.profiler
-        is_due = refresher and refresher.wants_catching_up
+        is_due = refresher and refresher.wants_catching_up and not self._freezer.is_frozen
         if refresher and is_due and profiler.gpu.gathered_in != profiler.frame_number:
             with self._refresh_scope:
                 self.ask(window, lambda _: refresher.catch_up())
@@ -251,6 +253,7 @@ class WindowOverlay:
         """At each turn of a freeze: free the cursor, and present again if there is need."""
         refresher = self._active()  # if it fails meanwhile, the keys must still thaw the game
         router = refresher.input if refresher else self._router_without_overlay()
+        self._has_waited = True
         self._loan.update(window, router, False, True)
         is_due = real_time.perf_counter() - self._redrawn_s > FROZEN_REDRAW_S
         if self._kept_size and (is_due or (refresher and refresher.has_news)):
@@ -258,6 +261,8 @@ class WindowOverlay:
 
     def settle(self, window: GameWindow) -> None:
         """As a freeze ends: answer its last input now, which would else take the game's time."""
+        if not self._freezer.is_frozen:
+            self.ask(window, lambda router: self._loan.update(window, router, False, False))
         for _ in range(MAX_REDRAWS):
             if self.is_unsettled and self._kept_size:
                 self.ask(window, lambda _: self._present_again(window, self.refresher))
