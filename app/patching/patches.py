@@ -59,6 +59,15 @@ class Gate(Protocol):
     is_open: bool  # the hooks behind it have nothing to do
 
 
+def _in_modules(made: list[tuple[Any, str, Any, Any]]) -> list[tuple[Any, Any]]:
+    """Return the old and new value of each patched name, unless a module makes it lazily."""
+    return [
+        (old, new)
+        for owner, _, old, new in made
+        if isinstance(owner, ModuleType) and old is not _MISSING
+    ]
+
+
 class Patches:
     def __init__(self) -> None:
         self._made: list[tuple[Any, str, Any, Any]] = []
@@ -95,13 +104,13 @@ class Patches:
 
     def rebind_imported_names(self) -> None:
         made, self._rebound = self._made[self._rebound :], len(self._made)
-        _rebind({id(old): new for owner, _, old, new in made if isinstance(owner, ModuleType)})
+        _rebind({id(old): new for old, new in _in_modules(made)})
 
     def undo(self) -> None:
         made, self._made = self._made, []
         for owner, name, original, replacement in reversed(made):
             if _own(owner, name) is replacement:  # else someone has wrapped ours in turn
                 _assign(owner, name, original)
-        _rebind({id(new): old for owner, _, old, new in made if isinstance(owner, ModuleType)})
+        _rebind({id(new): old for old, new in _in_modules(made)})
         while self.cleanups:
             self.cleanups.pop()()
