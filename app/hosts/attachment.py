@@ -29,6 +29,8 @@ class Attachment:
                 elif library.role == Role.UNSUPPORTED:
                     stage.when_imported(name, self.unsupported.saw)
         stage.when_imported("asyncio", partial(event_loop.install, stage))
+        for name in event_loop.HUBS:
+            stage.when_imported(name, partial(event_loop.install_hub, stage))
         relay_warnings(stage.patches)
         python.install(stage, options)
         memory.install(stage, owner, options)

@@ -1,9 +1,10 @@
-"""asyncio, whose sleep between two callbacks is idle time, in any program."""
+"""Event loops, whose sleep between two callbacks is idle time, in any program."""
 
 import sys
 from collections.abc import Callable
 from typing import Any
 
+from framescope.core.tracing.greenlets import GreenletSwitches
 from framescope.stage.stage import Stage
 
 # A loop sleeps in the select() of one of these. On Windows it is the last.
@@ -14,6 +15,7 @@ _SELECTORS = {
     ),
     "asyncio.windows_events": ("IocpProactor",),
 }
+HUBS = {"gevent.hub": "Hub", "eventlet.hubs.hub": "BaseHub"}
 
 
 def install(stage: Stage, asyncio: Any) -> None:
@@ -31,3 +33,15 @@ def install(stage: Stage, asyncio: Any) -> None:
         for name in names:
             if kind := getattr(sys.modules.get(module), name, None):
                 stage.patches.hook(kind, "select", select)
+
+
+def install_hub(stage: Stage, module: Any) -> None:
+    """A hub's greenlet runs when all others wait, and its span is open only while it does."""
+
+    def run(real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        if isinstance(sys.modules["greenlet"].gettrace(), GreenletSwitches):
+            return stage.wait("idle", real, *args, **keywords)
+        return real(*args, **keywords)  # on this thread, the span would hold all greenlets
+
+    if hub := getattr(module, HUBS[module.__name__], None):
+        stage.patches.hook(hub, "run", run)

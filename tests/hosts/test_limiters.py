@@ -175,3 +175,28 @@ def test_asyncios_sleep_is_idle_and_another_selectors_is_not(tmp_path):
     waits = slices(load_events(tmp_path / "run.json"), "wait", "idle")
     assert {wait.get("frame") for wait in waits} - {None, 6} == set(range(5))
     assert sum(wait["dur"] for wait in waits) > 50_000
+
+
+GREEN = """
+    import gevent, time, framescope as fs
+    def work():
+        while True:
+            until_s = time.perf_counter() + 0.002
+            while time.perf_counter() < until_s: pass
+            gevent.sleep(0.01)
+    gevent.spawn(work)
+    for _ in range(5):
+        gevent.sleep(0.05)
+        fs.frame()
+"""
+
+
+def test_gevents_sleep_is_idle_and_its_greenlets_are_not(tmp_path):
+    (tmp_path / "game.py").write_text(textwrap.dedent(GREEN))
+    framescope("run", "--overlay=off", "--save", "run.json", "game.py", cwd=tmp_path)
+    events = load_events(tmp_path / "run.json")
+    waits, turns = slices(events, "wait", "idle"), slices(events, "call", "work")
+    assert sum(wait["dur"] for wait in waits) > 50_000 and len(turns) > 3
+    for turn in turns:
+        middle = turn["ts"] + turn["dur"] / 2
+        assert not any(wait["ts"] < middle < wait["ts"] + wait["dur"] for wait in waits)
