@@ -122,7 +122,7 @@ def _add_up(
         share = min(1.0, own_ns / max(1.0, pool_ns))
         share = (share * pool + 1) / (pool + 2)  # a few samples that agree prove little
         margin_ns = STANDARD_ERRORS * pool_ns * math.sqrt(share * (1 - share) / pool)
-        call = call_name(breakdown, native, line, own[line]) if own_ns else ""
+        call = call_name(breakdown, native, own[line]) if own_ns else ""
         found.append(
             LineTime(line.file, line.line, line.function, thread, own_ns, total_ns, margin_ns, call)
         )

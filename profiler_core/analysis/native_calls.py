@@ -9,11 +9,21 @@ from framescope.core.analysis.breakdown import Breakdown
 from framescope.core.analysis.call_counts import CallCounts
 from framescope.core.analysis.excerpt import SPAN_RECORD
 from framescope.core.analysis.site_index import index_of
-from framescope.core.model.sites import Site
+from framescope.core.model.sites import CALL_COLUMNS, Site
+from framescope.core.model.tables import Cells, Table
 
 CHECKED_FRAMES = 16
 # Sampled time beyond this many times what a line's calls are known to cost is another call's.
 MAX_EXCESS, SLACK_NS = 4, 4_000_000
+
+
+@functools.lru_cache(maxsize=2)
+def _columns_by_call(table: Table, _count: int) -> dict[Cells, list[Cells]]:
+    """Return the columns of each name, file and line. The count of rows dates the answer."""
+    found: dict[Cells, list[Cells]] = {}
+    for row in table.rows():
+        found.setdefault(row[:3], []).append(row[3:])
+    return found
 
 
 class NativeCalls:
@@ -25,7 +35,22 @@ class NativeCalls:
         self._frames = breakdown.frames[:: self._step]
         self._known: dict[tuple[str, int], list[Site]] = {}
 
-    def at(self, file: str, line: int) -> list[Site]:
+    def of(self, stack: int) -> list[Site]:
+        """Return the library calls that the game's line at the end of `stack` may have been in."""
+        capture, stacks = self._breakdown.capture, self._breakdown.stacks
+        if not stacks.is_calling(stack):
+            return []
+        place, columns = stacks.levels(stack)[-1].place, stacks.columns(stack)
+        table = capture.tables[CALL_COLUMNS]
+        known = _columns_by_call(table, len(table))
+        sites = index_of(capture.sites).calls_at(*place)
+        if exact := [site for site in sites if columns in known.get((site.name, *place), ())]:
+            return exact
+        return [
+            site for site in self._at(*place) if -1 in columns or (site.name, *place) not in known
+        ]
+
+    def _at(self, file: str, line: int) -> list[Site]:
         """Return the line's library calls, unless they are too cheap to explain its samples."""
         if (file, line) not in self._known:
             sites = index_of(self._breakdown.capture.sites).calls_at(file, line)

@@ -102,6 +102,15 @@ class Stacks:
             StackNode._make(self._nodes[stack]).is_calling or not self._level(stack)
         )
 
+    def columns(self, stack: int) -> tuple[int, int]:
+        """Return the columns of the call that the innermost of `levels` is making, or -1s."""
+        while samples.UNKNOWN_ROW < stack < len(self._nodes):
+            node = StackNode._make(self._nodes[stack])
+            if self._level(stack):
+                return node.column, node.end_column
+            stack = min(node.parent, stack - 1)
+        return -1, -1
+
     def thread_name(self, track: int) -> str:
         names = map(ThreadName._make, reversed(self._threads.rows()))
         return next((each.name for each in names if each.track == track), f"thread {track}")

@@ -46,8 +46,8 @@ class Unspanned:
                 path.append(site)
         in_library_span = bool(spans) and spans[-1].kind == Kind.LIBRARY and first == len(levels)
         if levels and levels[-1].is_game and not in_library_span:
-            calls = [each for each in self._native.at(*levels[-1].place) if self._is_muted(each)]
-            if calls and self._breakdown.stacks.is_calling(stack):
+            calls = [each for each in self._native.of(stack) if self._is_muted(each)]
+            if calls:
                 shares = zip(calls, self._counts.shares(calls), strict=True)
                 return [((*path, call), share) for call, share in shares]
         return [(tuple(path), 1.0)]

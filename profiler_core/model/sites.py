@@ -16,6 +16,8 @@ MAX_NAME_LENGTH = 512
 TOO_MANY_NAMES = 0
 # A capture's table: a library call's name, and that of the Python function behind it.
 FUNCTION_NAMES = "function_names"
+# Another: a library call's name, file and line, and the columns that a sample of it has.
+CALL_COLUMNS = "call_columns"
 
 _IMPORTLIB = (
     *("importlib", "importlib._bootstrap", "importlib._bootstrap_external"),

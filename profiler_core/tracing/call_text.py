@@ -49,6 +49,12 @@ def line_at(code: CodeType, unit: int) -> int:
     return _Place._make(_positions(_Same(code))[unit]).line or code.co_firstlineno
 
 
+def columns_at(code: CodeType, unit: int) -> tuple[int, int] | None:
+    """Return the columns at which an instruction's expression starts and ends, if it has any."""
+    _, _, column, end_column = _positions(_Same(code))[unit]
+    return None if column is None or end_column is None else (column, end_column)
+
+
 def attribute_at(code: CodeType, unit: int) -> str:
     """Return the attribute that an instruction gets or sets, if it does."""
     bytecode = code.co_code

@@ -10,7 +10,7 @@ from typing import Any
 from framescope.core.game_code import is_pythons
 from framescope.core.model.conditions import TraceState
 from framescope.core.model.records import AUTOMATIC
-from framescope.core.model.sites import FUNCTION_NAMES, Kind
+from framescope.core.model.sites import CALL_COLUMNS, FUNCTION_NAMES, Kind
 from framescope.core.notices import Boundary, UnsupportedError, warn_once
 from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
@@ -114,6 +114,8 @@ class Tracer:
                 return _NO_SPAN
             place = caller.co_filename, call_text.line_at(caller, unit)
             site = self._recording.sites.intern(naming.name, Kind.LIBRARY, *place)
+            if site and (columns := call_text.columns_at(caller, unit)):
+                self._recording.tables[CALL_COLUMNS].intern((naming.name, *place, *columns))
             if not has_started:
                 self._owners[site] = caller
             elif self._monitor and naming.code and naming.code not in self._callees[site]:

@@ -252,3 +252,14 @@ def test_a_line_has_its_library_calls_but_not_the_games_functions():
     assert margins_ns[0] == pytest.approx(10 * margins_ns[1], rel=0.05)
     assert lines.hottest_line(found, Site("update", Kind.CALL, FILE, 10)).line == 12
     assert not lines.game_lines(Breakdown(capture, capture.frames[1:]), Part.BLOCKED)
+
+
+def test_an_engines_loop_is_named_by_its_two_largest_phases():
+    game = ScriptedGame()
+    with game.span("run", Kind.LIBRARY, 99), game.call("run", 1, None, "engine.py"):
+        for _ in game.frames(10):
+            with game.call("step", 50, None, "engine.py"):
+                for name, first_line, ms in (("input", 60, 1), ("draw", 70, 11), ("move", 80, 8)):
+                    with game.call(name, first_line, file="engine.py"):
+                        game.run(ms)
+    assert report(game.capture())["lines"][0]["call"] == "draw and move"

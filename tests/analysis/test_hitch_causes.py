@@ -164,3 +164,19 @@ def test_a_muted_library_call_is_named():
     assert (
         found["hitches"][0]["causes"][0]["text"] == "+30 ms: Surface.blit, in update (game.py:12)"
     )
+
+
+def test_the_rest_of_an_uploads_line_is_not_named_after_the_upload():
+    def upload(game):
+        game.run(9, 12)
+        with game.span("glTexImage2D", Kind.LIBRARY, 12):
+            game.run(40, 12, is_calling=True)
+
+    causes = stuttering(upload)["hitches"][0]["causes"]
+    assert [cause["name"] for cause in causes] == ["glTexImage2D", "update"]
+
+
+def test_loading_after_an_early_present_is_in_no_typical_frame():
+    found = stuttering(lambda game: game.run(11.8, 12), frames=[1])
+    assert not found["start_up_stalls"]
+    assert [line["line"] for line in found["typical"]["lines"]] == [11]

@@ -22,6 +22,13 @@ before = gc.get_stats()[2]["collections"]
 pygame.display.flip()
 print(gc.get_stats()[2]["collections"] - before)
 """
+SHARED_LINE = """import zlib, framescope as fs
+def step(data):
+    for _ in range(2000): zlib.crc32(data, zlib.adler32(b""))
+for number in range(40):
+    step(bytes(5000 if number > 2 else 0))  # it grows costly only once both are muted
+    fs.frame()
+"""
 NO_FRAMES = """\
 import time
 def crunch():
@@ -41,6 +48,15 @@ def test_muted_blits_head_the_summary_and_the_report(tmp_path):
     scopes = {scope["name"]: scope for scope in found["scopes"]}
     blit, draw = scopes["Surface.blit"], scopes["draw"]
     assert blit["estimated"] and blit["total_ms"] > draw["total_ms"] / 2 > draw["self_ms"]
+
+
+def test_calls_that_share_a_line_are_told_apart_by_their_columns(tmp_path):
+    (tmp_path / "game.py").write_text(SHARED_LINE)
+    framescope("run", "--overlay=off", "--save", "run.fscope", "game.py", cwd=tmp_path)
+    found = json.loads(framescope("report", "--json", tmp_path / "run.fscope").stdout)
+    assert found["lines"][0]["call"] == "crc32"
+    totals_ms = {scope["name"]: scope["total_ms"] for scope in found["scopes"]}
+    assert totals_ms["crc32"] > totals_ms["step"] / 2 > 3 * totals_ms.get("adler32", 0)
 
 
 def test_a_program_without_frames_ends_with_its_lines(tmp_path):

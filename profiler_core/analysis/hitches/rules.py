@@ -30,12 +30,12 @@ class LateFrame:
         times, usual = self.self_times(self.frame, self.frame.track)
         # What took longer than usual on the frames' thread, largest first.
         self.own_causes = [
-            self._naming_the_call(times.cause(site, extra_ns, usual))
+            self._naming_the_call(times.cause(site, extra_ns, usual), times)
             for site, extra_ns in times.extras(usual)
             if extra_ns >= self.least_ns
         ]
 
-    def _naming_the_call(self, cause: Cause) -> Cause:
+    def _naming_the_call(self, cause: Cause, times: SelfTimes) -> Cause:
         """Return `cause` under the name of a muted library call, if one took its time."""
         for line in self._lines:
             is_its_line = (line.file, line.line, line.function) == (
@@ -43,7 +43,9 @@ class LateFrame:
                 cause.line,
                 cause.name,
             )
-            if is_its_line and line.call and line.own_ns > cause.extra_ns / 2:
+            # A call that had spans is a cause of its own.
+            spanned_ns = times.by_site[Site(line.call, Kind.LIBRARY, line.file, line.line)]
+            if is_its_line and line.call and line.own_ns > max(cause.extra_ns / 2, 2 * spanned_ns):
                 return cause._replace(name=line.call, function=cause.name)
         return cause
 
