@@ -49,7 +49,8 @@ class ThumbnailTaker:
             self._is_possible = False
             return
         self._taken = profiler.frame_number
-        self._due = self._taken + thumbnails.period_for(self._history.max_frames)
+        period = thumbnails.period_for(self._history.max_frames)
+        self._due = self._taken + max(period, self._thumbnailer.least_period)
         self._late_ns = OVER_BUDGET * max(profiler.typical_frame_ns, profiler.budget_ns)
         size = window.picture_size()
         if min(size) > 0:
