@@ -1,7 +1,7 @@
 /* Automatic GPU spans: one for each of the game's functions that draws, inside those of its
  * callers. gpu/draw_paths.py turns a stack into such a path of functions, once for each stack.
  *
- * A stamp takes the GPU about 0.64 µs, so a frame gets a budget. The spans that end and begin at a
+ * A stamp takes the GPU about 0.64 us, so a frame gets a budget. The spans that end and begin at a
  * change of function all share one stamp. */
 #include "stamps.h"
 

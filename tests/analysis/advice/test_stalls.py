@@ -58,7 +58,7 @@ PROGRAMS = {
 log = logging.Logger("game")
 log.addHandler(logging.StreamHandler(sys.stdout))
 for n in frames():
-    for _ in range(200): log.info("%s", n)  # <- printing
+    for _ in range(1500): log.info("%s", n)  # <- printing
 """,
     "presenting": """
 for step in range(6):
