@@ -54,20 +54,30 @@ def weston(display, monkeypatch):
             yield {"WAYLAND_DISPLAY": "test", "XDG_SESSION_TYPE": "wayland", "DISPLAY": ""}
 
 
-def test_under_openbox_a_drag_that_loses_the_focus_costs_the_game_no_click(openbox, start):
-    game = start("on_pygame.py", "surface", wait=False)
+@pytest.mark.parametrize(
+    ("script", "has_focus"),
+    [
+        ("on_pygame.py", "pygame.key.get_focused()"),
+        ("on_pysdl2.py", "bool(sdl2.SDL_GetKeyboardFocus())"),
+    ],
+)
+def test_under_openbox_a_drag_that_loses_the_focus_costs_the_game_no_click(
+    openbox, start, script, has_focus
+):
+    game = start(script, "surface", wait=False)
     game.until("bar('known')")
-    window = game.ask("pygame.display.get_wm_info()['window']")
+    game.until(has_focus)
+    window = run(["xdotool", "getactivewindow"]).stdout.strip()
     xdotool("windowactivate", "--sync", window)
     game.do("mousemove", "--window", window, *ON_OVERLAY)
     game.do("mousedown", 1)
     game.until("refresher().input.is_dragging")
 
     xdotool("windowminimize", "--sync", window)
-    game.until("not pygame.key.get_focused()")
+    game.until(f"not {has_focus}")
     game.do("mousemove", 5, 5, "mouseup", 1)
     xdotool("windowactivate", "--sync", window)
-    game.until("pygame.key.get_focused()")
+    game.until(has_focus)
 
     def arrives():  # openbox brings the window back with an animation
         game.do("mousemove", 5, 5, "mousemove", "--window", window, *BESIDE)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.pygame_cursor import PygameCursor
+from framescope.hosts.sdl.stranded_buttons import StrandedButtons
 from framescope.hosts.sdl.unread_events import (
     BUTTON_DOWN,
     BUTTON_UP,
@@ -43,8 +44,7 @@ class PygameInput:
         self._polled = PolledInput()
         self._input_types = (KEY_DOWN, KEY_UP, BUTTON_DOWN, BUTTON_UP, pygame.MOUSEMOTION)
         self._cursor = PygameCursor(stage.patches, pygame)
-        # Buttons of our drag that lost the focus, and whether each has since been let go.
-        self._stranded: dict[int, bool] = {}
+        self._stranded = StrandedButtons(windows.sdl)
         event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
         self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
         self._real_pump, self._is_blocked = event.pump, event.get_blocked
@@ -89,10 +89,10 @@ class PygameInput:
             router.mouse_move(None)
         if kind == pygame.WINDOWFOCUSLOST:
             if router.is_dragging:
-                self._stranded = dict.fromkeys(self._held_buttons(), False)
+                self._stranded.strand(self._held_buttons())
             router.release_all()
-        if kind == pygame.WINDOWFOCUSGAINED and not main.sdl.GetGlobalMouseState(None, None):
-            self._stranded = dict.fromkeys(self._stranded, True)
+        if kind == pygame.WINDOWFOCUSGAINED:
+            self._stranded.regain_focus()
         if kind not in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
             return False
         is_ours = router.mouse_move(main.event_position(*event.pos))
@@ -101,23 +101,14 @@ class PygameInput:
         if kind == pygame.MOUSEMOTION:
             return is_ours
         button, down = _BUTTONS.get(event.button, event.button), kind == pygame.MOUSEBUTTONDOWN
-        if button in self._stranded and self._ends_stranded(button, event):
+        if self._stranded.swallows(button, down, partial(self._post_click, event)):
             return True
         return self._polled.button(router, button, down)
 
-    def _ends_stranded(self, button: int, event: Any) -> bool:
-        """Return whether `event` is the release that our drag missed, which nobody must see.
-
-        If the button was let go elsewhere, SDL took it to be held still, and dropped the press of
-        the click that has just ended. That click is posted again, whole.
-        """
-        pygame, was_let_go = self._pygame, self._stranded.pop(button)
-        if event.type == pygame.MOUSEBUTTONDOWN:
-            return False
-        if was_let_go:
-            for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
-                pygame.event.post(pygame.event.Event(kind, event.dict))
-        return True
+    def _post_click(self, release: Any) -> None:
+        pygame = self._pygame
+        for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+            pygame.event.post(pygame.event.Event(kind, release.dict))
 
     def _is_in(self, main: SdlWindow, window: Any) -> bool:
         """An event names its pygame.Window, or None for the display."""
@@ -256,7 +247,7 @@ class PygameInput:
         if not self._reads_all:
             self._ask(self._catch_up)
         router: InputRouter | None = self._ask(lambda router: router)
-        if not self._stranded:
+        if not self._stranded.buttons:
             self._stage.gates.open_for(router)
         return router
 
@@ -265,7 +256,7 @@ class PygameInput:
         if (router := self._router()) and any(states):
             buttons = zip(states, _POLLED_BUTTONS, strict=False)
             return tuple(
-                down and not (router.hides_button(button) or button in self._stranded)
+                down and not (router.hides_button(button) or button in self._stranded.buttons)
                 for down, button in buttons
             )
         return states

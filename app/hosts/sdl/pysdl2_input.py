@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.core import real_time
 from framescope.hosts.sdl.open_windows import SdlWindows
+from framescope.hosts.sdl.stranded_buttons import StrandedButtons
 from framescope.hosts.sdl.unread_events import RawEvent, UnreadEvents
 from framescope.patching.pointers import address
 from framescope.stage.polled_input import PolledInput
@@ -37,6 +38,7 @@ class Pysdl2Input:
         # Whether the game has read its whole queue: in this frame, and in this or the last.
         self._has_read_all = self._reads_all = False
         self._unread = UnreadEvents(windows.sdl)
+        self._stranded = StrandedButtons(windows.sdl)
         self._game_pointer = (0, 0)
         self._recentred_s = -RECENTRING_S
         self._lent_settings: dict[str, bool] | None = None  # the game's, while we have the cursor
@@ -73,10 +75,8 @@ class Pysdl2Input:
             return self._polled.key(router, name, kind == sdl2.SDL_KEYDOWN)
         if kind == sdl2.SDL_TEXTINPUT:
             return router.text(event.text.text.decode(errors="replace"))
-        if kind == sdl2.SDL_WINDOWEVENT and event.window.event == sdl2.SDL_WINDOWEVENT_LEAVE:
-            router.mouse_move(None)
-        if kind == sdl2.SDL_WINDOWEVENT and event.window.event == sdl2.SDL_WINDOWEVENT_FOCUS_LOST:
-            router.release_all()
+        if kind == sdl2.SDL_WINDOWEVENT:
+            self._follow_window(router, event.window.event)
         is_mouse = sdl2.SDL_MOUSEMOTION <= kind <= sdl2.SDL_MOUSEWHEEL
         if not (is_mouse and main and event.motion.windowID == main.number):
             return False
@@ -89,7 +89,32 @@ class Pysdl2Input:
             return is_ours
         number = event.button.button
         button = _BUTTONS[number - 1] if 1 <= number <= len(_BUTTONS) else number
-        return self._polled.button(router, button, kind == sdl2.SDL_MOUSEBUTTONDOWN)
+        down = kind == sdl2.SDL_MOUSEBUTTONDOWN
+        if self._stranded.swallows(button, down, partial(self._post_click, event)):
+            return True
+        return self._polled.button(router, button, down)
+
+    def _follow_window(self, router: "InputRouter", change: int) -> None:
+        sdl2 = self._sdl2
+        if change == sdl2.SDL_WINDOWEVENT_LEAVE:
+            router.mouse_move(None)
+        elif change == sdl2.SDL_WINDOWEVENT_FOCUS_GAINED:
+            self._stranded.regain_focus()
+        elif change == sdl2.SDL_WINDOWEVENT_FOCUS_LOST:
+            if router.is_dragging:
+                self._stranded.strand(self._held_buttons())
+            router.release_all()
+
+    def _post_click(self, release: Any) -> None:
+        sdl2 = self._sdl2
+        for kind, state in ((sdl2.SDL_MOUSEBUTTONDOWN, 1), (sdl2.SDL_MOUSEBUTTONUP, 0)):
+            event = sdl2.SDL_Event.from_buffer_copy(release)
+            event.type, event.button.state = kind, state
+            sdl2.SDL_PushEvent(event)
+
+    def _held_buttons(self) -> set[int]:
+        held = self._real["GetMouseState"](None, None)
+        return {button for bit, button in enumerate(_BUTTONS) if held >> bit & 1}
 
     # Games keep a pointer to SDL's own array of key states, so our keys are lifted in there.
     # While SDL pumps they must be down again, or it would drop their releases.
@@ -189,10 +214,8 @@ class Pysdl2Input:
         codes = {sdl2.SDL_GetScancodeFromKey(code): name for code, name in self._keys.items()}
         pressed = {name: scancode for scancode, name in codes.items() if self._key_states[scancode]}
         self._scancodes |= pressed
-        held = self._real["GetMouseState"](None, None)
-        buttons = {button for bit, button in enumerate(_BUTTONS) if held >> bit & 1}
         self._polled.feed_keys(router, set(pressed))
-        self._polled.feed_buttons(router, buttons)
+        self._polled.feed_buttons(router, self._held_buttons())
         self._lift_our_keys(router)
 
     def pump_frozen(self) -> None:
@@ -209,7 +232,10 @@ class Pysdl2Input:
             for pointer, value in zip((x, y), self._game_pointer, strict=True):
                 if where := address(pointer):
                     ctypes.c_int.from_address(where).value = 0 if is_relative else value
-        return held & ~sum(1 << bit for bit, b in enumerate(_BUTTONS) if router.hides_button(b))
+        for bit, button in enumerate(_BUTTONS):
+            if router.hides_button(button) or button in self._stranded.buttons:
+                held &= ~(1 << bit)
+        return held
 
     def _warp(self, real: Callable[..., None], window: Any, x: int, y: int) -> None:
         if self._lent_settings is None:
