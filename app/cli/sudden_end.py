@@ -46,6 +46,7 @@ class SuddenEnd:
             patches.hook(os, name, self._exec)
             if takes_descriptors:
                 os.supports_fd.add(getattr(os, name))
+        patches.rebind_imported_names()  # pickle finds them in the module that made them
         profiler.frame_listeners.append(self._after_frame)
         if sys.platform == "win32":  # now, so that the game's console handlers come before ours
             self._watch()

@@ -232,3 +232,19 @@ def test_ctrl_c_during_a_collection_reaches_the_game(tmp_path):
     (tmp_path / "game.py").write_text(INTERRUPTED_COLLECTION)
     done = framescope("run", "game.py", cwd=tmp_path)
     assert done.stdout == "caught\n" and "ignored" not in done.stderr
+
+
+HOOKED = """
+import copy, os, pickle, time, weakref, pygame
+from OpenGL import GL
+for function in (os._exit, os.execv, time.sleep, pygame.display.flip, pygame.mouse.get_pos):
+    assert pickle.loads(pickle.dumps(function)) is copy.deepcopy(function) is function, function
+    assert weakref.ref(function)() is function
+assert weakref.ref(GL.glDrawArrays)() is GL.glDrawArrays
+"""
+
+
+def test_hooked_functions_can_be_pickled_and_weakly_held(tmp_path):
+    (tmp_path / "game.py").write_text(HOOKED)
+    done = framescope("run", "--overlay=off", "game.py", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr

@@ -16,6 +16,7 @@ typedef struct {
     vectorcallfunc vectorcall;
     Recorder *recorder;
     PyObject *function, *rule, *paths;
+    PyObject *weak_references;
     PyObject *measure, *span_name, *on_return; /* borrowed from the rule, or NULL */
     Argument mode, vertices, instances, target, pipeline;
     int slot, effects, binds;
@@ -265,6 +266,7 @@ static int Counted_traverse(Counted *self, visitproc visit, void *arg)
 static void Counted_dealloc(Counted *self)
 {
     PyObject_GC_UnTrack(self);
+    if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
     Py_XDECREF(self->recorder);
     Py_XDECREF(self->function);
     Py_XDECREF(self->rule);
@@ -280,6 +282,7 @@ PyTypeObject CountedType = {
     .tp_basicsize = sizeof(Counted),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
     .tp_vectorcall_offset = offsetof(Counted, vectorcall),
+    .tp_weaklistoffset = offsetof(Counted, weak_references),
     .tp_call = PyVectorcall_Call,
     .tp_new = Counted_new,
     .tp_descr_get = Counted_bind,

@@ -26,6 +26,7 @@ typedef struct {
     vectorcallfunc vectorcall;
     Gate *gate;
     PyObject *function, *hook;
+    PyObject *weak_references;
 } Shortcut;
 
 static PyObject *Shortcut_call(PyObject *callable, PyObject *const *args, size_t count,
@@ -76,6 +77,7 @@ static int Shortcut_traverse(Shortcut *self, visitproc visit, void *arg)
 static void Shortcut_dealloc(Shortcut *self)
 {
     PyObject_GC_UnTrack(self);
+    if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
     Py_XDECREF(self->gate);
     Py_XDECREF(self->function);
     Py_XDECREF(self->hook);
@@ -88,6 +90,7 @@ PyTypeObject ShortcutType = {
     .tp_basicsize = sizeof(Shortcut),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
     .tp_vectorcall_offset = offsetof(Shortcut, vectorcall),
+    .tp_weaklistoffset = offsetof(Shortcut, weak_references),
     .tp_call = PyVectorcall_Call,
     .tp_new = Shortcut_new,
     .tp_getattro = (getattrofunc)Shortcut_getattro,
