@@ -116,7 +116,7 @@ def finish_gpu() -> GpuReport | None:
 def log_frame() -> None:
     """Log the tree of the newest whole frame, to the logger "framescope"."""
     with own_imports:
-        from framescope.core.analysis import frame_tree
+        from framescope.core.analysis.calls import frame_tree
 
     frame_tree.log(_profiler.finished_frames())
 

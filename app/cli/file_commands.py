@@ -4,14 +4,14 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 
-from framescope.cli import compare_text, report_text
+from framescope.cli.reporters import compare_text, report_text
 from framescope.cli.terminal import UsageError, print_lines, progress, say
 from framescope.core.analysis import report, thresholds
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.hitches import detect
+from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.sections.scopes import scopes
 from framescope.core.analysis.sections.subject import Report
-from framescope.core.analysis.steady import steady_frames
 from framescope.core.formats import atomic_write, registry
 from framescope.core.formats.feed import Feed
 from framescope.core.formats.limits import CaptureError

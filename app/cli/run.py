@@ -169,7 +169,7 @@ class Run:
             capture = runtime.profiler.snapshot()
         if len(capture) > 1 or _has_lines_without_frames(capture):
             with Boundary("the summary"), own_imports:
-                from framescope.cli import report_text
+                from framescope.cli.reporters import report_text
                 from framescope.core.analysis import report
 
                 for line in report_text.brief(report.report(capture, report.SUMMARY)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats, Ints
+from framescope.core.analysis.frames.frame_table import Floats, Ints
 
 
 class Squeeze(NamedTuple):

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from framescope.core import text
-from framescope.core.analysis.answer import Answer
-from framescope.core.analysis.answer_text import LEAST_BLOCKED_SHARE
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.verdict import Verdict
+from framescope.core.analysis.answer.answer import Answer
+from framescope.core.analysis.answer.answer_text import LEAST_BLOCKED_SHARE
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.pace.verdict import Verdict
 from framescope.layout import wording
 
 _WHOLE_PARTS: dict[Part | None, str] = {

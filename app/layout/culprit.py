@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Excerpt
+from framescope.core.analysis.spans.excerpt import Excerpt
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Site
 

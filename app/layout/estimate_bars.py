@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Row
-from framescope.core.analysis.unspanned import Path
+from framescope.core.analysis.calls.unspanned import Path
+from framescope.core.analysis.spans.excerpt import Row
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.sites import Site

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from framescope.core.analysis.flame import Flame
+from framescope.core.analysis.calls.flame import Flame
 from framescope.core.model.sites import Site
 
 LEAST_PX = 2

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import FrameTable, Ints
-from framescope.core.analysis.statistics import percentile
+from framescope.core.analysis.calls.statistics import percentile
+from framescope.core.analysis.frames.frame_table import FrameTable, Ints
 from framescope.core.model.frames import GpuStatus
 
 RECENT_NS = 1_000_000_000

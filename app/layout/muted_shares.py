@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.call_counts import CallCounts
-from framescope.core.analysis.excerpt import Excerpt, TrackSpans
-from framescope.core.analysis.frame_table import FrameTable, Ints
-from framescope.core.analysis.sample_table import SampleTable
-from framescope.core.analysis.unspanned import Path, Unspanned
+from framescope.core.analysis.calls.unspanned import Path, Unspanned
+from framescope.core.analysis.frames.frame_table import FrameTable, Ints
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.samples.sample_table import SampleTable
+from framescope.core.analysis.spans.call_counts import CallCounts
+from framescope.core.analysis.spans.excerpt import Excerpt, TrackSpans
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import MAX_DEPTH, NO_SITE
 from framescope.core.model.sites import Site

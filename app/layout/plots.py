@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Series
-from framescope.core.analysis.frame_table import Floats, Ints
+from framescope.core.analysis.frames.frame_table import Floats, Ints
+from framescope.core.analysis.spans.excerpt import Series
 from framescope.layout.axis import Axis
 
 

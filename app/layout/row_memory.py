@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Excerpt, TrackSpans
+from framescope.core.analysis.spans.excerpt import Excerpt, TrackSpans
 from framescope.core.model.frames import Track, TrackKind
 from framescope.core.model.records import MAX_DEPTH, NO_SITE, OpenSpan
 from framescope.core.model.sites import Kind, Site

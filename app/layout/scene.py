@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Excerpt, Row, Series
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
+from framescope.core.analysis.spans.excerpt import Excerpt, Row, Series
 from framescope.core.model.frames import Track
 from framescope.core.model.records import MAX_DEPTH
 from framescope.core.model.sites import Site

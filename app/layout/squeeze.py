@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Excerpt, TrackSpans
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
+from framescope.core.analysis.spans.excerpt import Excerpt, TrackSpans
 from framescope.core.model.records import LATEST_NS
 from framescope.core.model.sites import Kind, Site
 from framescope.layout.axis import Axis, Squeeze

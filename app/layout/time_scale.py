@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats, Ints
+from framescope.core.analysis.frames.frame_table import Floats, Ints
 
 EVEN_SHARE = 0.62  # of the plot's height
 LEAST_HEADROOM = 2.2

@@ -8,12 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis import lines
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.excerpt import Excerpt, Row, Series, Span
-from framescope.core.analysis.lines import LineTime
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.verdict import budget_ns_of, submit_delay_ns, trusted_gpu_ns, verdicts
+from framescope.core.analysis.calls import lines
+from framescope.core.analysis.calls.lines import LineTime
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.pace.verdict import (
+    budget_ns_of,
+    submit_delay_ns,
+    trusted_gpu_ns,
+    verdicts,
+)
+from framescope.core.analysis.spans.excerpt import Excerpt, Row, Series, Span
 from framescope.core.model import render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, GpuStatus

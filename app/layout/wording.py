@@ -3,8 +3,8 @@
 import ntpath
 
 from framescope.core import text
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.verdict import Verdict
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.pace.verdict import Verdict
 from framescope.core.model.sites import Kind, Site
 
 VERDICTS = {

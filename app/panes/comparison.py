@@ -8,8 +8,8 @@ from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.compare.compare import FRAME_VERDICTS, Comparison, compare
 from framescope.core.analysis.compare.line_changes import LineChange
 from framescope.core.analysis.compare.significance import Change
+from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.sections.frame_times import pacing
-from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Site
 from framescope.layout.area import Area

@@ -3,7 +3,7 @@
 import functools
 
 from framescope.core import text
-from framescope.core.analysis.flame import Flame, flames
+from framescope.core.analysis.calls.flame import Flame, flames
 from framescope.core.model.sites import Kind, Site
 from framescope.dear_imgui.library import imgui
 from framescope.layout import flame_boxes, tooltips, wording

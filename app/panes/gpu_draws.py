@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from framescope.core import text
-from framescope.core.analysis.gpu_groups import DrawGroup, DrawKey, draw_groups, only
+from framescope.core.analysis.gpu.gpu_groups import DrawGroup, DrawKey, draw_groups, only
 from framescope.core.model import gpu_detail
 from framescope.core.model.gpu_detail import DrawKind, GpuDetail
 from framescope.layout import tooltips

@@ -1,7 +1,7 @@
 """The GPU pane's tree of passes, as means over the chosen frames."""
 
 from framescope.core import text
-from framescope.core.analysis.gpu_work import GpuPass, GpuWork, Statistics
+from framescope.core.analysis.gpu.gpu_work import GpuPass, GpuWork, Statistics
 from framescope.core.model import render_counts
 from framescope.core.model.frames import GpuStatus
 from framescope.layout import tooltips

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis.frame_table import named_column
-from framescope.core.analysis.gpu_groups import ResourceGroup, only, resource_groups
-from framescope.core.analysis.gpu_work import count_table
+from framescope.core.analysis.frames.frame_table import named_column
+from framescope.core.analysis.gpu.gpu_groups import ResourceGroup, only, resource_groups
+from framescope.core.analysis.gpu.gpu_work import count_table
 from framescope.core.model import gpu_resources, render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.gpu_resources import Resource, ResourceKind

@@ -7,8 +7,8 @@ from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of, start_up_stalls
 from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.hitches.groups import HitchGroup, grouped
-from framescope.core.analysis.stacks import GameLine
-from framescope.core.analysis.verdict import budget_ns_of
+from framescope.core.analysis.pace.verdict import budget_ns_of
+from framescope.core.analysis.samples.stacks import GameLine
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import Trigger
 from framescope.layout import tooltips, wording

@@ -3,10 +3,10 @@
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis import statistics
-from framescope.core.analysis.frame_table import Ints
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.site_history import site_history
+from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.frames.frame_table import Ints
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.spans.site_history import site_history
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site
 from framescope.dear_imgui.library import imgui

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from framescope.core import text
+from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.memory.growth import MB, Growth, LineMemory, growth_of
 from framescope.core.analysis.memory.growth_text import NOT_SEEN, sentence, size
-from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.memory import MEMORY
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area

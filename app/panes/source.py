@@ -3,8 +3,8 @@
 import os
 
 from framescope.core import text
-from framescope.core.analysis import lines
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.calls import lines
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.formats import sources
 from framescope.core.model import fingerprints
 from framescope.core.model.sites import Kind

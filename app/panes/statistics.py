@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from framescope.core import text
-from framescope.core.analysis import statistics
-from framescope.core.analysis.statistics import Figures, Node
-from framescope.core.analysis.steady import steady_frames
+from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.calls.statistics import Figures, Node
+from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.model.sites import Kind, Site
 from framescope.layout import tooltips, wording
 from framescope.layout.area import Area

@@ -1,10 +1,10 @@
 """The answer, the frame's split, the advice and the top lines, each a click from its evidence."""
 
 from framescope.core import text
-from framescope.core.analysis import answer_text
+from framescope.core.analysis.answer import answer_text
+from framescope.core.analysis.calls.lines import LineTime
 from framescope.core.analysis.hitches.detect import START_UP_FRAMES
-from framescope.core.analysis.lines import LineTime
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.model.samples import SAMPLING
 from framescope.core.model.sites import Site
 from framescope.layout import wording

@@ -20,7 +20,7 @@ def actions_by_key(source: CaptureSource, options: Options) -> dict[str, Callabl
 
     def log_frame() -> None:
         with own_imports:
-            from framescope.core.analysis import frame_tree
+            from framescope.core.analysis.calls import frame_tree
 
         frame_tree.log(source.held or source.latest())
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from framescope.core import notices
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.pace.parts import Part
 from framescope.dear_imgui.library import imgui
 from framescope.layout import tooltips, wording
 from framescope.layout.area import Area

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from framescope.core.analysis import frame_tree
+from framescope.core.analysis.calls import frame_tree
 from framescope.core.model.conditions import TraceState
 from framescope.core.model.sites import Kind, Site
 from framescope.view import desktop

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from framescope.core import real_time
-from framescope.core.analysis import steady
 from framescope.core.analysis.advice import advise
 from framescope.core.analysis.advice.case import Case, worst_hitches
 from framescope.core.analysis.advice.piece import Advice
-from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.hitches import steady
 from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.explain import explain
+from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Sites

@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from framescope.core.analysis import lines, steady
-from framescope.core.analysis.answer import Answer, answer
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.frame_table import FrameTable
-from framescope.core.analysis.lines import LineTime
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.rolling_split import RollingSplit
-from framescope.core.analysis.verdict import budget_ns_of
+from framescope.core.analysis.answer.answer import Answer, answer
+from framescope.core.analysis.calls import lines
+from framescope.core.analysis.calls.lines import LineTime
+from framescope.core.analysis.frames.frame_table import FrameTable
+from framescope.core.analysis.hitches import steady
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.pace.rolling_split import RollingSplit
+from framescope.core.analysis.pace.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.samples import SAMPLES

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from framescope.core import real_time, text
-from framescope.core.analysis.frame_table import FrameTable
-from framescope.core.analysis.gpu_work import gpu_warning
+from framescope.core.analysis.frames.frame_table import FrameTable
+from framescope.core.analysis.gpu.gpu_work import gpu_warning
 from framescope.core.analysis.hitches.detect import Hitch
-from framescope.core.analysis.verdict import budget_ns_of
+from framescope.core.analysis.pace.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, GpuStatus
 from framescope.core.model.sites import Site

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import Excerpt
-from framescope.core.analysis.frame_table import FrameTable
+from framescope.core.analysis.frames.frame_table import FrameTable
+from framescope.core.analysis.spans.excerpt import Excerpt
 from framescope.core.model.capture import DEFAULT_BUDGET_NS, Capture
 from framescope.core.model.frames import GpuStatus
 from framescope.layout.axis import Axis

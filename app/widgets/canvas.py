@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.widgets import quads, theme

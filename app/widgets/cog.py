@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.layout.area import Area
 from framescope.widgets.canvas import Canvas
 from framescope.widgets.quads import Colours

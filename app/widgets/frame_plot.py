@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.layout.area import Area
 from framescope.layout.plots import HistoryAxis
 from framescope.widgets import theme

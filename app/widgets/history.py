@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats, FrameTable, Ints
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.frames.frame_table import Floats, FrameTable, Ints
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.model.frames import GpuStatus
 from framescope.layout.area import Area
 from framescope.layout.plots import Columns, HistoryAxis

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from framescope.core import text
-from framescope.core.analysis.frame_table import FrameTable, Ints
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.frames.frame_table import FrameTable, Ints
+from framescope.core.analysis.pace.parts import Part
 from framescope.layout.area import Area
 from framescope.layout.conclusion import Conclusion
 from framescope.layout.headline import Headline

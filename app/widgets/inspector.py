@@ -3,8 +3,8 @@
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis.frame_table import Ints
-from framescope.core.analysis.statistics import percentile
+from framescope.core.analysis.calls.statistics import percentile
+from framescope.core.analysis.frames.frame_table import Ints
 from framescope.layout.area import Area
 from framescope.layout.plots import HistoryAxis
 from framescope.layout.tooltips import Details

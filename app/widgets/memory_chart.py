@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.analysis.memory.growth_text import lasting, size
 from framescope.layout.area import Area
 from framescope.widgets import theme

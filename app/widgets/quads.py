@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.extension import native
 from framescope.dear_imgui.library import imgui, memory_at
 

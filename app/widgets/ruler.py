@@ -3,8 +3,8 @@
 import numpy as np
 
 from framescope.core import text
-from framescope.core.analysis.rolling_split import RollingSplit
-from framescope.core.analysis.verdict import budget_ns_of, judged
+from framescope.core.analysis.pace.rolling_split import RollingSplit
+from framescope.core.analysis.pace.verdict import budget_ns_of, judged
 from framescope.core.model.frames import Frame
 from framescope.layout import wording
 from framescope.layout.area import Area

@@ -5,7 +5,7 @@ import operator
 import zlib
 from collections.abc import Callable
 
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.model.sites import Kind, Site
 from framescope.dear_imgui.library import imgui
 

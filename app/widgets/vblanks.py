@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framescope.core.analysis.vblanks import refreshes
+from framescope.core.analysis.frames.vblanks import refreshes
 from framescope.layout.area import Area
 from framescope.layout.scene import Scene
 from framescope.widgets import theme

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from framescope.core.analysis.hitches.detect import MAX_KEPT
+from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.sections.scopes import scopes
 from framescope.core.analysis.sections.subject import Report
-from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import names_for
 from framescope.core.model.tables import Table

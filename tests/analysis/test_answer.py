@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.cli import report_text
-from framescope.core.analysis import lines
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.frame_table import FrameTable
-from framescope.core.analysis.parts import Part
+from framescope.cli.reporters import report_text
+from framescope.core.analysis.calls import lines
+from framescope.core.analysis.frames.frame_table import FrameTable
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.pace.rolling_split import RollingSplit
 from framescope.core.analysis.report import report
-from framescope.core.analysis.rolling_split import RollingSplit
 from framescope.core.model.samples import Activity
 from framescope.core.model.sites import Kind, Site
 from harness.scripted import FILE, ScriptedGame

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from framescope.cli import compare_text
+from framescope.cli.reporters import compare_text
 from framescope.core.analysis.advice import advise
 from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.compare.compare import as_data, compare

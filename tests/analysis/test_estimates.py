@@ -2,9 +2,9 @@
 
 import pytest
 
-from framescope.core.analysis import statistics
+from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.calls.flame import flames
 from framescope.core.analysis.compare.compare import compare
-from framescope.core.analysis.flame import flames
 from framescope.core.analysis.report import report
 from framescope.core.analysis.thresholds import Limit, breaches
 from framescope.core.model.samples import Activity

@@ -2,8 +2,8 @@ import pytest
 
 from framescope.core.analysis.hitches import detect
 from framescope.core.analysis.hitches.explain import explain
+from framescope.core.analysis.pace.verdict import verdict
 from framescope.core.analysis.report import report
-from framescope.core.analysis.verdict import verdict
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.conditions import Trigger
 from framescope.core.model.samples import Activity

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import framescope as fs
-from framescope.cli import report_text
+from framescope.cli.reporters import report_text
 from framescope.core.analysis import report
 from framescope.core.analysis.sections import memory
 from framescope.core.model.memory import MEMORY

@@ -3,9 +3,10 @@ from unittest import mock
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.core.analysis import nesting, statistics
-from framescope.core.analysis.nesting import nestings
-from framescope.core.analysis.site_history import site_history
+from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.spans import nesting
+from framescope.core.analysis.spans.nesting import nestings
+from framescope.core.analysis.spans.site_history import site_history
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.recorder import backend

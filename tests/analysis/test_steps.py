@@ -1,6 +1,6 @@
 import pytest
 
-from framescope.cli import report_text
+from framescope.cli.reporters import report_text
 from framescope.core.analysis.report import report
 from harness.scripted import ScriptedGame
 

@@ -10,7 +10,7 @@ import pytest
 import zstandard
 
 import framescope as fs
-from framescope.cli import report_text
+from framescope.cli.reporters import report_text
 from framescope.core.analysis import report
 from framescope.core.analysis.compare import compare
 from framescope.core.analysis.sections.scopes import scopes

@@ -5,8 +5,8 @@ import itertools
 import json
 from collections import defaultdict
 
-from framescope.core.analysis.excerpt import Excerpt
-from framescope.core.analysis.frame_table import FrameTable
+from framescope.core.analysis.frames.frame_table import FrameTable
+from framescope.core.analysis.spans.excerpt import Excerpt
 from framescope.core.formats.feed import Feed
 from framescope.core.formats.trace_event.writer import encode
 

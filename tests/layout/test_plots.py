@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from framescope.core.analysis.excerpt import Series
-from framescope.core.analysis.frame_table import FrameTable
+from framescope.core.analysis.frames.frame_table import FrameTable
+from framescope.core.analysis.spans.excerpt import Series
 from framescope.layout.axis import Axis
 from framescope.layout.headline import headline
 from framescope.layout.plots import HistoryAxis, counter_plot

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import framescope as fs
-from framescope.cli import report_text
+from framescope.cli.reporters import report_text
 from framescope.core.analysis import report
 from framescope.core.live.profiler import Profiler
 from framescope.core.tracing.allocations import AllocationSampler

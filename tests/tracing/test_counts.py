@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from framescope.core.analysis import statistics
-from framescope.core.analysis.call_counts import CallCounts
+from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.spans.call_counts import CallCounts
 from framescope.core.model import muted_calls
 from framescope.core.model.sites import Kind
 from harness.spans import recorded

@@ -5,8 +5,8 @@ from types import ModuleType
 
 import pytest
 
-from framescope.core.analysis.call_counts import CallCounts
 from framescope.core.analysis.report import report
+from framescope.core.analysis.spans.call_counts import CallCounts
 from framescope.core.analysis.thresholds import Limit, breaches
 from framescope.core.model.records import MAX_DEPTH
 from framescope.core.model.sites import FUNCTION_NAMES, Kind

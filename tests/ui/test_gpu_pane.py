@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from framescope.cli import report_text
+from framescope.cli.reporters import report_text
 from framescope.core.analysis import thresholds
 from framescope.core.analysis.compare.compare import compare
+from framescope.core.analysis.pace.verdict import Verdict, verdict
 from framescope.core.analysis.report import report
-from framescope.core.analysis.verdict import Verdict, verdict
 from framescope.core.model.gpu_resources import ResourceKind
 from framescope.core.model.sites import Kind
 from framescope.hosts.opengl.rules import rule_for

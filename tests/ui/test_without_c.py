@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.core.analysis import excerpt
+from framescope.core.analysis.spans import excerpt
 from framescope.core.model.records import SPAN
 from framescope.core.recorder import backend
 from framescope.widgets import quads

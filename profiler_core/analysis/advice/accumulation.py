@@ -9,11 +9,11 @@ import numpy as np
 
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import Advice
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.calls.statistics import Figures
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.analysis.memory import growth_text
 from framescope.core.analysis.memory.growth import growth_of
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.statistics import Figures
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.model.call_log import CallReading, readings_of
 from framescope.core.model.sites import Kind, Site
 from framescope.core.text import size

@@ -16,8 +16,8 @@ from framescope.core.analysis.advice import (
 )
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import Advice
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.steady import steady_frames
+from framescope.core.analysis.hitches.steady import steady_frames
+from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.model.capture import Capture
 from framescope.core.model.silencing import SILENCED, Silence
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from framescope.core.analysis import statistics
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.call_counts import CallCounts
-from framescope.core.analysis.excerpt import SPAN_RECORD
+from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.calls.lines import LineTime, game_lines
+from framescope.core.analysis.calls.tallies import Tallier
 from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of
 from framescope.core.analysis.hitches.explain import explain
-from framescope.core.analysis.lines import LineTime, game_lines
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.steady import steady_frames, typical_of
-from framescope.core.analysis.tallies import Tallier
+from framescope.core.analysis.hitches.steady import steady_frames, typical_of
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.spans.call_counts import CallCounts
+from framescope.core.analysis.spans.excerpt import SPAN_RECORD
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind

@@ -8,11 +8,11 @@ import numpy as np
 
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import MATERIAL_NS
-from framescope.core.analysis.frame_table import Floats
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.site_history import site_history
-from framescope.core.analysis.stacks import GameLine, Level
-from framescope.core.analysis.statistics import Figures
+from framescope.core.analysis.calls.statistics import Figures
+from framescope.core.analysis.frames.frame_table import Floats
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.samples.stacks import GameLine, Level
+from framescope.core.analysis.spans.site_history import site_history
 from framescope.core.model.render_counts import COUNTS, UNKNOWN, Count
 from framescope.core.model.sites import Kind, Site
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.advice.probed import suspects
-from framescope.core.analysis.lines import LineTime
+from framescope.core.analysis.calls.lines import LineTime
 from framescope.core.model.findings import Trait
 from framescope.core.model.sites import Kind, Site
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.habits import calls_named, habit_ns, sampled_ns
 from framescope.core.analysis.advice.piece import Advice
-from framescope.core.analysis.stacks import Level
+from framescope.core.analysis.samples.stacks import Level
 from framescope.core.text import duration
 
 _PRINT = re.compile("print|pprint|pp")

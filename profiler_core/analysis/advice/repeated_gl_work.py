@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.habits import calls_named, habit_ns, mean_count, sampled_ns
 from framescope.core.analysis.advice.piece import Advice
-from framescope.core.analysis.stacks import GameLine, Level
+from framescope.core.analysis.samples.stacks import GameLine, Level
 from framescope.core.model.gpu_resources import resources_of
 from framescope.core.model.render_counts import Count
 from framescope.core.model.sites import Site

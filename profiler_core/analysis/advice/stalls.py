@@ -9,11 +9,11 @@ import numpy as np
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.habits import habit_ns, numbers_of
 from framescope.core.analysis.advice.piece import Advice
+from framescope.core.analysis.calls.lines import gil_holders
 from framescope.core.analysis.hitches.cause import Cause, Circumstance
 from framescope.core.analysis.hitches.detect import Hitch
-from framescope.core.analysis.lines import gil_holders
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.site_history import site_history
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.spans.site_history import site_history
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import SPAN
 from framescope.core.model.sites import Kind, Site

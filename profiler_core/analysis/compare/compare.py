@@ -9,11 +9,11 @@ from framescope.core.analysis.compare.line_changes import LineChange, line_chang
 from framescope.core.analysis.compare.significance import Change, Judge
 from framescope.core.analysis.compare.site_keys import Key, KeyOf, site_keys
 from framescope.core.analysis.compare.site_times import SiteTimes
-from framescope.core.analysis.gpu_work import gpu_warning
+from framescope.core.analysis.gpu.gpu_work import gpu_warning
 from framescope.core.analysis.hitches.detect import hitches_of
+from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.sections import advice_list, memory
 from framescope.core.analysis.sections.frame_times import pacing
-from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
 from framescope.core.model.samples import SAMPLES
 from framescope.core.model.sites import Kind

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from framescope.core.analysis.advice.advise import advise
 from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice, short_place
+from framescope.core.analysis.calls.lines import LineTime
 from framescope.core.analysis.compare.line_changes import LineChange
-from framescope.core.analysis.lines import LineTime
+from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.memory.growth import Growth, growth_of
 from framescope.core.analysis.memory.growth_text import size
-from framescope.core.analysis.steady import steady_frames
 from framescope.core.model.capture import Capture
 from framescope.core.model.silencing import SILENCED, Silence
 

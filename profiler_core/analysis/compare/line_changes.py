@@ -9,13 +9,13 @@ from collections import defaultdict
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
-from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.calls.lines import LineTime, game_lines
 from framescope.core.analysis.compare.series import LEAST_CHANGE
 from framescope.core.analysis.compare.significance import Judge
 from framescope.core.analysis.compare.site_keys import Key, KeyOf, game_functions
-from framescope.core.analysis.lines import LineTime, game_lines
-from framescope.core.analysis.steady import steady_frames, typical_of
-from framescope.core.analysis.steps import steps_of
+from framescope.core.analysis.hitches.steady import steady_frames, typical_of
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.steps import steps_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.sites import Kind, Site
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats
-from framescope.core.analysis.steady import steady_frames
-from framescope.core.analysis.steps import steps_of
+from framescope.core.analysis.frames.frame_table import Floats
+from framescope.core.analysis.hitches.steady import steady_frames
+from framescope.core.analysis.pace.steps import steps_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.gpu_detail import is_detailed

@@ -25,7 +25,7 @@ from framescope.core.analysis.compare.series import (
 )
 from framescope.core.analysis.compare.site_keys import Key
 from framescope.core.analysis.compare.site_times import SiteTimes
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.model.sites import Kind, Site
 
 IRREGULAR_FACTOR = 2  # the least change of a site that skips frames

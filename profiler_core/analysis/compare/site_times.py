@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from framescope.core.analysis import statistics
+from framescope.core.analysis.calls import statistics
 from framescope.core.analysis.compare.series import STRETCHES, totals, turns_of
 from framescope.core.analysis.compare.site_keys import Key, KeyOf
-from framescope.core.analysis.frame_table import Floats, Ints
-from framescope.core.analysis.nesting import NO_PARENT, nestings
-from framescope.core.analysis.verdict import trusted_gpu_ns
+from framescope.core.analysis.frames.frame_table import Floats, Ints
+from framescope.core.analysis.pace.verdict import trusted_gpu_ns
+from framescope.core.analysis.spans.nesting import NO_PARENT, nestings
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import MAX_SITES, Kind, Site

@@ -12,7 +12,7 @@ import numpy as np
 from framescope.core.analysis.advice.piece import short_place
 from framescope.core.analysis.compare.aspect import Aspect
 from framescope.core.analysis.compare.series import totals, turns_of
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.analysis.hitches.detect import MAX_KEPT, START_UP_FRAMES, hitches_of
 from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.hitches.groups import grouped

@@ -7,7 +7,7 @@ from framescope.core.analysis.compare.aspect import Aspect, from_to, overall
 from framescope.core.analysis.compare.series import LEAST_CHANGE, logs_of
 from framescope.core.analysis.compare.significance import BUSY, Change, Judge
 from framescope.core.analysis.compare.site_times import SiteTimes
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.model.sites import Kind
 
 LEAST_EXPLAINED = 0.025  # of the work, that the sites which changed must add up to

@@ -4,7 +4,7 @@ import ntpath
 from enum import Enum, auto
 from typing import NamedTuple
 
-from framescope.core.analysis.stacks import GameLine
+from framescope.core.analysis.samples.stacks import GameLine
 
 MEGABYTE = 1 << 20
 

@@ -4,12 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from statistics import median_low
 
-from framescope.core.analysis import lines
-from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.calls import lines
 from framescope.core.analysis.hitches.cause import Cause, Circumstance
 from framescope.core.analysis.hitches.self_times import SelfTimes
-from framescope.core.analysis.parts import Part
-from framescope.core.analysis.verdict import trusted_gpu_ns
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.pace.verdict import trusted_gpu_ns
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, Track
 from framescope.core.model.sites import Kind, Site

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
-from framescope.core.analysis.stacks import GameLine, Level, stacks_of
+from framescope.core.analysis.samples.stacks import GameLine, Level, stacks_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.samples import samples_of

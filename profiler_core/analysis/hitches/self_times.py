@@ -14,8 +14,8 @@ from framescope.core.analysis.hitches.sampled_lines import (
     game_samples,
     shared_path,
 )
-from framescope.core.analysis.nesting import NO_PARENT, Nesting, nestings
-from framescope.core.analysis.stacks import GameLine
+from framescope.core.analysis.samples.stacks import GameLine
+from framescope.core.analysis.spans.nesting import NO_PARENT, Nesting, nestings
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import NO_SITE, SPAN

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.analysis.memory.readings import Readings, readings_of
 from framescope.core.analysis.memory.trend import Trend
-from framescope.core.analysis.stacks import Level
+from framescope.core.analysis.samples.stacks import Level
 from framescope.core.model import memory
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame

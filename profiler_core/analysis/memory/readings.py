@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.analysis.memory.trend import Trend, trend
 from framescope.core.model.capture import Capture
 from framescope.core.model.memory import LINES, MEMORY, MemoryReading

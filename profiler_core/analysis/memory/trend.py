@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Floats
+from framescope.core.analysis.frames.frame_table import Floats
 
 STRETCHES = 8
 LEAST_RISING = 7  # of those

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from framescope.core.analysis import smoothness
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.calls.statistics import percentile
+from framescope.core.analysis.frames import smoothness
+from framescope.core.analysis.hitches.steady import start_up, steady_frames
+from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.pace.steps import steps_of
+from framescope.core.analysis.pace.verdict import trusted_gpu_ns, verdicts
 from framescope.core.analysis.sections.subject import Report, Subject
-from framescope.core.analysis.statistics import percentile
-from framescope.core.analysis.steady import start_up, steady_frames
-from framescope.core.analysis.steps import steps_of
-from framescope.core.analysis.verdict import trusted_gpu_ns, verdicts
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 

@@ -1,7 +1,7 @@
 """A report's GPU section. A time that is known to be wrong is null, and "warning" says why."""
 
-from framescope.core.analysis.gpu_groups import DrawKey, draw_groups, only, resource_groups
-from framescope.core.analysis.gpu_work import GpuWork, Statistics
+from framescope.core.analysis.gpu.gpu_groups import DrawKey, draw_groups, only, resource_groups
+from framescope.core.analysis.gpu.gpu_work import GpuWork, Statistics
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.model.capture import Capture
 from framescope.core.model.gpu_detail import OVERLAP_NOTE, GpuDetail, details_of

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from framescope.core.analysis import statistics
-from framescope.core.analysis.gpu_work import gpu_warning
+from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.gpu.gpu_work import gpu_warning
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame

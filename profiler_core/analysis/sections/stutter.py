@@ -4,8 +4,8 @@ from framescope.core.analysis.hitches.cause import Cause
 from framescope.core.analysis.hitches.detect import Hitch, hitches_of, start_up_stalls
 from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.hitches.groups import HitchGroup, grouped
+from framescope.core.analysis.pace.verdict import verdict
 from framescope.core.analysis.sections.subject import Report, Subject
-from framescope.core.analysis.verdict import verdict
 
 MAX_HITCHES = 200  # the worst
 

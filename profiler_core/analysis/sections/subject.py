@@ -4,8 +4,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.steady import steady_frames, typical_of
+from framescope.core.analysis.hitches.steady import steady_frames, typical_of
+from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 

@@ -1,11 +1,11 @@
 """A report's answer, and the split and the lines that it rests on."""
 
-from framescope.core.analysis import answer_text
-from framescope.core.analysis.answer import Bottleneck, answer
-from framescope.core.analysis.breakdown import Breakdown
+from framescope.core.analysis.answer import answer_text
+from framescope.core.analysis.answer.answer import Bottleneck, answer
+from framescope.core.analysis.calls.lines import LineTime, game_lines, gil_holders
 from framescope.core.analysis.hitches.detect import hitches_of
-from framescope.core.analysis.lines import LineTime, game_lines, gil_holders
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.model.samples import SAMPLING
 

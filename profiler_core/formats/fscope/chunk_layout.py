@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
 
 LENGTHS = struct.Struct("<4I")  # the bytes of the index, and the frames, blocks and spans
 SPAN_COLUMNS = 3

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
 from framescope.core.formats.fscope.chunk_layout import (
     LENGTHS,
     SPAN_COLUMNS,

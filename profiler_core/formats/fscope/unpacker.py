@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import SPAN_RECORD
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
+from framescope.core.analysis.spans.excerpt import SPAN_RECORD
 from framescope.core.formats import values
 from framescope.core.formats.fscope.chunk_layout import (
     LENGTHS,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.breakdown import Breakdown
-from framescope.core.analysis.frame_table import Floats
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.frames.frame_table import Floats
+from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
 
 MAX_COLUMNS = 600
 HEIGHT = 1000  # in the paths' units. A column is one unit wide

@@ -1,7 +1,7 @@
 """Writes a comparison of two captures as a page."""
 
 from framescope.core.analysis.compare.compare import ASPECTS, FRAME_VERDICTS
-from framescope.core.analysis.parts import Part
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.sections import time_spent
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.formats.html import chart

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from framescope.core.analysis.advice.piece import short_place
-from framescope.core.analysis.flame import Flame, flames
+from framescope.core.analysis.calls.flame import Flame, flames
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from framescope.core.analysis.excerpt import SPAN_RECORD
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
+from framescope.core.analysis.spans.excerpt import SPAN_RECORD
 from framescope.core.formats.trace_event import overlaps
 from framescope.core.formats.trace_event.events import Events
 from framescope.core.formats.trace_event.thread_events import (

@@ -5,8 +5,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from framescope.core.analysis.excerpt import SPAN_RECORD
 from framescope.core.analysis.hitches.detect import Detector
+from framescope.core.analysis.spans.excerpt import SPAN_RECORD
 from framescope.core.extension import native
 from framescope.core.formats.limits import MAX_TIME_NS
 from framescope.core.model import span_times

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
 from framescope.core.model.lanes import Lanes
 from framescope.core.model.records import MAX_DEPTH
 

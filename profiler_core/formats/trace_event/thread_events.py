@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from framescope.core.analysis.frame_table import Ints
+from framescope.core.analysis.frames.frame_table import Ints
 from framescope.core.formats.trace_event.pairing import Edge
 from framescope.core.model.records import Tags
 

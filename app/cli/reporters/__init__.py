@@ -1,0 +1,1 @@
+"""Reports and comparisons as lines for a terminal."""

@@ -1,0 +1,1 @@
+"""Why the game is slow, as a record and in words."""

@@ -1,0 +1,1 @@
+"""The time of functions and lines, from spans and samples together."""

@@ -1,0 +1,1 @@
+"""A capture's frames as columns, and how evenly they came."""

@@ -1,0 +1,1 @@
+"""What the GPU did, and what it holds."""

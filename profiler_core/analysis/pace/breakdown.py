@@ -1,0 +1,88 @@
+"""Where some frames' time went: spans say how long each part was, and samples split those up."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from framescope.core.analysis.frames.frame_table import Floats, Ints
+from framescope.core.analysis.pace.off_cpu import take_out_waits
+from framescope.core.analysis.pace.parts import Part, Stretches
+from framescope.core.analysis.samples.sample_table import SampleTable
+from framescope.core.analysis.samples.stacks import stacks_of
+from framescope.core.model.capture import Capture
+from framescope.core.model.frames import Frame
+from framescope.core.model.records import NO_SITE
+from framescope.core.model.samples import Activity
+from framescope.core.model.sites import Kind, Site
+
+
+class Breakdown:
+    """The split of each of `frames`, and their samples. `frames` are in order, and not empty."""
+
+    def __init__(self, capture: Capture, frames: Sequence[Frame]) -> None:
+        self.capture, self.frames = capture, frames
+        self.stacks = stacks_of(capture)
+        self.samples = samples = SampleTable.of(frames)
+        tracks = [frame.track or _main_track(frame, samples) for frame in frames]
+        self.track = tracks[-1]  # of the thread that ends frames
+        self.is_frames_thread = samples.track == np.array(tracks)[samples.position]
+        self.stretches = Stretches(frames, tracks, capture.sites)
+        # The part that spans give each sample, and what its activity makes of that.
+        self._span_part = self._parts_by_spans()
+        self.sample_part = self._span_part.copy()
+        is_blocked = (samples.activity == Activity.BLOCKED) & (self._span_part == Part.WORK)
+        self.sample_part[is_blocked] = Part.BLOCKED
+        waits_for_gil = (samples.activity == Activity.GIL_WAIT) & (self._span_part != Part.OVERLAY)
+        self.sample_part[waits_for_gil] = Part.GIL
+
+        corrected = take_out_waits(frames, self.stretches.totals_ns(), self._sampled_ns)
+        # A row for each frame and a column for each Part. A row adds up to its frame exactly.
+        self.split_ns = corrected.split_ns
+        self.duration_ns: Ints = self.split_ns.sum(axis=1)
+        # How much of each frame's work may have been a wait. In another tool's file, which names
+        # no machine, spans are all that there is, and they are its work.
+        self.unsure_ns = corrected.unsure_ns if capture.machine else np.zeros_like(self.duration_ns)
+
+    def mean_ns(self, *parts: Part) -> float:
+        """Return the time of `parts` in a mean frame."""
+        return float(self.split_ns[:, list(parts)].sum() / len(self.frames))
+
+    def thread_name(self, track: int) -> str:
+        blocks = (block for frame in reversed(self.frames) for block in frame.blocks)
+        name = next((block.track.name for block in blocks if block.track.number == track), None)
+        return name or self.stacks.thread_name(track)
+
+    @functools.cached_property
+    def loops(self) -> set[Site]:
+        """The library calls that outlast a frame: an engine's loop."""
+        found = set()
+        for frame in (self.frames[len(self.frames) // 2], self.frames[-1]):
+            for span in (span for block in frame.blocks for span in block.open):
+                if span.site != NO_SITE and span.start_ns < frame.start_ns:
+                    found.add(self.capture.sites[span.site])
+        return {site for site in found if site.kind == Kind.LIBRARY}
+
+    def _parts_by_spans(self) -> Ints:
+        samples = self.samples
+        parts = self.stretches.part[self.stretches.at(samples.time_ns)]
+        for track in set(samples.track[~self.is_frames_thread].tolist()):
+            own = ~self.is_frames_thread & (samples.track == track)
+            stretches = Stretches(self.frames, [track] * len(self.frames), self.capture.sites)
+            parts[own] = stretches.part[stretches.at(samples.time_ns[own])]
+        return parts
+
+    def _sampled_ns(self, activity: Activity | None) -> Floats:
+        """Return the weight of the frames' thread's samples, in the shape of the split."""
+        samples, chosen = self.samples, self.is_frames_thread
+        if activity is not None:
+            chosen = chosen & (samples.activity == activity)
+        cells = samples.position[chosen] * len(Part) + self._span_part[chosen]
+        weights_ns = np.bincount(cells, samples.weight_ns[chosen], len(self.frames) * len(Part))
+        return weights_ns.astype(float).reshape(-1, len(Part))
+
+
+def _main_track(unfinished: Frame, samples: SampleTable) -> int:
+    """Return the oldest thread's track, for a frame that no thread has ended."""
+    threads = [block.track.number for block in unfinished.blocks if not block.track.is_gpu]
+    return min([*threads, *set(samples.track.tolist())], default=0)

@@ -1,0 +1,1 @@
+"""Sampled stacks, and the sites that they belong to."""

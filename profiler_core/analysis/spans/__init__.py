@@ -1,0 +1,1 @@
+"""What spans and counts alone say."""
