@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from framescope.core.model.sites import Kind
 from framescope.core.tracing.greenlets import GreenletSwitches
 from framescope.stage.stage import Stage
 
@@ -40,7 +41,9 @@ def install_hub(stage: Stage, module: Any) -> None:
 
     def run(real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         if isinstance(sys.modules["greenlet"].gettrace(), GreenletSwitches):
-            return stage.wait("idle", real, *args, **keywords)
+            site = stage.profiler.sites.intern("idle", Kind.WAIT)  # no line of the game leads here
+            with stage.profiler.recorder.scope_at(site):
+                return real(*args, **keywords)
         return real(*args, **keywords)  # on this thread, the span would hold all greenlets
 
     if hub := getattr(module, HUBS[module.__name__], None):

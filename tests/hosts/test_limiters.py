@@ -197,6 +197,7 @@ def test_gevents_sleep_is_idle_and_its_greenlets_are_not(tmp_path):
     events = load_events(tmp_path / "run.json")
     waits, turns = slices(events, "wait", "idle"), slices(events, "call", "work")
     assert sum(wait["dur"] for wait in waits) > 50_000 and len(turns) > 3
+    assert "stage.py" not in str(waits)
     for turn in turns:
         middle = turn["ts"] + turn["dur"] / 2
         assert not any(wait["ts"] < middle < wait["ts"] + wait["dur"] for wait in waits)
