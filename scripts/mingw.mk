@@ -5,8 +5,8 @@ MINGW := $(shell command -v ccache) x86_64-w64-mingw32-gcc
 # Older headers of Python define MS_WIN64 only for MSVC.
 FLAGS := -std=c11 -O2 -Wall -Wextra -Wvla -Wpointer-arith -Werror -DMS_WIN64=
 
-$(BUILD)/_native.pyd: $(OBJECTS)
-	$(MINGW) -shared -o $@ $^ $(PYTHON_HOME)/python3??.dll
+$(BUILD)/_native.pyd: $(OBJECTS) scripts/wine_reads.c
+	$(MINGW) $(FLAGS) -shared -Wl,--wrap=__imp_ReadProcessMemory -o $@ $^ $(PYTHON_HOME)/python3??.dll
 
 $(BUILD)/%.o: $(NATIVE)/%.c $(shell find $(NATIVE) -name '*.h') scripts/mingw.mk
 	mkdir -p $(@D)

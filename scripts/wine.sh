@@ -11,6 +11,8 @@ export WINEDEBUG=${WINEDEBUG:--all}
 # Wine's XInput leaves a thread running when it is unloaded, which crashes pygame.quit().
 export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe,winemenubuilder.exe,winealsa.drv='
 WINEDLLOVERRIDES+=';xinput1_4,xinput1_3,xinput1_2,xinput1_1,xinputuap,xinput9_1_0='
+# With the mount manager, each stat() is a round trip to its process, for the volume's number.
+WINEDLLOVERRIDES+=';mountmgr.sys='
 # Debian's `wine` is a script that complains when the 32-bit half is missing.
 wine=$(PATH=/usr/lib/wine:$PATH command -v wine64 || echo /usr/lib/wine/wine64)
 

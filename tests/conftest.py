@@ -54,7 +54,9 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(config, items):
     number, shares = map(int, config.getoption("share").split("/"))
-    items[:] = items[number - 1 :: shares]
+    # Whole files, or each share would make a module's fixtures anew.
+    files = set(list(dict.fromkeys(item.path for item in items))[number - 1 :: shares])
+    items[:] = [item for item in items if item.path in files]
     for item in items:
         if reason := why_skipped(item):
             item.add_marker(pytest.mark.skip(reason))

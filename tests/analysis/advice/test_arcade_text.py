@@ -1,5 +1,7 @@
 """repeated-text in arcade."""
 
+import pytest
+
 from harness.advised import Advised
 
 HEAD = """
@@ -30,6 +32,7 @@ for number in frames():
 }
 
 
+@pytest.mark.not_under_wine("Segoe UI")
 def test_only_texts_that_share_a_label_get_advice(display, tmp_path):
     programs = {name: HEAD + text for name, text in PROGRAMS.items()}
     advised = Advised(tmp_path, programs, {"budget_ms": 500}, has_window=True)
