@@ -66,9 +66,10 @@ def test_our_own_history_is_taken_out():
     assert found["size_mb"] > 110 and found["grown_mb"] < 2.5 and not found["leak"]
 
 
-def test_a_short_run_must_grow_further():
-    slow, fast = (run_with_memory(lambda s, frame, rate=rate: rate * s, 6) for rate in (1, 2))
-    assert not memory_of(slow)["leak"] and memory_of(fast)["leak"]
+def test_a_short_run_may_be_all_loading():
+    short, longer = (memory_of(run_with_memory(lambda s, frame: 50 * s, s)) for s in (9, 12))
+    assert not short["leak"] and "A longer run would show" in short["text"]
+    assert longer["leak"]
 
 
 def test_a_very_short_run_has_no_rate():

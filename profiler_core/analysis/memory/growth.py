@@ -15,7 +15,6 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.memory import AllocatingLine
 
 MB = 1 << 20
-SHORT_RUN_S = 10  # in which a few jumps, as from resizing the window, can pass for a steady rise
 LEAST_LINE_LEAK_BYTES, LEAST_LINE_LEAK_GRAINS = MB // 4, 12
 
 
@@ -50,8 +49,7 @@ def growth_of(capture: Capture, frames: Sequence[Frame]) -> Growth | None:
     allocated = _allocated_bytes(sampled)
     lines = _lines(capture, readings, allocated) if readings.grain_bytes else []
     process = readings.trend_of(readings.grown_bytes)
-    least_bytes = readings.doubt_bytes * (2 if np.ptp(readings.seconds) < SHORT_RUN_S else 1)
-    is_leak = bool(process and process.keeps_rising and process.risen_bytes > least_bytes)
+    is_leak = bool(process and process.keeps_rising and process.risen_bytes > readings.doubt_bytes)
     bytes_per_s = process.bytes_per_s if process else None
     if not is_leak and (leaks := [line.growth_bytes_per_s or 0 for line in lines if line.is_leak]):
         is_leak, bytes_per_s = True, sum(leaks)  # it may still be filling memory that was freed

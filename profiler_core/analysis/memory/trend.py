@@ -11,7 +11,7 @@ from framescope.core.analysis.frames.frame_table import Floats
 
 STRETCHES = 8
 LEAST_RISING = 7  # of those
-LEAST_S = 3  # a shorter run is never called a leak
+LEAST_S = 10  # a shorter run may be all loading, so it is never called a leak
 LEAST_LATE_S = 30  # likewise, a rise in only the last half or quarter of a run
 LEAST_LATE_PACE = 0.6  # of the earlier pace. A cache slows down as it fills
 LEAST_FINAL_PACE = 0.3

@@ -80,12 +80,18 @@ def test_a_leak_with_no_line_says_how_to_find_it():
 
 LEAKY = """
 import collections, time, framescope as fs
+from framescope.core.live.memory_log import MemoryLog
+def add_later(log, draft, add_to=MemoryLog.add_to):  # each frame stands for 50 ms
+    end_ns, draft.end_ns = draft.end_ns, draft.number * 50_000_000
+    add_to(log, draft)
+    draft.end_ns = end_ns
+MemoryLog.add_to = add_later
 kept, ring, cache = [], collections.deque(maxlen=20), {}
 for number in range(340):
     kept.append(bytearray(60_000))  # <- leak
     ring.append(bytearray(60_000))
     cache[number % 60] = bytearray(60_000)
-    time.sleep(0.01)
+    time.sleep(0.004)
     fs.frame()
 """
 
