@@ -263,3 +263,13 @@ def test_an_engines_loop_is_named_by_its_two_largest_phases():
                     with game.call(name, first_line, file="engine.py"):
                         game.run(ms)
     assert report(game.capture())["lines"][0]["call"] == "draw and move"
+
+
+@pytest.mark.parametrize(("work_ms", "blamed"), [(8, "held back by its sleep"), (30, "CPU-bound")])
+def test_a_small_part_of_a_mostly_idle_frame_is_not_blamed(work_ms, blamed):
+    def frame(game):
+        game.run(work_ms, 11)
+        game.wait("present", 12)
+        game.wait("time.sleep", 50)
+
+    assert blamed in report(played(frame).capture())["answer"]

@@ -21,7 +21,7 @@ class Verdict(StrEnum):
     GIL = "GIL-bound"
     BLOCKED = "blocked"
     PRESENT = "present-bound"
-    SLEEP = "overslept"  # without its own sleep it would have been on time
+    SLEEP = "overslept"  # its own sleep made it late
     UNKNOWN = "unknown"  # it ran or was blocked, and nothing tells which
 
 
@@ -67,6 +67,8 @@ def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Ver
         if split_ns[Part.GIL] + split_ns[Part.BLOCKED] < (frame_ns - budget_ns) / 2:
             return Verdict.SLEEP
         del suspects[Verdict.CPU], suspects[Verdict.PRESENT]
+    elif split_ns[Part.IDLE] > frame_ns / 2 and max(suspects.values()) <= budget_ns:
+        return Verdict.SLEEP  # nothing else is large enough to take the blame
     elif running_ns > budget_ns >= split_ns[Part.PRESENT]:
         del suspects[Verdict.PRESENT]  # vsync only rounds a slow frame up
     found = max(suspects, key=suspects.__getitem__)
