@@ -14,7 +14,7 @@ from harness.clock import Clock
 from harness.fake_gpu import FakeGpu
 from harness.in_process import in_process
 from harness.memory import run_with_memory
-from harness.scripted import ScriptedGame
+from harness.scripted import FILE, ScriptedGame
 
 COSTS_MS = {"physics": 3, "ai": 2, "draw": 4}
 
@@ -154,6 +154,23 @@ def test_advice_is_gone_or_new_but_not_for_moving_or_grazing_the_bar(monkeypatch
     listed = [[(each["id"], each["line"]) for each in side] for side in data["advice"].values()]
     assert listed == [[("printing", 5)], [("limiter", 9)]]
     assert "\nAdvice that is gone" in compare_text.comparison(data)
+
+
+@pytest.mark.parametrize(("after_ms", "count"), [(4, 0), (0.5, 1)])
+def test_advice_is_gone_only_if_its_line_costs_less(monkeypatch, after_ms, count):
+    def rendering(line, ms):
+        game = ScriptedGame()
+        for _ in game.frames(60):
+            game.muted_native("Font.render", line, ms)
+            game.run(10, 30)
+        return game.capture()
+
+    before, after = rendering(5, 4), rendering(7, after_ms)
+    piece = Advice("repeated-text", "", FILE, 5, 4e6, "", "")
+    rule = "repeated-text", lambda case: [piece] if case.capture is before else []
+    monkeypatch.setattr(advise, "RULES", [rule])
+    assert len(compare(before, after).advice.gone) == count
+    assert len(compare(after, before).advice.new) == count
 
 
 def test_a_gpu_function_that_got_slower_makes_the_work_slower():

@@ -4,16 +4,18 @@ from typing import NamedTuple
 
 from framescope.core.analysis.advice.advise import advise
 from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice, short_place
-from framescope.core.analysis.calls.lines import LineTime
+from framescope.core.analysis.calls.lines import LineTime, game_lines
 from framescope.core.analysis.compare.line_changes import LineChange
-from framescope.core.analysis.hitches.steady import steady_frames
+from framescope.core.analysis.hitches.steady import steady_frames, typical_of
 from framescope.core.analysis.memory.growth import Growth, growth_of
 from framescope.core.analysis.memory.growth_text import size
+from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.model.capture import Capture
 from framescope.core.model.silencing import SILENCED, Silence
 
 LEAST_SIZE_SHARE = 0.1  # a smaller change of the process's size gets no mention
 CLEARLY_MATERIAL = 2  # times the bar
+LEAST_SAVED = 0.3  # of what a piece of advice is worth, for it to have been followed
 LEAST_LASTING = 0.5  # of the time that the other run needed to show its leak
 
 
@@ -87,6 +89,42 @@ def _is_clear(piece: Advice, changed: list[LineTime | None]) -> bool:
     return any(line and (line.file, line.line) == (piece.file, piece.line) for line in changed)
 
 
+def _lines(capture: Capture) -> list[LineTime]:
+    frames = steady_frames(capture)
+    return game_lines(Breakdown(capture, typical_of(capture, frames))) if frames else []
+
+
+def _alike_ns(line: LineTime, lines: list[LineTime]) -> float:
+    """Return the time of the lines that make the same call in the same function, wherever it is."""
+    key = short_place(line.file, 0), line.function, line.call
+    return sum(e.own_ns for e in lines if (short_place(e.file, 0), e.function, e.call) == key)
+
+
+def _is_paid_in_both(piece: Advice, own: list[LineTime], others: list[LineTime]) -> bool:
+    """Return whether its line costs nearly as much in the other run, whose rule only missed it."""
+    line = next((each for each in own if (each.file, each.line) == (piece.file, piece.line)), None)
+    if not line or piece.hitch_ns or piece.harms_otherwise:
+        return False
+    worth_ns = min(line.own_ns, piece.cost_ns if piece.gain_ns is None else piece.gain_ns)
+    return _alike_ns(line, own) - _alike_ns(line, others) < LEAST_SAVED * worth_ns
+
+
+def _unshared(
+    pieces: list[Advice], own: Capture, other: Capture, changed: list[LineTime | None]
+) -> list[Advice]:
+    """Return those of `own`'s advice whose absence from `other` means something."""
+    pieces = [each for each in pieces if _is_clear(each, changed) and _could_have(other, each)]
+    if not pieces:
+        return []
+    places = {(line.file, line.line) for line in changed if line}
+    lines = _lines(own), _lines(other)
+    return [
+        piece
+        for piece in pieces
+        if (piece.file, piece.line) in places or not _is_paid_in_both(piece, *lines)
+    ]
+
+
 def advice_change(before: Capture, after: Capture, lines: list[LineChange]) -> AdviceChange:
     """Return the advice that only one capture has. Lines move, so the nearest of a kind match."""
     old, new = advise(before), advise(after)
@@ -95,9 +133,7 @@ def advice_change(before: Capture, after: Capture, lines: list[LineChange]) -> A
         if one in old and other in new:
             old.remove(one)
             new.remove(other)
-    old = [piece for piece in old if _is_clear(piece, [each.before for each in lines])]
-    new = [piece for piece in new if _is_clear(piece, [each.after for each in lines])]
     return AdviceChange(
-        [piece for piece in old if _could_have(after, piece)],
-        [piece for piece in new if _could_have(before, piece)],
+        _unshared(old, before, after, [each.before for each in lines]),
+        _unshared(new, after, before, [each.after for each in lines]),
     )
