@@ -14,7 +14,7 @@ MAX_SITES = 65536
 MAX_NAMES_PER_LINE = 4096  # so that one f-string cannot crowd out the rest of the game
 MAX_NAME_LENGTH = 512
 TOO_MANY_NAMES = 0
-# A capture's table: a library call's name, and that of the Python function behind it.
+# A capture's table: a library call's name, and that of the function behind it.
 FUNCTION_NAMES = "function_names"
 # Another: a library call's name, file and line, and the columns that a sample of it has.
 CALL_COLUMNS = "call_columns"

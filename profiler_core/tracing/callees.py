@@ -37,6 +37,7 @@ _IMMUTABLE = 1 << 8  # a flag of a class that is written in C
 class Naming(NamedTuple):
     name: str
     code: CodeType | None = None  # of the Python function that the call runs, if it runs one
+    submodule: str = ""  # that holds a C function, such as "draw" for pygame.draw.line
 
 
 def name_of_start(code: CodeType, written: Written, attribute: str = "") -> Naming:
@@ -70,7 +71,10 @@ def name_of_callable(callee: Any, written: Written, roles: Roles) -> Naming | No
     module, name = _builtin(callee) if issubclass(type(callee), _BUILTINS) else ("", "")
     if not name:
         module, name = _native_object(callee, written, roles)
-    return Naming(name) if name and not roles.excludes(module, name) else None
+    if not name or roles.excludes(module, name):
+        return None
+    is_in_submodule = type(callee) is BuiltinFunctionType and "." in module and "." not in name
+    return Naming(name, submodule=module.rpartition(".")[2] if is_in_submodule else "")
 
 
 def _python_function(callee: Any) -> FunctionType | None:

@@ -113,6 +113,11 @@ class Tracer:
             else:
                 return _NO_SPAN
             place = caller.co_filename, call_text.line_at(caller, unit)
+            function = naming.code.co_qualname if naming.code else naming.name
+            if naming.submodule in caller.co_names:  # as the game wrote it
+                naming = naming._replace(name=f"{naming.submodule}.{naming.name}")
+                if self._roles.excludes("", naming.name):
+                    return _NO_SPAN
             site = self._recording.sites.intern(naming.name, Kind.LIBRARY, *place)
             if site and (columns := call_text.columns_at(caller, unit)):
                 self._recording.tables[CALL_COLUMNS].intern((naming.name, *place, *columns))
@@ -121,10 +126,8 @@ class Tracer:
             elif self._monitor and naming.code and naming.code not in self._callees[site]:
                 self._callees[site].append(naming.code)
                 self._native.news.append(site)  # it may be muted already
-            if naming.code and naming.code.co_qualname != naming.name:
-                self._recording.tables[FUNCTION_NAMES].intern(
-                    (naming.name, naming.code.co_qualname)
-                )
+            if function != naming.name:
+                self._recording.tables[FUNCTION_NAMES].intern((naming.name, function))
             return site
         return _NO_SPAN
 

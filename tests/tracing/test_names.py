@@ -86,6 +86,21 @@ list(range(3)), ValueError()
     assert {span.site.file for span in recorded(profiler)} == {"/games/game.py"}
 
 
+def test_a_c_function_of_a_submodule_is_named_as_written_and_limited_by_either_name(
+    trace, profiler
+):
+    capture = trace("""import pygame
+from pygame.transform import flip
+picture = pygame.Surface((2, 2))
+def turn(): pygame.transform.rotate(picture, 9)
+def mirror(): flip(picture, True, True)
+turn(); mirror()
+""")["capture"]
+    assert library_calls(profiler)[-2:] == [("transform.rotate", 4), ("flip", 5)]
+    limits = [Limit.of_scope(f"{name}:0") for name in ("rotate", "transform.rotate")]
+    assert len(list(breaches(report(capture), limits, capture.tables[FUNCTION_NAMES]))) == 2
+
+
 @pytest.mark.parametrize(
     "call",
     [
