@@ -56,9 +56,12 @@ class SummaryPane(Pane):
 
     @property
     def _part(self) -> Part:
-        """The part whose lines are listed: unless one was picked, that of the answer."""
-        part = self.view.analyst.chosen.answer.part if self._picked is None else self._picked
-        return part if part is not None and part in _TITLES else Part.WORK
+        """The part whose lines are listed: unless one was picked, that of the answer's cost."""
+        if self._picked is not None:
+            return self._picked
+        found = self.view.analyst.chosen.answer
+        has_lines = found.cost and found.part in _TITLES  # a busy machine blocks at no line
+        return found.part if has_lines and found.part is not None else Part.WORK
 
     def prepare(self) -> Steps[None]:
         yield

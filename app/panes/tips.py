@@ -11,7 +11,7 @@ from framescope.widgets import theme
 from framescope.widgets.canvas import Canvas, Pointer
 
 ROW_EM, CODE_EM = 1.45, 1.2
-LINES_EM = 4.5  # left for the table of lines, unless that leaves no tip
+LINES_EM = 6  # left for the table of lines, unless that leaves no tip, or the user opens one
 
 
 def _cost(tip: Advice) -> str:
@@ -41,7 +41,8 @@ class Tips:
         first = self._first if self._first < len(tips) and count < len(tips) else 0
         shown = tips[first : first + count]
         opened = next((t for t in shown if (t.id, t.file, t.line) == self._opened), shown[0])
-        spare_px = area.height - len(shown) * row_px
+        is_asked_for = (opened.id, opened.file, opened.line) == self._opened
+        spare_px = (area.height if is_asked_for else room_px) - len(shown) * row_px
         for index, tip in enumerate(shown, first):
             row, area = area.split_top(row_px, 0)
             canvas.fill(row, theme.faded(theme.WARN, 0.1))

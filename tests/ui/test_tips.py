@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from framescope.core.analysis.advice import advise
+from framescope.core.analysis.advice.piece import Advice
 from framescope.core.model.samples import Activity
 from framescope.layout.steps import finish
 from framescope.view import adviser
@@ -36,6 +37,29 @@ def test_a_tip_has_its_remedy_and_is_a_click_from_its_line(open_desk):
     assert "100 times a frame" in said and "Remove it" in said and "framescope.counter(" in said
     desk.click_button("tip 1")
     assert desk.view.inspected_place == (FILE, 8)
+
+
+def test_in_a_small_window_tips_take_turns_and_leave_room_for_the_lines(open_desk):
+    desk = open_summary(open_desk, (640, 480))
+    desk.view.adviser.advice = [
+        Advice("printing", "Printing", FILE, line, 1e6, "Evidence.", "Remedy.", "a\nb")
+        for line in range(20, 32)
+    ]
+
+    def in_view():
+        desk.dashboard.buttons.clear()
+        desk.settle()
+        return [int(name[4:]) for name in desk.dashboard.buttons if name.startswith("tip ")]
+
+    pages = [in_view()]
+    while pages[-1][-1] < 11 and len(pages) < 12:
+        more = desk.dashboard.buttons["more tips"].area
+        assert desk.dashboard.drawer.pane_area.bottom - more.bottom > 5 * desk.surface.font_px
+        desk.click_button("more tips")
+        pages.append(in_view())
+    assert len(pages) > 1 and [index for page in pages for index in page] == list(range(12))
+    desk.click_button("more tips")
+    assert in_view() == pages[0]
 
 
 def test_no_advice_leaves_no_tips(open_desk):
