@@ -25,6 +25,24 @@ class Conclusion(NamedTuple):
     place: str  # "level.py:88"
 
 
+class Pace(NamedTuple):
+    rate: str  # "60 FPS"
+    turn_ns: float  # of a frame or a step
+    budget_ns: int
+
+
+def pace(answer: Answer, frame_ns: float, budget_ns: int) -> Pace:
+    """Return the rate that the player feels: of steps, if the game presents many times for each."""
+    if steps := answer.steps:
+        step_ns = steps.typical_ns
+        return Pace(f"{1e9 / max(1, step_ns):.0f} steps/s", step_ns, steps.budget_ns)
+    return Pace(f"{1e9 / frame_ns if frame_ns else 0:.0f} FPS", frame_ns, budget_ns)
+
+
+def _took(answer: Answer, time_ns: float) -> str:
+    return wording.brief(time_ns * answer.frames_per_step) + (" a step" if answer.steps else "")
+
+
 def conclude(answer: Answer) -> Conclusion:
     verdict, cost = wording.VERDICTS[answer.verdict], answer.cost
     head = verdict[0].upper() + verdict[1:], answer.verdict == Verdict.WAITING
@@ -32,9 +50,9 @@ def conclude(answer: Answer) -> Conclusion:
         cost = None
     if not cost or not (cost.name or cost.thread):
         name = _WHOLE_PARTS[answer.part]
-        return Conclusion(*head, name, wording.brief(answer.part_ns), "")
+        return Conclusion(*head, name, _took(answer, answer.part_ns), "")
     name = text.printable(f"thread {cost.thread}" if cost.thread else cost.name)
     place = wording.place(cost.file, cost.line)
     if name == "<module>":
         name, place = place, ""
-    return Conclusion(*head, name, wording.brief(cost.time_ns), place)
+    return Conclusion(*head, name, _took(answer, cost.time_ns), place)

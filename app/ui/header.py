@@ -7,7 +7,7 @@ from framescope.core.analysis.pace.parts import Part
 from framescope.dear_imgui.library import imgui
 from framescope.layout import tooltips, wording
 from framescope.layout.area import Area
-from framescope.layout.conclusion import conclude
+from framescope.layout.conclusion import Pace, conclude, pace
 from framescope.layout.headline import Headline
 from framescope.layout.tooltips import Details
 from framescope.view.state import ViewState
@@ -104,16 +104,17 @@ class Header:
         return imgui.is_item_active()
 
     def _phrases(self, line: Headline) -> list[Phrase]:
-        view = self._view
+        view, answer = self._view, self._view.analyst.chosen.answer
         if view.selection:
             name = wording.frames(*(view.table.number.item(end) for end in view.selection))
+            shown = Pace(name, line.frame_ns, view.budget_ns)
         elif view.source.recorder_status().is_enabled:
-            name = f"{line.fps:.0f} FPS"
+            shown = pace(answer, line.frame_ns, view.budget_ns)
         else:
             return [Phrase(0, "Recording is off", theme.ACCENT)]
         return [
-            *header.pace_phrases(name, line.frame_ns, view.budget_ns, bool(view.selection)),
-            *header.conclusion_phrases(conclude(view.analyst.chosen.answer)),
+            *header.pace_phrases(*shown, bool(view.selection)),
+            *header.conclusion_phrases(conclude(answer)),
             *self._legend,
         ]
 

@@ -5,7 +5,7 @@ from framescope.core.model.frames import GpuStatus
 from framescope.dear_imgui.library import imgui
 from framescope.layout import placement
 from framescope.layout.area import Area
-from framescope.layout.conclusion import conclude
+from framescope.layout.conclusion import conclude, pace
 from framescope.layout.headline import Headline, headline
 from framescope.layout.placement import Placement, Spacing, Wishes
 from framescope.layout.steps import Steps
@@ -129,7 +129,8 @@ class OverlayDashboard(Dashboard):
         view, analyst = self.view, self.view.analyst
         hitches = text.counted(count, "hitch", "es") if (count := view.hitch_count) else ""
         found = conclude(analyst.chosen.answer)
-        figures = view.table, analyst.plotted_ns, line, found, view.budget_ns
+        rate = pace(analyst.chosen.answer, line.frame_ns, view.budget_ns)
+        figures = view.table, analyst.plotted_ns, line, rate, found, view.budget_ns
         tips = len(view.adviser.advice)
         return hud.Hud(*figures, view.has_gpu_times, self._hud_status(), hitches, tips)
 

@@ -6,7 +6,7 @@ from framescope.core import text
 from framescope.core.analysis.frames.frame_table import FrameTable, Ints
 from framescope.core.analysis.pace.parts import Part
 from framescope.layout.area import Area
-from framescope.layout.conclusion import Conclusion
+from framescope.layout.conclusion import Conclusion, Pace
 from framescope.layout.headline import Headline
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
@@ -20,6 +20,7 @@ class Hud(NamedTuple):
     table: FrameTable
     split_ns: Ints
     line: Headline
+    pace: Pace
     conclusion: Conclusion
     budget_ns: int
     has_gpu_times: bool
@@ -32,8 +33,8 @@ def paint(canvas: Canvas, area: Area, hud: Hud) -> None:
     row_px, space, found = canvas.px(ROW_EM), canvas.px(0.45), hud.conclusion
     first, rest = area.split_top(row_px, 2)
     middle, last = rest.split_top(rest.height - row_px - 2, 2)
-    colour = theme.budget_colour(hud.line.frame_ns, hud.budget_ns, theme.TEXT)
-    x = canvas.text(first.left, first.top, row_px, f"{hud.line.fps:.0f} FPS", colour) + space
+    colour = theme.budget_colour(hud.pace.turn_ns, hud.pace.budget_ns, theme.TEXT)
+    x = canvas.text(first.left, first.top, row_px, hud.pace.rate, colour) + space
     verdict = [(found.verdict, theme.GOOD if found.is_on_time else theme.WARN)]
     _paint_row(canvas, first._replace(left=x), verdict, (hud.status, theme.FAINT))
     if hud.tips:

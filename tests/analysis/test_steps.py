@@ -1,7 +1,10 @@
 import pytest
 
 from framescope.cli.reporters import report_text
+from framescope.core.analysis.answer.answer import answer
+from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.report import report
+from framescope.layout.conclusion import conclude, pace
 from harness.scripted import ScriptedGame
 
 
@@ -24,6 +27,13 @@ def test_many_presents_make_one_slow_step():
         "20 times for each Clock.tick, and a step takes 121 ms, of which 100 go" in found["answer"]
     )
     assert any(line.startswith("Step ") for line in report_text.full(found, []))
+
+
+def test_the_header_and_the_hud_give_steps():
+    capture = presenting(20)
+    found = answer(Breakdown(capture, capture.frames))
+    assert pace(found, 6e6, capture.budget_ns).rate == "8 steps/s"
+    assert conclude(found).took == "100 ms a step"
 
 
 def test_steps_that_are_on_time_are_within_budget():

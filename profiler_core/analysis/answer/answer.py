@@ -77,6 +77,14 @@ class Answer(NamedTuple):
     def bottleneck(self) -> Bottleneck:
         return _BOTTLENECKS[self.verdict]
 
+    @property
+    def frames_per_step(self) -> float:
+        """What turns a mean frame's time into a step's, so that no part exceeds a typical step."""
+        if not self.steps:
+            return 1
+        # The frames that were measured may lack the one with the tick.
+        return min(self.steps.presents, self.steps.typical_ns / max(1, self.frame_ns))
+
 
 def answer(breakdown: Breakdown) -> Answer:
     """Return the answer for these frames. Leave hitches out of them, or they weigh on the means."""

@@ -46,8 +46,7 @@ def sentence(answer: Answer, hitch_count: int = 0) -> str:
         of = f"{_figure(answer.part_ns / scale)} of {_figure(answer.frame_ns / scale)} {unit}"
         return f"No frames: {of} {spent}{_cost(answer, scale)}."
     if steps := answer.steps:
-        # Its frames are means, and may lack the one with the tick. No part exceeds a typical step.
-        scale = 1e6 / min(steps.presents, steps.typical_ns / max(1, answer.frame_ns))
+        scale = 1e6 / answer.frames_per_step
         step_ms, part_ms = _figure(steps.typical_ns / 1e6), _figure(answer.part_ns / scale)
         return (
             f"{_rate(1e9 / max(1, steps.typical_ns))} steps a second, {title(answer)}: the display "
