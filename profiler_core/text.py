@@ -2,6 +2,7 @@
 
 import functools
 import math
+import ntpath
 import os
 
 
@@ -54,6 +55,16 @@ def location(file: str, line: int) -> str:
     """Return the line with the file's last two parts, which tell one `main.py` from another."""
     folder, name = os.path.split(file)
     return printable(f"{os.path.join(os.path.basename(folder), name)}:{line}")
+
+
+def file_name(path: str) -> str:
+    """Return a path's last part. ntpath splits the paths of every system."""
+    return ntpath.basename(path)
+
+
+def short_place(file: str, line: int) -> str:
+    """Return a line with only its file's name, such as assets.py:12."""
+    return f"{file_name(file)}:{line}"
 
 
 def read_failure(path: str, error: Exception) -> str:

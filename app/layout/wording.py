@@ -1,7 +1,5 @@
 """Verdicts, parts of a frame and estimates, in the words that the panels use."""
 
-import ntpath
-
 from framescope.core import text
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.pace.verdict import Verdict
@@ -30,8 +28,8 @@ ESTIMATE_NOTE = "~ marks an estimate from samples: such calls are too many and t
 
 
 def place(file: str, line: int) -> str:
-    """Return a line with only its file's name. ntpath splits the paths of every system."""
-    return text.printable(f"{ntpath.basename(file)}:{line}") if file else ""
+    """Return a line with only its file's name, fit to draw, or "" without a file."""
+    return text.printable(text.short_place(file, line)) if file else ""
 
 
 def brief(time_ns: float) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.habits import calls_named, habit_ns, mean_count, sampled_ns
-from framescope.core.analysis.advice.piece import Advice, short_place
+from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.calls.statistics import Figures
 from framescope.core.analysis.pace.verdict import ON_TIME
 from framescope.core.analysis.samples.stacks import Level
 from framescope.core.model.render_counts import Count
-from framescope.core.text import duration
+from framescope.core.text import duration, short_place
 
 LEAST_DRAWS, LEAST_VERTICES = 100, 1000  # a frame
 TINY_VERTICES = 400  # a draw

@@ -7,11 +7,11 @@ import numpy as np
 
 from framescope.core.analysis.advice.case import Case
 from framescope.core.analysis.advice.habits import calls_named
-from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice, short_place
+from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.pace.steps import steps_of
 from framescope.core.model.frames import BUDGET_COLUMN, EXTRA_PRESENTS_COLUMN
-from framescope.core.text import duration
+from framescope.core.text import duration, short_place
 
 _PRESENT = re.compile("present")
 _TICK = re.compile(r"Clock\.tick(_busy_loop)?")

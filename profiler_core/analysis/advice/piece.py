@@ -1,6 +1,5 @@
 """One piece of advice, and the bar that it must clear."""
 
-import ntpath
 from typing import NamedTuple
 
 MATERIAL_NS = 200_000  # a frame
@@ -22,8 +21,3 @@ class Advice(NamedTuple):
     @property
     def is_material(self) -> bool:
         return self.cost_ns >= MATERIAL_NS or self.hitch_ns > 0 or self.harms_otherwise
-
-
-def short_place(file: str, line: int) -> str:
-    """Return a line as evidence names it, such as assets.py:12."""
-    return f"{ntpath.basename(file)}:{line}"

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from framescope.core.analysis.advice.case import Case
-from framescope.core.analysis.advice.piece import short_place
 from framescope.core.model.findings import FINDINGS, Finding, Trait
+from framescope.core.text import short_place
 
 CALL_NS = 100  # the least that Python adds to a call
 # A line's time beyond these limits is no longer put down to its calls and their arguments.

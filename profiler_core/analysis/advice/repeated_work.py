@@ -1,14 +1,14 @@
 """Rules for what a pygame game makes again in each frame, and could keep."""
 
-import ntpath
 from collections import defaultdict
 from collections.abc import Iterator
 
 from framescope.core.analysis.advice.case import Case
-from framescope.core.analysis.advice.piece import Advice, short_place
+from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.advice.probed import Suspect, suspects
 from framescope.core.analysis.hitches.cause import MEGABYTE
 from framescope.core.model.findings import Finding, Trait
+from framescope.core.text import file_name, short_place
 
 TRANSFORMS = tuple(
     f"transform.{name}"
@@ -58,7 +58,7 @@ def load_in_loop(case: Case) -> Iterator[Advice]:
             place = short_place(own[0].finding.file, own[0].finding.line)
             note = f" The cost includes rendering at {place}, as a new font has no glyphs yet."
         what, code = _LOADERS[suspect.finding.call]
-        name = ntpath.basename(suspect.finding.subject) or "the default font"
+        name = file_name(suspect.finding.subject) or "the default font"
         yield _piece(
             "load-in-loop",
             f"{what} is loaded in every frame",

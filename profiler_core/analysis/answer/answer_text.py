@@ -1,11 +1,9 @@
 """An answer in words."""
 
-import ntpath
-
 from framescope.core.analysis.answer.answer import Answer, Cost
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.pace.verdict import Verdict
-from framescope.core.text import counted
+from framescope.core.text import counted, file_name
 
 _TITLES = {
     Verdict.WAITING: "within budget",
@@ -88,8 +86,7 @@ def _cost(answer: Answer, scale: float) -> str:
 
 
 def _place(cost: Cost) -> str:
-    # ntpath splits the paths of every system, wherever the capture is read.
-    if not (file := ntpath.basename(cost.file)):
+    if not (file := file_name(cost.file)):
         return ""
     return f" at {file}:{cost.line}" if cost.is_at_line else f" of {file}"
 

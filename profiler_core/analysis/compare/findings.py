@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from framescope.core.analysis.advice.advise import advise
-from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice, short_place
+from framescope.core.analysis.advice.piece import MATERIAL_NS, Advice
 from framescope.core.analysis.calls.lines import LineTime, game_lines
 from framescope.core.analysis.compare.line_changes import LineChange
 from framescope.core.analysis.hitches.steady import steady_frames, typical_of
@@ -12,6 +12,7 @@ from framescope.core.analysis.memory.growth_text import size
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.model.capture import Capture
 from framescope.core.model.silencing import SILENCED, Silence
+from framescope.core.text import file_name, short_place
 
 LEAST_SIZE_SHARE = 0.1  # a smaller change of the process's size gets no mention
 CLEARLY_MATERIAL = 2  # times the bar
@@ -73,7 +74,7 @@ class AdviceChange(NamedTuple):
 
 
 def _distance(one: Advice, other: Advice) -> tuple[bool, int]:
-    return short_place(one.file, 0) != short_place(other.file, 0), abs(one.line - other.line)
+    return file_name(one.file) != file_name(other.file), abs(one.line - other.line)
 
 
 def _could_have(capture: Capture, piece: Advice) -> bool:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.analysis.advice.piece import short_place
 from framescope.core.analysis.compare.aspect import Aspect
 from framescope.core.analysis.compare.series import totals, turns_of
 from framescope.core.analysis.frames.frame_table import Floats
@@ -18,7 +17,7 @@ from framescope.core.analysis.hitches.explain import explain
 from framescope.core.analysis.hitches.groups import grouped
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
-from framescope.core.text import counted, printable
+from framescope.core.text import counted, printable, short_place
 
 WINDOW = 10  # frames, of which only the worst counts: stalls come in bursts
 LEAST_SHARE, LEAST_NS = 0.4, 4_000_000  # beyond a typical frame, for a stall

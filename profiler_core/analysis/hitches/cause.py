@@ -1,10 +1,10 @@
 """The cause of a hitch, as a record, and the one place that puts it into words."""
 
-import ntpath
 from enum import Enum, auto
 from typing import NamedTuple
 
 from framescope.core.analysis.samples.stacks import GameLine
+from framescope.core.text import short_place
 
 MEGABYTE = 1 << 20
 
@@ -38,7 +38,7 @@ class Cause(NamedTuple):
     def what(self) -> str:
         """The cause in words, without its time."""
         words = self.name
-        place = f"{ntpath.basename(self.file)}:{self.line}" if self.file else ""
+        place = short_place(self.file, self.line) if self.file else ""
         if self.size_bytes >= MEGABYTE / 10:
             size_mb = self.size_bytes / MEGABYTE
             words += f", {size_mb:,.{0 if size_mb >= 9.95 else 1}f} MB"

@@ -1,10 +1,9 @@
 """The growth of memory in words."""
 
-import ntpath
-
 import numpy as np
 
 from framescope.core.analysis.memory.growth import MB, Growth
+from framescope.core.text import short_place
 
 NOT_SEEN = "Memory that other native libraries and the GPU's driver allocate has no line."
 
@@ -55,7 +54,6 @@ def _leak(growth: Growth) -> str:
     if not leaks:
         return f"{verdict} No one line of the game keeps it. {NOT_SEEN}"
     top = leaks[0]
-    # ntpath splits the paths of every system, wherever the capture is read.
-    place = f"{ntpath.basename(top.place.file)}:{top.place.line}"
+    place = short_place(top.place.file, top.place.line)
     rest = f" {NOT_SEEN}" if placed < (growth.bytes_per_s or 0) / 2 else ""
     return f"{verdict} {size(top.kept_bytes)} made at {place} are still alive.{rest}"

@@ -6,11 +6,11 @@ import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from framescope.core.analysis.advice.piece import short_place
 from framescope.core.analysis.calls.flame import Flame, flames
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
+from framescope.core.text import short_place
 
 MAX_BARS, MAX_DEPTH, MAX_TRACKS = 1200, 60, 6
 MAX_NAME = 120

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import ntpath
 import os
 from typing import Any
 
@@ -27,7 +26,7 @@ def _ms(value: float | None) -> str:
 
 def _place(row: dict[str, Any]) -> str:
     """Return a row's line with only its file's name: a page is for other people."""
-    return f"{ntpath.basename(row['file'])}:{row['line']}" if row["file"] else ""
+    return text.short_place(row["file"], row["line"]) if row["file"] else ""
 
 
 def render(template: str, **values: Any) -> bytes:

@@ -1,6 +1,5 @@
 """Writes a capture's report as a page."""
 
-import ntpath
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,6 +16,7 @@ from framescope.core.formats.html.excerpts import Excerpts
 from framescope.core.formats.html.flame_bars import bars_of
 from framescope.core.formats.html.rendering import render
 from framescope.core.model.capture import Capture
+from framescope.core.text import file_name
 
 MAX_LINES = 12
 LEAST_LINE_SHARE = 0.01  # of the costliest line
@@ -51,7 +51,7 @@ def program_name(subject: Subject) -> str:
         return ""
     stacks = Counter(typical.samples.stack[typical.is_frames_thread].tolist()).most_common(20)
     paths = (typical.stacks.game_lines(stack) for stack, _ in stacks)
-    return next((ntpath.basename(path[0].file) for path in paths if path), "")
+    return next((file_name(path[0].file) for path in paths if path), "")
 
 
 def encode(feed: Feed) -> Iterator[bytes]:
