@@ -14,6 +14,7 @@ from framescope.core.analysis.hitches.detect import hitches_of
 from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.sections import advice_list, memory
 from framescope.core.analysis.sections.frame_times import pacing
+from framescope.core.analysis.sections.subject import rounded_ms
 from framescope.core.model.capture import Capture
 from framescope.core.model.samples import SAMPLES
 from framescope.core.model.sites import Kind
@@ -121,8 +122,8 @@ def _change(change: Change) -> dict[str, Any]:
         "kind": change.site.kind.label,
         "file": change.site.file,
         "line": change.site.line,
-        "before_ms": round(change.before_ns / 1e6, 6),
-        "after_ms": round(change.after_ns / 1e6, 6),
+        "before_ms": rounded_ms(change.before_ns),
+        "after_ms": rounded_ms(change.after_ns),
         "ratio": change.ratio and round(change.ratio, 4),
         "verdict": change.verdict,
         "significant": change.is_real,
@@ -139,8 +140,8 @@ def _line(change: LineChange) -> dict[str, Any]:
         "before_line": change.before.line if change.before else None,
         "function": line.function,
         "call": line.call,
-        "before_ms": round(before_ns / 1e6, 6),
-        "after_ms": round(after_ns / 1e6, 6),
+        "before_ms": rounded_ms(before_ns),
+        "after_ms": rounded_ms(after_ns),
         "verdict": change.verdict,
     }
 

@@ -2,11 +2,7 @@
 
 from framescope.core.analysis.advice.advise import advise
 from framescope.core.analysis.advice.piece import Advice
-from framescope.core.analysis.sections.subject import Report, Subject
-
-
-def _ms(nanoseconds: float) -> float:
-    return round(nanoseconds / 1e6, 6)
+from framescope.core.analysis.sections.subject import Report, Subject, rounded_ms
 
 
 def as_data(piece: Advice) -> Report:
@@ -15,12 +11,12 @@ def as_data(piece: Advice) -> Report:
         "title": piece.title,
         "file": piece.file,
         "line": piece.line,
-        "ms": _ms(piece.cost_ns),
+        "ms": rounded_ms(piece.cost_ns),
         "evidence": piece.evidence,
         "remedy": piece.remedy,
         "code": piece.code,
-        "gain_ms": None if piece.gain_ns is None else _ms(piece.gain_ns),
-        "hitch_ms": _ms(piece.hitch_ns),
+        "gain_ms": None if piece.gain_ns is None else rounded_ms(piece.gain_ns),
+        "hitch_ms": rounded_ms(piece.hitch_ns),
     }
 
 

@@ -11,7 +11,7 @@ from framescope.core.analysis.hitches.steady import start_up, steady_frames
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.pace.steps import steps_of
 from framescope.core.analysis.pace.verdict import trusted_gpu_ns, verdicts
-from framescope.core.analysis.sections.subject import Report, Subject
+from framescope.core.analysis.sections.subject import Report, Subject, rounded_ms
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 
@@ -22,7 +22,7 @@ def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
     if not len(ordered_ns):
         return dict.fromkeys((*ranks, "mean"))
     figures = {name: percentile(ordered_ns, rank) / 1e6 for name, rank in ranks.items()}
-    return {**figures, "mean": round(float(ordered_ns.mean()) / 1e6, 6)}
+    return {**figures, "mean": rounded_ms(float(ordered_ns.mean()))}
 
 
 def pacing(capture: Capture, frames: Sequence[Frame]) -> Report:
@@ -32,7 +32,7 @@ def pacing(capture: Capture, frames: Sequence[Frame]) -> Report:
     return {
         "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
         "low_1_percent_fps": low_fps and round(low_fps, 3),
-        "jitter_ms": jitter_ns and round(jitter_ns / 1e6, 6),
+        "jitter_ms": jitter_ns and rounded_ms(jitter_ns),
         "presents_per_step": steps.presents if steps else 1,
         "step_ms": distribution_ms(steps.durations_ns) if steps else None,
     }

@@ -2,7 +2,7 @@
 
 from framescope.core.analysis.gpu.gpu_groups import DrawKey, draw_groups, only, resource_groups
 from framescope.core.analysis.gpu.gpu_work import GpuWork, Statistics
-from framescope.core.analysis.sections.subject import Report, Subject
+from framescope.core.analysis.sections.subject import Report, Subject, rounded_ms
 from framescope.core.model.capture import Capture
 from framescope.core.model.gpu_detail import OVERLAP_NOTE, GpuDetail, details_of
 from framescope.core.model.gpu_resources import UNLISTED, resources_of
@@ -14,7 +14,7 @@ def _place(site: Site) -> Report:
 
 
 def _ms(time_ns: float | None, warning: str) -> float | None:
-    return None if warning or time_ns is None else round(time_ns / 1e6, 6)
+    return None if warning or time_ns is None else rounded_ms(time_ns)
 
 
 def _rounded(statistics: Statistics) -> Statistics:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from framescope.core.analysis.calls import statistics
 from framescope.core.analysis.gpu.gpu_work import gpu_warning
-from framescope.core.analysis.sections.subject import Report, Subject
+from framescope.core.analysis.sections.subject import Report, Subject, rounded_ms
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
@@ -21,7 +21,7 @@ def _scope(row: statistics.Figures, warning: str) -> Report:
     times_ns = row.total_ns, row.self_ns, row.mean_ns, row.p95_ns, row.max_ns
     values = (
         *(site.name, site.kind.label, site.file, site.line, row.calls),
-        *(round(time_ns / 1e6, 6) for time_ns in times_ns),
+        *(rounded_ms(time_ns) for time_ns in times_ns),
         *(row.is_muted, row.is_estimated, row.is_counted, row.spans, row.waited_ns / 1e6),
         warning if site.kind == Kind.GPU else "",  # why its times are wrong
     )

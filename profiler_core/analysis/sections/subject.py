@@ -12,6 +12,11 @@ from framescope.core.model.frames import Frame
 Report: TypeAlias = dict[str, Any]
 
 
+def rounded_ms(time_ns: float) -> float:
+    """Return a time as a report holds it: in milliseconds, to the nanosecond."""
+    return round(time_ns / 1e6, 6)
+
+
 class Subject:
     """A capture, and the work on it that sections share."""
 
@@ -26,10 +31,10 @@ class Subject:
 
     @functools.cached_property
     def typical(self) -> Breakdown | None:
-        """The same, without hitches."""
+        """The breakdown of the steady frames that are no hitches."""
         frames = typical_of(self.capture, self.frames) if len(self.capture) else self.frames
         return self.steady if len(frames) == len(self.frames) else Breakdown(self.capture, frames)
 
     def ms(self, mean_ns: float) -> float:
         """Return a mean frame's time in ms. A program without frames counts as one frame."""
-        return round(mean_ns * (1 if len(self.capture) else len(self.frames)) / 1e6, 6)
+        return rounded_ms(mean_ns * (1 if len(self.capture) else len(self.frames)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from framescope.core.analysis import report
 from framescope.core.analysis.memory.readings import readings_of
-from framescope.core.analysis.sections.scopes import section as all_scopes
+from framescope.core.analysis.sections import scopes
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.formats.feed import Feed
 from framescope.core.formats.html import chart
@@ -62,7 +62,7 @@ def encode(feed: Feed) -> Iterator[bytes]:
     subject = Subject(capture)
     found: Report = {}
     for section in report.WHOLE:
-        if section is not all_scopes:  # the flame graph stands for them
+        if section is not scopes.section:  # the flame graph stands for them
             found |= section(subject)
             yield b""
     steady, typical = subject.steady, subject.typical
