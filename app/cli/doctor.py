@@ -26,7 +26,7 @@ _NO_GL_REMEDY = (
 )
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     subject: str
     fact: str
     remedy: str = ""
@@ -39,72 +39,72 @@ def _version(package: str) -> str | None:
         return None
 
 
-def _recorder() -> Finding:
+def _recorder() -> Diagnosis:
     if not extension.why_not:
-        return Finding("recorder", "C")
-    return Finding(
+        return Diagnosis("recorder", "C")
+    return Diagnosis(
         "recorder",
         f"Python, whose scopes cost many times more, with no automatic spans ({extension.why_not})",
         f"For the C recorder, {extension.remedy}.",
     )
 
 
-def _sampling() -> Finding:
+def _sampling() -> Diagnosis:
     if not extension.native:
-        return Finding("lines", "not sampled without the C recorder")
+        return Diagnosis("lines", "not sampled without the C recorder")
     problem = Sampler(RecordingState(runtime.profiler.backend)).problem
-    return Finding("lines", f"not sampled: {problem}" if problem else "sampled")
+    return Diagnosis("lines", f"not sampled: {problem}" if problem else "sampled")
 
 
-def _thread_clock() -> Finding:
+def _thread_clock() -> Diagnosis:
     if cpu_time.is_precise():
-        return Finding("CPU time", "known for each frame")
-    return Finding("CPU time", "unknown on this system, so a wait cannot be told from work")
+        return Diagnosis("CPU time", "known for each frame")
+    return Diagnosis("CPU time", "unknown on this system, so a wait cannot be told from work")
 
 
-def _overlay() -> Finding:
+def _overlay() -> Diagnosis:
     try:
         from framescope.dear_imgui.library import imgui
         from framescope.ui.refresher import Refresher  # noqa: F401
     except ImportError as error:
         remedy = f"{_REINSTALL} On Linux it also needs libX11 and libXext."
-        return Finding("overlay", f"cannot load: {error}", remedy)
-    return Finding("overlay", f"Dear ImGui {imgui.get_version()}")
+        return Diagnosis("overlay", f"cannot load: {error}", remedy)
+    return Diagnosis("overlay", f"Dear ImGui {imgui.get_version()}")
 
 
-def _graphics() -> Iterator[Finding]:
+def _graphics() -> Iterator[Diagnosis]:
     try:
         from framescope.viewer.gl_window import glfw, open_gl_window
     except ImportError as error:
-        yield Finding("GL driver", f"unknown, since glfw cannot load: {error}", _REINSTALL)
+        yield Diagnosis("GL driver", f"unknown, since glfw cannot load: {error}", _REINSTALL)
         return
     try:
         open_gl_window("framescope doctor", (64, 64), is_visible=False)
     except UnsupportedError as why:
-        yield Finding("GL driver", f"no window could be opened: {why}", _NO_GL_REMEDY)
-        yield Finding("GPU timer", "none without a GL driver; CPU recording works")
+        yield Diagnosis("GL driver", f"no window could be opened: {why}", _NO_GL_REMEDY)
+        yield Diagnosis("GPU timer", "none without a GL driver; CPU recording works")
     else:
         yield from _context(Gl())
     finally:
         glfw.terminate()
 
 
-def _context(gl: Gl) -> Iterator[Finding]:
-    yield Finding("GL driver", f"{gl.renderer} ({gl.vendor}), OpenGL {gl.version_text}")
+def _context(gl: Gl) -> Iterator[Diagnosis]:
+    yield Diagnosis("GL driver", f"{gl.renderer} ({gl.vendor}), OpenGL {gl.version_text}")
     try:
         source = GlApi(runtime.profiler.backend).open_source(QueryOptions())
     except NoTimerError as error:
         remedy = "GPU scopes record CPU time only. A newer driver may have a timer."
-        yield Finding("GPU timer", f"none: {error}", remedy)
+        yield Diagnosis("GPU timer", f"none: {error}", remedy)
     else:
         remedy = f"{source.warning}." if source.warning else ""
-        yield Finding("GPU timer", f"{source.name} queries, {source.bits} bits", remedy)
+        yield Diagnosis("GPU timer", f"{source.name} queries, {source.bits} bits", remedy)
 
 
 def report() -> None:
     libraries = [f"{name} {found}" for name in DISTRIBUTIONS if (found := _version(name))]
     findings = [
-        Finding(
+        Diagnosis(
             "framescope",
             f"{_version('framescope')}, Python {platform.python_version()}, {sys.platform}",
         ),
@@ -113,7 +113,7 @@ def report() -> None:
         _thread_clock(),
         *_graphics(),
         _overlay(),
-        Finding("libraries", ", ".join(libraries) or "none of those that we hook"),
+        Diagnosis("libraries", ", ".join(libraries) or "none of those that we hook"),
     ]
     for subject, fact, remedy in findings:
         print(f"{subject:<11} {fact}")

@@ -38,7 +38,7 @@ def _cube() -> Array:
     return np.array(vertices, np.float32)
 
 
-class Target:
+class Framebuffer:
     """A framebuffer with one texture."""
 
     def __init__(
@@ -81,7 +81,7 @@ class Target:
         GL.glDeleteTextures([self.texture])
 
 
-def _use(program: int, textures: dict[str, Target], **uniforms: Array) -> None:
+def _use(program: int, textures: dict[str, Framebuffer], **uniforms: Array) -> None:
     GL.glUseProgram(program)
     for unit, (name, target) in enumerate(textures.items()):
         GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
@@ -102,9 +102,9 @@ class Renderer:
         self._blur = _program("screen.vert", "blur.frag")
         self._shafts = _program("screen.vert", "shafts.frag")
         self._composite = _program("screen.vert", "composite.frag")
-        self._shadow = Target(SHADOW_SIZE, SHADOW_SIZE, is_shadow=True)
+        self._shadow = Framebuffer(SHADOW_SIZE, SHADOW_SIZE, is_shadow=True)
         self._sun = camera.sun_matrix()
-        self._targets: list[Target] = []
+        self._targets: list[Framebuffer] = []
         driver = GL.glGetString(GL.GL_RENDERER)
         self._is_software = any(name in driver for name in SOFTWARE_DRIVERS)
 
@@ -127,8 +127,14 @@ class Renderer:
         for target in self._targets:
             target.delete()
         small = max(1, width // BLOOM_DIVISOR), max(1, height // BLOOM_DIVISOR)
-        self._targets = [Target(width, height, has_depth=True), Target(*small), Target(*small)]
-        self._targets.append(Target(*small) if self._is_software else Target(width, height))
+        self._targets = [
+            Framebuffer(width, height, has_depth=True),
+            Framebuffer(*small),
+            Framebuffer(*small),
+        ]
+        self._targets.append(
+            Framebuffer(*small) if self._is_software else Framebuffer(width, height)
+        )
 
     @fs.profile(name="render")
     def draw(self, boxes: Array, sparks: Array, time_s: float, size: tuple[int, int]) -> None:
@@ -177,20 +183,20 @@ class Renderer:
         for slot in BOX_SLOTS:
             GL.glEnableVertexAttribArray(slot)
 
-    def draw_light_shafts(self, glow: Target, target: Target) -> None:
+    def draw_light_shafts(self, glow: Framebuffer, target: Framebuffer) -> None:
         """Load the GPU with many samples for each pixel. A software driver gets far fewer."""
         samples = SOFTWARE_SHAFT_SAMPLES if self._is_software else SHAFT_SAMPLES
         target.bind()
         _use(self._shafts, {"glow": glow}, settings=np.array((0.5, -0.4, samples), np.float32))
         GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
 
-    def _draw_boxes(self, target: Target, count: int) -> None:
+    def _draw_boxes(self, target: Framebuffer, count: int) -> None:
         target.bind()
         GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT)
         GL.glDrawArraysInstanced(GL.GL_TRIANGLES, 0, self._cube_vertices, count)
 
     def _draw_blur(
-        self, source: Target, target: Target, settings: tuple[float, float, float]
+        self, source: Framebuffer, target: Framebuffer, settings: tuple[float, float, float]
     ) -> None:
         target.bind()
         _use(self._blur, {"source": source}, settings=np.array(settings, np.float32))

@@ -7,7 +7,7 @@ from types import ModuleType
 from framescope.core.own_imports import own_imports
 from framescope.dear_imgui import bundled_glfw
 from framescope.hosts import event_loop, memory, python
-from framescope.hosts.registry import LIBRARIES, Library, Role
+from framescope.hosts.registry import LIBRARIES, Library, Purpose
 from framescope.hosts.unsupported import Unsupported
 from framescope.options import Options
 from framescope.patching.warning_relay import relay_warnings
@@ -26,7 +26,7 @@ class Attachment:
             for name in library.modules:
                 if library.host:
                     stage.when_imported(name, partial(self._install, library))
-                elif library.role == Role.UNSUPPORTED:
+                elif library.purpose == Purpose.UNSUPPORTED:
                     stage.when_imported(name, self.unsupported.saw)
         stage.when_imported("asyncio", partial(event_loop.install, stage))
         for name in event_loop.HUBS:
@@ -36,7 +36,7 @@ class Attachment:
         memory.install(stage, owner, options)
 
     def _install(self, library: Library, module: ModuleType) -> None:
-        self.has_host |= library.role == Role.WINDOW
+        self.has_host |= library.purpose == Purpose.WINDOW
         with own_imports:
             host = importlib.import_module(f"{__package__}.{library.host}")
         host.install(self.stage, module)

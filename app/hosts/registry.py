@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Role(Enum):
+class Purpose(Enum):
     WINDOW = auto()  # its host ends frames
     GRAPHICS = auto()  # it draws, and leaves the window to another
     LAYER = auto()  # built on another row's library, whose host serves it
@@ -15,7 +15,7 @@ class Role(Enum):
 
 
 class Library(NamedTuple):
-    role: Role
+    purpose: Purpose
     modules: tuple[str, ...]  # the host is installed right after each is imported
     host: str = ""  # within framescope.hosts
     distributions: tuple[str, ...] = ()  # `doctor` lists their versions
@@ -29,37 +29,39 @@ _PYGLET_GL = (
 )
 
 LIBRARIES = (
-    Library(Role.WINDOW, ("glfw",), "glfw.pyglfw", ("glfw",)),
-    Library(Role.WINDOW, ("imgui_bundle",), "glfw.hello_imgui"),
-    Library(Role.WINDOW, ("panda3d.core",), "panda.host", ("panda3d",)),
-    Library(Role.WINDOW, ("pygame",), "sdl.pygame", ("pygame", "pygame-ce")),
-    Library(Role.WINDOW, ("pyglet.window",), "pyglet", ("pyglet",), ("pyglet.app", "pyglet.clock")),
-    Library(Role.WINDOW, ("pyray", "raylib"), "glfw.raylib", ("raylib",)),
-    Library(Role.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),
-    Library(Role.WINDOW, ("sdl2",), "sdl.pysdl2", ("pysdl2",)),
-    Library(Role.GRAPHICS, ("moderngl",), "moderngl", ("moderngl",)),
-    Library(Role.GRAPHICS, ("zengl",), "zengl", ("zengl",)),
-    Library(Role.GRAPHICS, ("wgpu.backends.wgpu_native",), "wgpu.host", ("wgpu",)),
-    Library(Role.GRAPHICS, ("OpenGL.GL", "OpenGL.GLU", *_FRAMEBUFFERS), "opengl.host"),
-    Library(Role.GRAPHICS, _PYGLET_GL, "opengl.host"),
-    Library(Role.LAYER, ("arcade",), distributions=("arcade",)),
-    Library(Role.LAYER, ("direct",), loops=("direct.task",)),
-    Library(Role.LAYER, ("moderngl_window",), distributions=("moderngl-window",)),
-    Library(Role.LAYER, ("pygfx",), distributions=("pygfx",)),
-    Library(Role.LAYER, ("ursina",), distributions=("ursina",)),
-    Library(Role.UNSUPPORTED, ("PyQt5", "PyQt6", "PySide2", "PySide6")),
-    Library(Role.UNSUPPORTED, ("OpenGL.GLUT",)),
-    Library(Role.UNSUPPORTED, ("kivy",)),
-    Library(Role.UNSUPPORTED, ("pyxel",)),
-    Library(Role.UNSUPPORTED, ("tkinter", "wx", "gi", "dearpygui")),
-    Library(Role.UNSUPPORTED, ("mujoco", "sdl3", "sfml", "tcod")),
+    Library(Purpose.WINDOW, ("glfw",), "glfw.pyglfw", ("glfw",)),
+    Library(Purpose.WINDOW, ("imgui_bundle",), "glfw.hello_imgui"),
+    Library(Purpose.WINDOW, ("panda3d.core",), "panda.host", ("panda3d",)),
+    Library(Purpose.WINDOW, ("pygame",), "sdl.pygame", ("pygame", "pygame-ce")),
+    Library(
+        Purpose.WINDOW, ("pyglet.window",), "pyglet", ("pyglet",), ("pyglet.app", "pyglet.clock")
+    ),
+    Library(Purpose.WINDOW, ("pyray", "raylib"), "glfw.raylib", ("raylib",)),
+    Library(Purpose.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),
+    Library(Purpose.WINDOW, ("sdl2",), "sdl.pysdl2", ("pysdl2",)),
+    Library(Purpose.GRAPHICS, ("moderngl",), "moderngl", ("moderngl",)),
+    Library(Purpose.GRAPHICS, ("zengl",), "zengl", ("zengl",)),
+    Library(Purpose.GRAPHICS, ("wgpu.backends.wgpu_native",), "wgpu.host", ("wgpu",)),
+    Library(Purpose.GRAPHICS, ("OpenGL.GL", "OpenGL.GLU", *_FRAMEBUFFERS), "opengl.host"),
+    Library(Purpose.GRAPHICS, _PYGLET_GL, "opengl.host"),
+    Library(Purpose.LAYER, ("arcade",), distributions=("arcade",)),
+    Library(Purpose.LAYER, ("direct",), loops=("direct.task",)),
+    Library(Purpose.LAYER, ("moderngl_window",), distributions=("moderngl-window",)),
+    Library(Purpose.LAYER, ("pygfx",), distributions=("pygfx",)),
+    Library(Purpose.LAYER, ("ursina",), distributions=("ursina",)),
+    Library(Purpose.UNSUPPORTED, ("PyQt5", "PyQt6", "PySide2", "PySide6")),
+    Library(Purpose.UNSUPPORTED, ("OpenGL.GLUT",)),
+    Library(Purpose.UNSUPPORTED, ("kivy",)),
+    Library(Purpose.UNSUPPORTED, ("pyxel",)),
+    Library(Purpose.UNSUPPORTED, ("tkinter", "wx", "gi", "dearpygui")),
+    Library(Purpose.UNSUPPORTED, ("mujoco", "sdl3", "sfml", "tcod")),
 )
 
 # These are libraries wherever they lie: in a checkout, or copied into the game's folder.
 PACKAGES = frozenset(
     module.partition(".")[0]
     for library in LIBRARIES
-    if library.role != Role.UNSUPPORTED
+    if library.purpose != Purpose.UNSUPPORTED
     for module in library.modules
 )
 LOOPS = tuple(loop for library in LIBRARIES for loop in library.loops)

@@ -32,7 +32,7 @@ _COLUMNS = (
 )
 
 
-class Entry(NamedTuple):
+class HitchEntry(NamedTuple):
     """A line of the table: a group, a hitch, a further cause, or a call that led to a cause."""
 
     hitch: Hitch
@@ -55,7 +55,7 @@ class HitchesPane(Pane):
         self._hitches: Cached[list[Hitch]] = Cached()
         self._causes: Cached[dict[tuple[int, int], list[Cause]]] = Cached()
         self._described: Cached[Details] = Cached()
-        self.shown: list[Entry] = []
+        self.shown: list[HitchEntry] = []
 
     def _all(self) -> list[Hitch]:
         """Return the hitches and the stalls just after start-up, the worst first."""
@@ -122,7 +122,7 @@ class HitchesPane(Pane):
         selected = self.selected()
         return bool(selected and selected.frame.number == hitch.frame.number)
 
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[HitchEntry]:
         hitches, selected = self._all(), self.selected()
         groups = grouped((each, self.causes(*each)) for each in hitches if self._is_explained(each))
         entries = []
@@ -132,22 +132,24 @@ class HitchesPane(Pane):
             if len(group.hitches) == 1:
                 entries += self._entries_of(group.hitches[0], 1)
                 continue
-            entries.append(Entry(group.hitches[0], group.cause, group=group))
+            entries.append(HitchEntry(group.hitches[0], group.cause, group=group))
             if any(map(self._is_selected, group.hitches)):
                 entries += [each for hitch in group.hitches for each in self._entries_of(hitch, 2)]
         others = (h for h in hitches if not (self._is_explained(h) and self.causes(*h)))
-        return entries + [Entry(hitch, None) for hitch in others]
+        return entries + [HitchEntry(hitch, None) for hitch in others]
 
-    def _entries_of(self, hitch: Hitch, depth: int) -> list[Entry]:
+    def _entries_of(self, hitch: Hitch, depth: int) -> list[HitchEntry]:
         """Return the line of `hitch`. The selected one has all its causes, each with its calls."""
         causes = self.causes(*hitch)
         if not causes or not self._is_selected(hitch):
-            return [Entry(hitch, next(iter(causes), None), depth)]
+            return [HitchEntry(hitch, next(iter(causes), None), depth)]
         entries = []
         for cause in causes:
-            entries.append(Entry(hitch, cause, depth, is_further=cause is not causes[0]))
+            entries.append(HitchEntry(hitch, cause, depth, is_further=cause is not causes[0]))
             callers = [each for each in cause.path if each != (cause.file, cause.line, cause.name)]
-            entries += [Entry(hitch, cause, depth + 1, call=call) for call in reversed(callers)]
+            entries += [
+                HitchEntry(hitch, cause, depth + 1, call=call) for call in reversed(callers)
+            ]
         return entries
 
     def line(self, index: int) -> Line:
@@ -199,7 +201,7 @@ class HitchesPane(Pane):
             return self._describe(self.shown[did.hovered])
         return did.tooltip or row.tooltip
 
-    def _describe(self, entry: Entry) -> Details | None:
+    def _describe(self, entry: HitchEntry) -> Details | None:
         if entry.group or entry.call or self._is_selected(entry.hitch):
             return None
         capture, frame = entry.hitch.capture, entry.hitch.frame
@@ -207,7 +209,7 @@ class HitchesPane(Pane):
             (capture, frame.number), lambda: tooltips.of_frame(capture, frame)
         )
 
-    def _follow(self, entry: Entry) -> None:
+    def _follow(self, entry: HitchEntry) -> None:
         """Select a hitch, or show the source of a part of the one that is selected."""
         view, cause, call = self.view, entry.cause, entry.call
         if call:

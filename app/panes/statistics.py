@@ -37,7 +37,7 @@ _FIELDS = dict(enumerate(("calls", "total_ns", "self_ns", "mean_ns", "p95_ns", "
 _Path: TypeAlias = tuple[int | Site, ...]  # a track, then the sites down to a node
 
 
-class Entry(NamedTuple):
+class SiteEntry(NamedTuple):
     name: str
     figures: Figures | None  # None for a track
     path: _Path = ()
@@ -50,12 +50,12 @@ class StatisticsPane(Pane):
     def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
         super().__init__(view, buttons)
         self.is_tree, self.is_per_frame = False, True
-        self.shown: list[Entry] = []
+        self.shown: list[SiteEntry] = []
         self._sort = Sort(_SELF, descends=True)
         self._folded: frozenset[_Path] = frozenset()
         self._flat: Cached[list[Figures]] = Cached()
         self._tree: Cached[list[tuple[str, int, list[Node]]]] = Cached()
-        self._entries: Cached[list[Entry]] = Cached()
+        self._entries: Cached[list[SiteEntry]] = Cached()
         self._frames_ns = self._divisor = 1
         self._gpu_suffix = ""
 
@@ -89,29 +89,33 @@ class StatisticsPane(Pane):
             keys = [getattr(each, _FIELDS[column]) for each in several]
         return sorted(range(len(keys)), key=keys.__getitem__, reverse=self._sort.descends)
 
-    def _branch(self, nodes: list[Node], path: _Path, folded: frozenset[_Path]) -> Iterator[Entry]:
+    def _branch(
+        self, nodes: list[Node], path: _Path, folded: frozenset[_Path]
+    ) -> Iterator[SiteEntry]:
         stack = [(nodes[n], path) for n in reversed(self._sorted([each.figures for each in nodes]))]
         while stack:
             (figures, children), above = stack.pop()
-            yield Entry(self._name(figures), figures, own := (*above, figures.site), bool(children))
+            yield SiteEntry(
+                self._name(figures), figures, own := (*above, figures.site), bool(children)
+            )
             if own not in folded:
                 order = self._sorted([child.figures for child in children])
                 stack += [(children[n], own) for n in reversed(order)]
 
-    def _make_entries(self, chosen: range) -> list[Entry]:
+    def _make_entries(self, chosen: range) -> list[SiteEntry]:
         capture, words = self.view.capture, self.view.filter.strip().casefold()
         self._gpu_suffix = " (GPU, wrong)" if self.view.gpu_is_doubtful else " (GPU)"
         frames, key = capture.frames[chosen.start : chosen.stop], (capture, chosen)
         if not self.is_tree:
             flat = self._flat.get(key, lambda: statistics.flat(capture, frames))
-            entries = [Entry(self._name(flat[n]), flat[n]) for n in self._sorted(flat)]
+            entries = [SiteEntry(self._name(flat[n]), flat[n]) for n in self._sorted(flat)]
             return [entry for entry in entries if words in entry.name.casefold()]
         entries, folded = [], frozenset() if words else self._folded  # a fold would hide a match
         tree = self._tree.get(
             key, lambda: [(t.name, t.number, r) for t, r in statistics.tree(capture, frames)]
         )
         for name, number, roots in tree:
-            entries.append(Entry(name, None, (number,), True))
+            entries.append(SiteEntry(name, None, (number,), True))
             entries += () if (number,) in folded else self._branch(roots, (number,), folded)
         if not words:
             return entries

@@ -20,7 +20,7 @@ _COLUMNS = (Column("Name", 11, Holds.NAME), Column("Size", 5), Column("Modified"
 _SUFFIXES = (*registry.READABLE_SUFFIXES, ".gz", ".trace")  # other tools use the last two
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     name: str
     status: os.stat_result | None  # None for a folder
 
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
         return self.status.st_mtime if self.status else 0.0
 
 
-def _listing(folder: str) -> list[Entry]:
+def _listing(folder: str) -> list[FolderEntry]:
     """Return the folders by name, then files with the newest first."""
     folders, files = [], []
     with os.scandir(folder) as entries:
@@ -37,12 +37,12 @@ def _listing(folder: str) -> list[Entry]:
             if entry.is_dir() and not entry.name.startswith("."):
                 folders.append(entry.name)
             elif entry.is_file() and entry.name.lower().endswith(_SUFFIXES):
-                files.append(Entry(entry.name, entry.stat()))
+                files.append(FolderEntry(entry.name, entry.stat()))
     files.sort(key=lambda each: (-each.modified_s, each.name))
-    return [*(Entry(name, None) for name in sorted(folders, key=str.casefold)), *files]
+    return [*(FolderEntry(name, None) for name in sorted(folders, key=str.casefold)), *files]
 
 
-def _line(entry: Entry) -> Line:
+def _line(entry: FolderEntry) -> Line:
     name, status = text.printable(entry.name), entry.status
     if not status:
         return Line((name + os.sep,), theme.ACCENT)
@@ -71,7 +71,7 @@ class FileDialog:
     def _enter(self, folder: str) -> None:
         self._folder = os.path.abspath(folder)
         self.path, self._problem = os.path.join(self._folder, self._name), ""
-        self.entries, self._wants_focus = [Entry("..", None)], True
+        self.entries, self._wants_focus = [FolderEntry("..", None)], True
         try:
             self.entries += _listing(self._folder)
         except OSError as error:
@@ -88,7 +88,7 @@ class FileDialog:
             self.path, self._problem = path, self._on_pick(path)
             self.is_done = not self._problem
 
-    def _click(self, entry: Entry) -> None:
+    def _click(self, entry: FolderEntry) -> None:
         path = os.path.join(self._folder, entry.name)
         if entry.status and self._verb == "Save":  # only the button may replace a file
             self.path, self._problem, self._overwrites = path, "", ""

@@ -180,7 +180,7 @@ class GpuQueues:
         context.timer = GpuTimer(
             state.backend,
             source,
-            self._api.open_probes(query_options),
+            self._api.open_meters(query_options),
             self.new_track(source.warning, source.note),
             state.now_ns,
             lambda: self._handle() == context.handle,

@@ -87,7 +87,7 @@ class TimestampSource(ABC):
         """Give way to a query that the game is about to begin."""
 
 
-class Probe(Protocol):
+class Meter(Protocol):
     """Measures something besides time, between the edges of the same spans."""
 
     def add_edge(self, depth: int, is_begin: bool, /) -> None:
@@ -113,4 +113,4 @@ class GpuApi(Protocol):
     def open_source(self, query_options: QueryOptions, /) -> TimestampSource:
         """Return a timer for the current context, or raise NoTimerError."""
 
-    def open_probes(self, query_options: QueryOptions, /) -> list[Probe]: ...
+    def open_meters(self, query_options: QueryOptions, /) -> list[Meter]: ...

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from framescope.core.gpu.source import Probe, TimestampSource, VoidError
+from framescope.core.gpu.source import Meter, TimestampSource, VoidError
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.gpu_detail import DRAW
 from framescope.core.model.records import EDGE, Tags
@@ -63,13 +63,13 @@ class GpuTimer:
         self,
         backend: Backend,
         source: TimestampSource,
-        probes: Sequence[Probe],
+        meters: Sequence[Meter],
         track: Track,
         clock: Callable[[], int],
         is_current: Callable[[], bool],
         boundary: Boundary,
     ) -> None:
-        self.source, self.probes, self.track = source, probes, track
+        self.source, self.meters, self.track = source, meters, track
         self.in_flight: deque[Batch] = deque()
         self.pool: list[int] = []
         self.created: list[int] = []
@@ -82,19 +82,19 @@ class GpuTimer:
         self.stamps = backend.Stamps(
             self._stamp, is_current, self.pool, self._grow_pool, source.raw
         )
-        if probes:
-            self.stamps.on_edge = self._tell_probes
+        if meters:
+            self.stamps.on_edge = self._tell_meters
 
     def _stamp(self, query: int, depth: int) -> None:
         if not self._boundary.failed:
             with self._boundary:
                 self.source.stamp(query, depth)
 
-    def _tell_probes(self, depth: int, is_begin: bool) -> None:
+    def _tell_meters(self, depth: int, is_begin: bool) -> None:
         if not self._boundary.failed:
             with self._boundary:
-                for probe in self.probes:
-                    probe.add_edge(depth, is_begin)
+                for meter in self.meters:
+                    meter.add_edge(depth, is_begin)
 
     def _grow_pool(self) -> None:
         with self._boundary:
@@ -137,14 +137,14 @@ class GpuTimer:
         if not self.in_flight:
             return None
         batch, ticks = self.in_flight[0], None
-        if self.probes and not all(probe.is_ready(batch.edge_count) for probe in self.probes):
+        if self.meters and not all(meter.is_ready(batch.edge_count) for meter in self.meters):
             return None
         try:
             if (ticks := self.source.read(batch.queries)) is None:
                 return None
         except VoidError:
             pass
-        measured = [probe.read(batch.edge_count) for probe in self.probes] if self.probes else []
+        measured = [meter.read(batch.edge_count) for meter in self.meters] if self.meters else []
         self.in_flight.popleft()
         self.pool += batch.queries
         if ticks is not None and (result := self._resolve(batch, ticks, measured)):
@@ -177,18 +177,18 @@ class GpuTimer:
 
     def yield_to_game(self, target: int) -> None:
         self.source.yield_to_game(target)
-        for probe in self.probes:
-            probe.yield_to_game(target)
+        for meter in self.meters:
+            meter.yield_to_game(target)
 
     def close(self) -> None:
         """Delete its queries. Its context must be current."""
-        for probe in self.probes:
-            probe.close()
+        for meter in self.meters:
+            meter.close()
         self.source.delete(self.created)
 
 
 def _joined_tags(own: dict[int, Tags] | None, measured: list[list[Tags]]) -> dict[int, Tags] | None:
-    """Return the game's tags, and what each probe found for each span, by record index."""
+    """Return the game's tags, and what each meter found for each span, by record index."""
     if not measured:
         return own
     tags = dict(own or {})

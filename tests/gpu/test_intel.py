@@ -85,7 +85,7 @@ def driver():
 
 def test_counters_become_attributes_of_spans(each_backend, clock, driver):
     gpu = FakeGpu(clock)
-    gpu.open_probes = lambda query_options: [IntelCounters(driver)]
+    gpu.open_meters = lambda query_options: [IntelCounters(driver)]
     profiler = Profiler(each_backend, clock, gpu)
     for number in range(3):
         driver.is_stalled = number < 1

@@ -23,7 +23,7 @@ class FakeGpu(TimestampSource):
     def current_context(self):
         return self.context
 
-    def open_probes(self, query_options):
+    def open_meters(self, query_options):
         return []
 
     def open_source(self, query_options):

@@ -11,7 +11,7 @@ from framescope.core.model.records import Tags
 from framescope.core.model.render_counts import Count
 from framescope.core.recorder.call_rules import Rule
 from framescope.core.recorder.protocols import Queue
-from framescope.hosts.wgpu.pass_names import Origin, PassNames, pipeline_name, target_name
+from framescope.hosts.wgpu.pass_names import PassNames, PassOrigin, pipeline_name, target_name
 from framescope.hosts.wgpu.queue import INSIDE_ENCODERS, Recording, WgpuQueue, Work, opener_code
 from framescope.hosts.wgpu.resources import WgpuResources
 from framescope.hosts.wgpu.rules import rules
@@ -24,7 +24,7 @@ _QUEUE, _RECORDING, _PASS = "_framescope_queue", "_framescope_recording", "_fram
 class _OpenPass(NamedTuple):
     recording: Recording
     work: Work
-    origin: Origin
+    origin: PassOrigin
     target: str
     pipelines: list[str]  # the first two
     tally: bytes | None  # as it began, unless another pass was open

@@ -28,7 +28,7 @@ class Caller(NamedTuple):
     site: int
 
 
-class Origin(NamedTuple):
+class PassOrigin(NamedTuple):
     """Where a pass was begun."""
 
     site: int  # its label, or else the game's function, at the game's line
@@ -82,13 +82,13 @@ class PassNames:
         """Call as a frame ends. The loop and its callers then get no spans."""
         self._presents[_stack_hash()]
 
-    def origin(self, label: str) -> Origin:
+    def origin(self, label: str) -> PassOrigin:
         """Return the origin of the pass that is being begun."""
         callers, is_through_library = _unpacked(self._paths[_stack_hash()])
         site = self._state.recorder.caller_site(label, Kind.GPU)
-        return Origin(site, callers, bool(label), is_through_library)
+        return PassOrigin(site, callers, bool(label), is_through_library)
 
-    def kind_site(self, origin: Origin, kind: str) -> int | None:
+    def kind_site(self, origin: PassOrigin, kind: str) -> int | None:
         """Return a site that tells a pass from others of its line, or None if it needs none.
 
         `kind` is its target and its pipeline, in words.

@@ -14,14 +14,14 @@ HEIGHT = 1000  # in the paths' units. A column is one unit wide
 STACKED = (Part.WORK, Part.GC, Part.GIL, Part.BLOCKED, Part.PRESENT, Part.OVERLAY, Part.IDLE)
 
 
-class Column(NamedTuple):
+class FrameColumn(NamedTuple):
     frame: int
     ms: float
     is_hitch: bool
 
 
 class Chart(NamedTuple):
-    columns: list[Column]  # each is the longest frame of its stretch
+    columns: list[FrameColumn]  # each is the longest frame of its stretch
     frames_a_column: int
     layers: list[tuple[str, str]]  # a part's label and its path, to be painted in this order
     top_ms: float
@@ -48,7 +48,9 @@ def chart_of(breakdown: Breakdown, top_ms: float) -> Chart:
     shown = [at + int(times_ns[at : at + step].argmax()) for at in range(0, len(frames), step)]
     tops = breakdown.split_ns[shown][:, list(STACKED)].cumsum(axis=1) / (top_ms * 1e6)
     layers = [(part.label, outline(tops[:, at])) for at, part in enumerate(STACKED)]
-    columns = [Column(frames[at].number, times_ns[at] / 1e6, frames[at].is_hitch) for at in shown]
+    columns = [
+        FrameColumn(frames[at].number, times_ns[at] / 1e6, frames[at].is_hitch) for at in shown
+    ]
     decade = 10.0 ** math.floor(math.log10(top_ms / 5))
     gap_ms = next(each * decade for each in (1, 2, 5, 10) if each * decade >= top_ms / 5)
     grid_ms = [gap_ms * count for count in range(1, math.ceil(top_ms / gap_ms))]

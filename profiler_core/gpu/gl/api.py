@@ -6,7 +6,7 @@ from framescope.core.gpu.gl import counters, entry_points
 from framescope.core.gpu.gl.intel import IntelCounters
 from framescope.core.gpu.gl.queries import GlQueryCalls
 from framescope.core.gpu.gl.timers import GlElapsed, GlTimestamps
-from framescope.core.gpu.source import NoTimerError, Probe, QueryOptions, TimestampSource
+from framescope.core.gpu.source import Meter, NoTimerError, QueryOptions, TimestampSource
 from framescope.core.notices import warn_once
 from framescope.core.recorder.backend import Backend
 
@@ -36,17 +36,17 @@ class GlApi:
                     raise
         return GlElapsed(calls)
 
-    def open_probes(self, query_options: QueryOptions, /) -> list[Probe]:
-        probes: list[Probe] = []
+    def open_meters(self, query_options: QueryOptions, /) -> list[Meter]:
+        meters: list[Meter] = []
         for name in dict.fromkeys(query_options.counters):
             api = entry_points.Gl()
-            found = self._probes(name, api)
-            probes += found
+            found = self._meters(name, api)
+            meters += found
             if not found:
                 warn_once(("counters", name), f"{api.renderer} has no {name} counters")
-        return probes
+        return meters
 
-    def _probes(self, name: str, api: entry_points.Gl) -> Sequence[Probe]:
+    def _meters(self, name: str, api: entry_points.Gl) -> Sequence[Meter]:
         if name == "intel":
             if "GL_INTEL_performance_query" not in api.extensions:
                 return []

@@ -27,7 +27,7 @@ class _Edge(NamedTuple):
 
 
 class GlCounter:
-    """A probe for one kind of query. `rivals` are the other kinds that share its active one."""
+    """A meter for one kind of query. `rivals` are the other kinds that share its active one."""
 
     def __init__(self, calls: GlQueryCalls, name: str, target: int, *rivals: int) -> None:
         self._calls, self._name, self._target = calls, name, target

@@ -33,7 +33,7 @@ class _End:
 
 
 class IntelCounters:
-    """A probe for all the counters of the driver's first type of query."""
+    """A meter for all the counters of the driver's first type of query."""
 
     def __init__(self, gl: Gl) -> None:
         def function(name: str, *argument_types: Any) -> Callable[..., None]:

@@ -18,7 +18,7 @@ from framescope.hosts.sdl.probes.origins import Origin, Origins, path_of
 from framescope.hosts.sdl.probes.pictures import Pictures
 from framescope.hosts.sdl.probes.sightings import Observer, Sighting
 from framescope.hosts.sdl.probes.targets import Job, Target, present_targets
-from framescope.hosts.sdl.probes.verdicts import Judge, Watched
+from framescope.hosts.sdl.probes.verdicts import CallJudge, Watched
 from framescope.stage.stage import Stage
 
 PICKS = 64  # calls that are looked at in a frame, over all lines
@@ -50,7 +50,7 @@ class PygameProbe:
         spies.origins_left = MAX_ORIGINS
         self._origins, self._pictures = Origins(), Pictures(pygame)
         self._observer = Observer(pygame, self._pictures, self._origins, spies.was_written)
-        self._judge = Judge(self._pictures, self._origins, spies.was_written)
+        self._judge = CallJudge(self._pictures, self._origins, spies.was_written)
         self._sightings: defaultdict[Cell, list[Sighting]] = defaultdict(list)
         self._habit_frame = 0
         self._targets: dict[int, Target] = {}

@@ -45,7 +45,7 @@ class Watched:
         )
 
 
-class Judge:
+class CallJudge:
     def __init__(
         self, pictures: Pictures, origins: Origins, was_written: Callable[[Any], bool]
     ) -> None:
