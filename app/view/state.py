@@ -17,7 +17,7 @@ from framescope.layout import wording
 from framescope.layout.steps import Steps
 from framescope.options import MODES, Options
 from framescope.view.adviser import Adviser
-from framescope.view.findings import Analyst
+from framescope.view.analyst import Analyst
 from framescope.view.settings import Settings
 from framescope.view.source import CaptureSource, News
 from framescope.view.viewport import Viewport

@@ -10,7 +10,7 @@ from framescope.core import real_threads
 from framescope.core.gpu.live_resources import LiveResources
 from framescope.core.gpu.pending_frames import Delivery, PendingFrames
 from framescope.core.gpu.queues import GpuQueues
-from framescope.core.gpu.reports import Reports
+from framescope.core.gpu.report_queue import Reports
 from framescope.core.gpu.source import GpuApi
 from framescope.core.live.fingerprinter import Fingerprinter
 from framescope.core.live.frame_closer import FrameCloser

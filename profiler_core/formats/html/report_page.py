@@ -12,9 +12,9 @@ from framescope.core.analysis.sections import scopes
 from framescope.core.analysis.sections.subject import Report, Subject
 from framescope.core.formats.feed import Feed
 from framescope.core.formats.html import chart
-from framescope.core.formats.html.excerpts import Excerpts
 from framescope.core.formats.html.flame_bars import bars_of
 from framescope.core.formats.html.rendering import render
+from framescope.core.formats.html.source_lines import Excerpts
 from framescope.core.model.capture import Capture
 from framescope.core.text import file_name
 

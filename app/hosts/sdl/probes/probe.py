@@ -14,11 +14,11 @@ from framescope.core.notices import Boundary
 from framescope.core.recorder.state import RecordingState
 from framescope.core.tracing.probing.costly_lines import Place
 from framescope.core.tracing.probing.schedule import Schedule
+from framescope.hosts.sdl.probes.call_judge import CallJudge, Watched
 from framescope.hosts.sdl.probes.origins import Origin, Origins, path_of
 from framescope.hosts.sdl.probes.pictures import Pictures
 from framescope.hosts.sdl.probes.sightings import Observer, Sighting
 from framescope.hosts.sdl.probes.targets import Job, Target, present_targets
-from framescope.hosts.sdl.probes.verdicts import CallJudge, Watched
 from framescope.stage.stage import Stage
 
 PICKS = 64  # calls that are looked at in a frame, over all lines
