@@ -24,7 +24,6 @@ class Backend(NamedTuple):
     frame_summary: Callable[[Frame], bytes]
     frame_size: Callable[[Frame], int]
     native: ModuleType | None = None  # for what has no fallback
-    why_not_c: str = ""
 
 
 PYTHON = Backend(
@@ -60,5 +59,5 @@ def load_c() -> Backend:
 
 
 def best() -> Backend:
-    """Return the C recorder, or else the fallback with the reason."""
-    return load_c() if extension.native else PYTHON._replace(why_not_c=extension.why_not)
+    """Return the C recorder, or else the fallback."""
+    return load_c() if extension.native else PYTHON
