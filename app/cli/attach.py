@@ -61,7 +61,7 @@ def attach(
     if not hasattr(sys, "remote_exec"):
         raise UsageError(
             "attach needs Python 3.14 or later, for both framescope and the game, and this is "
-            f"{sys.version_info[0]}.{sys.version_info[1]}. Use `framescope run` instead"
+            f"{sys.version_info.major}.{sys.version_info.minor}. Use `framescope run` instead"
         )
     folder = tempfile.mkdtemp(prefix="framescope-")
     script, answer = (os.path.join(folder, name) for name in ("attach.py", "answer"))
@@ -134,7 +134,9 @@ def _why(pid: int, error: BaseException) -> str:
         return f"permission denied; {_PERMISSION_REMEDIES.get(sys.platform, 'use sudo')}"
     if re.search("not enabled|disabled", str(error)):
         return "it was started with remote debugging turned off"
-    return f"it must run Python {sys.version_info[0]}.{sys.version_info[1]}, as we do ({error})"
+    return (
+        f"it must run Python {sys.version_info.major}.{sys.version_info.minor}, as we do ({error})"
+    )
 
 
 def _wait_for(answer: str, pid: int) -> str:

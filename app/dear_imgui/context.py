@@ -59,20 +59,22 @@ class ImGuiContext:
             fonts.add_fallbacks()
 
     def feed(self, events: Iterable[tuple[Any, ...]], scale_x: float, scale_y: float) -> None:
-        """Takes InputRouter's events. The scales turn its coordinates into pixels."""
+        """Give ImGui an InputRouter's events. The scales turn its coordinates into pixels."""
         io = imgui.get_io()
-        for kind, *values in events:
-            if kind == "move" and values[0]:
-                io.add_mouse_pos_event(values[0][0] * scale_x, values[0][1] * scale_y)
-            elif kind == "move":
-                io.add_mouse_pos_event(-imgui.FLT_MAX, -imgui.FLT_MAX)
-            elif kind == "button":
-                io.add_mouse_button_event(*values)
-            elif kind == "wheel":
-                io.add_mouse_wheel_event(*values)
-            elif kind == "key" and values[0] in _KEYS:
-                io.add_key_event(_KEYS[values[0]], values[1])
-            elif kind == "text":
-                io.add_input_characters_utf8(values[0])
-            elif kind == "blur":
-                imgui.internal.clear_active_id()
+        for event in events:
+            match event:
+                case "move", position if position:
+                    x, y = position
+                    io.add_mouse_pos_event(x * scale_x, y * scale_y)
+                case "move", _:
+                    io.add_mouse_pos_event(-imgui.FLT_MAX, -imgui.FLT_MAX)
+                case "button", button, is_down:
+                    io.add_mouse_button_event(button, is_down)
+                case "wheel", right, up:
+                    io.add_mouse_wheel_event(right, up)
+                case "key", name, is_down if name in _KEYS:
+                    io.add_key_event(_KEYS[name], is_down)
+                case "text", typed:
+                    io.add_input_characters_utf8(typed)
+                case "blur", *_:
+                    imgui.internal.clear_active_id()

@@ -129,11 +129,15 @@ class _Window(GameWindow):
         if event == "on_mouse_leave":
             router.mouse_move(None)
             return False
-        is_ours = router.mouse_move((args[0], self._window.get_size()[1] - 1 - args[1]))
+        x, y, *details = args
+        _, height = self._window.get_size()
+        is_ours = router.mouse_move((x, height - 1 - y))
         if event in ("on_mouse_press", "on_mouse_release"):
-            return router.mouse_button(_BUTTONS.get(args[2], args[2]), event == "on_mouse_press")
+            button, *_ = details
+            return router.mouse_button(_BUTTONS.get(button, button), event == "on_mouse_press")
         if event == "on_mouse_scroll":
-            return router.mouse_wheel(args[2], args[3])
+            sideways, upwards, *_ = details
+            return router.mouse_wheel(sideways, upwards)
         return is_ours and event != "on_mouse_enter"
 
 

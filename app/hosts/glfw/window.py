@@ -205,18 +205,19 @@ class GlfwWindow(GameWindow):
             self._interruption = interruption
 
     def _route(self, router: "InputRouter", name: str, *args: Any) -> bool:
-        if name == "Key":
-            return router.key(glfw_key_name(args[0]), bool(args[2]))
-        if name == "Char":
-            return router.text(chr(args[0]))
-        if name == "MouseButton":
-            return router.mouse_button(args[0], bool(args[1]))
-        if name == "CursorPos":
-            return router.mouse_move((args[0], args[1]))
-        if name == "Scroll":
-            return router.mouse_wheel(-args[0], args[1])
-        if name == "CursorEnter" and not args[0]:
-            router.mouse_move(None)
+        match name, args:
+            case "Key", [key, _scancode, action, _modifiers]:
+                return router.key(glfw_key_name(key), bool(action))
+            case "Char", [code_point]:
+                return router.text(chr(code_point))
+            case "MouseButton", [button, action, _modifiers]:
+                return router.mouse_button(button, bool(action))
+            case "CursorPos", [x, y]:
+                return router.mouse_move((x, y))
+            case "Scroll", [sideways, upwards]:
+                return router.mouse_wheel(-sideways, upwards)
+            case "CursorEnter", [has_entered] if not has_entered:
+                router.mouse_move(None)
         return False
 
 

@@ -134,7 +134,8 @@ class SurfaceWindow(NonGlWindow):
 
     def _upload(self) -> None:
         sdl, texture, (address, pitch, size, pixel_format) = self.sdl, self._texture, self._pixels()
-        top, bottom = 0, size[1]
+        width, height = size
+        top, bottom = 0, height
         if not (texture and (texture.size, texture.format) == (size, pixel_format)):
             self.close()
         if not (self._texture and self._texture.exists()):
@@ -144,7 +145,7 @@ class SurfaceWindow(NonGlWindow):
             top = max(0, min((box[1] for box in self.dirty), default=0))
             bottom = min(bottom, max((box[1] + box[3] for box in self.dirty), default=0))
         if bottom > top:
-            rows = Rect(0, top, size[0], bottom - top)
+            rows = Rect(0, top, width, bottom - top)
             sdl.UpdateTexture(self._texture.handle, rows, address + top * pitch, pitch)
         self._copy()
 

@@ -63,17 +63,17 @@ class SdlWindow(GameWindow):
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
         sdl = self.sdl
-        before = sdl.GL_GetCurrentWindow(), sdl.GL_GetCurrentContext()
-        if before[0] == self.handle:
-            self._context = before[1]
-        switch = before[0] not in (None, self.handle) and self._context and self.exists()
+        window, context = sdl.GL_GetCurrentWindow(), sdl.GL_GetCurrentContext()
+        if window == self.handle:
+            self._context = context
+        switch = window not in (None, self.handle) and self._context and self.exists()
         if switch:
             sdl.GL_MakeCurrent(self.handle, self._context)
         try:
             yield
         finally:
             if switch:
-                sdl.GL_MakeCurrent(*before)
+                sdl.GL_MakeCurrent(window, context)
 
     def present(self, real: Callable[[], Any]) -> Any:
         """`real` is the game's own call."""

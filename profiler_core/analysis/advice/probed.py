@@ -71,7 +71,7 @@ def suspects(
     """
     for place, probes in _probes_by_line(case).items():
         matches = [[f for f in probe if f.trait in traits and f.call in calls] for probe in probes]
-        found = [pair for pair in zip(probes, matches, strict=True) if pair[1]]
+        found = [(probe, own) for probe, own in zip(probes, matches, strict=True) if own]
         if 2 * len(found) <= len(probes):
             continue
         line_ns = sum(lines[place].own_ns for lines in (case.lines, case.blocked) if place in lines)
