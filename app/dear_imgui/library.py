@@ -22,7 +22,7 @@ _Memory = ctypes.c_char * 2**30  # one type for all lengths: ctypes would keep o
 
 
 def memory_at(address: int) -> memoryview:
-    """Of one of ImGui's buffers. The caller knows where that ends."""
+    """Return the memory of one of ImGui's buffers. The caller knows where that ends."""
     return memoryview(_Memory.from_address(address))
 
 

@@ -254,7 +254,7 @@ class _Host:
         return had_events
 
     def _step(self, real: Callable[..., Any], loop: Any, timeout: float | None = None) -> Any:
-        """It sleeps, then runs the game's handlers. The wait ends with the first of those."""
+        """Hook the loop's step(), which sleeps, then runs handlers. The first ends the wait."""
         self._wake()
         stage = self._stage
         if self._held and self._replay():

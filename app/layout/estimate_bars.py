@@ -15,7 +15,7 @@ from framescope.layout.muted_shares import MutedShares, Spot
 
 
 class EstimateBar(NamedTuple):
-    """Its length is an estimate, and its calls lie anywhere in the stretch that it begins."""
+    """A bar of estimated length. Its calls lie anywhere in the stretch that it begins."""
 
     site: Site
     depth: int

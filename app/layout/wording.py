@@ -1,4 +1,4 @@
-"""Verdicts, parts of a frame and estimates, in the words that the panels use."""
+"""Verdicts, parts of a frame and estimates, in the words that the panes use."""
 
 from framescope.core import text
 from framescope.core.analysis.pace.parts import Part

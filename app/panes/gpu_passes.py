@@ -127,8 +127,8 @@ class PassesPage:
         found = work.passes[index - 1]
         site, queue = found.site, "" if found.queue == "GPU" else f" ({found.queue})"
         siblings = found.parent.children if found.parent else {}
-        has_twin = any(other.name == site.name and other != site for other, _ in siblings)
-        name = text.printable(site.name) + (f", line {site.line}" if has_twin else "") + queue
+        has_namesake = any(other.name == site.name and other != site for other, _ in siblings)
+        name = text.printable(site.name) + (f", line {site.line}" if has_namesake else "") + queue
         times = () if work.warning else map(text.duration, (found.total_ns, found.self_ns))
         counts = [_count(name, found.statistics) for name in names]
         place = text.location(site.file, site.line) if site.file else ""

@@ -83,7 +83,7 @@ class Stage:
             return function(*args, **keywords)
 
     def time_waits(self, owner: Any, attribute: str, name: str) -> None:
-        """For a function that the game calls itself. Cheaper than wait(), and not in tracebacks."""
+        """Time the game's own calls as waits. Cheaper than wait(), and not in tracebacks."""
         wrap, binds = self.profiler.recorder.wrap_calls, isinstance(owner, type)
         self.patches.replace(owner, attribute, lambda real: wrap(real, name, Kind.WAIT, binds))
 
@@ -216,7 +216,7 @@ class Stage:
                 self.profiler.gpu.release_current()
 
     def forget(self, window: GameWindow) -> None:
-        """For a window that was destroyed behind our back."""
+        """Forget a window that was destroyed behind our back."""
         self._presented_since.discard(window)
         if window is self.window:
             self.window_overlay.abandon()

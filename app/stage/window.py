@@ -54,11 +54,11 @@ class GameWindow(ABC):
         """Do as the window's close button does."""
 
     def refresh_hz(self) -> float:
-        """Of its display, or 0."""
+        """Return the refresh rate of the window's display, or 0."""
         return 0.0
 
     def current(self) -> AbstractContextManager[object]:
-        """Makes its GL context current for a while."""
+        """Make the window's GL context current for a while."""
         return contextlib.nullcontext()
 
     def make_renderer(self) -> "Renderer":
@@ -89,7 +89,7 @@ class GameWindow(ABC):
         """The overlay is going, and the window still exists."""
 
     def exists(self) -> bool:
-        """For libraries that can destroy a window without notice."""
+        """Return whether the window is still there. Some libraries destroy one unannounced."""
         return True
 
     def make_backdrop(self) -> Backdrop:
@@ -132,7 +132,7 @@ class GameWindow(ABC):
 
     @abstractmethod
     def cursor(self) -> Cursor:
-        """As the game wants it, also while we have freed it."""
+        """Return the cursor as the game wants it, also while we have freed it."""
 
     @abstractmethod
     def lend_cursor(self, lent: bool) -> None:

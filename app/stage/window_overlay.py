@@ -260,7 +260,7 @@ class WindowOverlay:
             self.ask(window, lambda _: self._present_again(window, refresher))
 
     def settle(self, window: GameWindow) -> None:
-        """As a freeze ends: answer its last input now, which would else take the game's time."""
+        """Answer the last input of a freeze that ends, before it can take the game's time."""
         if not self._freezer.is_frozen:
             self.ask(window, lambda router: self._loan.update(window, router, False, False))
         for _ in range(MAX_REDRAWS):

@@ -34,7 +34,7 @@ def _start(command: list[str], given: str = "") -> None:
 
 
 def copy(text: str) -> bool:
-    """For a window library that has no clipboard call."""
+    """Copy `text` through a clipboard program. Return whether there is one."""
     for command in _CLIPBOARDS:
         if shutil.which(command[0]) and (command[0] != "wl-copy" or os.getenv("WAYLAND_DISPLAY")):
             _start(list(command), text)

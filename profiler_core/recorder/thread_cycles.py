@@ -24,7 +24,7 @@ class _Reading(NamedTuple):
 
 
 def is_x86(kernel32: Any) -> bool:
-    """Whether the machine is, which an emulated program cannot tell by itself."""
+    """Return whether the machine is an x86, which an emulated program cannot tell by itself."""
     process, emulated, real = ctypes.c_void_p(-1), ctypes.c_ushort(), ctypes.c_ushort()
     ask = getattr(kernel32, "IsWow64Process2", None)  # older than any Windows for ARM, if missing
     if ask and ask(process, ctypes.byref(emulated), ctypes.byref(real)):

@@ -161,7 +161,7 @@ class _Host:
             self._window.unhook()
 
     def _leave(self, params: Any) -> None:
-        """Also after an exception, when the window is already gone."""
+        """Let go of the window, also after an exception, when it is already gone."""
         self._end_wait()
         window, self._window = self._window, None
         if window:

@@ -19,7 +19,7 @@ _RELEASE = 0
 
 class _Window(GlfwWindow):
     def after_freeze(self) -> None:
-        """Its callbacks wait for the game's next look at the events, as they would have."""
+        """Do nothing: callbacks wait for the game's next look at events, as they would have."""
 
 
 class _Host:

@@ -62,7 +62,7 @@ class _Host:
             self._window.unhook()
 
     def _end_drawing(self, real: Callable[[], None]) -> None:
-        """It swaps, sleeps for the target frame rate and polls, all in C."""
+        """Hook EndDrawing(), which swaps, sleeps for the frame rate and polls, all in C."""
         if not self._window and (handle := self._glfw.GetCurrentContext()):
             self._window = _Window(self._stage, self._glfw, handle)
         if not self._window:

@@ -55,7 +55,7 @@ class _Window(GameWindow):
 
     @contextlib.contextmanager
     def clock_stopped(self) -> Iterator[None]:
-        """Also keep the clock from counting our frames, and the engine from drawing the game's."""
+        """Stop Panda3D's clock and its count of frames, and keep the engine from drawing."""
         clock = self._core.ClockObject.get_global_clock()
         with contextlib.ExitStack() as undo:
             undo.callback(clock.set_real_time, clock.get_real_time())

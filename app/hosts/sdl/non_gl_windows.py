@@ -61,7 +61,7 @@ class NonGlWindow(SdlWindow):
         self._shown.append(box)
 
     def show_overlay_area(self) -> None:
-        """For a present of a few rectangles, which would miss the overlay or its old place."""
+        """Present the overlay and its old place, which a present of a few rectangles misses."""
         for box in set(self._shown):
             self.sdl.UpdateWindowSurfaceRects(self.handle, Rect(*box), 1)
 

@@ -160,7 +160,7 @@ class _Host:
         return surface
 
     def _after_release(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        """For the calls that may destroy the display's window, renderer or context."""
+        """Release the display, then make a call that may destroy its window or context."""
         if window := self._display_window():
             self._windows.release(window.handle)
         self._display = None

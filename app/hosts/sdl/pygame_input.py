@@ -111,7 +111,7 @@ class PygameInput:
             pygame.event.post(pygame.event.Event(kind, release.dict))
 
     def _is_in(self, main: SdlWindow, window: Any) -> bool:
-        """An event names its pygame.Window, or None for the display."""
+        """Return whether an event's `window`, which is None for the display, is `main`."""
         if window is None:
             return not main.sdl.GetWindowData(main.handle, b"pg_window")
         return bool(window.id == main.number)

@@ -202,7 +202,7 @@ class Pysdl2Input:
         return count
 
     def poll(self, router: "InputRouter") -> None:
-        """For a game that only pumps its events."""
+        """Give `router` the input of a game that only pumps its events."""
         self._reads_all, self._has_read_all = self._has_read_all, False
         if self._reads_all:
             return

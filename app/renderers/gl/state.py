@@ -107,7 +107,7 @@ class GlState:
             (self.calls.Enable if is_on else self.calls.Disable)(switch.name)
 
     def suspend_conditional_render(self, undo: ExitStack) -> None:
-        """It would skip our draws, clears and blits."""
+        """End the game's conditional render until `undo`: it would skip what we draw."""
         if conditional := noted_state.conditional_renders.get(self.gl.context):
             conditional.end()
             undo.callback(conditional.begin)

@@ -65,7 +65,7 @@ class Case:
 
     @functools.cached_property
     def blocked(self) -> dict[tuple[str, int], LineTime]:
-        """The same for the time that it was blocked, as by a disk."""
+        """The time that each line was blocked, as by a disk, by its file and number."""
         return self._lines_in(Part.BLOCKED)
 
     def _lines_in(self, part: Part) -> dict[tuple[str, int], LineTime]:

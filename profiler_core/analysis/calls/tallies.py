@@ -32,7 +32,7 @@ class Tally:
 
     @property
     def spans(self) -> int:
-        """Those that ended, or else those still open: one in each frame is one a frame."""
+        """The spans that ended, or else those still open: one in each frame is one a frame."""
         return self.ended or self.still_open
 
     def child(self, site: Site) -> "Tally":

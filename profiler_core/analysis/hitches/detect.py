@@ -77,7 +77,7 @@ def _in_history(capture: Capture) -> Iterator[Hitch]:
 
 
 def judged_again(capture: Capture, budget_ns: int) -> Capture:
-    """Against another budget."""
+    """Return `capture` with its hitches detected again, with `budget_ns`."""
     before, detector, frames = Detector(), Detector(), []
     for frame in capture.frames if capture.has_frames else ():
         games_ns = frame.duration_ns - frame.overlay_ns

@@ -45,7 +45,7 @@ class Level(NamedTuple):
 
     @property
     def function(self) -> str:
-        """Its name, or for a comprehension that of the function around it."""
+        """The function's name, or for a comprehension that of the function around it."""
         name = self.name
         while name.endswith(_INLINE):
             name = name.rpartition(".")[0].removesuffix(".<locals>")
