@@ -34,7 +34,11 @@ LIBRARIES = (
     Library(Purpose.WINDOW, ("panda3d.core",), "panda.host", ("panda3d",)),
     Library(Purpose.WINDOW, ("pygame",), "sdl.pygame", ("pygame", "pygame-ce")),
     Library(
-        Purpose.WINDOW, ("pyglet.window",), "pyglet", ("pyglet",), ("pyglet.app", "pyglet.clock")
+        Purpose.WINDOW,
+        ("pyglet.window",),
+        "pyglet.host",
+        ("pyglet",),
+        ("pyglet.app", "pyglet.clock"),
     ),
     Library(Purpose.WINDOW, ("pyray", "raylib"), "glfw.raylib", ("raylib",)),
     Library(Purpose.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),

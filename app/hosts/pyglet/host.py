@@ -1,23 +1,17 @@
-"""pyglet 1.5, 2 and 3, and so arcade and moderngl-window's default backend."""
+"""Hooks pyglet's present, its events and the sleep of its loop."""
 
-import contextlib
-import sys
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from framescope.core.recorder.protocols import Scope
-from framescope.layout.surface import Surface
+from framescope.hosts.pyglet.window import PygletWindow
 from framescope.options import MODIFIERS
 from framescope.stage.idleness import IDLE_S
 from framescope.stage.stage import Stage
-from framescope.stage.window import Cursor, GameWindow
 from framescope.view.key_names import key_table
-
-if TYPE_CHECKING:
-    from framescope.view.input_router import InputRouter
 
 _UNUSUAL_KEYS = {
     "ENTER": "enter",
@@ -28,117 +22,7 @@ _UNUSUAL_KEYS = {
         for constant, name in zip(("SHIFT", "CTRL", "ALT", "COMMAND"), MODIFIERS, strict=True)
     },
 }
-_BUTTONS = {1: 0, 4: 1, 2: 2}  # pyglet's are bits: left, middle, right
 _INPUT_EVENTS = ("on_mouse_", "on_key_", "on_text", "on_deactivate")
-
-
-class _Window(GameWindow):
-    owns_context = True
-
-    def __init__(self, window: Any, keys: dict[int, str]) -> None:
-        self._window: Any = weakref.proxy(window)
-        self._keys = keys
-        self.holds_events = False
-        self.is_closing = False  # the game has been asked to, during this freeze
-        self.lent_exclusive: bool | None = (
-            None  # the game's setting, while we have freed the cursor
-        )
-
-    def surface(self) -> Surface:
-        window = self._window
-        dpi_scale = getattr(window, "dpi", 96) / 96
-        return Surface(window.get_framebuffer_size(), window.get_size(), dpi_scale)
-
-    def refresh_hz(self) -> float:
-        return float(getattr(self._window.screen.get_mode(), "rate", 0) or 0)
-
-    def set_clipboard(self, text: str) -> bool:
-        if has_clipboard := hasattr(self._window, "set_clipboard_text"):  # from pyglet 2
-            self._window.set_clipboard_text(text)
-        return has_clipboard
-
-    def request_close(self) -> None:
-        # Posted: closing inside flip() would pull the window from under the game's loop.
-        import pyglet.app
-
-        if pyglet.app.event_loop.is_running:
-            pyglet.app.platform_event_loop.post_event(self._window, "on_close")
-        else:
-            self._window.dispatch_event("on_close")
-
-    @contextlib.contextmanager
-    def current(self) -> Iterator[None]:
-        keeper = sys.modules.get("pyglet.gl") or sys.modules["pyglet.graphics.api"].core
-        before, ours = keeper.current_context, self._window.context
-        if ours and before is not ours:
-            self._window.switch_to()
-        try:
-            yield
-        finally:
-            if before and before is not ours:
-                before.set_current()
-
-    def swap(self) -> None:
-        context = self._window.context
-        context.present() if hasattr(context, "present") else self._window.flip()
-
-    @contextlib.contextmanager
-    def events_held(self) -> Iterator[None]:
-        """The host holds new events. Those that pyglet has queued are set aside."""
-        import pyglet.app
-
-        window = self._window
-        loop: Any = pyglet.app.event_loop
-        with contextlib.ExitStack() as undo:
-            queued, window._event_queue = window._event_queue, type(window._event_queue)()
-            undo.callback(setattr, window, "_event_queue", queued)
-            # While a window is dragged, Windows would have a timer run the game.
-            loop.enter_blocking = lambda: None
-            undo.callback(delattr, loop, "enter_blocking")
-            if not window._mouse_visible:
-                window.set_mouse_visible(True)
-                undo.callback(window.set_mouse_visible, False)
-            self.is_closing, self.holds_events = False, True
-            undo.callback(setattr, self, "holds_events", False)
-            yield
-
-    def pump_frozen(self) -> bool:
-        self._window.dispatch_events()
-        return self.is_closing
-
-    def cursor(self) -> Cursor:
-        window = self._window
-        is_exclusive = window._mouse_exclusive or getattr(window, "_exclusive_mouse", False)
-        if is_exclusive if self.lent_exclusive is None else self.lent_exclusive:
-            return Cursor.GRABBED
-        return Cursor.VISIBLE if window._mouse_visible else Cursor.HIDDEN
-
-    def lend_cursor(self, lent: bool) -> None:
-        wanted, self.lent_exclusive = self.cursor() == Cursor.GRABBED, None
-        self._window.set_exclusive_mouse(wanted and not lent)
-        self.lent_exclusive = wanted if lent else None
-
-    def route(self, router: "InputRouter", event: str, *args: Any) -> bool:
-        if event in ("on_key_press", "on_key_release"):
-            return router.key(self._keys.get(args[0]) or f"key {args[0]}", event == "on_key_press")
-        if event.startswith("on_text"):
-            return router.text(args[0] if event == "on_text" else "")
-        if event == "on_deactivate":
-            router.release_all()
-            return False
-        if event == "on_mouse_leave":
-            router.mouse_move(None)
-            return False
-        x, y, *details = args
-        _, height = self._window.get_size()
-        is_ours = router.mouse_move((x, height - 1 - y))
-        if event in ("on_mouse_press", "on_mouse_release"):
-            button, *_ = details
-            return router.mouse_button(_BUTTONS.get(button, button), event == "on_mouse_press")
-        if event == "on_mouse_scroll":
-            sideways, upwards, *_ = details
-            return router.mouse_wheel(sideways, upwards)
-        return is_ours and event != "on_mouse_enter"
 
 
 class _Host:
@@ -148,7 +32,7 @@ class _Host:
         self._stage, self._pyglet = stage, pyglet
         self._sleeps_in_cocoa = False
         self._keys = key_table(module.key, "", _UNUSUAL_KEYS)
-        self._windows: weakref.WeakKeyDictionary[Any, _Window] = weakref.WeakKeyDictionary()
+        self._windows: weakref.WeakKeyDictionary[Any, PygletWindow] = weakref.WeakKeyDictionary()
         self._idle: Scope | None = None
         self._held: deque[Callable[[], object]] = deque()  # events that came during a freeze
         patches = stage.patches
@@ -169,9 +53,9 @@ class _Host:
         patches.hook(loop, "nsapp_stop", self._cocoa_stop)
         patches.cleanups += [self._wake, self._replay]
 
-    def _window(self, window: Any) -> _Window:
+    def _window(self, window: Any) -> PygletWindow:
         if window not in self._windows:
-            self._windows[window] = _Window(window, self._keys)
+            self._windows[window] = PygletWindow(window, self._keys)
         return self._windows[window]
 
     def _flip(self, real: Callable[..., Any], window: Any) -> Any:
@@ -238,10 +122,10 @@ class _Host:
 
     def _is_holding(self) -> bool:
         main = self._stage.window
-        return isinstance(main, _Window) and main.holds_events
+        return isinstance(main, PygletWindow) and main.holds_events
 
     def _hold(self, dispatch: Callable[[], object], event: object = "") -> None:
-        if event == "on_close" and isinstance(self._stage.window, _Window):
+        if event == "on_close" and isinstance(self._stage.window, PygletWindow):
             self._stage.window.is_closing = True
         if event != "on_expose":  # we show the picture again ourselves
             self._held.append(dispatch)
@@ -259,7 +143,7 @@ class _Host:
         stage = self._stage
         if self._held and self._replay():
             timeout = 0
-        if isinstance(stage.window, _Window):
+        if isinstance(stage.window, PygletWindow):
             stage.idle(stage.window, will_block=timeout is None or timeout >= IDLE_S)
         self._sleep()
         try:
@@ -274,7 +158,7 @@ class _Host:
         self._wake()
         self._replay()
         real(loop)
-        if isinstance(self._stage.window, _Window):
+        if isinstance(self._stage.window, PygletWindow):
             self._stage.idle(self._stage.window)
         self._sleep_in_cocoa()
 
