@@ -17,7 +17,7 @@ from framescope.view.input_router import InputRouter
 from framescope.view.settings import SettingsFile
 from framescope.widgets.canvas import LAYER
 
-OVERDUE_S = 1 / 2  # after a refresh began, or was due to, draw() completes it by itself
+OVERDUE_S = 1 / 2  # after a refresh was due, or last got on, draw() completes it by itself
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
 
 
@@ -36,7 +36,7 @@ class Refresher:
         self._target: _Target | None = None
         self._surface: Surface | None = None
         self._made_for = (0, 0)
-        self._built_s = self._refreshed_s = self._repeat_until_s = 0.0
+        self._built_s = self._refreshed_s = self._stepped_s = self._repeat_until_s = 0.0
         self._pacing = Pacing()
         self._rebuilds_due = self._shown_frame = 0
         self._is_unseen = self._is_new = False  # rebuilt, and not yet shown; nor prepared
@@ -76,12 +76,13 @@ class Refresher:
 
     @property
     def _overdue_s(self) -> float:
-        waiting_s = 0 if self._building else self._period_s - REFRESH_S
-        return self._refreshed_s + waiting_s + OVERDUE_S
+        if self._building:
+            return self._stepped_s + OVERDUE_S
+        return self._refreshed_s + self._period_s - REFRESH_S + OVERDUE_S
 
     def refresh(self) -> None:
         """Make the next draw() show the newest frames."""
-        self._refreshed_s = self._repeat_until_s = 0.0
+        self._refreshed_s = self._stepped_s = self._repeat_until_s = 0.0
 
     @property
     def _is_tick_due(self) -> bool:
@@ -116,10 +117,8 @@ class Refresher:
         (context, renderer), began_s = self._target, real_time.perf_counter()
         pacing, frame_s = self._pacing, self.view.source.typical_frame_ns / 1e9
         if not self._building:
-            waits_ns = self.view.table.wait_ns[-8:]
-            slack_s = waits_ns.min() / 1e9 if len(waits_ns) else 0
-            pacing.begin(began_s, began_s - self._refreshed_s < self._period_s, frame_s, slack_s)
-        until_s = began_s + pacing.step_s
+            pacing.begin(began_s, began_s - self._refreshed_s < self._period_s, frame_s)
+        self._stepped_s, until_s = began_s, began_s + pacing.step_s
         with context:
             steps = self._building or (
                 self._tick() if pacing.is_tick else self._rebuild(context, self._surface, True)
@@ -133,7 +132,7 @@ class Refresher:
                 self._prepare(renderer)
         pacing.spent_s += real_time.perf_counter() - began_s
         if not self._building:
-            pacing.end(self.view.mode, frame_s)
+            pacing.end(self.view.mode)
 
     def _prepare(self, renderer: Renderer) -> None:
         data, changed = self._copy.data, self._changed

@@ -21,6 +21,7 @@ MOST_FRAMES, MOST_SPANS, MOST_NS = 90, 6_000, 2_000_000_000  # that are looked a
 MOST_NEW_HITCHES = 4  # that one look explains
 # A refresh may be completed at once, as for a click, so a look is spread over many refreshes.
 TURN_S = 0.001
+_ENDED = object()
 
 
 class Adviser:
@@ -44,15 +45,14 @@ class Adviser:
         is_due = capture.frames[-1].end_ns >= self._due_ns
         if not self._look and is_due and advise.can_advise(capture):
             self._look = self._looking(capture)
-        if self._look:
+        spent_s = 0.0
+        while self._look and spent_s <= TURN_S:
             yield
-            until_s = real_time.perf_counter() + TURN_S
-            for _ in self._look:
-                if real_time.perf_counter() >= until_s:
-                    break
-            else:
+            began_s = real_time.perf_counter()
+            if next(self._look, _ENDED) is _ENDED:
                 self._look = None
-            yield
+            spent_s += real_time.perf_counter() - began_s
+        yield
 
     def _looking(self, capture: Capture) -> Iterator[None]:
         typical = Breakdown(capture, _newest_typical(capture))

@@ -1,6 +1,8 @@
 """The parts that a frame's time is split into, and what spans alone say of them."""
 
+import bisect
 import functools
+import itertools
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -15,7 +17,8 @@ from framescope.core.model.sites import MAX_SITES, Kind, Site, Sites
 
 # The waits that last as long as the display or the GPU needs. Any other is the game's choice.
 _PRESENTS = {"present", "glFinish", "Context.finish", "upload", "acquire", "submit"}
-BATCH_PIECES = 64  # blocks that are copied at a time, so that a long capture needs little memory
+# Of blocks that are copied at a time. More would get fresh pages, which cost more than the search.
+BATCH_BYTES = 64_000
 
 
 class Part(IntEnum):
@@ -111,15 +114,18 @@ def _not_work(
     pieces: list[bytes], part_of_site: NDArray[np.uint8]
 ) -> tuple[NDArray[np.void], Ints]:
     """Return the packed spans that are no work, and the index of each one's piece."""
-    spans, in_piece = [np.empty(0, SPAN_RECORD)], [np.empty(0, np.int64)]
-    for first in range(0, len(pieces), BATCH_PIECES):
-        batch = pieces[first : first + BATCH_PIECES]
-        records = np.frombuffer(b"".join(batch), SPAN_RECORD)
-        found = np.flatnonzero(part_of_site.take(records["site"]))
-        stops = np.cumsum([len(piece) // SPAN.size for piece in batch])
-        spans.append(records[found])
-        in_piece.append(stops.searchsorted(found, "right") + first)
-    return np.concatenate(spans), np.concatenate(in_piece)
+    spans, offsets = [], [np.empty(0, np.int64)]
+    is_no_work, first, first_byte = part_of_site.astype(bool), 0, 0
+    stop_bytes = list(itertools.accumulate(map(len, pieces)))
+    while first < len(pieces):
+        stop = max(first + 1, bisect.bisect(stop_bytes, first_byte + BATCH_BYTES))
+        records = np.frombuffer(b"".join(pieces[first:stop]), SPAN_RECORD)
+        (found,) = is_no_work.take(records["site"]).nonzero()
+        spans.append(records.take(found).tobytes())
+        offsets.append(found * SPAN.size + first_byte)
+        first, first_byte = stop, stop_bytes[stop - 1]
+    in_piece = np.searchsorted(stop_bytes, np.concatenate(offsets), "right")
+    return np.frombuffer(b"".join(spans), SPAN_RECORD), in_piece
 
 
 def _innermost(start_ns: Ints, end_ns: Ints, depth: Ints) -> tuple[Ints, Ints]:
