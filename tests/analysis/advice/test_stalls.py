@@ -9,6 +9,7 @@ WINDOW = """
 import gc, logging, sys, threading, time, pygame
 screen = pygame.display.get_surface() or pygame.display.set_mode((160, 120))
 clock = pygame.time.Clock()
+gc.disable()  # or a collection that falls due by chance would get advice
 def frames(count=24):
     for number in range(count):
         pygame.event.pump()
@@ -22,7 +23,6 @@ class Console:
     def flush(self): pass
 """
 WORLD = """
-gc.disable()
 world = [[] for _ in range(300_000)]
 gc.collect(1)
 """
@@ -61,6 +61,7 @@ for n in frames():
     for _ in range(1500): log.info("%s", n)  # <- printing
 """,
     "presenting": """
+pygame.display.set_mode((480, 360))  # Windows presents a smaller one too quickly to matter
 for step in range(6):
     pygame.event.pump()
     for _ in range(24):
@@ -71,7 +72,7 @@ for step in range(6):
 for step in range(14):
     pygame.event.pump()
     for _ in range(24):
-        pygame.display.update((0, 0, 160, 120))  # <- many-presents
+        pygame.display.update((0, 0, 480, 360))  # <- many-presents
     clock.tick(500)
 """,
     "fading": """
