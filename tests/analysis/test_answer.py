@@ -273,3 +273,15 @@ def test_a_small_part_of_a_mostly_idle_frame_is_not_blamed(work_ms, blamed):
         game.wait("time.sleep", 50)
 
     assert blamed in report(played(frame).capture())["answer"]
+
+
+def test_time_that_the_overlay_lost_to_a_busy_machine_is_not_taken_from_the_work():
+    def frame(game):
+        game.run(3, 11)
+        game.run(9, 11, on_cpu=False)
+        with game.span("overlay", Kind.OVERLAY):
+            game.run(5)
+            game.run(15, on_cpu=False)
+
+    split = report(played(frame).capture())["frame_split_ms"]
+    assert (split["work"], split["blocked"], split["overlay"]) == (3, 9, 20)

@@ -56,10 +56,14 @@ def take_out_waits(
     split_ns[:, Part.GIL] = gil_ns.sum(axis=1)
     split_ns[:, Part.WORK] -= blocked_ns[:, Part.WORK]
     split_ns[:, Part.BLOCKED] += blocked_ns[:, Part.WORK]
-    unseen_ns = unseen_ns.clip(0, split_ns[:, Part.WORK])
+    is_sampled = all_ns.any(axis=1) | bool(pool_ns[Part.WORK])
+    # What samples saw running was put off the CPU, which befalls the overlay as much as the game.
+    works_share = split_ns[:, Part.WORK] / split_ns[:, _ON_CPU].sum(axis=1).clip(1)
+    may_have_waited_ns = np.minimum(unseen_ns, released_ns[:, Part.WORK])
+    own_ns = np.maximum((unseen_ns * works_share).round().astype(np.int64), may_have_waited_ns)
+    unseen_ns = np.where(is_sampled, own_ns, unseen_ns).clip(0, split_ns[:, Part.WORK])
     split_ns[:, Part.WORK] -= unseen_ns
     split_ns[np.arange(len(frames)), np.where(is_gil, Part.GIL, Part.BLOCKED)] += unseen_ns
 
-    is_sampled = all_ns.any(axis=1) | bool(pool_ns[Part.WORK])
     doubt_ns = np.where(is_sampled, released_ns[:, Part.WORK], split_ns[:, Part.WORK])
     return Corrected(split_ns, np.where(has_clock, 0, doubt_ns))
