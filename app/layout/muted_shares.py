@@ -18,7 +18,7 @@ from framescope.core.analysis.spans.excerpt import Excerpt, TrackSpans
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import MAX_DEPTH, NO_SITE
 from framescope.core.model.sites import Site
-from framescope.layout.steps import Steps
+from framescope.core.stepwise import Steps
 
 BATCH_FRAMES = 8
 LEAST_SHARE = 0.01  # of the frames' time, for a call to get a row

@@ -11,6 +11,7 @@ from framescope.core.analysis.spans.excerpt import Excerpt, Row, Series
 from framescope.core.model.frames import Track
 from framescope.core.model.records import MAX_DEPTH
 from framescope.core.model.sites import Site
+from framescope.core.stepwise import Steps
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.boxes import BUCKET_PX, Boxes, Buckets, lay_out
@@ -18,7 +19,6 @@ from framescope.layout.estimate_bars import EstimateBar, estimate_bars
 from framescope.layout.muted_shares import MutedShares
 from framescope.layout.plots import CounterPlot, counter_plot
 from framescope.layout.row_memory import Rows
-from framescope.layout.steps import Steps
 
 COUNTERS = "(counters)"  # in place of a track's name, for collapsing them all
 MIN_ESTIMATE_PX = 5

@@ -1,11 +1,11 @@
 """The overlay's tabs, the line of status beside them, and the pane that is open."""
 
 from framescope.core import text
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import placement
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane
 from framescope.panes.registry import PaneSet

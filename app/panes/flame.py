@@ -5,11 +5,11 @@ import functools
 from framescope.core import text
 from framescope.core.analysis.calls.flame import Flame, flames
 from framescope.core.model.sites import Kind, Site
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import flame_boxes, tooltips, wording
 from framescope.layout.area import Area
 from framescope.layout.flame_boxes import FlameBox
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane, say_why_empty
 from framescope.view.state import BarMenu, ViewState

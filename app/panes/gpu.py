@@ -2,8 +2,8 @@
 
 from framescope.core.model.frames import GpuStatus
 from framescope.core.model.gpu_resources import ATTACHMENT
+from framescope.core.stepwise import Steps
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.gpu_draws import DrawsPage
 from framescope.panes.gpu_passes import PassesPage, why_no_gpu

@@ -7,9 +7,9 @@ from framescope.core import text
 from framescope.core.analysis.gpu.gpu_groups import DrawGroup, DrawKey, draw_groups, only
 from framescope.core.model import gpu_detail
 from framescope.core.model.gpu_detail import DrawKind, GpuDetail
+from framescope.core.stepwise import Steps
 from framescope.layout import tooltips
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, say_why_empty
 from framescope.view.state import ViewState

@@ -4,9 +4,9 @@ from framescope.core import text
 from framescope.core.analysis.gpu.gpu_work import GpuPass, GpuWork, Statistics
 from framescope.core.model import render_counts
 from framescope.core.model.frames import GpuStatus
+from framescope.core.stepwise import Steps
 from framescope.layout import tooltips
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import say_why_empty
 from framescope.view.state import ViewState

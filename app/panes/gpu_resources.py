@@ -13,9 +13,9 @@ from framescope.core.model import gpu_resources, render_counts
 from framescope.core.model.capture import Capture
 from framescope.core.model.gpu_resources import Resource, ResourceKind
 from framescope.core.model.render_counts import Count
+from framescope.core.stepwise import Steps
 from framescope.layout import tooltips
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, say_why_empty
 from framescope.view.state import ViewState

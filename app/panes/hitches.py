@@ -11,9 +11,9 @@ from framescope.core.analysis.pace.verdict import budget_ns_of
 from framescope.core.analysis.samples.stacks import GameLine
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import Trigger
+from framescope.core.stepwise import Steps
 from framescope.layout import tooltips, wording
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view import site_search

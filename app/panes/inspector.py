@@ -9,10 +9,10 @@ from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.spans.site_history import site_history
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.sites import Kind, Site
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import wording
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.panes.source import SourceView

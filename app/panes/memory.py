@@ -7,9 +7,9 @@ from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.memory.growth import MB, Growth, LineMemory, growth_of
 from framescope.core.analysis.memory.growth_text import NOT_SEEN, sentence, size
 from framescope.core.model.memory import MEMORY
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached, Pane, say_why_empty
 from framescope.view import site_search

@@ -7,9 +7,9 @@ from framescope.core.analysis.hitches.detect import START_UP_FRAMES
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.model.samples import SAMPLING
 from framescope.core.model.sites import Site
+from framescope.core.stepwise import Steps
 from framescope.layout import wording
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Pane, say_why_empty
 from framescope.panes.tips import Tips

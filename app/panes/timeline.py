@@ -4,13 +4,13 @@ import functools
 from typing import NamedTuple
 
 from framescope.core import text
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import culprit, tooltips
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
 from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
 from framescope.layout.squeeze import squeezed
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached
 from framescope.view.state import BarMenu, Selection, ViewState

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 
 from framescope.core import notices
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes import bar_menu
 from framescope.panes.registry import PaneSet

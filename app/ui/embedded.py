@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager
 
 from framescope.core import real_time
 from framescope.core.notices import Boundary, UnsupportedError
+from framescope.core.stepwise import finish
 from framescope.dear_imgui.library import imgui
-from framescope.layout.steps import finish
 from framescope.options import Options
 from framescope.ui.overlay_dashboard import OverlayDashboard
 from framescope.ui.pacing import REFRESH_S

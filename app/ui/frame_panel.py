@@ -1,8 +1,8 @@
 """The frame panel: the header, the history and the timeline, which every dashboard has."""
 
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.history import FrameHistory
 from framescope.panes.timeline import Timeline

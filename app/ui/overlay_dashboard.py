@@ -2,13 +2,13 @@
 
 from framescope.core import notices, text
 from framescope.core.model.frames import GpuStatus
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import placement
 from framescope.layout.area import Area
 from framescope.layout.conclusion import conclude, pace
 from framescope.layout.headline import Headline, headline
 from framescope.layout.placement import Placement, Spacing, Wishes
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import Details
 from framescope.panes.drawer import Drawer
 from framescope.panes.registry import FIRST_PANE
@@ -40,6 +40,7 @@ class OverlayDashboard(Dashboard):
         if view.capture.frames:
             yield from view.analyse(may_lag=imgui.is_any_mouse_down())
             line = headline(view.table, view.selection)
+            yield
         self._follow_pause(screen, spacing)
         is_cramped = placement.is_too_small(screen, em, self._is_grown)
         if is_cramped and view.mode == "full":

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from framescope.core import real_time
+from framescope.core.stepwise import Steps, finish
 from framescope.dear_imgui.context import ImGuiContext
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
-from framescope.layout.steps import Steps, finish
 from framescope.layout.surface import FONT_PX, Surface
 from framescope.renderers.draw_copy import Box, DrawCopy
 from framescope.renderers.renderer import Renderer

@@ -13,7 +13,7 @@ from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Sites
-from framescope.layout.steps import Steps
+from framescope.core.stepwise import Steps
 
 FIRST_NS = 1_000_000_000  # after start-up
 SOONEST_NS, LATEST_NS = 4_000_000_000, 16_000_000_000  # between looks: later while nothing changes
@@ -55,7 +55,7 @@ class Adviser:
         yield
 
     def _looking(self, capture: Capture) -> Iterator[None]:
-        typical = Breakdown(capture, _newest_typical(capture))
+        typical = yield from Breakdown.in_steps(capture, _newest_typical(capture))
         yield
         worst = {hitch.frame.number: hitch for hitch in worst_hitches(capture)}
         self._causes = {number: each for number, each in self._causes.items() if number in worst}

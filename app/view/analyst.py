@@ -18,9 +18,9 @@ from framescope.core.analysis.pace.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.samples import SAMPLES
+from framescope.core.stepwise import Steps
 from framescope.layout.muted_shares import MutedShares
 from framescope.layout.scene import MAX_ESTIMATED_FRAMES
-from framescope.layout.steps import Steps
 
 # With no selection, a running game is judged by its newest frames: anew after RENEWAL_NS, or once
 # its pace has changed by the factor NEW_PACE.
@@ -147,9 +147,11 @@ class Analyst:
             capture = replace(capture, budget_ns=budget_ns_of(capture, frames[-1]))
         covered_ns = frames[-1].end_ns - frames[0].start_ns
         found = Findings(capture, frames if selected else steady.typical_of(capture, frames))
-        for part in ("breakdown", "answer"):
-            yield
-            getattr(found, part)
+        yield
+        found.breakdown = yield from Breakdown.in_steps(capture, found.frames)
+        yield
+        _ = found.answer
+        yield
         self.chosen, self._chosen_for = found, key
         # The first few frames are soon outdated.
         is_young = frames[0].number <= 1

@@ -13,8 +13,8 @@ from framescope.core.analysis.pace.verdict import budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame, GpuStatus
 from framescope.core.model.sites import Site
+from framescope.core.stepwise import Steps
 from framescope.layout import wording
-from framescope.layout.steps import Steps
 from framescope.options import MODES, Options
 from framescope.view.adviser import Adviser
 from framescope.view.analyst import Analyst

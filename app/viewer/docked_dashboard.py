@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 
 from framescope.core import text
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import placement
 from framescope.layout.area import Area
 from framescope.layout.headline import Headline, headline
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import WORK_NOTE
 from framescope.ui.dashboard import Dashboard
 from framescope.view.state import Selection, ViewState

@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from framescope.core import text
 from framescope.core.model.frames import GpuStatus
 from framescope.core.model.sites import MAX_SITES, Kind, Site, Sites
+from framescope.core.stepwise import Steps
 from framescope.layout import wording
 from framescope.layout.area import Area
 from framescope.layout.estimate_bars import EstimateBar
 from framescope.layout.scene import Bars, Gaps, Scene, TrackBand
-from framescope.layout.steps import Steps
 from framescope.layout.tooltips import GPU_WORDS
 from framescope.widgets import bars, theme
 from framescope.widgets.canvas import Canvas

@@ -5,7 +5,7 @@ from dataclasses import replace
 from framescope.core.analysis.advice import advise
 from framescope.core.analysis.advice.piece import Advice
 from framescope.core.model.samples import Activity
-from framescope.layout.steps import finish
+from framescope.core.stepwise import finish
 from framescope.view import adviser
 from framescope.viewer.file_source import FileSource
 from harness.scripted import FILE, ScriptedGame

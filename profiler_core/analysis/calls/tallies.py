@@ -67,7 +67,7 @@ class Tallier:
         """Do the work, and yield wherever it may rest."""
         capture = self._capture
         for run in runs_of(frames, run_spans):
-            breakdown = Breakdown(capture, run)
+            breakdown = yield from Breakdown.in_steps(capture, run)
             yield
             spans, unspanned = (
                 nestings(run),

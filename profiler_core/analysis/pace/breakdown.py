@@ -7,7 +7,7 @@ import numpy as np
 
 from framescope.core.analysis.frames.frame_table import Floats, Ints
 from framescope.core.analysis.pace.off_cpu import take_out_waits
-from framescope.core.analysis.pace.parts import Part, Stretches
+from framescope.core.analysis.pace.parts import Part, Stretches, pauses_in
 from framescope.core.analysis.samples.sample_table import SampleTable
 from framescope.core.analysis.samples.stacks import stacks_of
 from framescope.core.model.capture import Capture
@@ -15,26 +15,39 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.records import NO_SITE
 from framescope.core.model.samples import Activity
 from framescope.core.model.sites import Kind, Site
+from framescope.core.stepwise import Steps, finish
 
 
 class Breakdown:
     """The split of each of `frames`, and their samples. `frames` are in order, and not empty."""
 
     def __init__(self, capture: Capture, frames: Sequence[Frame]) -> None:
+        finish(self._work_out(capture, frames))
+
+    @classmethod
+    def in_steps(cls, capture: Capture, frames: Sequence[Frame]) -> Steps["Breakdown"]:
+        """Return the same as the constructor, but rest on the way."""
+        breakdown = cls.__new__(cls)
+        yield from breakdown._work_out(capture, frames)
+        return breakdown
+
+    def _work_out(self, capture: Capture, frames: Sequence[Frame]) -> Steps[None]:
         self.capture, self.frames = capture, frames
         self.stacks = stacks_of(capture)
         self.samples = samples = SampleTable.of(frames)
         tracks = [frame.track or _main_track(frame, samples) for frame in frames]
         self.track = tracks[-1]  # of the thread that ends frames
         self.is_frames_thread = samples.track == np.array(tracks)[samples.position]
-        self.stretches = Stretches(frames, tracks, capture.sites)
+        self.stretches = Stretches(frames, (yield from pauses_in(frames, tracks, capture.sites)))
+        yield
         # The part that spans give each sample, and what its activity makes of that.
-        self._span_part = self._parts_by_spans()
+        self._span_part = yield from self._parts_by_spans()
         self.sample_part = self._span_part.copy()
         is_blocked = (samples.activity == Activity.BLOCKED) & (self._span_part == Part.WORK)
         self.sample_part[is_blocked] = Part.BLOCKED
         waits_for_gil = (samples.activity == Activity.GIL_WAIT) & (self._span_part != Part.OVERLAY)
         self.sample_part[waits_for_gil] = Part.GIL
+        yield
 
         corrected = take_out_waits(frames, self.stretches.totals_ns(), self._sampled_ns)
         # A row for each frame and a column for each Part. A row adds up to its frame exactly.
@@ -63,12 +76,14 @@ class Breakdown:
                     found.add(self.capture.sites[span.site])
         return {site for site in found if site.kind == Kind.LIBRARY}
 
-    def _parts_by_spans(self) -> Ints:
+    def _parts_by_spans(self) -> Steps[Ints]:
         samples = self.samples
         parts = self.stretches.part[self.stretches.at(samples.time_ns)]
         for track in set(samples.track[~self.is_frames_thread].tolist()):
             own = ~self.is_frames_thread & (samples.track == track)
-            stretches = Stretches(self.frames, [track] * len(self.frames), self.capture.sites)
+            tracks = [track] * len(self.frames)
+            pauses = yield from pauses_in(self.frames, tracks, self.capture.sites)
+            stretches = Stretches(self.frames, pauses)
             parts[own] = stretches.part[stretches.at(samples.time_ns[own])]
         return parts
 

@@ -5,6 +5,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from framescope.core.analysis.spans.excerpt import SPAN_RECORD
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import NO_SITE, SPAN
 from framescope.core.model.sites import MAX_SITES, Kind, Site, Sites
+from framescope.core.stepwise import Steps
 
 # The waits that last as long as the display or the GPU needs. Any other is the game's choice.
 _PRESENTS = {"present", "glFinish", "Context.finish", "upload", "acquire", "submit"}
@@ -56,28 +58,59 @@ def _parts_by_site(sites: Sites, _count: int) -> bytes:
     return bytes(parts)
 
 
+class Pauses(NamedTuple):
+    """The spans of one thread that are no work."""
+
+    spans: NDArray[np.void]
+    position: Ints  # of each one's frame
+    part_of_site: NDArray[np.uint8]
+
+
+def pauses_in(frames: Sequence[Frame], tracks: Sequence[int], sites: Sites) -> Steps[Pauses]:
+    """Return the pauses of the thread whose track in each of `frames` is in `tracks`."""
+    parts = _parts_by_site(sites, len(sites))
+    pieces, owners = [], []
+    for position, (frame, track) in enumerate(zip(frames, tracks, strict=True)):
+        for block in frame.blocks:
+            if block.track.number == track:
+                pieces.append(block.records)
+                owners.append(position)
+                for span in block.open:
+                    if span.site != NO_SITE and parts[span.site]:
+                        pieces.append(SPAN.pack(span.start_ns, frame.end_ns, span.site, 0))
+                        owners.append(position)
+    part_of_site = np.frombuffer(parts, np.uint8)
+    spans, in_piece = yield from _not_work(pieces, part_of_site.astype(bool))
+    return Pauses(spans, np.array(owners, np.int64)[in_piece], part_of_site)
+
+
+def _not_work(
+    pieces: list[bytes], is_no_work: NDArray[np.bool_]
+) -> Steps[tuple[NDArray[np.void], Ints]]:
+    """Return the packed spans whose site `is_no_work`, and the index of each one's piece."""
+    spans, offsets = [], [np.empty(0, np.int64)]
+    stop_bytes, first, first_byte = list(itertools.accumulate(map(len, pieces))), 0, 0
+    while first < len(pieces):
+        yield
+        stop = max(first + 1, bisect.bisect(stop_bytes, first_byte + BATCH_BYTES))
+        records = np.frombuffer(b"".join(pieces[first:stop]), SPAN_RECORD)
+        (found,) = is_no_work.take(records["site"]).nonzero()
+        spans.append(records.take(found).tobytes())
+        offsets.append(found * SPAN.size + first_byte)
+        first, first_byte = stop, stop_bytes[stop - 1]
+    in_piece = np.searchsorted(stop_bytes, np.concatenate(offsets), "right")
+    return np.frombuffer(b"".join(spans), SPAN_RECORD), in_piece
+
+
 class Stretches:
     """One thread's time in some frames, cut wherever its part changes.
 
     Only spans that are no work are looked at, so a frame of many calls costs little more.
     """
 
-    def __init__(self, frames: Sequence[Frame], tracks: Sequence[int], sites: Sites) -> None:
-        """`tracks` has the thread's track in each of `frames`."""
-        parts = _parts_by_site(sites, len(sites))
-        part_of_site = np.frombuffer(parts, np.uint8)
-        pieces, owners = [], []
-        for position, (frame, track) in enumerate(zip(frames, tracks, strict=True)):
-            for block in frame.blocks:
-                if block.track.number == track:
-                    pieces.append(block.records)
-                    owners.append(position)
-                    for span in block.open:
-                        if span.site != NO_SITE and parts[span.site]:
-                            pieces.append(SPAN.pack(span.start_ns, frame.end_ns, span.site, 0))
-                            owners.append(position)
-        spans, in_piece = _not_work(pieces, part_of_site)
-        in_frame = np.array(owners, np.int64)[in_piece]
+    def __init__(self, frames: Sequence[Frame], pauses: Pauses) -> None:
+        """`pauses` is what `pauses_in` found in `frames`."""
+        spans, in_frame, part_of_site = pauses
 
         # Each frame counts as a span of work around its own.
         began_ns = np.array([frame.start_ns for frame in frames], np.int64)
@@ -108,24 +141,6 @@ class Stretches:
         """Return the index of the stretch that holds each time."""
         found: Ints = (self.edges_ns.searchsorted(times_ns, "right") - 1).clip(0)
         return found
-
-
-def _not_work(
-    pieces: list[bytes], part_of_site: NDArray[np.uint8]
-) -> tuple[NDArray[np.void], Ints]:
-    """Return the packed spans that are no work, and the index of each one's piece."""
-    spans, offsets = [], [np.empty(0, np.int64)]
-    is_no_work, first, first_byte = part_of_site.astype(bool), 0, 0
-    stop_bytes = list(itertools.accumulate(map(len, pieces)))
-    while first < len(pieces):
-        stop = max(first + 1, bisect.bisect(stop_bytes, first_byte + BATCH_BYTES))
-        records = np.frombuffer(b"".join(pieces[first:stop]), SPAN_RECORD)
-        (found,) = is_no_work.take(records["site"]).nonzero()
-        spans.append(records.take(found).tobytes())
-        offsets.append(found * SPAN.size + first_byte)
-        first, first_byte = stop, stop_bytes[stop - 1]
-    in_piece = np.searchsorted(stop_bytes, np.concatenate(offsets), "right")
-    return np.frombuffer(b"".join(spans), SPAN_RECORD), in_piece
 
 
 def _innermost(start_ns: Ints, end_ns: Ints, depth: Ints) -> tuple[Ints, Ints]:

@@ -9,8 +9,7 @@ from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.model.capture import Capture
 
-# A batch takes about a millisecond.
-BATCH_FRAMES, BATCH_SPANS = 100, 100_000
+BATCH_FRAMES = 150  # each batch has a fixed cost of a millisecond, on cold caches
 _UNSURE = len(Part)  # the column after those of the parts
 
 
@@ -38,20 +37,17 @@ class RollingSplit:
         return self.split_ns
 
     def update(self, capture: Capture, table: FrameTable) -> Iterator[None]:
-        """Move on to the frames of `capture`, yielding after each batch of new ones."""
+        """Move on to the frames of `capture`, yielding wherever that may rest."""
         known_ns = np.zeros((len(capture.frames), _UNSURE + 1), np.int64)
         if len(self._start_ns):
             before = self._start_ns.searchsorted(table.start_ns).clip(max=len(self._start_ns) - 1)
             known_ns = self._known_ns[before] * (self._start_ns[before] == table.start_ns)[:, None]
         new = np.flatnonzero(known_ns[:, :_UNSURE].sum(axis=1) != table.duration_ns).tolist()
-        batch, spans = [], 0
-        for position in new:
-            batch.append(position)
-            spans += sum([block.span_count for block in capture.frames[position].blocks])
-            if len(batch) == BATCH_FRAMES or spans >= BATCH_SPANS or position == new[-1]:
-                breakdown = Breakdown(capture, [capture.frames[at] for at in batch])
-                known_ns[batch, :_UNSURE] = breakdown.split_ns
-                known_ns[batch, _UNSURE] = breakdown.unsure_ns
-                batch, spans = [], 0
-                yield
+        for first in range(0, len(new), BATCH_FRAMES):
+            yield
+            batch = new[first : first + BATCH_FRAMES]
+            frames = [capture.frames[at] for at in batch]
+            breakdown = yield from Breakdown.in_steps(capture, frames)
+            known_ns[batch, :_UNSURE] = breakdown.split_ns
+            known_ns[batch, _UNSURE] = breakdown.unsure_ns
         self._start_ns, self._known_ns = table.start_ns, known_ns

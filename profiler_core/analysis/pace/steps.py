@@ -42,7 +42,9 @@ class Steps(NamedTuple):
 
 def _has_tick(frame: Frame, is_tick: NDArray[np.bool_]) -> bool:
     own = (block for block in frame.blocks if block.track.number == frame.track)
-    return any(is_tick.take(np.frombuffer(block.records, SPAN_RECORD)["site"]).any() for block in own)
+    return any(
+        is_tick.take(np.frombuffer(block.records, SPAN_RECORD)["site"]).any() for block in own
+    )
 
 
 def steps_of(capture: Capture, frames: Sequence[Frame]) -> Steps | None:
