@@ -47,6 +47,12 @@ def _names_in(code):
         yield from _names_in(inner)
 
 
+def _lot_of(item):
+    """What is dealt to one share: a test, or all in a file that use a module's fixture."""
+    fixtures = item._fixtureinfo.name2fixturedefs.values()
+    return item.path if any(each[-1].scope == "module" for each in fixtures) else item.nodeid
+
+
 def pytest_addoption(parser):
     parser.addoption("--share", default="1/1", help="run only a share of the tests, such as 2/3")
 
@@ -54,9 +60,8 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(config, items):
     number, shares = map(int, config.getoption("share").split("/"))
-    # Whole files, or each share would make a module's fixtures anew.
-    files = set(list(dict.fromkeys(item.path for item in items))[number - 1 :: shares])
-    items[:] = [item for item in items if item.path in files]
+    lots = set(list(dict.fromkeys(map(_lot_of, items)))[number - 1 :: shares])
+    items[:] = [item for item in items if _lot_of(item) in lots]
     for item in items:
         if reason := why_skipped(item):
             item.add_marker(pytest.mark.skip(reason))
