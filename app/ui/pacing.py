@@ -13,7 +13,7 @@ LOAD = {"full": 0.01, "hud": 0.003}
 REFRESH_PART = 0.6
 # Either takes milliseconds. In one piece that would be a stutter of our own, so a frame gives only
 # a share of its length, unless a refresh would then outlast LONGEST_S.
-FRAME_SHARE, LONGEST_S = 0.02, 0.8
+FRAME_SHARE, LONGEST_S = 0.03, 0.8
 TICK_GUESS = 1 / 4  # of a refresh's cost, until one has been timed
 
 
