@@ -10,7 +10,7 @@ from framescope.core.analysis.calls import lines
 from framescope.core.analysis.frames.frame_table import Ints
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.pace.parts import Part, part_of
-from framescope.core.analysis.pace.steps import Steps, steps_of
+from framescope.core.analysis.pace.steps import GameSteps, steps_of
 from framescope.core.analysis.pace.verdict import (
     ON_TIME,
     Verdict,
@@ -71,7 +71,7 @@ class Answer(NamedTuple):
     part: Part | None  # that the verdict rests on, or None for the GPU
     part_ns: float
     cost: Cost | None  # the largest in that part
-    steps: Steps | None = None  # if each has many frames. The verdict is then on them
+    steps: GameSteps | None = None  # if each has many frames. The verdict is then on them
 
     @property
     def bottleneck(self) -> Bottleneck:
@@ -133,7 +133,7 @@ def _verdict(breakdown: Breakdown) -> Verdict:
     return Verdict.WAITING if found == Verdict.SLEEP and keeps_its_rate else found
 
 
-def _verdict_on_steps(breakdown: Breakdown, steps: Steps) -> Verdict:
+def _verdict_on_steps(breakdown: Breakdown, steps: GameSteps) -> Verdict:
     split_ns = breakdown.split_ns.mean(axis=0)
     scale = steps.typical_ns / max(1, split_ns.sum())
     unsure_ns = float(breakdown.unsure_ns.mean() * scale)

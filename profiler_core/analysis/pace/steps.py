@@ -22,7 +22,7 @@ LEAST_STEPS = 3
 LEAST_SHARE = 0.5  # of the frames, that steps of the usual length must hold
 
 
-class Steps(NamedTuple):
+class GameSteps(NamedTuple):
     groups: list[Sequence[Frame]]  # the frames of each step. The last one has its tick
     budget_ns: int
 
@@ -47,7 +47,7 @@ def _has_tick(frame: Frame, is_tick: NDArray[np.bool_]) -> bool:
     )
 
 
-def steps_of(capture: Capture, frames: Sequence[Frame]) -> Steps | None:
+def steps_of(capture: Capture, frames: Sequence[Frame]) -> GameSteps | None:
     """Return the whole steps from the first of `frames` to the last, or None if each is a step."""
     sites = capture.sites.items()
     ticks = [
@@ -70,7 +70,7 @@ def steps_of(capture: Capture, frames: Sequence[Frame]) -> Steps | None:
     ]
     if len(groups) < LEAST_STEPS:
         return None
-    steps = Steps(groups, budget_ns_of(capture, groups[len(groups) // 2][-1]))
+    steps = GameSteps(groups, budget_ns_of(capture, groups[len(groups) // 2][-1]))
     presents = steps.presents
     usual = sum(len(group) for group in groups if len(group) <= 4 * presents)
     return steps if presents > 1 and usual >= LEAST_SHARE * len(run) else None
