@@ -326,4 +326,4 @@ def test_a_game_that_sets_new_modes_keeps_one_gpu_track_and_its_overlay(display,
     tracks = [each["args"]["name"] for each in events if each.get("name") == "thread_name"]
     assert [name for name in tracks if "GPU" in name] == ["GPU"]
     with Image.open(tmp_path / "last.png") as picture:
-        assert picture.getpixel((200, 20))[0] < 100 and picture.getpixel((200, 298))[0] == 255
+        assert picture.getpixel((200, 9))[0] < 100 and picture.getpixel((200, 298))[0] == 255
