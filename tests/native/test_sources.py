@@ -42,6 +42,6 @@ def test_the_stub_names_just_what_the_extension_has():
         if isinstance(node, ast.ClassDef):
             members = set(declared(node.body))
             if name == "Tracer":  # the rest is for the other way of tracing
-                other = "hook|unseen" if sys.version_info >= (3, 12) else "^on_"
+                other = "(?<!may_un)hook|unseen" if sys.version_info >= (3, 12) else "^on_"
                 members = {member for member in members if not re.search(other, member)}
             assert members == public(getattr(_native, name)), name
