@@ -27,6 +27,7 @@ if LIBRARY in ("pyglet", "arcade"):
         window, scene = arcade.Window(SIZE, SIZE, antialiasing=False), arcade.SpriteList()
         scene.append(arcade.SpriteSolidColor(2 * SIZE, 2 * SIZE))
     else:
+        SIZE = 96 if pyglet.version >= "3" else SIZE  # its shapes cost four times as much
         window, scene = pyglet.window.Window(SIZE, SIZE), pyglet.graphics.Batch()
         kept = pyglet.shapes.Rectangle(0, 0, SIZE, SIZE, batch=scene)
     draw = scene.draw
@@ -98,7 +99,7 @@ def load():
     upload()
 
 
-for frame in range(12):
+for frame in range(27):
     render()
     if frame == 6:
         load()

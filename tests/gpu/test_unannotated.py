@@ -38,7 +38,7 @@ def test_work_of_1_2_4_its_detail_and_an_upload(display, tmp_path, library, vers
     assert_no_bar_hides_another(capture)
 
     times_ns = {name: [] for name in WORK}
-    for frame in capture.frames[-10:]:
+    for frame in capture.frames[-25:]:
         spans = spans_of(capture.of_frames([frame]), gpu=True)
         assert {(s.site.name, s.depth) for s in spans} >= {("render", 0), ("heavy", 1)}
         for name, times in times_ns.items():

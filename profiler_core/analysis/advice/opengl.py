@@ -86,13 +86,14 @@ def unbatched_draws(case: Case) -> Iterator[Advice]:
                 lines = {case.lines[row.site.file, row.site.line] for row in rows}
                 where = f", from {len(lines)} lines of this function" if len(lines) > 1 else ""
                 each = "passes one value" if pattern is _VERTEX else "is a draw call of its own"
+                about = "About " if any(row.is_estimated for row in rows) else ""
                 yield Advice(
                     "unbatched-draws",
                     "Many small things are drawn one by one",
                     top.file,
                     top.line,
                     sum(line.own_ns for line in lines),
-                    f"{calls:,.0f} calls of {names} a frame{where}. Each {each}.",
+                    f"{about}{calls:,.0f} calls of {names} a frame{where}. Each {each}.",
                     remedy,
                     code,
                 )

@@ -1,5 +1,7 @@
 """The OpenGL rules, on a real driver."""
 
+import re
+
 import pytest
 
 from harness.advised import Advised
@@ -122,7 +124,9 @@ def test_only_the_marked_lines_get_advice(advised, name):
 
 
 def test_the_evidence_has_the_counts_and_sizes(advised):
-    assert "2,000 calls of glDrawArrays a frame" in advised.check("one_by_one", IDS)[0].evidence
+    (draws,) = advised.check("one_by_one", IDS)
+    count = re.match(r"(?:About )?([\d,]+) calls of glDrawArrays a frame", draws.evidence)[1]
+    assert int(count.replace(",", "")) == pytest.approx(2000, rel=0.05)  # a muted call's estimate
     (upload,) = advised.check("late_texture", IDS)
     assert "glTexImage2D of 24 MB" in upload.evidence and upload.hitch_ns > 5e6
 

@@ -66,7 +66,7 @@ PROGRAMS = {
             for _ in range(6):
                 font = pygame.font.Font(None, 20)  # <- load-in-loop
                 font.render("The quick brown fox", True, "red")
-            for _ in range(6): pygame.font.Font(None, 30).render("Hi", 1, "red")  # <- load-in-loop
+            for _ in range(20): pygame.font.Font(None, 30).render("Hi", 1, "red") # <- load-in-loop
     """,
     "load_mended_and_lookalike": """
         import functools, shutil
