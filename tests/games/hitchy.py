@@ -13,7 +13,7 @@ import pygame
 
 FIRST, PERIOD = 30, 15
 LOCK = threading.Lock()
-LEVEL = json.dumps([{"x": n, "name": f"prop {n}"} for n in range(150_000)])
+LEVEL = json.dumps([{"x": n, "name": f"prop {n}"} for n in range(350_000)])
 NOISE = os.urandom(4_000_000)
 HEAP = [[n] for n in range(2_500_000)]
 gc.collect()
@@ -70,7 +70,7 @@ def autosave():
 
 
 def plan():
-    think(2_000_000)
+    think(3_500_000)
 
 
 def hold_lock(has_it):

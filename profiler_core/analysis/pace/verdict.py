@@ -59,6 +59,8 @@ def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Ver
         Verdict.BLOCKED: split_ns[Part.BLOCKED],
         Verdict.PRESENT: split_ns[Part.PRESENT],
     }
+    if running_ns <= budget_ns:  # then our own time must not tip the blame towards the game's work
+        suspects[Verdict.CPU] = max(running_ns - split_ns[Part.OVERLAY], split_ns[Part.OVERLAY])
     if frame_ns <= ON_TIME * budget_ns:
         if running_ns < BUSY * frame_ns:
             return Verdict.WAITING
