@@ -6,7 +6,7 @@ The argument is the library.
 import sys
 
 LIBRARY = sys.argv[1]
-SIZE = {"pyglet": 160, "arcade": 96}.get(LIBRARY, 40)  # a draw takes softpipe about a millisecond
+SIZE = {"pyglet": 160, "arcade": 56}.get(LIBRARY, 40)  # a draw takes softpipe under a millisecond
 VERTEX = """#version 330 core
 void main() { gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4. - 1., 0, 1); }"""
 FRAGMENT = """#version 330 core
@@ -27,7 +27,7 @@ if LIBRARY in ("pyglet", "arcade"):
         window, scene = arcade.Window(SIZE, SIZE, antialiasing=False), arcade.SpriteList()
         scene.append(arcade.SpriteSolidColor(2 * SIZE, 2 * SIZE))
     else:
-        SIZE = 96 if pyglet.version >= "3" else SIZE  # its shapes cost four times as much
+        SIZE = 80 if pyglet.version >= "3" else SIZE  # its shapes cost four times as much
         window, scene = pyglet.window.Window(SIZE, SIZE), pyglet.graphics.Batch()
         kept = pyglet.shapes.Rectangle(0, 0, SIZE, SIZE, batch=scene)
     draw = scene.draw
@@ -75,6 +75,10 @@ elif LIBRARY == "zengl":
     upload = partial(context.image, (512, 512), "rgba8unorm", PIXELS)
 
 
+def warm_up():
+    draw()  # a frame's first draw also fills softpipe's caches
+
+
 def light():
     draw()
 
@@ -90,6 +94,7 @@ def heavy():
 
 
 def render():
+    warm_up()
     light()
     medium()
     heavy()

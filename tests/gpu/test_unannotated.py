@@ -1,5 +1,7 @@
 """Each library's draws and uploads, on a driver whose times are true."""
 
+from collections import Counter
+
 import pytest
 
 from framescope.core.formats import registry
@@ -50,7 +52,7 @@ def test_work_of_1_2_4_its_detail_and_an_upload(display, tmp_path, library, vers
 
     (frame,) = (frame for frame in capture.frames if frame.number == 9)
     draws = detail_of(frame, capture.sites).draws
-    assert [draw.site.name for draw in draws] == [n for n, w in WORK.items() for _ in range(w)]
+    assert [draw.site.name for draw in draws] == ["warm_up", *Counter(WORK).elements()]
     assert all(draw.vertices and draw.instances == 1 for draw in draws)
     assert {draw.target for draw in draws} == {None if library == "zengl" else 0}
     assert sum(draw.duration_ns for draw in draws) == pytest.approx(frame.gpu_busy_ns, rel=0.1)

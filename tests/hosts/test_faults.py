@@ -7,7 +7,7 @@ from harness.driver import complaints
 
 FAULTS = {
     "widget": "widgets.tracks.paint",
-    "renderer": "renderers.sdl.renderer.SdlRenderer.render_within",
+    "renderer": "renderers.sdl.renderer.SdlRenderer._take",
     "GL renderer": "renderers.gl.renderer.GlRenderer.render",
     "input": "view.input_router.InputRouter.mouse_move",
     "present hook": "hosts.sdl.open_windows.SdlWindows.get",
