@@ -46,7 +46,7 @@ jobs:
         run: Set-DisplayResolution -Width 1920 -Height 1080 -Force
       # Into the runner's own Python: in a virtual environment, a game would not be the process
       # that the tests started, but its child.
-      - run: python -m pip install ".[dev]"
+      - run: python -m pip install ".[dev,rare-hosts]"
       - run: python -c "import framescope.core._native"
       - name: Install the other releases of the game libraries
         run: |
