@@ -68,7 +68,7 @@ def draw():
 
         GL.glClearColor(*probe.BACKGROUND_GL)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-    elif DRAWING == "renderer":
+    elif DRAWING in ("renderer", "render"):
         renderer.draw_color = (*probe.BACKGROUND, 255)
         renderer.clear()
         return renderer.present()
@@ -110,6 +110,11 @@ if DRAWING == "renderer":
     window = video.Window("probe", probe.SIZE)
     renderer = video.Renderer(window)
     renderer.logical_size = probe.SIZE
+elif DRAWING == "render":
+    from pygame import _render
+
+    window = pygame.Window("probe", probe.SIZE)
+    renderer = _render.Renderer(window)
 elif DRAWING.startswith("window"):
     window = pygame.Window("probe", probe.SIZE, opengl=DRAWING.endswith("gl"))
 else:

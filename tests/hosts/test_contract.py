@@ -42,6 +42,7 @@ LIBRARIES = {
     "pygame-window": "on_pygame.py window",
     "pygame-window-gl": "on_pygame.py window-gl",
     "pygame-renderer": "on_pygame.py renderer",
+    "pygame-render": "on_pygame.py render",
     "pygame2.6": "on_pygame.py surface version=pygame",
     "pysdl2-gl": "on_pysdl2.py gl",
     "pysdl2-surface": "on_pysdl2.py surface peep",

@@ -46,9 +46,8 @@ class _Host:
         if hasattr(pygame, "Window"):
             hook(pygame.Window, "flip", self._flip_window)
             hook(pygame.Window, "destroy", self._destroy_window)
-        stage.when_imported(
-            "pygame._sdl2.video", lambda video: hook(video.Renderer, "present", self._present)
-        )
+        for name in ("pygame._sdl2.video", "pygame._render"):
+            stage.when_imported(name, lambda found: hook(found.Renderer, "present", self._present))
 
     def _timed_tick(self, name: str, real: Callable[..., int]) -> Callable[..., int]:
         """Return a method of Clock as a wait. Our part comes first, and so shortens the sleep."""
