@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from framescope.core.own_imports import own_imports
-from framescope.hosts.sdl.window import SdlInput, SdlWindow
 from framescope.renderers.picture import Backdrop, FrameCopier, Picture, Thumbnailer
 from framescope.renderers.sdl import readback
 from framescope.renderers.sdl.cover import SurfaceCover
 from framescope.renderers.sdl.library import STREAMING, Pixels, Rect, Sdl, SdlSurface, Texture
 from framescope.renderers.sdl.thumbnailer import SurfaceThumbnailer
+from framescope.stage.sdl.window import SdlInput, SdlWindow
 from framescope.stage.window import Presenting
 
 if TYPE_CHECKING:

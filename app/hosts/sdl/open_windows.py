@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from framescope.core import real_time
 from framescope.hosts.sdl.non_gl_windows import Box, SurfaceWindow
-from framescope.hosts.sdl.window import SdlInput, SdlWindow
 from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.idleness import IDLE_S
+from framescope.stage.sdl.window import SdlInput, SdlWindow
 from framescope.stage.stage import Stage
 
 _T = TypeVar("_T")

@@ -14,8 +14,8 @@ from framescope.hosts.sdl.non_gl_windows import Box, NonGlWindow, SurfaceWindow
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.probes import probe
 from framescope.hosts.sdl.pygame_input import PygameInput
-from framescope.hosts.sdl.window import SdlWindow
 from framescope.renderers.sdl.library import XRGB8888, Pixels, Sdl
+from framescope.stage.sdl.window import SdlWindow
 from framescope.stage.stage import Stage
 
 MAX_WINDOW_GAP = 1000  # SDL 2 has no list of windows, but numbers them in turn

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.pygame_cursor import PygameCursor
-from framescope.hosts.sdl.stranded_buttons import StrandedButtons
-from framescope.hosts.sdl.unread_events import (
+from framescope.stage.polled_input import PolledInput
+from framescope.stage.sdl.stranded_buttons import StrandedButtons
+from framescope.stage.sdl.unread_events import (
     BUTTON_DOWN,
     BUTTON_UP,
     KEY_DOWN,
@@ -19,8 +20,7 @@ from framescope.hosts.sdl.unread_events import (
     RawEvent,
     UnreadEvents,
 )
-from framescope.hosts.sdl.window import SdlWindow
-from framescope.stage.polled_input import PolledInput
+from framescope.stage.sdl.window import SdlWindow
 from framescope.stage.stage import Stage
 from framescope.stage.window import Cursor
 from framescope.view.key_names import SDL_UNUSUAL, key_table

@@ -7,9 +7,9 @@ from typing import Any
 from framescope.hosts.sdl.non_gl_windows import NonGlWindow, SurfaceWindow
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.pysdl2_input import Pysdl2Input
-from framescope.hosts.sdl.window import SdlWindow
 from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Rect, Sdl
+from framescope.stage.sdl.window import SdlWindow
 from framescope.stage.stage import Stage
 
 

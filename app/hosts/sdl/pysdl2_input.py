@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.core import real_time
 from framescope.hosts.sdl.open_windows import SdlWindows
-from framescope.hosts.sdl.stranded_buttons import StrandedButtons
-from framescope.hosts.sdl.unread_events import RawEvent, UnreadEvents
 from framescope.patching.pointers import address
 from framescope.stage.polled_input import PolledInput
+from framescope.stage.sdl.stranded_buttons import StrandedButtons
+from framescope.stage.sdl.unread_events import RawEvent, UnreadEvents
 from framescope.stage.stage import Stage
 from framescope.stage.window import RECENTRING_S, Cursor, classify_cursor
 from framescope.view.key_names import SDL_UNUSUAL, key_table

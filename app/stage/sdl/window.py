@@ -1,13 +1,13 @@
-"""An SDL window, as pygame and PySDL2 share it. This class suits one that draws with OpenGL."""
+"""A window of SDL's, whichever library opened it. This class suits one that draws with OpenGL."""
 
 import contextlib
 import ctypes
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol
 
-from framescope.hosts.sdl.unread_events import close_requests, drop_motion
 from framescope.layout.surface import Surface
 from framescope.renderers.sdl.library import Sdl
+from framescope.stage.sdl.unread_events import close_requests, drop_motion
 from framescope.stage.window import Cursor, GameWindow
 
 if TYPE_CHECKING:

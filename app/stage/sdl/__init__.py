@@ -1,0 +1,1 @@
+"""What the hosts of all libraries on SDL 2 share."""
