@@ -23,7 +23,7 @@ class Format(NamedTuple):
     """One file format. Its functions are given by name, since their modules bring in numpy."""
 
     suffixes: tuple[str, ...]  # one that ends in .gz is written gzipped
-    magic: bytes  # what its files begin with. Empty for the one that is tried if no other fits
+    magic: bytes  # what its files begin with. Empty for JSON, which is tried if no other fits
     encode: str  # an Encoder in this package
     decode: str | None  # from a binary file to a Capture. None if the format is only for export
 
@@ -31,6 +31,12 @@ class Format(NamedTuple):
 FORMATS = (
     Format((".fscope",), b"framescope.json\0", "fscope.archive.encode", "fscope.archive.decode"),
     Format((".json", ".json.gz"), b"", "trace_event.writer.encode", "trace_event.reader.decode"),
+    Format(
+        (".speedscope",),
+        b"",
+        "trace_event.writer.encode_for_speedscope",
+        "trace_event.reader.decode",
+    ),
     Format((".csv",), b"frame,track,depth", "csv.encode_spans", None),
     Format((".stats.csv",), b"name,kind,file", "csv.encode_statistics", None),
     Format((".html",), b"<!DOCTYPE html>\n<!-- framescope", "html.report_page.encode", None),

@@ -119,7 +119,7 @@ def test_frames_and_history(tmp_path, options, kept):
     )
     assert (done.returncode, done.stdout) == (0, "cleaned up\n")
     events = load_events(tmp_path / "run.json")
-    assert [event["frame"] for event in slices(events, "scope")] == list(kept)
+    assert [event["args"]["frame"] for event in slices(events, "scope")] == list(kept)
 
 
 def test_a_game_that_lives_in_a_thread_is_saved_after_it(tmp_path):

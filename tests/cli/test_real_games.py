@@ -68,7 +68,7 @@ def test_the_demo(tmp_path):
     assert done.returncode == 0 and "Traceback" not in done.stderr
     events = load_events(tmp_path / "run.json")
     for name in ("shadows", "scene", "bloom", "composite"):
-        assert [e["frame"] for e in slices(events, "gpu", name)] == list(range(20))
+        assert [e["args"]["frame"] for e in slices(events, "gpu", name)] == list(range(20))
     for name, least_draws in (("Renderer.draw_sparks", 200), ("Renderer.draw_light_shafts", 1)):
         spans = slices(events, "gpu", name)
         assert sum(span["args"]["draw_calls"] for span in spans) >= 20 * least_draws

@@ -31,7 +31,7 @@ def test_the_shape_of_the_file(profiler, clock, tmp_path):
     )
     assert (span["name"], span["cat"], span["ts"], span["dur"]) == ("physics", "scope", 1000, 2000)
     where = {"file": __file__, "line": line}
-    assert span["args"] == {**where, "level": 3, "tag.line": "of sight"} and span["frame"] == 0
+    assert span["args"] == {**where, "frame": 0, "level": 3, "tag.line": "of sight"}
     assert [(e["name"], e["args"]) for e in events if e["ph"] == "C"] == [
         ("enemies", {"value": 12})
     ]
@@ -91,14 +91,26 @@ def test_no_surrogate_is_escaped_since_perfetto_refuses_the_file(profiler, tmp_p
     assert [(span.site.name, span.tags) for span in spans] == [(n, {n: n}) for n in names]
 
 
-def test_a_scope_has_the_same_args_in_every_frame_so_that_speedscope_merges_it(profiler):
+def test_names_without_emoji_are_ascii_so_that_any_code_page_reads_them(profiler, tmp_path):
+    name = "J\xf6rg \u4e16 \ufffdd800"
+    with profiler.recorder.scope(name):
+        pass
+    profiler.end_frame()
+    profiler.snapshot().save(tmp_path / "run.json")
+    assert (tmp_path / "run.json").read_bytes().isascii()
+    assert [span.site.name for span in spans_of(load(tmp_path / "run.json"))] == [name]
+
+
+def test_for_speedscope_a_scope_has_the_same_args_in_every_frame(profiler, tmp_path):
     for _ in range(3):
         with profiler.recorder.scope("physics"):
             pass
         profiler.end_frame()
-    spans = slices(events_of(profiler.snapshot()), "scope")
-    assert [span["frame"] for span in spans] == [0, 1, 2]
-    assert len({repr(span["args"]) for span in spans}) == 1
+    profiler.snapshot().save(tmp_path / "run.speedscope")
+    spans = slices(load_events(tmp_path / "run.speedscope"), "scope")
+    assert len(spans) == 3 and len({repr(span["args"]) for span in spans}) == 1
+    spans = slices(events_of(load(tmp_path / "run.speedscope")), "scope")
+    assert [span["args"]["frame"] for span in spans] == [0, 1, 2]
 
 
 def test_an_unknown_suffix_is_refused(profiler, tmp_path):

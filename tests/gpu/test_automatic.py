@@ -40,7 +40,7 @@ def test_counts_are_exact_and_sleep_is_no_gpu_time(tmp_path, library, timer):
     assert statistics.median(frame["args"]["gpu_ms"] for frame in frames) < 30
 
     for name, draws, vertices in (("shadows", 2, 52), ("scene", 1, 6)):
-        spans = [span["args"] for span in slices(events, "gpu", name) if span["frame"] > 1]
+        spans = [span["args"] for span in slices(events, "gpu", name) if span["args"]["frame"] > 1]
         assert {span["file"] for span in spans} == {str(GAMES / "known_scene.py")}
         # A pause of the machine's splits a pass in two.
         totals = [sum(span[key] for span in spans) for key in ("draw_calls", "vertices")]
@@ -86,7 +86,7 @@ def test_old_opengl_unhooked_sleeps_and_a_flood_of_passes(tmp_path):
         "gpu_ms"
     ] < 50
     assert (listed["draw_calls"], listed["gpu"]) == (None, "ready")
-    spans = [span for span in slices(events, "gpu") if span["frame"] == 3]
+    spans = [span for span in slices(events, "gpu") if span["args"]["frame"] == 3]
     assert flood["clears"] == sum(span["args"]["clears"] for span in spans) == 3000
     assert len(spans) < 140 and {span["name"] for span in spans} == {"flood"}
 

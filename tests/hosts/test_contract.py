@@ -102,7 +102,7 @@ def test_the_contract(start, library, tmp_path):
     for kind, name in (("wait", "present"), ("wait", wait), ("overlay", "overlay")):
         # raylib's present and its limiter are one call.
         names = (name, f"{name} and frame limiter")
-        seen_in = {e.get("frame") for each in names for e in slices(events, kind, each)}
+        seen_in = {e["args"].get("frame") for each in names for e in slices(events, kind, each)}
         may_skip = (library, name) == ("wgpu", "idle")  # asyncio does not sleep in a late frame
         assert len(seen_in) > (0 if may_skip else 0.9 * len(frames)), name
     assert all(e["args"]["file"].startswith(str(GAMES)) for e in slices(events, "wait", "present"))

@@ -173,7 +173,7 @@ def test_asyncios_sleep_is_idle_and_another_selectors_is_not(tmp_path):
     (tmp_path / "game.py").write_text(textwrap.dedent(ASYNCIO))
     framescope("run", "--overlay=off", "--save", "run.json", "game.py", cwd=tmp_path)
     waits = slices(load_events(tmp_path / "run.json"), "wait", "idle")
-    assert {wait.get("frame") for wait in waits} - {None, 6} == set(range(5))
+    assert {wait["args"].get("frame") for wait in waits} - {None, 6} == set(range(5))
     assert sum(wait["dur"] for wait in waits) > 50_000
 
 

@@ -133,7 +133,7 @@ def test_a_window_destroyed_with_queries_pending_and_then_another(tmp_path):
     files = ["--save", "run.json", "--screenshot", "shot.png"]
     done = framescope("run", *files, "game.py", cwd=tmp_path)
     assert done.returncode == 0 and "Traceback" not in done.stderr
-    timed = {e["frame"] for e in slices(load_events(tmp_path / "run.json"), "gpu", "clear")}
+    timed = {e["args"]["frame"] for e in slices(load_events(tmp_path / "run.json"), "gpu", "clear")}
     assert timed >= {*range(6), *range(8, 14), *range(16, 22)}
     assert 0.2 < covered(np.asarray(Image.open(tmp_path / "shot.png")).astype(int)) < 0.7
 

@@ -100,6 +100,7 @@ def test_everything_survives_being_written_again(tmp_path, name, way):
     assert all(holds(each["args"], TRIANGLES) for each in triangles)
     assert holds(events(trace, "frame")[0]["args"], TRIANGLES | {"clears": 1, "presents": 1})
     assert [each["args"]["level"] for each in events(trace, "scope", "update")] == [3] * 9
+    assert [each["args"]["frame"] for each in triangles] == list(range(21, 30))
     assert events(trace, "counter", "enemies")[-1]["args"]["value"] == 29
     assert [each["args"]["frame"] for each in events(trace, "mark", "new level")] == [26]
     source = (CAPTURES / "game.py").read_text(encoding="utf-8")

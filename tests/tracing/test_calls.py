@@ -239,7 +239,7 @@ def test_attaching_late_and_detaching(tmp_path):
     assert run([sys.executable, "game.py"], tmp_path).stderr == ""
     events = load_events(tmp_path / "run.json")
     for name in ("step", "crc32"):
-        assert [event["frame"] for event in slices(events, "call", name)] == [3, 4, 5]
+        assert [event["args"]["frame"] for event in slices(events, "call", name)] == [3, 4, 5]
 
 
 def test_a_breakpoint_in_a_traced_function(trace, capsys):

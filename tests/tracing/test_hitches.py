@@ -51,7 +51,7 @@ def test_the_first_cause_of_each_planted_hitch_is_the_planted_one(tmp_path):
     assert " hitches\n" in done.stderr and done.stderr.count(":   frame ") == 3
 
     events = load_events(tmp_path / "run.json")
-    collection = max(slices(events, "gc"), key=lambda e: (e.get("frame") == 45, e["dur"]))
+    collection = max(slices(events, "gc"), key=lambda e: (e["args"].get("frame") == 45, e["dur"]))
     assert collection["args"]["generation"] == 2 and collection["args"]["freed"] >= 0
     assert [e["args"]["frame"] for e in events if e["name"] == "WARNING: wave 3"] == [10]
     memory = [event["args"]["value"] for event in events if event["name"] == "memory (MB)"]

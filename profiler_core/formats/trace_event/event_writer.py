@@ -39,7 +39,8 @@ def _joined(*parts: str) -> str:
 class EventWriter:
     """Takes the frames of one capture, in order."""
 
-    def __init__(self, capture: Capture) -> None:
+    def __init__(self, capture: Capture, numbers_spans: bool) -> None:
+        self._numbers_spans = numbers_spans
         self._sites, self._has_frames = capture.sites, capture.has_frames
         self._fields = FrameFields(capture.sites)
         self._origin_ns = 0
@@ -183,14 +184,10 @@ class EventWriter:
     def _spans(
         self, block: Block, frame: int | None, frame_end_ns: int, in_frame: str
     ) -> Iterator[str]:
-        """Yield the events of a block's spans. With None for `frame`, they are still open.
-
-        `in_frame` goes beside the args and not among them: speedscope takes spans whose args
-        differ for different functions.
-        """
+        """Yield the events of a block's spans. With None for `frame`, they are still open."""
         tags, track = block.tags or {}, block.track.number
         own_frame, state = ("null", '"open":true') if frame is None else (str(frame), "")
-        beside = f",{in_frame}" if in_frame else ""
+        in_frame = in_frame if self._numbers_spans else ""
         times_ns = memoryview(block.records).cast("q")
         edges = Counter(times_ns[::3])
         edges.update(times_ns[1::3])
@@ -202,6 +199,7 @@ class EventWriter:
                 yield self._add_tid(track, lane)
                 self._firsts_ns[self._tids[track, lane]] = start_ns
             tid, (fields, args) = self._tids[track, lane], self._site(site)
+            args = _joined(args, in_frame)
             own, submission = f"{own_frame},{depth}", None
             if state or index in tags or block.submissions or block.counts:
                 more, as_text = from_tags(tags.get(index, {}))
@@ -214,7 +212,7 @@ class EventWriter:
                 duration = self._touching_duration(tid, start_ns, end_ns)
             else:
                 duration = to_microseconds(end_ns - start_ns)
-            timing = f'{self._at(tid, start_ns)},"dur":{duration}{beside}'
+            timing = f'{self._at(tid, start_ns)},"dur":{duration}'
             yield f'{{"ph":"X",{fields},{timing},"args":{{{args}}},"own":[{own}]}}'
             if submission:
                 submit_ns, thread = submission

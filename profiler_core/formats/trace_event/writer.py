@@ -20,13 +20,21 @@ _EVENTS_A_PIECE = 100  # a writer in the background lets the game run between pi
 
 def encode(feed: Feed) -> Iterator[bytes]:
     """Yield the bytes of a JSON file, in small pieces."""
-    return _trace(feed, SharedRows(feed.head))
+    return _trace(feed, SharedRows(feed.head), numbers_spans=True)
 
 
-def _trace(feed: Feed, shared_rows: SharedRows) -> Iterator[bytes]:
+def encode_for_speedscope(feed: Feed) -> Iterator[bytes]:
+    """Yield the same, with no frame number in a span's args.
+
+    speedscope takes spans whose args differ for different functions.
+    """
+    return _trace(feed, SharedRows(feed.head), numbers_spans=False)
+
+
+def _trace(feed: Feed, shared_rows: SharedRows, numbers_spans: bool) -> Iterator[bytes]:
     other = {"generator": "framescope", "version": VERSION, **values.head_of(feed.head)}
     yield f'{{"displayTimeUnit":"ms","otherData":{dumps(other)},"traceEvents":[\n'.encode()
-    writer = EventWriter(feed.head)
+    writer = EventWriter(feed.head, numbers_spans)
     for frames in feed.batches:
         yield from _pieces(chain(_listing(shared_rows), writer.events(frames)))
     tail = feed.tail()
@@ -37,7 +45,7 @@ def _trace(feed: Feed, shared_rows: SharedRows) -> Iterator[bytes]:
     for number, kept in enumerate(tail.kept):
         if number:
             yield b","
-        yield from _trace(Feed.of(kept), shared_rows)
+        yield from _trace(Feed.of(kept), shared_rows, numbers_spans)
     yield b"]}\n"
 
 
