@@ -1,11 +1,17 @@
 """The overlay for an engine that owns its loop."""
 
+import operator
+from typing import TYPE_CHECKING
+
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
 from framescope.options import MODES, Options
 from framescope.runtime import runtime
+
+if TYPE_CHECKING:
+    from framescope.renderers.gl.renderer import GlRenderer
 
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}
 
@@ -33,7 +39,9 @@ class Overlay:
             from framescope.ui.refresher import Refresher
             from framescope.view.state import ViewState
 
-        self._make_renderer = GlRenderer
+        self._renderer_type = GlRenderer
+        self._renderer: GlRenderer | None = None
+        self._framebuffer = 0
         options = Options(
             overlay=_checked(mode),
             history=history,
@@ -61,12 +69,20 @@ class Overlay:
         self._input.changed = True
 
     def draw(
-        self, framebuffer_size: tuple[int, int], window_size: tuple[float, float] | None = None
+        self,
+        framebuffer_size: tuple[int, int],
+        window_size: tuple[float, float] | None = None,
+        *,
+        framebuffer: int = 0,
     ) -> None:
         """Draw on the window of the current OpenGL context.
 
-        Give `window_size` if pointer positions are not in framebuffer pixels.
+        Give `window_size` if pointer positions are not in framebuffer pixels. Give
+        `framebuffer`, the GL name of a framebuffer object, to draw into that instead.
         """
+        self._framebuffer = operator.index(framebuffer)
+        if self._renderer:
+            self._renderer.framebuffer = self._framebuffer
         width, height = framebuffer_size
         window_width, window_height = window_size or framebuffer_size
         surface = Surface((int(width), int(height)), (window_width, window_height))
@@ -77,6 +93,11 @@ class Overlay:
             return
         with self._boundary, self._own_time:
             self._refresher.draw(surface, self._make_renderer)
+
+    def _make_renderer(self) -> "GlRenderer":
+        self._renderer = self._renderer_type()
+        self._renderer.framebuffer = self._framebuffer
+        return self._renderer
 
     def mouse_move(self, x: float, y: float) -> bool:
         return self._input.mouse_move((x, y)) and not self._boundary.failed

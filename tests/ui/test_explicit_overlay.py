@@ -17,10 +17,10 @@ def overlay(gl_window):
     fs.resume()
 
 
-def draw(overlay):
+def draw(overlay, **where):
     for _ in range(3):
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-        overlay.draw(SIZE)
+        overlay.draw(SIZE, **where)
         fs.frame()
     return pixels(*SIZE).any()
 
@@ -45,6 +45,27 @@ def test_it_moves_to_a_new_context_with_or_without_close(overlay, gl_window):
     gl_window.close_all()
     gl_window(*SIZE)
     assert draw(overlay)
+
+
+def test_it_draws_into_the_framebuffer_that_is_named_and_not_the_one_that_is_bound(overlay):
+    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    target, colour = GL.glGenFramebuffers(1), GL.glGenRenderbuffers(1)
+    GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, colour)
+    GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_RGBA8, *SIZE)
+    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, target)
+    GL.glFramebufferRenderbuffer(
+        GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, colour
+    )
+
+    def window_has_it():
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, 0)
+        has_it = pixels(*SIZE).any()
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, target)
+        return has_it
+
+    assert draw(overlay, framebuffer=target) and not window_has_it()
+    assert not draw(overlay) and window_has_it()
+    assert draw(overlay, framebuffer=target)
 
 
 def test_without_a_context_it_says_so_once(gl_window, warnings_said):
