@@ -12,8 +12,8 @@ cache_bytecode() {
 }
 
 gl_packages=(libgl1 libgl1-mesa-dri libglx-mesa0 libxcursor1 libxext6 libxi6 libxinerama1 libxrandr2)
-test_packages=("${gl_packages[@]}" xvfb xdotool libegl1 libglu1-mesa libfontconfig1
-  fonts-dejavu-core fonts-wqy-microhei libvulkan1 mesa-vulkan-drivers openbox weston chromium)
+test_packages=("${gl_packages[@]}" xvfb xdotool libegl1 libgles2 libglu1-mesa libglut3.12
+  libfontconfig1 fonts-dejavu-core fonts-wqy-microhei libvulkan1 mesa-vulkan-drivers openbox weston chromium)
 tracer_test_libraries=(coverage gevent hypothesis pillow pygame-ce pytest pytest-timeout pytest-xdist)
 
 # Debian's packages. Elsewhere their names differ, so they are left to the user.

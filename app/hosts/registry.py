@@ -47,6 +47,7 @@ LIBRARIES = (
     Library(Purpose.GRAPHICS, ("zengl",), "zengl", ("zengl",)),
     Library(Purpose.GRAPHICS, ("wgpu.backends.wgpu_native",), "wgpu.host", ("wgpu",)),
     Library(Purpose.GRAPHICS, ("OpenGL.GL", "OpenGL.GLU", *_FRAMEBUFFERS), "opengl.host"),
+    Library(Purpose.GRAPHICS, ("OpenGL.GLES2", "OpenGL.GLES3"), "opengl.host"),
     Library(Purpose.GRAPHICS, _PYGLET_GL, "opengl.host"),
     Library(Purpose.LAYER, ("arcade",), distributions=("arcade",)),
     Library(Purpose.LAYER, ("direct",), loops=("direct.task",)),

@@ -11,8 +11,7 @@ from framescope.core import real_time
 from framescope.core.gpu.gl.entry_points import Gl, current_context
 from framescope.core.own_imports import own_imports
 from framescope.layout.surface import Surface
-from framescope.renderers.gl import thumbnailer
-from framescope.renderers.gl.backdrop import GlBackdrop
+from framescope.renderers.gl import backdrop, thumbnailer
 from framescope.renderers.gl.readback import GlFrameCopier
 from framescope.renderers.picture import Backdrop, FrameCopier, Thumbnailer
 
@@ -93,7 +92,7 @@ class GameWindow(ABC):
         return True
 
     def make_backdrop(self) -> Backdrop:
-        return GlBackdrop()
+        return backdrop.make_backdrop()
 
     def swap(self) -> None:
         """Present, unseen by the hooks."""

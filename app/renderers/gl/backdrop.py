@@ -2,7 +2,8 @@
 
 from contextlib import ExitStack
 
-from framescope.core.gpu.gl.entry_points import Gl
+from framescope.core.gpu.gl.entry_points import NEVER, Gl
+from framescope.renderers.gl.drawn_backdrop import DrawnBackdrop
 from framescope.renderers.gl.settings import (
     DRAW_FRAMEBUFFER,
     READ_FRAMEBUFFER,
@@ -10,10 +11,18 @@ from framescope.renderers.gl.settings import (
     Binding,
 )
 from framescope.renderers.gl.state import GlState
+from framescope.renderers.picture import Backdrop
 
 _COLOR_ATTACHMENT0, _RGBA8, _COLOR_BUFFER_BIT, _NEAREST = 0x8CE0, 0x8058, 0x4000, 0x2600
-_SAMPLE_BUFFERS = 0x80A8
 _WINDOW_FORMATS = (_RGBA8, 0x8051, 0x8C43, 0x8059)  # RGB8, SRGB8_ALPHA8, RGB10_A2
+
+
+def make_backdrop() -> Backdrop:
+    """Return one that suits the current context."""
+    gl = Gl()
+    if gl.has(NEVER, es=(3, 0)) and (state := GlState(gl)).is_multisampled():
+        return DrawnBackdrop(state)
+    return GlBackdrop()
 
 
 class GlBackdrop:
@@ -26,11 +35,9 @@ class GlBackdrop:
 
     def keep(self, pixel_size: tuple[int, int], /, insists: bool = False) -> None:
         gl, state = self._gl, self._state
-        if not (self._may_blit() and gl.has((3, 0), "GL_ARB_framebuffer_object")):
+        if not (gl.has((3, 0), "GL_ARB_framebuffer_object", es=(3, 0)) and self._may_blit()):
             return
-        with ExitStack() as undo:
-            state.impose(undo, [DRAW_FRAMEBUFFER.to(0)])
-            self._is_multisampled = bool(gl.integer(_SAMPLE_BUFFERS))
+        self._is_multisampled = state.is_multisampled()
         # Before 4.4, a multisampled blit is an error unless the formats match exactly.
         may_fail = self._is_multisampled and gl.version < (4, 4)
         if may_fail and not insists:

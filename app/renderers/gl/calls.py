@@ -17,11 +17,13 @@ _ARGUMENT_TYPES: dict[str, tuple[Any, ...]] = {
     "ClearBufferfv": (_I, _I, _P),
     "DrawElements": (_I, _I, _I, _P),
     "GetBufferSubData": (_I, c_ssize_t, c_ssize_t, _P),
+    "GetFramebufferAttachmentParameteriv": (_I, _I, _I, _P),
     "GetFloatv": (_I, _P),
     "GetProgramiv": (_I, _I, _P),
     "GetProgramStageiv": (_I, _I, _I, _P),
     "GetUniformLocation": (_I, c_char_p),
     "GetUniformSubroutineuiv": (_I, _I, _P),
+    "MapBufferRange": (_I, c_ssize_t, c_ssize_t, _I),
     "PixelTransferf": (_I, c_float),
     "ReadPixels": (*[_I] * 6, _P),
     "ShaderSource": (_I, _I, _P, _P),
@@ -32,6 +34,22 @@ _ARGUMENT_TYPES: dict[str, tuple[Any, ...]] = {
     "VertexAttribPointer": (*[_I] * 5, _P),
     "ViewportIndexedf": (_I, *[c_float] * 4),
 }
+_RESULT_TYPES = {"MapBufferRange": _P}
+
+_BY_DRAW_BUFFER = (
+    *("Enablei", "Disablei", "ColorMaski"),
+    *("BlendEquationi", "BlendEquationSeparatei", "BlendFuncSeparatei"),
+)
+_BY_VIEWPORT = ("Enablei", "Disablei", "ScissorIndexed", "ViewportIndexedf")
+# OpenGL ES has these functions only with the suffix of the extension's vendor.
+_ES_EXTENSIONS = {
+    "GL_OES_draw_buffers_indexed": _BY_DRAW_BUFFER,
+    "GL_EXT_draw_buffers_indexed": _BY_DRAW_BUFFER,
+    "GL_OES_viewport_array": _BY_VIEWPORT,
+    "GL_NV_viewport_array": _BY_VIEWPORT,
+    "GL_NV_polygon_mode": ("PolygonMode",),
+    "GL_EXT_clip_control": ("ClipControl",),
+}
 
 
 class GlCalls:
@@ -41,9 +59,18 @@ class GlCalls:
         self._gl = gl
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        function = self._gl.function(f"gl{name}", c_int, *_ARGUMENT_TYPES.get(name, ()))
+        types = _RESULT_TYPES.get(name, c_int), *_ARGUMENT_TYPES.get(name, ())
+        function = self._gl.function(self.full_name(name), *types)
         setattr(self, name, function)
         return function
+
+    def full_name(self, name: str) -> str:
+        """Return what this context calls a function, such as glColorMaskiOES for "ColorMaski"."""
+        for extension, functions in _ES_EXTENSIONS.items() if self._gl.is_es else ():
+            if name in functions and extension in self._gl.extensions:
+                _gl, vendor, _subject = extension.split("_", 2)
+                return f"gl{name}{vendor}"
+        return f"gl{name}"
 
     def create(self, kind: str) -> int:
         """Return the name of a new object. `kind` is such as "Textures"."""

@@ -13,7 +13,7 @@ _TRANSPARENT = (c_float * 4)()
 
 
 class GlLayer:
-    """Needs OpenGL 3.0. Blended onto nothing, ImGui's colours come out multiplied by alpha."""
+    """Needs GL or ES 3.0. Blended onto nothing, ImGui's colours come out multiplied by alpha."""
 
     def __init__(self, state: GlState, triangles: GlTriangles) -> None:
         self._state, self._triangles = state, triangles

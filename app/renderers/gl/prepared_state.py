@@ -31,11 +31,17 @@ def prepare(state: GlState, wanted: Iterable[Setting | Switch], corners: int = 0
     if state.can_pause_feedback:
         required.append((FEEDBACK_ACTIVE, 0))
     settings = [each for each in wanted if isinstance(each, Setting)]
+    switches = tuple([each for each in wanted if isinstance(each, Switch)])
+    unused = () if any(each.is_indexed for each in switches) else ("Enablei", "Disablei")
+
+    def address(call: str) -> int:
+        return 0 if call in unused else gl.address(state.calls.full_name(call))
+
     paste: PreparedState = native.GlPaste(
-        (gl.current_address, gl.context, *(gl.address(f"gl{name}") for name in _CALLS)),
+        (gl.current_address, gl.context, *map(address, _CALLS)),
         tuple(required),
-        tuple([each for each in wanted if isinstance(each, Switch)]),
-        tuple([(gl.address(f"gl{call}"), *rest) for call, *rest in settings]),
+        switches,
+        tuple([(address(call), *rest) for call, *rest in settings]),
         corners,
     )
     return paste

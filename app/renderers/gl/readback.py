@@ -9,7 +9,7 @@ from framescope.renderers.gl.settings import PACK_BUFFER, READ_FRAMEBUFFER
 from framescope.renderers.gl.state import GlState
 from framescope.renderers.picture import Picture
 
-_RGBA, _UNSIGNED_BYTE, _STREAM_READ = 0x1908, 0x1401, 0x88E1
+_RGBA, _UNSIGNED_BYTE, _STREAM_READ, _MAP_READ_BIT = 0x1908, 0x1401, 0x88E1, 1
 
 
 class GlFrameCopier:
@@ -17,8 +17,8 @@ class GlFrameCopier:
 
     def __init__(self) -> None:
         self._gl = gl = Gl()
-        if not gl.has((2, 1)):
-            raise UnsupportedError(f"it needs desktop OpenGL 2.1, not {gl.version_text}")
+        if not gl.has((2, 1), es=(3, 0)):
+            raise UnsupportedError(f"it needs OpenGL 2.1 or OpenGL ES 3.0, not {gl.version_text}")
         self._state = GlState(gl)
         self._buffer = self._state.calls.create("Buffers")
         self._size = (0, 0)
@@ -38,9 +38,16 @@ class GlFrameCopier:
 
     def fetch(self) -> Picture:
         state, (width, height) = self._state, self._size
+        calls, target = state.calls, PACK_BUFFER.target
         pixels = ctypes.create_string_buffer(width * height * 4)
         with ExitStack() as undo:
             state.impose(undo, [PACK_BUFFER.to(self._buffer)])
-            state.calls.GetBufferSubData(PACK_BUFFER.target, 0, len(pixels), pixels)
-        state.calls.delete("Buffers", self._buffer)
+            if not self._gl.is_es:
+                calls.GetBufferSubData(target, 0, len(pixels), pixels)
+            elif address := calls.MapBufferRange(target, 0, len(pixels), _MAP_READ_BIT):
+                ctypes.memmove(pixels, address, len(pixels))
+                calls.UnmapBuffer(target)
+            else:
+                raise UnsupportedError("the driver did not hand over the picture")
+        calls.delete("Buffers", self._buffer)
         return Picture(width, height, pixels.raw, bottom_up=True)

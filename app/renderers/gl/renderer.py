@@ -25,13 +25,14 @@ class GlRenderer(Renderer):
     def __init__(self) -> None:
         self.framebuffer = 0  # the one that stands for the window; it may change between frames
         self._gl = gl = Gl()
-        if not gl.has((2, 1)):
+        if not gl.has((2, 1), es=(3, 0)):
             raise UnsupportedError(
-                f"it needs desktop OpenGL 2.1 or later, and this context is {gl.version_text}"
+                f"it needs OpenGL 2.1 or OpenGL ES 3.0, and this context is {gl.version_text}. "
+                "To see the panels in a second window, add --window to `framescope run`."
             )
         self._state = state = GlState(gl)
         self._triangles, self._textures = GlTriangles(state), ImGuiTextures(state)
-        has_layer = extension.native and gl.has((3, 0))
+        has_layer = extension.native and gl.has((3, 0), es=(3, 0))
         self._layer = GlLayer(state, self._triangles) if has_layer else None
         self._paste: Callable[[], bool] | None = None
         self._paste_is_for = (0, (0, 0))  # a framebuffer and a size

@@ -7,7 +7,7 @@ overwrite all of it, so only index 0 is set.
 
 from typing import NamedTuple
 
-from framescope.core.gpu.gl.entry_points import Gl
+from framescope.core.gpu.gl.entry_points import NEVER, Gl
 
 
 class Setting(NamedTuple):
@@ -60,7 +60,7 @@ _POLYGON_MODE, _FRONT_AND_BACK, _FILL = 0x0B40, 0x0408, 0x1B02
 _CLIP_CONTROL, _LOWER_LEFT, _NEGATIVE_ONE_TO_ONE = (0x935C, 0x935D), 0x8CA1, 0x935E
 _CLIP_DISTANCE0, _MAX_CLIP_DISTANCES = 0x3000, 0x0D32
 
-_NEVER = (99, 0)
+_SRGB_CONTROL = ("GL_ARB_framebuffer_sRGB", "GL_EXT_framebuffer_sRGB", "GL_EXT_sRGB_write_control")
 # What must be off, with the version and the extensions that bring it.
 _HINDRANCES: dict[int, tuple[tuple[int, int], tuple[str, ...]]] = {
     0x0B44: ((1, 0), ()),  # CULL_FACE
@@ -69,25 +69,30 @@ _HINDRANCES: dict[int, tuple[tuple[int, int], tuple[str, ...]]] = {
     0x0B41: ((1, 0), ()),  # POLYGON_SMOOTH
     0x0BF2: ((1, 1), ()),  # COLOR_LOGIC_OP
     0x809E: ((1, 3), ()),  # SAMPLE_ALPHA_TO_COVERAGE
-    0x809F: ((1, 3), ()),  # SAMPLE_ALPHA_TO_ONE
+    0x809F: ((1, 3), ("GL_EXT_multisample_compatibility",)),  # SAMPLE_ALPHA_TO_ONE
     0x80A0: ((1, 3), ()),  # SAMPLE_COVERAGE
     0x8C89: ((3, 0), ("GL_EXT_transform_feedback",)),  # RASTERIZER_DISCARD
-    0x8DB9: ((3, 0), ("GL_ARB_framebuffer_sRGB", "GL_EXT_framebuffer_sRGB")),  # FRAMEBUFFER_SRGB
+    0x8DB9: ((3, 0), _SRGB_CONTROL),  # FRAMEBUFFER_SRGB
     0x8F9D: ((3, 1), ()),  # PRIMITIVE_RESTART
     0x8E51: ((3, 2), ("GL_ARB_texture_multisample",)),  # SAMPLE_MASK
-    0x8890: (_NEVER, ("GL_EXT_depth_bounds_test",)),
-    0x9346: (_NEVER, ("GL_NV_conservative_raster",)),
-    0x9555: (_NEVER, ("GL_NV_scissor_exclusive",)),
-    0x9563: (_NEVER, ("GL_NV_shading_rate_image",)),
-    0x83FC: (_NEVER, ("GL_INTEL_blackhole_render",)),
-    0x83FE: (_NEVER, ("GL_INTEL_conservative_rasterization",)),
+    0x8890: (NEVER, ("GL_EXT_depth_bounds_test",)),
+    0x9346: (NEVER, ("GL_NV_conservative_raster",)),
+    0x9555: (NEVER, ("GL_NV_scissor_exclusive",)),
+    0x9563: (NEVER, ("GL_NV_shading_rate_image",)),
+    0x83FC: (NEVER, ("GL_INTEL_blackhole_render",)),
+    0x83FE: (NEVER, ("GL_INTEL_conservative_rasterization",)),
 }
+# The version of OpenGL ES that brings each. A vendor's extension has one name in both.
+_ES_HINDRANCES = dict.fromkeys((0x0B44, 0x0B71, 0x0B90, 0x809E, 0x80A0), (2, 0))
+_ES_HINDRANCES |= {0x8C89: (3, 0), 0x8E51: (3, 1)}
+_ES_CLIPPING = ("GL_EXT_clip_cull_distance", "GL_APPLE_clip_distance")
 _FIXED_FUNCTION_HINDRANCES = (0x0BC0, 0x0B42)  # ALPHA_TEST, POLYGON_STIPPLE
 
-# Swap bytes, row length, skip rows, skip pixels and alignment, with their defaults.
-_PACKING = {0x0D00: 0, 0x0D02: 0, 0x0D03: 0, 0x0D04: 0, 0x0D05: 4}
-_UNPACKING = {0x0CF0: 0, 0x0CF2: 0, 0x0CF3: 0, 0x0CF4: 0, 0x0CF5: 4}
-_PACK_INVERT_MESA, _UNPACK_CLIENT_STORAGE_APPLE = 0x8758, 0x85B2
+# Row length, skip rows, skip pixels and alignment, with their defaults.
+_PACKING = {0x0D02: 0, 0x0D03: 0, 0x0D04: 0, 0x0D05: 4}
+_UNPACKING = {0x0CF2: 0, 0x0CF3: 0, 0x0CF4: 0, 0x0CF5: 4}
+_PACK_SWAP_BYTES, _UNPACK_SWAP_BYTES, _UNPACK_CLIENT_STORAGE_APPLE = 0x0D00, 0x0CF0, 0x85B2
+_PACK_FLIPS = {"GL_MESA_pack_invert": 0x8758, "GL_ANGLE_pack_reverse_row_order": 0x93A4}
 # The old pipeline for pixels on their way in or out: each channel's scale, its bias, and MAP_COLOR.
 _TRANSFER = dict.fromkeys((0x0D14, 0x0D18, 0x0D1A, 0x0D1C), 1)
 _TRANSFER |= dict.fromkeys((0x0D15, 0x0D19, 0x0D1B, 0x0D1D, 0x0D10), 0)
@@ -104,11 +109,23 @@ class ContextSettings:
     def __init__(self, gl: Gl) -> None:
         self._gl = gl
         # Whether it has these for each index.
-        self._has_masks = gl.has((3, 0))
-        self._has_blend_functions = self._has_masks and gl.has((4, 0), "GL_ARB_draw_buffers_blend")
-        self._has_viewports = self._has_masks and gl.has((4, 1), "GL_ARB_viewport_array")
-        off = [name for name, (since, names) in _HINDRANCES.items() if gl.has(since, *names)]
-        off += range(_CLIP_DISTANCE0, _CLIP_DISTANCE0 + gl.integer(_MAX_CLIP_DISTANCES))
+        self._has_masks = gl.has(
+            (3, 0), "GL_OES_draw_buffers_indexed", "GL_EXT_draw_buffers_indexed", es=(3, 2)
+        )
+        if gl.is_es:
+            self._has_blend_functions = self._has_masks
+            self._has_viewports = gl.has(NEVER, "GL_OES_viewport_array", "GL_NV_viewport_array")
+        else:
+            has_blending = gl.has((4, 0), "GL_ARB_draw_buffers_blend")
+            self._has_blend_functions = self._has_masks and has_blending
+            self._has_viewports = self._has_masks and gl.has((4, 1), "GL_ARB_viewport_array")
+        off = [
+            name
+            for name, (since, extensions) in _HINDRANCES.items()
+            if gl.has(since, *extensions, es=_ES_HINDRANCES.get(name, NEVER))
+        ]
+        if gl.has((1, 0), *_ES_CLIPPING):
+            off += range(_CLIP_DISTANCE0, _CLIP_DISTANCE0 + gl.integer(_MAX_CLIP_DISTANCES))
         if gl.has_fixed_function:
             off += _FIXED_FUNCTION_HINDRANCES
         self._hindrances = [Switch(name) for name in off]
@@ -124,14 +141,15 @@ class ContextSettings:
 
     def framebuffer(self, which: Binding, name: int) -> list[Setting]:
         """Return the settings that bind a framebuffer: none, in a context that has only one."""
-        if self._gl.has((3, 0), "GL_ARB_framebuffer_object"):
+        if self._gl.has((3, 0), "GL_ARB_framebuffer_object", es=(3, 0)):
             return [which.to(name)]
         has_extension = "GL_EXT_framebuffer_object" in self._gl.extensions
         return [_FRAMEBUFFER_EXT.to(name)] if has_extension else []
 
     def blend_call(self, call: str, names: tuple[int, ...], wanted: tuple[int, ...]) -> Setting:
         if self._has_blend_functions:
-            return Setting(call + ("i" if self._gl.has((4, 0)) else "iARB"), (0,), names, wanted)
+            suffix = "i" if self._gl.has((4, 0), es=(3, 0)) else "iARB"
+            return Setting(call + suffix, (0,), names, wanted)
         return Setting(call, (), names, wanted)
 
     def scissor_box(self, box: tuple[int, ...]) -> Setting:
@@ -156,27 +174,28 @@ class ContextSettings:
             else Setting("Viewport", (), (_VIEWPORT,), whole),
         ]
         sides = (FRONT, BACK) if gl.has_fixed_function else (_FRONT_AND_BACK,)
-        for position, side in enumerate(sides):
+        for position, side in enumerate(sides if gl.has((1, 0), "GL_NV_polygon_mode") else ()):
             settings.append(Setting("PolygonMode", (side,), (_POLYGON_MODE,), (_FILL,), position))
-        if gl.has((3, 3), "GL_ARB_sampler_objects"):
+        if gl.has((3, 3), "GL_ARB_sampler_objects", es=(3, 0)):
             settings.append(Setting("BindSampler", (0,), (_SAMPLER_BINDING,), (0,)))
-        if gl.has((4, 5), "GL_ARB_clip_control"):
+        if gl.has((4, 5), "GL_ARB_clip_control", "GL_EXT_clip_control"):
             wanted = _LOWER_LEFT, _NEGATIVE_ONE_TO_ONE
             settings.append(Setting("ClipControl", (), _CLIP_CONTROL, wanted))
         return settings
 
     def uploading(self) -> list[Setting | Switch]:
         """Return what makes a texture take our pixels as they are."""
-        stores = dict(_UNPACKING)
+        stores = _UNPACKING | ({} if self._gl.is_es else {_UNPACK_SWAP_BYTES: 0})
         if "GL_APPLE_client_storage" in self._gl.extensions:
             stores[_UNPACK_CLIENT_STORAGE_APPLE] = 0
         return [UNPACK_BUFFER.to(0), *self._plain_pixels(stores)]
 
     def reading(self, buffer: int) -> list[Setting | Switch]:
         """Return what makes glReadPixels put pixels in `buffer` as they are."""
-        stores = dict(_PACKING)
-        if "GL_MESA_pack_invert" in self._gl.extensions:
-            stores[_PACK_INVERT_MESA] = 0
+        stores = _PACKING | ({} if self._gl.is_es else {_PACK_SWAP_BYTES: 0})
+        for extension, flip in _PACK_FLIPS.items():
+            if extension in self._gl.extensions:
+                stores[flip] = 0
         return [PACK_BUFFER.to(buffer), *self._plain_pixels(stores)]
 
     def _plain_pixels(self, stores: dict[int, int]) -> list[Setting | Switch]:

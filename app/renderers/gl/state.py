@@ -11,7 +11,7 @@ from framescope.renderers.gl import settings
 from framescope.renderers.gl.calls import GlCalls
 from framescope.renderers.gl.settings import Binding, ContextSettings, Setting, Switch
 
-_DOUBLEBUFFER, _DELETE_STATUS, _LINK_STATUS = 0x0C32, 0x8B80, 0x8B82
+_DOUBLEBUFFER, _SAMPLE_BUFFERS, _DELETE_STATUS, _LINK_STATUS = 0x0C32, 0x80A8, 0x8B80, 0x8B82
 _FEEDBACK_PAUSED, FEEDBACK_ACTIVE = 0x8E23, 0x8E24
 _LIST_INDEX, _RENDER_MODE, _RENDER = 0x0B33, 0x0C40, 0x1C00
 _FIRST_ADVANCED_EQUATION = 0x9294
@@ -31,7 +31,7 @@ class GlState:
 
     def __init__(self, gl: Gl) -> None:
         self.gl, self.calls, self.settings = gl, GlCalls(gl), ContextSettings(gl)
-        self.can_pause_feedback = gl.has((4, 0), "GL_ARB_transform_feedback2")
+        self.can_pause_feedback = gl.has((4, 0), "GL_ARB_transform_feedback2", es=(3, 0))
         self.requirements: list[Requirement] = []
         if gl.has_fixed_function:
             self.requirements = [
@@ -41,6 +41,8 @@ class GlState:
         self._shown_buffer = self._find_shown_buffer()
 
     def _find_shown_buffer(self) -> int:
+        if self.gl.is_es:
+            return settings.BACK
         with ExitStack() as undo:
             self.impose(undo, self.settings.framebuffer(settings.DRAW_FRAMEBUFFER, 0))
             # EGL calls the only buffer of an off-screen surface its back.
@@ -57,9 +59,17 @@ class GlState:
             return bind
         if which == settings.READ_FRAMEBUFFER:
             choose = Setting("ReadBuffer", (), (settings.READ_BUFFER,), (self._shown_buffer,))
+        elif self.gl.is_es:  # it has no glDrawBuffer, and a window has one buffer to draw on
+            return bind
         else:
             choose = Setting("DrawBuffer", (), (settings.DRAW_BUFFER,), (self._shown_buffer,))
         return [*bind, choose]
+
+    def is_multisampled(self) -> bool:
+        """Return whether the window is."""
+        with ExitStack() as undo:
+            self.impose(undo, self.settings.framebuffer(settings.DRAW_FRAMEBUFFER, 0))
+            return bool(self.gl.integer(_SAMPLE_BUFFERS))
 
     def obstacle(self) -> str:
         """Return what the game is doing that forbids us to draw just now, or nothing."""

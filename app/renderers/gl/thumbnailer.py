@@ -7,15 +7,16 @@ says that the GPU has filled it.
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from ctypes import c_int, c_ssize_t, c_uint, c_uint64, c_void_p
+from ctypes import c_int, c_uint, c_uint64, c_void_p
 from typing import NamedTuple
 
 from framescope.core.extension import native
 from framescope.core.gpu.gl import noted_state
-from framescope.core.gpu.gl.entry_points import Gl
+from framescope.core.gpu.gl.entry_points import NEVER, Gl
 from framescope.core.model.thumbnails import MAX_PIXELS, Thumbnail
 from framescope.renderers.gl import prepared_state
 from framescope.renderers.gl.settings import (
+    BACK,
     DRAW_FRAMEBUFFER,
     PACK_BUFFER,
     READ_FRAMEBUFFER,
@@ -25,7 +26,8 @@ from framescope.renderers.gl.settings import (
 from framescope.renderers.gl.state import GlState
 
 BUFFERS = 3  # a GPU that is further behind than this goes without a thumbnail
-_COLOR_ATTACHMENT0, _COLOR_BUFFER_BIT, _LINEAR, _SAMPLE_BUFFERS = 0x8CE0, 0x4000, 0x2601, 0x80A8
+_COLOR_ATTACHMENT0, _COLOR_BUFFER_BIT, _LINEAR = 0x8CE0, 0x4000, 0x2601
+_RGB8, _RGB, _COLOR_ENCODING, _SRGB = 0x8051, 0x1907, 0x8210, 0x8C40
 _RGBA8, _RGBA, _UNSIGNED_BYTE, _STREAM_READ, _MAP_READ_BIT = 0x8058, 0x1908, 0x1401, 0x88E1, 1
 _COMMANDS_COMPLETE, _SIGNALLED = 0x9117, (0x911A, 0x911C)
 _SOFTWARE = ("llvmpipe", "softpipe", "Software")
@@ -43,7 +45,20 @@ class _Exposure(NamedTuple):
 
 
 def is_possible(gl: Gl) -> bool:
+    if gl.has(NEVER, es=(3, 0)):
+        state = GlState(gl)
+        return not (state.is_multisampled() and _is_srgb(state))
     return gl.has((3, 0)) and gl.has((3, 2), "GL_ARB_sync")
+
+
+def _is_srgb(state: GlState) -> bool:
+    """OpenGL ES copies such a window only to an sRGB texture, from which it may not blit."""
+    with ExitStack() as undo:
+        state.impose(undo, [READ_FRAMEBUFFER.to(0)])
+        state.calls.GetFramebufferAttachmentParameteriv(
+            READ_FRAMEBUFFER.target, BACK, _COLOR_ENCODING, encoding := (c_int * 1)()
+        )
+    return bool(encoding[0] == _SRGB)
 
 
 class GlThumbnailer:
@@ -57,7 +72,7 @@ class GlThumbnailer:
         self._fence = gl.function("glFenceSync", c_void_p, c_uint, c_uint)
         self._ask_fence = gl.function("glClientWaitSync", c_uint, c_void_p, c_uint, c_uint64)
         self._delete_fence = gl.function("glDeleteSync", None, c_void_p)
-        self._map = gl.function("glMapBufferRange", c_void_p, c_int, c_ssize_t, c_ssize_t, c_int)
+        self._map = calls.MapBufferRange
         self._is_software = any(name in gl.renderer for name in _SOFTWARE)
 
         self._small, self._resolved = (
@@ -76,9 +91,7 @@ class GlThumbnailer:
                 *state.settings.reading(self._buffers[0]),
             ],
         )
-        with ExitStack() as undo:
-            state.impose(undo, [DRAW_FRAMEBUFFER.to(0)])
-            self._is_multisampled = bool(gl.integer(_SAMPLE_BUFFERS))
+        self._is_multisampled = state.is_multisampled()
 
     def is_usable(self) -> bool:
         return self._gl.is_current()
@@ -148,7 +161,10 @@ class GlThumbnailer:
             with ExitStack() as undo:
                 bindings = TEXTURE.to(texture), DRAW_FRAMEBUFFER.to(framebuffer)
                 state.impose(undo, [*bindings, UNPACK_BUFFER.to(0)])
-                layout = _RGBA8, *own_size, 0, _RGBA, _UNSIGNED_BYTE
+                # OpenGL ES will not copy a window that has no alpha to a texture that has.
+                is_opaque = self._gl.is_es and texture == self._resolved.texture
+                stored, channels = (_RGB8, _RGB) if is_opaque else (_RGBA8, _RGBA)
+                layout = stored, *own_size, 0, channels, _UNSIGNED_BYTE
                 calls.TexImage2D(TEXTURE.target, 0, *layout, None)
                 calls.FramebufferTexture2D(
                     DRAW_FRAMEBUFFER.target, _COLOR_ATTACHMENT0, TEXTURE.target, texture, 0

@@ -1,15 +1,13 @@
 """ImGui's triangles in GL buffers, and the one shader program that draws them."""
 
-import ctypes
 from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core.notices import UnsupportedError
 from framescope.dear_imgui.library import imgui, memory_at
 from framescope.renderers.draw_copy import Box
-from framescope.renderers.gl import settings
+from framescope.renderers.gl import programs, settings
 from framescope.renderers.gl.settings import Setting
 from framescope.renderers.gl.state import GlState
 
@@ -29,18 +27,6 @@ FRAGMENT_IN vec2 uv; FRAGMENT_IN vec4 colour;
 DECLARE_RESULT
 void main() { RESULT = colour * SAMPLE(picture, uv); }
 """
-_WORDS = ("VERTEX_IN", "VERTEX_OUT", "FRAGMENT_IN", "DECLARE_RESULT", "RESULT", "SAMPLE")
-_OLD_WORDS = ("attribute", "varying", "varying", "", "gl_FragColor", "texture2D")
-_NEW_WORDS = ("in", "out", "in", "out vec4 result;", "result", "texture")
-# By the least OpenGL that has them, the newest first.
-_DIALECTS = {
-    (3, 2): ("#version 150", _NEW_WORDS),
-    (3, 1): ("#version 140", _NEW_WORDS),
-    (3, 0): ("#version 130", _NEW_WORDS),
-    (2, 1): ("#version 120", _OLD_WORDS),
-}
-
-_VERTEX_SHADER, _FRAGMENT_SHADER, _LINK_STATUS = 0x8B31, 0x8B30, 0x8B82
 _ELEMENT_ARRAY_BUFFER, _STREAM_DRAW, _TRIANGLES = 0x8893, 0x88E0, 4
 _UNSIGNED_BYTE, _UNSIGNED_INT, _FLOAT = 0x1401, 0x1405, 0x1406
 _CLIENT_VERTEX_ARRAY_BIT, _TEXTURE0, _TEXTURE_COORD_ARRAY = 2, 0x84C0, 0x8078
@@ -78,39 +64,22 @@ class _Command(NamedTuple):
 class GlTriangles:
     def __init__(self, state: GlState) -> None:
         self._state, self._calls = state, state.calls
-        self._program = self._link()
+        locations = {each.name: each.location for each in _ATTRIBUTES}
+        self._program = programs.link(state, _VERTEX_SOURCE, _FRAGMENT_SOURCE, locations)
         self._scale_location = self._calls.GetUniformLocation(self._program, b"scale")
         self._vertices, self._indices = self._calls.create("Buffers"), self._calls.create("Buffers")
         self._commands: list[_Command] = []
         self.size = (0, 0)
         self.in_use = [Setting("UseProgram", (), (settings.CURRENT_PROGRAM,), (self._program,))]
         # Apple's legacy context has no vertex array objects, whatever its extensions suggest.
-        self._array = self._calls.create("VertexArrays") if state.gl.has((3, 0)) else 0
+        has_arrays = state.gl.has((3, 0), es=(3, 0))
+        self._array = self._calls.create("VertexArrays") if has_arrays else 0
         if self._array:
             bind = Setting("BindVertexArray", (), (settings.VERTEX_ARRAY_BINDING,), (self._array,))
             self.in_use.append(bind)
             with ExitStack() as undo:
                 state.impose(undo, [bind])
                 self._point_at_buffers(undo)
-
-    def _link(self) -> int:
-        calls, gl = self._calls, self._state.gl
-        version, words = next(each for least, each in _DIALECTS.items() if gl.has(least))
-        defines = "".join(f"#define {a} {b}\n" for a, b in zip(_WORDS, words, strict=True))
-        program: int = calls.CreateProgram()
-        for kind, body in ((_VERTEX_SHADER, _VERTEX_SOURCE), (_FRAGMENT_SHADER, _FRAGMENT_SOURCE)):
-            shader, source = calls.CreateShader(kind), f"{version}\n{defines}{body}".encode()
-            calls.ShaderSource(shader, 1, (ctypes.c_char_p * 1)(source), None)
-            calls.CompileShader(shader)
-            calls.AttachShader(program, shader)
-            calls.DeleteShader(shader)
-        for attribute in _ATTRIBUTES:
-            calls.BindAttribLocation(program, attribute.location, attribute.name)
-        calls.LinkProgram(program)
-        if not calls.about_program(program, _LINK_STATUS):
-            calls.DeleteProgram(program)
-            raise UnsupportedError(f"{gl.renderer} did not accept its shaders")
-        return program
 
     def _point_at_buffers(self, undo: ExitStack) -> None:
         self._state.impose(undo, [settings.ARRAY_BUFFER.to(self._vertices)])

@@ -11,6 +11,8 @@ from framescope.core.notices import warn_once
 from framescope.core.recorder.backend import Backend
 
 _EXTENSIONS = ("GL_ARB_timer_query", "GL_EXT_timer_query", "GL_EXT_disjoint_timer_query")
+_DESKTOP_NEED = "OpenGL 3.3, GL_ARB_timer_query or a like extension"
+_ES_NEED = "GL_EXT_disjoint_timer_query, which the driver lacks"
 
 
 class GlApi:
@@ -23,10 +25,8 @@ class GlApi:
     def open_source(self, query_options: QueryOptions, /) -> TimestampSource:
         api = entry_points.Gl()
         if not api.has((3, 3), *_EXTENSIONS):
-            raise NoTimerError(
-                f"timers need OpenGL 3.3, GL_ARB_timer_query or a like extension, "
-                f"and this context is {api.version_text}"
-            )
+            need = _ES_NEED if api.is_es else _DESKTOP_NEED
+            raise NoTimerError(f"timers need {need}, and this context is {api.version_text}")
         calls = GlQueryCalls(api, self._backend)
         if query_options.timer != "elapsed":
             try:

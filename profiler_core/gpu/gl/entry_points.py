@@ -17,6 +17,7 @@ from framescope.core.notices import UnsupportedError
 _VENDOR, _RENDERER, _VERSION, _EXTENSIONS = 0x1F00, 0x1F01, 0x1F02, 0x1F03
 _NUM_EXTENSIONS, _CONTEXT_FLAGS, _CONTEXT_PROFILE_MASK = 0x821D, 0x821E, 0x9126
 _FORWARD_COMPATIBLE_BIT, _COMPATIBILITY_PROFILE_BIT = 1, 2
+NEVER = (99, 0)  # the version of what only an extension brings
 
 
 class _Binding(NamedTuple):
@@ -134,9 +135,9 @@ class Gl:
             return bool(profile & _COMPATIBILITY_PROFILE_BIT)
         return self.version == (3, 0) or "GL_ARB_compatibility" in self.extensions
 
-    def has(self, version: tuple[int, int], *extensions: str) -> bool:
-        """Return whether a feature is there, by desktop version or by extension."""
-        in_core = not self.is_es and self.version >= version
+    def has(self, version: tuple[int, int], *extensions: str, es: tuple[int, int] = NEVER) -> bool:
+        """Return whether a feature is there: by desktop version, by extension or by ES version."""
+        in_core = self.version >= (es if self.is_es else version)
         return in_core or not self.extensions.isdisjoint(extensions)
 
     def is_current(self) -> bool:

@@ -28,7 +28,8 @@ class _GlTimer(TimestampSource):
         if self.bits <= 0:
             raise NoTimerError(f"{self.name} has a counter of 0 bits on {self._gl.renderer}")
         self.warning = LLVMPIPE_WARNING if "llvmpipe" in self._gl.renderer else ""
-        self.device = f"{self._gl.renderer}, OpenGL {self._gl.version_text}"
+        version = self._gl.version_text.removeprefix("OpenGL ")  # as that of ES begins
+        self.device = f"{self._gl.renderer}, OpenGL {version}"
         self._sentinel = 0
         self._unread: set[int] = set()
         self._void: set[int] = set()
@@ -86,7 +87,9 @@ class GlTimestamps(_GlTimer):
     def __init__(self, calls: GlQueryCalls) -> None:
         gl = calls.gl
         if not (calls.has_arb or (gl.is_es and gl.version >= (3, 0))):
-            raise NoTimerError(f"OpenGL {gl.version_text} has no timestamps")
+            raise NoTimerError(
+                f"OpenGL {gl.version_text.removeprefix('OpenGL ')} has no timestamps"
+            )
         super().__init__(calls, _TIMESTAMP)
         counter = f"glQueryCounter{calls.suffix}"
         self._query_counter = gl.function(counter, None, c_uint, c_uint)
