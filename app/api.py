@@ -60,6 +60,7 @@ def attach(
     *,
     overlay: str = "full",
     window: bool = False,
+    children: bool = False,
     history: int | None = None,
     budget_ms: float | None = None,
     gpu_latency: int | None = None,

@@ -82,6 +82,7 @@ class Options:
 
     overlay: str = _row("full", "off loads no UI code", choices=(*MODES, "off"))
     window: bool = _row(False, "the panels in a window of their own, and none in the game")
+    children: bool = _row(False, "profile a game that the program starts as a child process, too")
     history: int | None = _row(
         None,
         "frames kept (600, or all --frames with --save)",

@@ -40,6 +40,11 @@ class Runtime:
         self.own_overlays = 0  # Overlay objects that the game draws itself
         self.embedded: Embedded | None = None
         self.sender: Sender | None = None  # to the second window
+        # With `children`, any process may be the game, and only a window tells.
+        self.before_first_frame: Callable[[], None] | None = None
+        self.on_window: Callable[[], None] | None = None
+        self._awaits_frame = self._awaits_window = self._is_forked = False
+        self._program = ""
         self._options = Options()
         self._ended_by_hand: bool | None = None
         self._closing_site = profiler.sites.intern("close frame", Kind.OVERLAY)
@@ -50,6 +55,9 @@ class Runtime:
             self._ended_by_hand = None
             return
         self._ended_by_hand = by_hand
+        if self._awaits_frame:
+            self._begin_frames()
+            ended_ns = 0  # so that this is part of start-up
         start_ns = self.profiler.end_frame(ended_ns)
         if self.after_frame:
             self.after_frame()
@@ -94,20 +102,55 @@ class Runtime:
 
     def attach(self, options: Options, main_module: str | None = None, program: str = "") -> None:
         if self.attachment is None:
-            self.configure(options)
-            if main_module is None:
-                spec = getattr(sys.modules.get("__main__"), "__spec__", None)
-                main_module = getattr(spec, "name", "")
-            self.profiler.game_code.set_main_module(main_module or "")
-            self.signal_handlers.install()
+            self._name_main_module(main_module)
+            self._program = program
+            self.attach_dormant(options)
             with own_imports:
-                from framescope.hosts.attachment import Attachment
-
-                self.attachment = Attachment(self, options)
-            if options.window:
-                self._open_window(options, program or (sys.argv[0] if sys.argv else ""))
+                assert self.attachment
+                self.attachment.start_measuring()
+            if not options.children:
+                self._awaits_frame = False
+                self.saw_window()
             if not self.profiler.frame_number:
                 self.profiler.restart_frame()
+
+    def attach_dormant(self, options: Options) -> None:
+        """Hook the libraries, but measure nothing until this process shows a window."""
+        self.configure(options)
+        self.signal_handlers.install()
+        with own_imports:
+            from framescope.hosts.attachment import Attachment
+
+            self.attachment = Attachment(self, options)
+        self._awaits_frame = self._awaits_window = True
+
+    def _name_main_module(self, name: str | None = None) -> None:
+        if name is None:
+            name = getattr(getattr(sys.modules.get("__main__"), "__spec__", None), "name", "")
+        self.profiler.game_code.set_main_module(name or "")
+
+    def saw_window(self) -> None:
+        """Start whatever was waiting to know that this process has a window."""
+        if not (self._awaits_window and self.attachment):
+            return
+        self._awaits_window = False
+        if not self.attachment.is_measuring:
+            with Boundary("profiling a child process"), own_imports:
+                self._name_main_module()
+                self.saves.label = f"-{os.getpid()}"
+                if self._is_forked:
+                    self.profiler.start_afresh()
+                self.attachment.start_measuring()
+        if (options := self.attachment.options).window:
+            self._open_window(options, self._program or (sys.argv[0] if sys.argv else ""))
+        if self.on_window:
+            self.on_window()
+
+    def _begin_frames(self) -> None:
+        self._awaits_frame = False
+        self.saw_window()
+        if self.before_first_frame:
+            self.before_first_frame()
 
     def _open_window(self, options: Options, program: str) -> None:
         assert self.attachment
@@ -136,6 +179,7 @@ class Runtime:
 
     def detach(self) -> None:
         attachment, self.attachment = self.attachment, None
+        self._awaits_frame = False
         self.freezer.thaw()
         if self.sender:
             self.sender.finish()
@@ -147,14 +191,24 @@ class Runtime:
 
     def after_fork_in_child(self) -> None:
         """The child may record. The window, and the files to write at exit, are the parent's."""
-        self.profiler.after_fork_in_child()
+        may_be_a_game = bool(self.attachment and self.attachment.options.children)
+        self.profiler.after_fork_in_child(may_be_a_game)
         interrupts.after_fork_in_child()
         self.freezer.after_fork_in_child()
         self.after_frame = self.saves.stream = None
         if self.sender:
             self.sender.after_fork_in_child()
-        if self.attachment:
+        if self.attachment and may_be_a_game:
+            self._fall_dormant(self.attachment)
+        elif self.attachment:
             self.attachment.stage.disown()
+
+    def _fall_dormant(self, attachment: "Attachment") -> None:
+        self._awaits_frame = self._awaits_window = self._is_forked = True
+        self.sender = self._ended_by_hand = None
+        attachment.stop_measuring()
+        if window := attachment.stage.window:
+            attachment.stage.forget(window)
 
 
 runtime = Runtime(Profiler())

@@ -1,6 +1,7 @@
 """What attach() sets up: the stage, and a host for each game library that appears."""
 
 import importlib
+import time
 from functools import partial
 from types import ModuleType
 
@@ -10,6 +11,7 @@ from framescope.hosts import event_loop, memory, python
 from framescope.hosts.registry import LIBRARIES, Library, Purpose
 from framescope.hosts.unsupported import Unsupported
 from framescope.options import Options
+from framescope.patching.patches import Patches
 from framescope.patching.warning_relay import relay_warnings
 from framescope.stage.owner import StageOwner
 from framescope.stage.stage import Stage
@@ -19,6 +21,8 @@ class Attachment:
     def __init__(self, owner: StageOwner, options: Options) -> None:
         self.stage = stage = Stage(owner, options)
         self.has_host = False
+        self._owner, self.options = owner, options
+        self._measuring: Patches | None = None
         self.unsupported = Unsupported(owner.profiler, lambda: self.has_host)
         if options.draws_overlay:
             stage.imports.surround("glfw", bundled_glfw.shared_with_pyglfw)
@@ -32,8 +36,24 @@ class Attachment:
         for name in event_loop.HUBS:
             stage.when_imported(name, partial(event_loop.install_hub, stage))
         relay_warnings(stage.patches)
-        python.install(stage, options)
-        memory.install(stage, owner, options)
+        stage.time_waits(time, "sleep", "time.sleep")
+        stage.patches.rebind_imported_names()
+
+    @property
+    def is_measuring(self) -> bool:
+        return self._measuring is not None
+
+    def start_measuring(self) -> None:
+        """Begin what costs a program with no window something too: tracing, sampling and so on."""
+        if not self._measuring:
+            self._measuring = patches = Patches()
+            python.install(self.stage, patches, self.options)
+            memory.install(self.stage, patches, self._owner, self.options)
+
+    def stop_measuring(self) -> None:
+        patches, self._measuring = self._measuring, None
+        if patches:
+            patches.undo()
 
     def _install(self, library: Library, module: ModuleType) -> None:
         self.has_host |= library.purpose == Purpose.WINDOW
@@ -43,4 +63,5 @@ class Attachment:
 
     def undo(self) -> None:
         self.unsupported.cancel()
+        self.stop_measuring()
         self.stage.close()

@@ -11,11 +11,12 @@ from framescope.core.live.memory_log import MemoryLog
 from framescope.core.notices import Boundary, warn_once
 from framescope.core.tracing.allocations import AllocationSampler
 from framescope.options import Options
+from framescope.patching.patches import Patches
 from framescope.stage.owner import StageOwner
 from framescope.stage.stage import Stage
 
 
-def install(stage: Stage, owner: StageOwner, options: Options) -> None:
+def install(stage: Stage, patches: Patches, owner: StageOwner, options: Options) -> None:
     profiler = owner.profiler
     if not (native := profiler.backend.native):
         if options.memory:
@@ -25,19 +26,19 @@ def install(stage: Stage, owner: StageOwner, options: Options) -> None:
     allocations = None
     if options.memory:
         with Boundary("sampling allocations"):
-            allocations = _sample_allocations(stage)
+            allocations = _sample_allocations(stage, patches)
     log = MemoryLog(
         profiler.state, profiler.history, lambda: owner.source.held, native, allocations
     )
     log.has_overlay = options.draws_overlay
     profiler.closer.add(log, "following memory", is_occasional=not allocations)
-    stage.patches.cleanups.append(partial(profiler.closer.remove, log))
+    patches.cleanups.append(partial(profiler.closer.remove, log))
 
 
-def _sample_allocations(stage: Stage) -> AllocationSampler:
+def _sample_allocations(stage: Stage, patches: Patches) -> AllocationSampler:
     sampler = AllocationSampler(stage.profiler.state)
     atexit.register(sampler.stop)  # before Python takes its threads apart
-    stage.patches.cleanups += [sampler.stop, partial(atexit.unregister, sampler.stop)]
+    patches.cleanups += [sampler.stop, partial(atexit.unregister, sampler.stop)]
     for name in ("numpy._core._multiarray_umath", "numpy.core._multiarray_umath"):
         stage.when_imported(name, _hook_numpy)
     stage.when_imported("pygame.base", _hook_pygame)

@@ -1,8 +1,7 @@
-"""What Python itself hides: calls, collections, imports, sleeps, log records and memory."""
+"""What Python itself hides: calls, collections, imports, log records and memory."""
 
 import atexit
 import sys
-import time
 from functools import partial
 from typing import Any
 
@@ -16,15 +15,14 @@ from framescope.core.tracing.greenlets import GreenletSwitches
 from framescope.core.tracing.interpreter import CollectionTimer, LogMarker, MemoryCounter
 from framescope.core.tracing.tracer import Tracer
 from framescope.options import Options
+from framescope.patching.patches import Patches
 from framescope.stage.stage import Stage
 
 
-def install(stage: Stage, options: Options) -> None:
-    profiler, patches = stage.profiler, stage.patches
-    stage.time_waits(time, "sleep", "time.sleep")
-    patches.rebind_imported_names()
+def install(stage: Stage, patches: Patches, options: Options) -> None:
+    profiler = stage.profiler
     CollectionTimer(profiler.state)
-    stage.when_imported("logging", partial(_mark_log_records, stage))
+    stage.when_imported("logging", partial(_mark_log_records, profiler, patches))
     # The rest is left out without C, where it would be slow or show in the game's stack.
     if native := profiler.backend.native:
         memory = MemoryCounter(profiler.state, native.resident_bytes)
@@ -35,7 +33,7 @@ def install(stage: Stage, options: Options) -> None:
             "_find_and_load",
             lambda real: profiler.recorder.wrap_calls(real, "import", Kind.IMPORT, False),
         )
-        stage.when_imported("greenlet", partial(_follow_greenlets, stage))
+        stage.when_imported("greenlet", partial(_follow_greenlets, profiler, patches))
         if options.sample:
             profiler.start_sampling()
     else:
@@ -46,8 +44,8 @@ def install(stage: Stage, options: Options) -> None:
         profiler.closer.add(comments, "reading ignore comments", is_occasional=True)
         patches.cleanups.append(partial(profiler.closer.remove, comments))
     patches.cleanups.append(partial(_stop, profiler))
-    atexit.unregister(_stop)
-    atexit.register(_stop, profiler)  # our callbacks must not run once modules are torn down
+    atexit.unregister(_stop_at_exit)
+    atexit.register(_stop_at_exit, profiler)
     if options.trace and native:
         with Boundary("automatic tracing"):
             profiler.tracer = Tracer(profiler.state, options.include, options.exclude)
@@ -57,23 +55,27 @@ def install(stage: Stage, options: Options) -> None:
         patches.cleanups.append(partial(profiler.closer.remove, calls))
 
 
-def _mark_log_records(stage: Stage, logging: Any) -> None:
+def _mark_log_records(profiler: Profiler, patches: Patches, logging: Any) -> None:
     if hasattr(logging, "Logger"):  # else it is the game's own logging.py
-        marker = LogMarker(stage.profiler.state)
-        stage.patches.hook(logging.Logger, "callHandlers", marker.call_handlers)
+        marker = LogMarker(profiler.state)
+        patches.hook(logging.Logger, "callHandlers", marker.call_handlers)
 
 
-def _follow_greenlets(stage: Stage, greenlet: Any) -> None:
+def _follow_greenlets(profiler: Profiler, patches: Patches, greenlet: Any) -> None:
     if hasattr(greenlet, "settrace"):  # else it is the game's own greenlet.py
-        profiler = stage.profiler
         switches = GreenletSwitches(profiler.state, greenlet, lambda: profiler.tracer)
-        stage.patches.cleanups.append(switches.stop)
+        patches.cleanups.append(switches.stop)
         atexit.register(switches.stop)
+
+
+def _stop_at_exit(profiler: Profiler) -> None:
+    """Our callbacks must not run once modules are torn down."""
+    profiler.recorder.start_run = None
+    _stop(profiler)
 
 
 def _stop(profiler: Profiler) -> None:
     CollectionTimer.stop_all()
-    profiler.recorder.start_run = None
     if profiler.sampler:
         profiler.sampler.stop()
     if profiler.tracer:

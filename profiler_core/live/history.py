@@ -101,6 +101,13 @@ class History:
                 f"so it holds fewer than {self.max_frames} frames",
             )
 
+    def clear(self) -> None:
+        """Forget every frame, hitch and thumbnail."""
+        while self.frames:
+            self._evict()
+        self._keeper.kept, self._hitch_thumbnails = [], []
+        self._recent_thumbnails.clear()
+
     def _evict(self) -> None:
         frame = self.frames.popleft()
         self.size_bytes -= self._sizes.popleft()

@@ -220,13 +220,21 @@ class Profiler:
         )
         return empty.of_frames(frames)
 
-    def after_fork_in_child(self) -> None:
+    def start_afresh(self) -> None:
+        """Make the next frame the first, in a forked child that turns out to be a game."""
+        self.threads.renew_after_fork()
+        self.discard_interval()
+        self.history.clear()
+        self.state.frame_number = 0
+
+    def after_fork_in_child(self, may_be_a_game: bool = False) -> None:
         """Let go of what is the parent's: the lock's holder, saves, measurements and the GPU."""
         self.lock = real_threads.RLock()
-        for measurement in self.closer.measurements:
-            if measurement is not self._tracer:
-                self.closer.remove(measurement)
+        if not may_be_a_game:
+            for measurement in self.closer.measurements:
+                if measurement is not self._tracer:
+                    self.closer.remove(measurement)
+            self.frame_listeners.clear()
         self.pending_frames.listeners[:] = [self.gpu_reports.add]
-        self.frame_listeners.clear()
         self.gpu.boundary.failed = bool(self.gpu.timers or self.gpu.devices)
         self.gpu.forget_all()

@@ -42,6 +42,7 @@ class Saves:
         self.news = "", 0.0  # the latest message, and when it came
         self.with_sources = self.with_thumbnails = False
         self.hitch_folder: str | None = None
+        self.label = ""  # in the names that we choose, where other processes choose them too
         self._profiler = profiler
         self._started_at = 0
         self._jobs: list[SaveJob] = []  # that have not ended
@@ -59,7 +60,7 @@ class Saves:
             import logging  # noqa: F401  for the message at its end
 
     def _new_path(self, folder: str | None = None, detail: str = "") -> str:
-        stem = new_stem(sys.argv[0] if sys.argv else "", folder) + detail
+        stem = new_stem(sys.argv[0] if sys.argv else "", folder) + self.label + detail
         while self._is_being_written(path := atomic_write.unused(stem, ".fscope")):
             stem += "+"
         return path

@@ -184,6 +184,13 @@ class Threads:
                 self._register(thread)
         self._alive = alive
 
+    def renew_after_fork(self) -> None:
+        """Follow the one thread of a forked child, which has a new id and a new CPU clock."""
+        state = self.current()
+        if thread := state.thread():
+            vars(thread)["_native_id"] = real_threads.get_native_id()  # as newer Pythons do
+            state.cpu = CpuClock(thread, is_new=False)
+
     def discard_open(self, is_unwanted: Callable[[OpenSpan], bool]) -> None:
         for state in self.states[:]:
             for span in (state.log.peek() or _NOTHING).open:

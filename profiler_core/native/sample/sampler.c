@@ -71,6 +71,7 @@ static void start(Sampler *self)
 
 static PyObject *Sampler_start(Sampler *self, PyObject *Py_UNUSED(ignored))
 {
+    if (!self->is_started) worker_adopt(self->worker); /* others take its lock only with the GIL */
     start(self);
     Py_RETURN_NONE;
 }

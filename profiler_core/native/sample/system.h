@@ -35,6 +35,7 @@ Worker *worker_new(void (*run)(void *), void *argument);
 int worker_start(Worker *worker); /* returns 0, or the system's error number */
 void worker_join(Worker *worker);
 int worker_is_inherited(const Worker *worker); /* after fork(), the thread is gone and the lock stuck */
+void worker_adopt(Worker *worker);             /* in a child, if it was not running at the fork() */
 void worker_sleep(Worker *worker, int64_t duration_ns);
 void worker_lock(Worker *worker);
 void worker_unlock(Worker *worker);

@@ -64,6 +64,8 @@ void worker_join(Worker *worker)
 
 int worker_is_inherited(const Worker *worker) { return worker->forks != forks; }
 
+void worker_adopt(Worker *worker) { worker->forks = forks; }
+
 void worker_sleep(Worker *Py_UNUSED(worker), int64_t duration_ns)
 {
     struct timespec duration = {0, (long)duration_ns};

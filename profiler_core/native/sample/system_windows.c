@@ -62,6 +62,8 @@ void worker_join(Worker *worker)
 
 int worker_is_inherited(const Worker *Py_UNUSED(worker)) { return 0; }
 
+void worker_adopt(Worker *Py_UNUSED(worker)) {}
+
 void worker_sleep(Worker *worker, int64_t duration_ns)
 {
     LARGE_INTEGER due = {.QuadPart = -duration_ns / 100};
