@@ -49,6 +49,7 @@ class Run:
         last_frame = self.frames - 1 if self.frames else None
         self._shot = Screenshot(runtime.profiler, last_frame) if self.screenshot else None
         self._has_failed = True
+        self._is_playing = False
         self._was_interrupted = False
         self._streaming: SaveJob | None = None
         self._lacks_a_file = False
@@ -65,6 +66,7 @@ class Run:
         if self.frames:
             runtime.after_frame = self._after_frame
         self._end = SuddenEnd(runtime.profiler, self._finish)
+        self._stage.last_call = self._end.before_exit
         runtime.signal_handlers.on_default = self._end.watch_again
         runtime.signal_handlers.relay_ctrl_c()
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
@@ -87,6 +89,7 @@ class Run:
         return self._exit_code
 
     def _play(self, has_files: bool) -> None:
+        self._is_playing = True
         try:
             self.game.run()
         except UsageError:
@@ -98,11 +101,14 @@ class Run:
             self._was_interrupted = type(interrupt) is KeyboardInterrupt
             raise
         finally:
+            self._is_playing = False
             if has_files:
                 self._collect()
 
     def _at_exit(self) -> None:
         self._end.finish()
+        if self._is_playing and self._lacks_a_file:  # its library is ending the process, with 0
+            self._exit_now()
         if self._was_interrupted:
             # Python ends by SIGINT only if the last text that it ran raised this, and our imports
             # have run others since, for namedtuple.
@@ -139,6 +145,9 @@ class Run:
     def _give_up(self) -> None:
         say(f"the game had not ended {GRACE_S} s after its last frame, so it was stopped")
         self._end.finish()
+        self._exit_now()
+
+    def _exit_now(self) -> None:
         with contextlib.suppress(AttributeError, OSError, ValueError):  # there may be no stdout
             sys.stdout.flush()
         os._exit(self._exit_code)

@@ -63,6 +63,10 @@ class SuddenEnd:
         self._call(is_final=True, may_use_window=False)
         self._unwatch()
 
+    def before_exit(self) -> None:
+        """Make the last call for native code that is about to end the process."""
+        self._call(is_final=True)
+
     def cancel(self) -> None:
         self._is_over = True
         self._unwatch()

@@ -38,6 +38,8 @@ class Stage:
         self.is_closed = False
         self.is_waiting = False  # a frozen game's thread is, and hosts keep its events for later
         self.freezer = owner.freezer
+        # Call it when a library is about to end the process, with no exit handlers.
+        self.last_call: Callable[[], None] = lambda: None
         self._owner = owner
         self._events_thread: int | None = None
         own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
