@@ -18,8 +18,10 @@ class UsageError(Exception):
 
 
 def say(message: str) -> None:
+    # What is no file may drop our lines: Kivy passes them to a logger that the game can turn off.
+    stream = sys.stderr if hasattr(sys.stderr, "fileno") else sys.__stderr__
     with contextlib.suppress(OSError, ValueError):  # a closed stderr must not stop a save
-        print(f"framescope: {message}", file=sys.stderr, flush=True)
+        print(f"framescope: {message}", file=stream, flush=True)
 
 
 def print_lines(lines: Iterable[str]) -> None:

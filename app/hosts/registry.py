@@ -31,6 +31,13 @@ _PYGLET_GL = (
 LIBRARIES = (
     Library(Purpose.WINDOW, ("glfw",), "glfw.pyglfw", ("glfw",)),
     Library(Purpose.WINDOW, ("imgui_bundle",), "glfw.hello_imgui"),
+    Library(
+        Purpose.WINDOW,
+        ("kivy.core.window.window_sdl2",),
+        "kivy.host",
+        ("kivy",),
+        ("kivy.base", "kivy.clock"),
+    ),
     Library(Purpose.WINDOW, ("panda3d.core",), "panda.host", ("panda3d",)),
     Library(Purpose.WINDOW, ("pygame",), "sdl.pygame", ("pygame", "pygame-ce")),
     Library(
@@ -56,7 +63,6 @@ LIBRARIES = (
     Library(Purpose.LAYER, ("ursina",), distributions=("ursina",)),
     Library(Purpose.UNSUPPORTED, ("PyQt5", "PyQt6", "PySide2", "PySide6")),
     Library(Purpose.UNSUPPORTED, ("OpenGL.GLUT",)),
-    Library(Purpose.UNSUPPORTED, ("kivy",)),
     Library(Purpose.UNSUPPORTED, ("pyxel",)),
     Library(Purpose.UNSUPPORTED, ("tkinter", "wx", "gi", "dearpygui")),
     Library(Purpose.UNSUPPORTED, ("mujoco", "sdl3", "sfml", "tcod")),

@@ -23,6 +23,7 @@ class BareRouter:
             options.freeze_key.lower(): freezer.thaw,
         }
         self.cursor_is_grabbed = self.cursor_is_borrowed = self.cursor_is_hidden = False
+        self.is_typing = False
         self._buttons: dict[int, bool] = {}  # held, and whether we got the press
         self._keys: set[str] = set()  # held, and ours
 

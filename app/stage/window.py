@@ -107,6 +107,9 @@ class GameWindow(ABC):
             finally:
                 self.finish()
 
+    def ask_for_frame(self) -> None:  # noqa: B027
+        """Have an idle game present once more, if its library can be asked to."""
+
     def clock_stopped(self) -> AbstractContextManager[object]:
         """Hides a freeze from its library's clock, if that can be set."""
         return contextlib.nullcontext()

@@ -215,6 +215,8 @@ class WindowOverlay:
             return
         if not window.exists():
             return
+        if not self._kept_size and refresher.has_news:
+            window.ask_for_frame()
         if not will_block and real_time.perf_counter() - self._redrawn_s < REDRAW_PERIOD_S:
             return
         with self._idle_boundary:

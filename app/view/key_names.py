@@ -1,5 +1,6 @@
 """Our names for keys, which each host looks up among its library's constants."""
 
+import string
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,6 +33,27 @@ SDL_UNUSUAL = {
         for constant, name in zip(("SHIFT", "CTRL", "ALT", "GUI"), MODIFIERS, strict=True)
     },
 }
+
+_SCANCODE = 1 << 30  # SDL's code for a key that types nothing is its scancode, with this bit
+_SDL_NAMES = {
+    **{ord(character): character for character in string.ascii_lowercase + string.digits},
+    **{_SCANCODE + 57 + number: f"f{number}" for number in range(1, 13)},
+    **dict(enumerate(("scrolllock", "pause", "insert", "home", "pageup"), _SCANCODE + 71)),
+    **dict(enumerate(("end", "pagedown", "right", "left"), _SCANCODE + 77)),
+    **dict(enumerate(("ctrl", "shift", "alt", "super") * 2, _SCANCODE + 224)),
+    8: "backspace",
+    9: "tab",
+    13: "enter",
+    27: "escape",
+    32: "space",
+    96: "grave",
+    127: "delete",
+    _SCANCODE + 88: "enter",
+}
+
+
+def sdl_key_name(code: int) -> str:
+    return _SDL_NAMES.get(code) or f"key {code}"
 
 
 # GLFW's codes are the same in every binding.

@@ -150,6 +150,7 @@ def complaints(stderr):
     summary = r"[\d,.]+ FPS, |No frames: |[\d,]+ frames?: |  "  # its details are indented
     summary += "|What to change:"
     usual = rf"framescope: (saved |GPU times are wrong on llvmpipe|this window is too|{summary})"
+    stderr = re.sub(r".*\[framescope +\]", "framescope:", stderr)  # as Kivy's log shows a notice
     return [
         line for line in stderr.splitlines() if "framescope" in line and not re.match(usual, line)
     ]

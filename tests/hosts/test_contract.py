@@ -55,6 +55,7 @@ LIBRARIES = {
     "hello_imgui": "on_hello_imgui.py hello_imgui",
     "immapp": "on_hello_imgui.py immapp",
     "wgpu": "on_wgpu.py",
+    "kivy": "on_kivy.py plain",
 }
 ONE_OF_EACH = ["glfw", "pyglet", "pygame-surface", "pysdl2-renderer", "pyray", "panda3d"]
 # Each of the rest gets its input as one of these does.
@@ -66,12 +67,14 @@ OWN_INPUT_PATHS = [
     "pysdl2-surface",
     "immapp",
     "wgpu",
+    "kivy",
 ]
 
 
 BLACK = pytest.mark.not_under_wine("pyglet's window stays black")
 WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-window"), BLACK)
 WINE_GAPS["wgpu"] = needs_wgpu
+WINE_GAPS["kivy"] = pytest.mark.rare_host
 
 
 def case(library, *more):
@@ -103,7 +106,8 @@ def test_the_contract(start, library, tmp_path):
         # raylib's present and its limiter are one call.
         names = (name, f"{name} and frame limiter")
         seen_in = {e["args"].get("frame") for each in names for e in slices(events, kind, each)}
-        may_skip = (library, name) == ("wgpu", "idle")  # asyncio does not sleep in a late frame
+        # asyncio does not sleep in a late frame, nor Kivy in one that took 40% of its period.
+        may_skip = library in ("wgpu", "kivy") and name == "idle"
         assert len(seen_in) > (0 if may_skip else 0.9 * len(frames)), name
     assert all(e["args"]["file"].startswith(str(GAMES)) for e in slices(events, "wait", "present"))
     assert_tids_nest(events)

@@ -18,7 +18,7 @@ GAME = """
     for level in (3, 4, 4, 5):
         log.error(level)
 
-    import kivy  # the game's own: we watch for this name
+    import sfml  # the game's own: we watch for this name
     import pygame
     for _ in range(2):
         pygame.display.set_mode((64, 64), pygame.SCALED)
@@ -34,7 +34,7 @@ GAME = """
 @pytest.mark.usefixtures("display")
 def test_warnings_keep_their_lines_filters_and_counts(tmp_path):
     (tmp_path / "game.py").write_text(textwrap.dedent(GAME))
-    (tmp_path / "kivy.py").write_text(
+    (tmp_path / "sfml.py").write_text(
         "import warnings; warnings.warn('old', DeprecationWarning, 2)"
     )
     slow = {"SDL_RENDER_DRIVER": "software"}  # of which pygame warns

@@ -1,0 +1,1 @@
+"""Kivy 2, with its usual window, which is SDL's."""
