@@ -14,6 +14,7 @@ import time
 from typing import Any
 
 import framescope as fs
+from framescope.core.model.samples import STACKS
 from framescope.runtime import runtime
 
 SAMPLES = 10
@@ -59,6 +60,7 @@ def sample() -> dict[str, float]:
         "blocks": sys.getallocatedblocks(),
         "objects": len(gc.get_objects()),
         "queries": sum(len(timer.created) for timer in profiler.gpu.timers),
+        "stacks": len(profiler.state.tables[STACKS]),
         "references": sum(map(sys.getrefcount, watched)),
     }
 

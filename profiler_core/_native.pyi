@@ -170,6 +170,7 @@ class Sampler:
         recorder: object,
         call_opcodes: bytes,
         launcher_file: str,
+        own_folders: tuple[str, ...],
         switch_interval_us: int,
         limit: int,
         /,

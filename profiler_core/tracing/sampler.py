@@ -15,6 +15,8 @@ from framescope.core.recorder.state import RecordingState
 
 MAX_SAMPLES = 65536  # a frame, of all threads. Beyond it they are thinned
 MAX_REMEMBERED = 4096  # threads, and modules' names
+# Ours, and never calling the game. A sampled stack ends where it enters one.
+_OWN_PACKAGES = ("ui", "renderers", "dear_imgui", "link", "core.analysis", "core.formats")
 
 
 class _TrackNumbers(dict[int, int]):
@@ -68,6 +70,7 @@ class Sampler:
                 state.recorder,
                 _call_opcodes(),
                 getattr(launcher, "__file__", ""),
+                _own_folders(),
                 round(sys.getswitchinterval() * 1e6),
                 MAX_SAMPLES,
             )
@@ -147,6 +150,11 @@ class Sampler:
         self.problem = problem  # why it is off, or ""
         facts = {"period_ns": samples.PERIOD_NS, "problem": problem}
         self._state.attachments[samples.SAMPLING] = facts
+
+
+def _own_folders() -> tuple[str, ...]:
+    top = sys.modules["framescope"].__path__[0]
+    return tuple(os.path.join(top, *package.split("."), "") for package in _OWN_PACKAGES)
 
 
 def _call_opcodes() -> bytes:

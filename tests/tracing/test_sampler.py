@@ -12,6 +12,7 @@ from collections import Counter
 import pytest
 
 import framescope as fs
+from framescope.core.analysis import report
 from framescope.core.live.profiler import Profiler
 from framescope.core.model import samples
 from framescope.core.model.samples import Activity, Owner, calls_of, samples_of
@@ -286,6 +287,25 @@ def test_the_middle_of_a_recursion_is_left_out(sampled, depth):
     names = [function.name for function, _ in inside(sampled, wait)[0][1]]
     assert names[-5:] == [descend.__qualname__] * samples.MAX_REPEATS + ["wait"]
     assert names[:-5] == ["(unknown)"] if depth > 2048 else names[-6] == "Thread.run"
+
+
+def test_our_own_work_is_one_stack_whatever_it_calls(sampled):
+    for _ in range(20):
+        with sampled.recorder.scope("update"):
+            sampled.end_frame()
+    capture = sampled.snapshot()
+
+    def reporting(gate):
+        while gate.locked():
+            report.report(capture)
+
+    def in_reports():
+        named = [[function.name for function, _ in calls] for _, calls in taken(sampled)]
+        return [names for names in named if "report" in names]
+
+    with thread_in(reporting):
+        wait_until(lambda: len(in_reports()) >= 30)
+    assert {tuple(names[-2:]) for names in in_reports()} == {(reporting.__qualname__, "report")}
 
 
 def test_nothing_is_sampled_while_recording_is_off(sampled):

@@ -108,7 +108,7 @@ static int is_unchanged(const Code *code)
 static Place *load(const Codes *codes, Stacks *stacks, const Code *code, uintptr_t globals)
 {
     Py_UCS4 name[MAX_TEXT], file[MAX_TEXT];
-    SampledFunction function = {{0, name}, {0, file}, code->fields.first_line, globals, 0};
+    SampledFunction function = {{0, name}, {0, file}, code->fields.first_line, globals, 0, 0};
     size_t table_size, units = (size_t)code->fields.units;
     uint8_t *tables = copy_tables(code, &table_size);
     int is_whole = tables && copy_text(&function.name, code->fields.name) &&
@@ -188,13 +188,30 @@ static int check(Codes *codes, Stacks *stacks, const FrameFields *frames, int co
     return 1;
 }
 
-/* Fills in the places of `frames`, both innermost first. Returns their count, or -1 if it is torn. */
+static int is_own_work(const Stacks *stacks, const Code *code)
+{
+    return code->places && stacks->functions[code->places->function].is_own_work;
+}
+
+/* Returns the index of the outermost frame that is known to be our own work, or -1. */
+static int find_own_work(Codes *codes, const Stacks *stacks, const FrameFields *frames, int count)
+{
+    while (count-- && !is_own_work(stacks, slot_of(codes, frames[count].code))) continue;
+    return count;
+}
+
+/* Fills in the places of `frames`, both innermost first. Returns their count, or -1 if it is torn.
+ *
+ * Our own work is one place. Its calls would go on adding stacks for as long as the game runs. */
 int codes_place(Codes *codes, Stacks *stacks, const FrameFields *frames, int count, Place *places)
 {
     if (codes->count > CODE_SLOTS / 2 || codes->units > MAX_UNITS) codes_clear(codes);
-    if (!check(codes, stacks, frames, count)) return -1;
-    int placed = 0;
-    for (const FrameFields *frame = frames; frame < frames + count; frame++) {
+    int expected = find_own_work(codes, stacks, frames, count), skipped = Py_MAX(expected, 0);
+    if (!check(codes, stacks, frames + skipped, count - skipped)) return -1;
+    int own = find_own_work(codes, stacks, frames, count), placed = 0;
+    if (own < expected) return -1; /* other code has taken its address */
+    if (own >= 0) places[placed++] = (Place){slot_of(codes, frames[own].code)->places->function, 0, -1, -1, 0};
+    for (const FrameFields *frame = frames + own + 1; frame < frames + count; frame++) {
         const Code *code = slot_of(codes, frame->code);
         intptr_t unit = (intptr_t)(frame->instruction - code->address - CODE_HEAD_SIZE) / 2;
         if (unit < -1 || unit >= code->fields.units) return -1;

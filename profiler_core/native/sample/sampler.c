@@ -149,17 +149,26 @@ static int prepare(Workspace *space, unsigned long switch_interval_us)
     return -1;
 }
 
+/* Returns whether it could. */
+static int keep_text(Text *text, PyObject *string)
+{
+    if (!PyUnicode_Check(string)) return PyErr_BadArgument();
+    *text = (Text){(int)PyUnicode_GET_LENGTH(string), PyUnicode_AsUCS4Copy(string)};
+    return text->characters != NULL;
+}
+
 static PyObject *Sampler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
-    PyObject *recorder, *launcher_file;
+    PyObject *recorder, *launcher_file, *own_folders;
     const char *call_opcodes;
     Py_ssize_t opcode_count;
     unsigned long switch_interval_us;
     int limit;
-    if (!PyArg_ParseTuple(args, "O!y#Uki:Sampler", &RecorderType, &recorder, &call_opcodes, &opcode_count,
-                          &launcher_file, &switch_interval_us, &limit))
+    if (!PyArg_ParseTuple(args, "O!y#UO!ki:Sampler", &RecorderType, &recorder, &call_opcodes, &opcode_count,
+                          &launcher_file, &PyTuple_Type, &own_folders, &switch_interval_us, &limit))
         return NULL;
     if (limit < 1) return PyErr_Format(PyExc_ValueError, "a frame needs room for a sample");
+    if (PyTuple_GET_SIZE(own_folders) > MAX_OWN_FOLDERS) return PyErr_Format(PyExc_ValueError, "too many folders");
     Sampler *self = (Sampler *)type->tp_alloc(type, 0);
     if (!self) return NULL;
     self->recorder = (Recorder *)Py_NewRef(recorder);
@@ -175,9 +184,10 @@ static PyObject *Sampler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     Walker *walker = &self->space->walker;
     while (opcode_count--) walker->codes.is_call[(unsigned char)call_opcodes[opcode_count]] = 1;
     stacks_init(&walker->stacks);
-    Py_UCS4 *characters = PyUnicode_AsUCS4Copy(launcher_file);
-    walker->stacks.launcher_file = (Text){(int)PyUnicode_GET_LENGTH(launcher_file), characters};
-    if (!characters || prepare(self->space, switch_interval_us) < 0) Py_CLEAR(self);
+    int is_ready = keep_text(&walker->stacks.launcher_file, launcher_file);
+    for (Py_ssize_t index = 0; is_ready && index < PyTuple_GET_SIZE(own_folders); index++)
+        is_ready = keep_text(&walker->stacks.own_folders[index], PyTuple_GET_ITEM(own_folders, index));
+    if (!is_ready || prepare(self->space, switch_interval_us) < 0) Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -188,7 +198,6 @@ static void Sampler_dealloc(Sampler *self)
     if (self->worker && !worker_is_inherited(self->worker)) {
         codes_clear(&self->space->walker.codes);
         stacks_free(&self->space->walker.stacks);
-        PyMem_Free(self->space->walker.stacks.launcher_file.characters);
         worker_free(self->worker);
     }
     free(self->space);

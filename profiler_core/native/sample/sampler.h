@@ -22,6 +22,7 @@
 #define MAX_NODES 262144
 #define MAX_TEXT 1024
 #define MAX_HINTS 6
+#define MAX_OWN_FOLDERS 8
 #define CODE_SLOTS (4 * MAX_WALK)
 #define NO_STACK (-1) /* the thread runs no Python code */
 
@@ -42,7 +43,8 @@ typedef struct {
     Text name, file;
     int first_line;
     uintptr_t globals; /* only ever compared */
-    int is_launcher;
+    char is_launcher;
+    char is_own_work; /* it lies in one of `own_folders`, so what it calls is of no interest */
 } SampledFunction;
 
 typedef struct {
@@ -57,7 +59,7 @@ typedef struct {
 } Node;
 
 typedef struct {
-    Text launcher_file;
+    Text launcher_file, own_folders[MAX_OWN_FOLDERS];
     int32_t function_count, node_count;
     int is_full; /* something did not fit, since this was last cleared */
     SampledFunction functions[MAX_FUNCTIONS];

@@ -17,6 +17,15 @@ static int is_same_text(Text one, Text other)
            (!one.length || !memcmp(one.characters, other.characters, text_size(one)));
 }
 
+static int is_in_own_folder(const Stacks *stacks, Text file)
+{
+    for (int index = 0; index < MAX_OWN_FOLDERS; index++) {
+        Text folder = stacks->own_folders[index], start = {Py_MIN(file.length, folder.length), file.characters};
+        if (folder.length && is_same_text(start, folder)) return 1;
+    }
+    return 0;
+}
+
 static uint64_t mix_in_text(uint64_t hash, Text text)
 {
     for (int index = 0; index < text.length; index++) hash = mix_in(hash, text.characters[index]);
@@ -36,6 +45,7 @@ static int32_t add_function(Stacks *stacks, const SampledFunction *function)
     kept->name.characters = memcpy(both, function->name.characters, name_size);
     kept->file.characters = memcpy(both + name_size, function->file.characters, file_size);
     kept->is_launcher = file_size && is_same_text(function->file, stacks->launcher_file);
+    kept->is_own_work = (char)is_in_own_folder(stacks, function->file);
     return stacks->function_count++;
 }
 
@@ -95,4 +105,6 @@ int32_t stacks_number(Stacks *stacks, const Place *places, int count)
 void stacks_free(Stacks *stacks)
 {
     for (int32_t row = 0; row < stacks->function_count; row++) free(stacks->functions[row].name.characters);
+    for (int index = 0; index < MAX_OWN_FOLDERS; index++) PyMem_Free(stacks->own_folders[index].characters);
+    PyMem_Free(stacks->launcher_file.characters);
 }
