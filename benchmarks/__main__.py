@@ -26,6 +26,7 @@ PARTS = (
     "thumbnails",
     "gpu_scope",
     "gpu_functions",
+    "whole_game",
 )
 
 
