@@ -90,7 +90,7 @@ def analyse() -> dict[str, Any]:
         "early_spans": sum(delay_ns < 0 for delay_ns in delays_ns),
         "least_delay_us": min(delays_ns) / 1e3,
         # Frames are moved so that none is early. This says by how much that was ever needed.
-        "largest_correction_us": runtime.profiler.gpu.timers[0].largest_correction_ns / 1e3,
+        "largest_correction_us": runtime.profiler.gpu.timers[0].stamps.largest_correction_ns / 1e3,
         "dropped": dict(fs.snapshot().drops),
     }
 

@@ -201,10 +201,9 @@ class WindowOverlay:
                 self._kept_size = size
 
     def catch_up(self, window: GameWindow) -> None:
-        """After each frame, but for one that has had the GPU's results to read."""
-        refresher, profiler = self._active(), self._owner.profiler
-        is_due = refresher and refresher.wants_catching_up and not self._freezer.is_frozen
-        if refresher and is_due and profiler.gpu.gathered_in != profiler.frame_number:
+        """After each frame."""
+        refresher = self._active()
+        if refresher and refresher.wants_catching_up and not self._freezer.is_frozen:
             with self._refresh_scope:
                 self.ask(window, lambda _: refresher.catch_up())
 

@@ -1,16 +1,18 @@
 """Which frames are to have each of their draws timed."""
 
+from collections.abc import Callable
+
 from framescope.core.model.gpu_detail import KEPT_ATTACHMENT, MAX_KEPT_DETAILS, kept_entry
 from framescope.core.notices import warn_once
 from framescope.core.recorder.state import RecordingState
 
 
 class DetailRequests:
-    def __init__(self, state: RecordingState) -> None:
+    def __init__(self, state: RecordingState, on_request: Callable[[], None]) -> None:
         self.is_on = False  # for the frame being recorded
         self.wants_next = False  # the next frame that draws has been asked for, and has not come
         self.is_active = False  # something has been asked for, and has not come
-        self._state = state
+        self._state, self._on_request = state, on_request
         self._frames: set[int] = set()
         self._kept: list[dict[str, object]] = []
 
@@ -26,6 +28,7 @@ class DetailRequests:
         else:
             warn_once(("detail", frame), f"frame {frame} is over, so it has no GPU detail")
         self.is_active = True
+        self._on_request()
 
     def keep(self, frame: int, draws: bytes, untimed: int, warning: str) -> None:
         """Put a frame's timed draws in every later capture, though the history moves on."""

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from framescope.core.model import gpu_detail
 from framescope.core.model.frames import Block, Frame, GpuStatus
 from framescope.core.model.records import SPAN
+from framescope.core.model.sites import Kind
+from framescope.core.recorder.state import RecordingState
 
 MAX_PENDING = 128  # frames: a context that is never current again would hold them for ever
-
-_READY = GpuStatus.READY  # an enum's member is slow to look up
+MAX_REPORTS = 256
 
 
 class Delivery(NamedTuple):
@@ -23,53 +24,61 @@ class Delivery(NamedTuple):
 
 
 class PendingFrames:
-    """The frames from the oldest that awaits a result on."""
+    """The frames from the oldest that awaits a result on. Use it under the profiler's lock.
 
-    def __init__(
-        self, busy_ns: Callable[[bytes, int], int], replace: Callable[[Frame], None]
-    ) -> None:
+    add(frame) takes each new frame, and deliver(*deliveries) their results. C does the ordinary
+    cases of both (native/gpu/settler.c).
+    """
+
+    def __init__(self, state: RecordingState, replace: Callable[[Frame], None]) -> None:
         """`replace` gets each more complete copy of a frame."""
         self.listeners: list[Callable[[Frame], None]] = []  # they get whole frames, in order
         self.frames: deque[Frame] = deque()
-        self._busy_ns, self._replace = busy_ns, replace
+        self.reported: deque[Frame] = deque(maxlen=MAX_REPORTS)  # with only the GPU's blocks
+        self._state, self._replace = state, replace
+        self.add: Callable[[Frame], None] = self._add
+        self.deliver: Callable[..., None] = self._deliver
+        if native := state.backend.native:
+            settler = native.Settler(
+                *(self.frames, self.frames.append, self.frames.popleft, MAX_PENDING),
+                *(self.listeners, self.reported.append, replace, GpuStatus.READY),
+                *(native.kind_times_ns, state.sites.kinds, self._add, self._deliver),
+            )
+            self.add, self.deliver = settler.add, settler.deliver
 
-    def add(self, frame: Frame) -> None:
-        if not (self.frames or frame.gpu_awaited):  # every frame of a game with no GPU spans
-            for listener in self.listeners[:]:
-                listener(frame)
-            return
+    def _add(self, frame: Frame) -> None:
         self.frames.append(frame)
         if len(self.frames) > MAX_PENDING:
             oldest = self.frames[0]
-            for track in oldest.gpu_awaited:
-                self.deliver(Delivery(oldest.number, track, None))
+            self._deliver(*[Delivery(oldest.number, track, None) for track in oldest.gpu_awaited])
         self._pass_on()
 
-    def deliver(self, delivery: Delivery) -> None:
-        for position, frame in enumerate(self.frames):
-            if frame.number == delivery.frame:
-                self.frames[position] = frame = self._with(frame, delivery)
-                self._replace(frame)
-                self._pass_on()
-                return
+    def _deliver(self, *deliveries: Delivery) -> None:
+        for delivery in map(Delivery._make, deliveries):  # C gives plain tuples
+            for position, frame in enumerate(self.frames):
+                if frame.number == delivery.frame:
+                    self.frames[position] = frame = self._with(frame, delivery)
+                    self._replace(frame)
+                    break
+        self._pass_on()
 
     def _pass_on(self) -> None:
         while self.frames and not self.frames[0].gpu_awaited:
             frame = self.frames.popleft()
+            if frame.gpu_outcome in (GpuStatus.READY, GpuStatus.DROPPED):
+                blocks = tuple([block for block in frame.blocks if block.track.is_gpu])
+                report = frame.with_gpu(blocks, frame.gpu_outcome, (), frame.gpu_busy_ns)
+                self.reported.append(report)
             for listener in self.listeners[:]:
                 listener(frame)
 
     def _with(self, frame: Frame, delivery: Delivery) -> Frame:
         _number, track, block, draws = delivery
-        is_only = frame.gpu_awaited == (track,) and not frame.gpu_outcome
-        if is_only and block and not (draws or block.dropped):  # nearly always
-            busy_ns = self._busy_ns(block.records, block.follows_ns)
-            return frame.with_gpu((*frame.blocks, block), _READY, (), busy_ns)
         if draws:
             earlier = frame.attachments.get(gpu_detail.ATTACHMENT, b"")
             frame = frame.with_attachments(**{gpu_detail.ATTACHMENT: earlier + draws})
         blocks = (*frame.blocks, block) if block else frame.blocks
-        outcome = _READY if block and not block.dropped else GpuStatus.DROPPED
+        outcome = GpuStatus.READY if block and not block.dropped else GpuStatus.DROPPED
         awaited = tuple([other for other in frame.gpu_awaited if other != track])
         busy_ns = self._busy_in([each for each in blocks if each.track.is_gpu])
         return frame.with_gpu(blocks, max(frame.gpu_outcome, outcome), awaited, busy_ns)
@@ -84,3 +93,7 @@ class PendingFrames:
             [SPAN.pack(start_ns, end_ns, *rest) for end_ns, start_ns, *rest in by_end]
         )
         return self._busy_ns(records, min([each.follows_ns for each in queues], default=0))
+
+    def _busy_ns(self, records: bytes, since_ns: int) -> int:
+        kind_times_ns, kinds = self._state.backend.kind_times_ns, self._state.sites.kinds
+        return kind_times_ns(records, kinds, 1 << Kind.GPU, since_ns)[Kind.GPU]

@@ -33,11 +33,13 @@ class RawCalls(NamedTuple):
     context: int = 0  # what that returns while ours is current
 
 
-class Sentinel(NamedTuple):
-    """A query of ours, which shows that the context has not been replaced by another."""
+class RawReading(NamedTuple):
+    """Addresses with which C reads results without Python."""
 
-    is_query: int = 0  # the address of glIsQuery, or 0 if C may not ask
-    query: int = 0
+    is_query: int
+    sentinel: int  # a query of ours, which shows that no other context has taken the handle
+    get_query_object: int
+    get_integers: int  # 0 if the context has no query buffers to ask about
 
 
 class TimestampSource(ABC):
@@ -75,9 +77,9 @@ class TimestampSource(ABC):
     def finish(self) -> None:
         """Wait for the queue. Never in a game that did not ask for it."""
 
-    def sentinel(self) -> Sentinel:
-        """Return the means by which C can tell what exists() does."""
-        return Sentinel()
+    def raw_reading(self) -> RawReading | None:
+        """Return the means by which C can do what exists() and read() do, if there are any."""
+        return None
 
     def video_memory(self) -> tuple[str, float] | None:
         """Return a counter's name and value, if the driver tells."""

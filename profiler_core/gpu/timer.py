@@ -4,18 +4,19 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from framescope.core.gpu.source import Meter, TimestampSource, VoidError
+from framescope.core.gpu.source import Meter, RawReading, TimestampSource, VoidError
 from framescope.core.model.frames import Block, Track
 from framescope.core.model.gpu_detail import DRAW
 from framescope.core.model.records import EDGE, Tags
 from framescope.core.notices import Boundary
 from framescope.core.recorder.backend import Backend
-from framescope.core.recorder.protocols import Resolved
+from framescope.core.recorder.protocols import Resolved, Stamps
 
 POOL_STEP, LARGEST_POOL_STEP = 128, 1024  # queries
 RESYNC_NS = 1_000_000_000  # GPU clocks drift by up to 150 µs a second
 SLOW_SYNC_NS = 100_000
 SYNC_TRIES = 3
+GRACE_NS = 250_000_000  # for which stamps go on arming themselves after a poll
 
 
 class Calibration(NamedTuple):
@@ -58,6 +59,23 @@ class Result(NamedTuple):
     draws: bytes = b""  # DRAW records
 
 
+class Lease(NamedTuple):
+    """What C needs to do a timer's frames alone, in the order of Terms in collector.c."""
+
+    stamps: Stamps
+    in_flight: deque[Batch]
+    track: Track
+    calibration: Calibration
+    closed: object  # the answer for a frame that has stamps
+    batch_type: type[Batch]
+    block_type: type[Block]
+    bits: int
+    latency: int
+    until_ns: int  # then the clocks are due to be read again
+    grace_ns: int
+    reading: RawReading
+
+
 class GpuTimer:
     def __init__(
         self,
@@ -73,7 +91,7 @@ class GpuTimer:
         self.in_flight: deque[Batch] = deque()
         self.pool: list[int] = []
         self.created: list[int] = []
-        self.largest_correction_ns = 0
+        self._reading: RawReading | None = None
         self._clock, self._boundary = clock, boundary
         self._calibration = Calibration(0, 0)
         self._is_calibrated = False
@@ -121,15 +139,33 @@ class GpuTimer:
         self._is_calibrated = True
         return True
 
-    def lease(self, frames: int, now_ns: int, longest_ns: int) -> bool:
-        """Let the stamps go on without us for a while. Returns whether they can."""
-        until_ns = now_ns + min(longest_ns, self._period_ns)
-        return self.stamps.lease(frames, until_ns, self.source.sentinel())
+    @property
+    def can_be_leased(self) -> bool:
+        self._reading = self._reading or self.source.raw_reading()
+        return bool(self._reading) and not self.meters
+
+    def lease(self, latency: int, closed: object) -> Lease:
+        """Return the terms on which C may go on without us, until the next resync."""
+        assert self._reading
+        return Lease(
+            self.stamps,
+            self.in_flight,
+            self.track,
+            self._calibration,
+            closed,
+            Batch,
+            Block,
+            self.source.bits,
+            latency,
+            self._calibration.cpu_ns + self._period_ns,
+            min(GRACE_NS, self._period_ns),
+            self._reading,
+        )
 
     def close_frame(self, frame: int) -> bool:
         """Take the stamps of `frame`, on any thread. Returns whether results are to come."""
         if taken := self.stamps.take():
-            self.in_flight.append(tuple.__new__(Batch, (frame, self._calibration, *taken)))
+            self.in_flight.append(Batch(frame, self._calibration, *taken))
         return bool(taken)
 
     def poll(self) -> Result | None:
@@ -160,8 +196,7 @@ class GpuTimer:
         )
         if not fields:
             return None
-        resolved = tuple.__new__(Resolved, fields)
-        self.largest_correction_ns = max(self.largest_correction_ns, resolved.early_ns)
+        resolved = Resolved(*fields)
         block = Block(
             self.track,
             resolved.records,

@@ -12,7 +12,6 @@ from framescope.core.model.frames import (
     EXTRA_PRESENTS_COLUMN,
     NOTHING,
     Frame,
-    GpuStatus,
 )
 from framescope.core.model.gpu_detail import DRAWS_COLUMN
 from framescope.core.model.sites import NOT_WORK, Kind
@@ -22,7 +21,6 @@ from framescope.core.recorder.measurement import FrameDraft, Measurement
 from framescope.core.recorder.state import RecordingState
 
 _WAIT, _OVERLAY = int(Kind.WAIT), int(Kind.OVERLAY)  # an enum's member is slow to look up
-_NO_GPU = GpuStatus.NONE, ()
 
 # An occasional measurement sees the first frames, each hitch, and at least these many of the rest.
 FIRST_FRAMES = 32
@@ -91,9 +89,7 @@ class FrameCloser:
             state.threads.reads_cpu_time = state.has_real_clock and cpu_time.is_precise()
 
         blocks, own, counts = state.threads.take(number, now_ns)
-        gpu = self._gpu
-        has_gpu = gpu.is_used or gpu.devices or gpu.detail.is_active
-        gpu_outcome, gpu_awaited = gpu.close_frame(number) if has_gpu else _NO_GPU
+        gpu_outcome, gpu_awaited, detailed_draws = self._gpu.close_frame(number)
         is_wanted = not is_discarded and (
             was_enabled or bool(gpu_awaited) or any(block.records for block in blocks)
         )
@@ -114,7 +110,7 @@ class FrameCloser:
         if self.budget.follows_limiter:
             draft.columns[BUDGET_COLUMN] = budget_ns
         games_ns = now_ns - start_ns - overlay_ns
-        if detailed_draws := gpu.detailed_draws:  # timing each has slowed the frame down
+        if detailed_draws:  # timing each has slowed the frame down
             draft.columns[DRAWS_COLUMN] = detailed_draws
         elif is_idle:
             draft.is_hitch = self._idle_detector.is_hitch(games_ns - wait_ns, budget_ns)

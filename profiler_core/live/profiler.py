@@ -51,9 +51,8 @@ class Profiler:
         self.frame_listeners: list[Callable[[Frame], None]] = []
         self.gpu = GpuQueues(state, gpu_api, self._deliver)
         self.recorder.find_queue = self.gpu.find_queue
-        self.gpu_reports = Reports(self.sites, self.gpu.poll)
-        self.pending_frames = PendingFrames(self._gpu_busy_ns, self.history.replace)
-        self.pending_frames.listeners.append(self.gpu_reports.add)
+        self.pending_frames = PendingFrames(state, self.history.replace)
+        self.gpu_reports = Reports(self.sites, self.gpu.poll, self.pending_frames.reported)
         self.closer = FrameCloser(state, self.gpu, self.history, self.triggers)
         self.closer.on_closed = self._announce
         self._fingerprinter = Fingerprinter(state)
@@ -145,11 +144,7 @@ class Profiler:
             now_ns = ended_ns if ended_ns > self.closer.start_ns else self.now_ns()
             if not self._boundary.failed:
                 self.closer.close(now_ns)
-        gpu = self.gpu
-        if (gpu.is_used or gpu.devices) and (
-            now_ns >= gpu.rest_until_ns or self.state.frame_number >= gpu.rest_until_frame
-        ):
-            gpu.poll_and_rest(now_ns)
+        self.gpu.after_frame(now_ns)
         return self.closer.start_ns
 
     def _announce(self, frame: Frame, has_fired: bool) -> None:
@@ -159,13 +154,9 @@ class Profiler:
         for listener in self.frame_listeners[:]:
             listener(frame)
 
-    def _gpu_busy_ns(self, records: bytes, since_ns: int) -> int:
-        times_ns = self.backend.kind_times_ns(records, self.sites.kinds, 1 << Kind.GPU, since_ns)
-        return times_ns[Kind.GPU]
-
-    def _deliver(self, delivery: Delivery) -> None:
+    def _deliver(self, *deliveries: Delivery) -> None:
         with self.lock:
-            self.pending_frames.deliver(delivery)
+            self.pending_frames.deliver(*deliveries)
 
     def finished_frames(self) -> Capture:
         """Return a Capture of the history."""
@@ -235,6 +226,6 @@ class Profiler:
                 if measurement is not self._tracer:
                     self.closer.remove(measurement)
             self.frame_listeners.clear()
-        self.pending_frames.listeners[:] = [self.gpu_reports.add]
+        self.pending_frames.listeners.clear()
         self.gpu.boundary.failed = bool(self.gpu.timers or self.gpu.devices)
         self.gpu.forget_all()

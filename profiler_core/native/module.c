@@ -51,6 +51,7 @@ PyMODINIT_FUNC PyInit__native(void)
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
         &TracerType,        &SamplerType,        &StampsType,
+        &CollectorType,     &SettlerType,
         &CountedType,       &GlPasteType,
     };
     PyObject *module = PyModule_Create(&definition);

@@ -35,7 +35,6 @@ class Resolved(NamedTuple):
     submissions: bytes
     counts: bytes
     earliest_ns: int
-    early_ns: int  # how far they were moved, so that none runs before it was issued
     is_whole: bool  # every end had its begin, and so has a record
     draws: bytes
 
@@ -53,8 +52,9 @@ class Stamps(Protocol):
     @property
     def depth(self) -> int: ...
 
-    def lease(self, frames: int, until_ns: int, sentinel: tuple[int, int], /) -> bool:
-        """Let the stamps arm themselves for some frames. Return whether they will."""
+    @property
+    def largest_correction_ns(self) -> int:
+        """The most that a frame was ever moved, so that no span runs before it was issued."""
 
     def take(self) -> tuple[Any, ...] | None:
         """Return the fields of a Taken, or None if nothing was issued since the last call."""

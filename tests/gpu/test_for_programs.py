@@ -4,7 +4,7 @@ from framescope.core import notices
 from framescope.core.analysis.calls import frame_tree
 from framescope.core.analysis.frames.vblanks import refreshes
 from framescope.core.gpu.alignment import Alignment
-from framescope.core.gpu.report_queue import MAX_REPORTS
+from framescope.core.gpu.pending_frames import MAX_REPORTS
 from framescope.core.live.decorator import decorate
 
 

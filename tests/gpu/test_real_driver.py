@@ -8,7 +8,8 @@ import pytest
 from OpenGL import GL
 
 from framescope.core.live.profiler import Profiler
-from framescope.core.model.records import MAX_STAMPS
+from framescope.core.model.records import MAX_STAMPS, SPAN
+from framescope.core.recorder import backend
 from harness.driver import run
 from harness.spans import recorded
 from harness.systems import steers_mesa
@@ -146,13 +147,61 @@ def test_results_are_gathered_without_losing_a_frame(gl_window, profiler, latenc
     assert {frame.gpu_status.name for frame in profiler.snapshot().frames} == {"READY"}
 
 
+def python_calls_in(action):
+    """Return the names of the functions of core/gpu that it calls."""
+    called = []
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_globals["__name__"].startswith("framescope.core.gpu"):
+            called.append(frame.f_code.co_name)
+
+    sys.setprofile(note)
+    try:
+        action()
+    finally:
+        sys.setprofile(None)
+    return called
+
+
+def test_c_reads_ordinary_frames_alone_and_as_python_does(gl_window, clock):
+    def play(profiler, frames):
+        for _ in range(frames):
+            with profiler.gpu_scope("outer"), profiler.gpu_scope("inner"):
+                profiler.tag(lights=profiler.frame_number)
+            GL.glFinish()
+            clock.advance(10)
+            profiler.end_frame()
+
+    def shape(frame):
+        block = frame.blocks[-1]
+        spans = [(site, depth) for _, _, site, depth in SPAN.iter_unpack(block.records)]
+        is_busy = frame.gpu_busy_ns == block.latest_ns - block.earliest_ns
+        timeless = block._replace(records=b"", submissions=b"", earliest_ns=0, latest_ns=0)
+        return frame.gpu_status, is_busy, len(spans), timeless._replace(follows_ns=0)
+
+    gl_window()
+    in_c, in_python = Profiler(backend.load_c(), clock), Profiler(backend.PYTHON, clock)
+    in_c.pending_frames.listeners.append((heard := []).append)
+    play(in_c, 2)
+    assert python_calls_in(lambda: play(in_c, 40)) == ["_collect"] * 5
+    play(in_python, 42)
+    frames = in_c.snapshot().frames
+    assert list(map(shape, frames)) == list(map(shape, in_python.snapshot().frames))
+    assert heard == list(frames)
+    assert [report.frame for report in in_c.gpu_reports.take()] == list(range(42))
+    blocks = [frame.blocks[-1] for frame in frames]
+    assert [each.follows_ns for each in blocks[1:]] == [each.latest_ns for each in blocks[:-1]]
+
+
 def test_a_bound_query_buffer_is_neither_written_nor_unbound(gl_window, profiler):
     gl_window()
     buffer = GL.glGenBuffers(1)
     GL.glBindBuffer(GL.GL_QUERY_BUFFER, buffer)
     GL.glBufferData(GL.GL_QUERY_BUFFER, 64, None, GL.GL_DYNAMIC_READ)
-    draw_frame(profiler)
-    assert gpu_tracks(profiler) == [("pass", "GPU")]
+    for _ in range(12):  # until C has had a turn at reading
+        draw_frame(profiler)
+    profiler.gpu.poll()
+    assert gpu_tracks(profiler) == [("pass", "GPU")] * 12
     assert GL.glGetIntegerv(GL.GL_QUERY_BUFFER_BINDING) == buffer
 
 

@@ -5,6 +5,7 @@ from ctypes import POINTER, c_int, c_ubyte, c_uint
 
 from framescope.core.gpu.gl import names
 from framescope.core.gpu.gl.entry_points import Gl
+from framescope.core.gpu.source import RawReading
 from framescope.core.recorder.backend import Backend
 
 _QUERY_COUNTER_BITS, _CURRENT_QUERY = 0x8864, 0x8865
@@ -21,12 +22,12 @@ class GlQueryCalls:
         self.begin = gl.function(f"glBeginQuery{suffix}", None, c_uint, c_uint)
         self.end = gl.function(f"glEndQuery{suffix}", None, c_uint)
         self.is_query = gl.function(f"glIsQuery{suffix}", c_ubyte, c_uint)
-        self.is_query_address = gl.address(f"glIsQuery{suffix}")
         self._generate = gl.function(f"glGenQueries{suffix}", None, c_int, POINTER(c_uint))
         self._delete = gl.function(f"glDeleteQueries{suffix}", None, c_int, POINTER(c_uint))
         self._get = gl.function(f"glGetQueryiv{suffix}", None, c_uint, c_uint, POINTER(c_int))
         getter = "glGetQueryObjectui64v" + ("" if self.has_arb else "EXT")
-        self._results = backend.GlQueries(gl.address(getter))
+        self._getter_address = gl.address(getter)
+        self._results = backend.GlQueries(self._getter_address)
         self._has_query_buffers = gl.has((4, 4), "GL_ARB_query_buffer_object")
 
     def _about(self, target: int, name: int) -> int:
@@ -47,6 +48,12 @@ class GlQueryCalls:
 
     def delete(self, queries: Sequence[int]) -> None:
         self._delete(len(queries), (c_uint * len(queries))(*queries))
+
+    def raw_reading(self, sentinel: int) -> RawReading:
+        address = self.gl.address
+        get_integers = address("glGetIntegerv") if self._has_query_buffers else 0
+        is_query = address(f"glIsQuery{self.suffix}")
+        return RawReading(is_query, sentinel, self._getter_address, get_integers)
 
     def read(self, queries: Sequence[int]) -> list[int] | None:
         """Return every result, or None if some are still to come. Never waits.

@@ -8,7 +8,13 @@ from typing import NamedTuple
 
 from framescope.core import real_time
 from framescope.core.gpu.gl.queries import GlQueryCalls
-from framescope.core.gpu.source import NoTimerError, RawCalls, Sentinel, TimestampSource, VoidError
+from framescope.core.gpu.source import (
+    NoTimerError,
+    RawCalls,
+    RawReading,
+    TimestampSource,
+    VoidError,
+)
 from framescope.core.model.records import MAX_STAMPS
 
 TIME_ELAPSED, _TIMESTAMP, _GPU_DISJOINT = 0x88BF, 0x8E28, 0x8FBB
@@ -64,11 +70,6 @@ class _GlTimer(TimestampSource):
     def exists(self) -> bool:
         return not self._sentinel or bool(self._calls.is_query(self._sentinel))
 
-    def sentinel(self) -> Sentinel:
-        if not self._sentinel or self._gl.is_es:  # there, unread results may be voided
-            return Sentinel()
-        return Sentinel(self._calls.is_query_address, self._sentinel)
-
     def finish(self) -> None:
         self._gl.function("glFinish", None)()
 
@@ -113,6 +114,11 @@ class GlTimestamps(_GlTimer):
             if ticks and not any(ticks):
                 raise NoTimerError("the driver's timestamps are all zero")
         return ticks
+
+    def raw_reading(self) -> RawReading | None:
+        if not self._sentinel or self._gl.is_es:  # there, unread results may be voided
+            return None
+        return self._calls.raw_reading(self._sentinel)
 
     def clock(self) -> int:
         now = c_int64()

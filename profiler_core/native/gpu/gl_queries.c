@@ -1,52 +1,46 @@
 /* Reads GL queries through a raw entry point. The GIL stays held: beside a busy thread,
  * getting it back would take 5 ms. */
-#include "native.h"
+#include "stamps.h"
 
 #define GL_QUERY_RESULT 0x8866
 #define GL_QUERY_RESULT_AVAILABLE 0x8867
-
-typedef void(GL_CALL *GetQueryObject)(unsigned int query, unsigned int name, uint64_t *value);
 
 typedef struct {
     PyObject_HEAD
     GetQueryObject get_query_object;
 } GlQueries;
 
-static int as_query(PyObject *object, unsigned int *query)
+/* Fills `values` for a list of queries. Returns whether they have all finished, or -1 on error. */
+int queries_read(GetQueryObject get_query_object, PyObject *queries, uint64_t *values)
 {
-    unsigned long value = PyLong_AsUnsignedLong(object);
-    *query = (unsigned int)value;
-    return value != (unsigned long)-1 || !PyErr_Occurred();
+    Py_ssize_t count = PyList_GET_SIZE(queries);
+    for (Py_ssize_t index = count - 1; index >= 0; index--) {
+        unsigned long query = PyLong_AsUnsignedLong(PyList_GET_ITEM(queries, index));
+        if (query == (unsigned long)-1 && PyErr_Occurred()) return -1;
+        /* Queries of one kind finish in order: once the last is available, no read waits. */
+        if (index == count - 1) {
+            uint64_t available = 0;
+            get_query_object((unsigned int)query, GL_QUERY_RESULT_AVAILABLE, &available);
+            if (!available) return 0;
+        }
+        values[index] = 0;
+        get_query_object((unsigned int)query, GL_QUERY_RESULT, &values[index]);
+    }
+    return 1;
 }
 
 static PyObject *GlQueries_read(GlQueries *self, PyObject *argument)
 {
-    PyObject *queries = PySequence_Tuple(argument);
-    if (!queries) return NULL;
-    Py_ssize_t count = PyTuple_GET_SIZE(queries);
-    PyObject *results = PyList_New(count);
-    /* Queries of one kind finish in order: once the last is available, no read below waits. */
-    for (Py_ssize_t index = count - 1; results && index >= 0; index--) {
-        unsigned int query;
-        uint64_t available = 1, value = 0;
-        if (!as_query(PyTuple_GET_ITEM(queries, index), &query)) {
-            Py_CLEAR(results);
-            break;
-        }
-        if (index == count - 1) {
-            available = 0;
-            self->get_query_object(query, GL_QUERY_RESULT_AVAILABLE, &available);
-        }
-        if (!available) {
-            Py_SETREF(results, Py_NewRef(Py_None));
-            break;
-        }
-        self->get_query_object(query, GL_QUERY_RESULT, &value);
-        PyObject *result = PyLong_FromUnsignedLongLong(value);
-        if (result) PyList_SET_ITEM(results, index, result);
-        else Py_CLEAR(results);
+    PyObject *results = PySequence_List(argument); /* each query gives way to its result */
+    if (!results) return NULL;
+    uint64_t *values = PyMem_New(uint64_t, PyList_GET_SIZE(results));
+    int status = values ? queries_read(self->get_query_object, results, values) : (PyErr_NoMemory(), -1);
+    for (Py_ssize_t index = 0; status > 0 && index < PyList_GET_SIZE(results); index++) {
+        PyObject *result = PyLong_FromUnsignedLongLong(values[index]);
+        if (!result || PyList_SetItem(results, index, result) < 0) status = -1;
     }
-    Py_DECREF(queries);
+    PyMem_Free(values);
+    if (status <= 0) Py_SETREF(results, status ? NULL : Py_NewRef(Py_None));
     return results;
 }
 

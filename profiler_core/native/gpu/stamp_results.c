@@ -4,29 +4,19 @@
 /* No command runs this far from its submission. A counter that wraps at an odd value looks so. */
 #define PLAUSIBLE_NS 60e9
 
-/* What take() gave, with the time of each stamp. */
-typedef struct {
-    const Edge *edges;
-    const Tally *tallies;
-    const DetailedDraw *draws;
-    Py_ssize_t edge_count, draw_count, stamp_count;
-    int64_t *times_ns;
-} Batch;
-
-static int place(Batch *batch, PyObject *ticks, int bits, int64_t time_ns, uint64_t previous)
+/* Replaces each tick with its time. */
+static void place(uint64_t *ticks, Py_ssize_t count, int bits, Calibration calibration)
 {
-    for (Py_ssize_t index = 0; index < batch->stamp_count; index++) {
-        uint64_t tick = PyLong_AsUnsignedLongLongMask(PyList_GET_ITEM(ticks, index));
-        if (PyErr_Occurred()) return -1;
+    uint64_t time_ns = (uint64_t)calibration.cpu_ns, previous = calibration.gpu_ticks;
+    for (Py_ssize_t index = 0; index < count; index++) {
         /* The signed difference in a counter of `bits`. */
-        int64_t step_ns = (int64_t)((tick - previous) << (64 - bits)) >> (64 - bits);
-        previous = tick;
-        batch->times_ns[index] = time_ns = (int64_t)((uint64_t)time_ns + (uint64_t)step_ns);
+        int64_t step_ns = (int64_t)((ticks[index] - previous) << (64 - bits)) >> (64 - bits);
+        previous = ticks[index];
+        ticks[index] = time_ns += (uint64_t)step_ns;
     }
-    return 0;
 }
 
-static int has_stamp(const Batch *batch, int64_t stamp) { return stamp >= 0 && stamp < batch->stamp_count; }
+static int has_stamp(const Taken *taken, int64_t stamp) { return stamp >= 0 && stamp < taken->stamp_count; }
 
 static int is_near(int64_t one_ns, int64_t other_ns)
 {
@@ -35,29 +25,29 @@ static int is_near(int64_t one_ns, int64_t other_ns)
 }
 
 /* Returns how far the earliest edge seems to have run before it was issued, or -1 for nonsense. */
-static int64_t earliness_ns(const Batch *batch)
+static int64_t earliness_ns(const Taken *taken, const int64_t *times_ns)
 {
     int64_t early_ns = 0;
-    for (const Edge *edge = batch->edges; edge < batch->edges + batch->edge_count; edge++) {
-        if (!has_stamp(batch, edge->stamp) || !is_near(edge->issued_ns, batch->times_ns[edge->stamp]))
+    for (const Edge *edge = taken->edges; edge < taken->edges + taken->edge_count; edge++) {
+        if (!has_stamp(taken, edge->stamp) || !is_near(edge->issued_ns, times_ns[edge->stamp]))
             return -1;
-        early_ns = Py_MAX(early_ns, edge->issued_ns - batch->times_ns[edge->stamp]);
+        early_ns = Py_MAX(early_ns, edge->issued_ns - times_ns[edge->stamp]);
     }
-    for (const DetailedDraw *draw = batch->draws; draw < batch->draws + batch->draw_count; draw++) {
+    for (const DetailedDraw *draw = taken->draws; draw < taken->draws + taken->draw_count; draw++) {
         int32_t before = draw->time.stamps.before, after = draw->time.stamps.after;
-        if (!has_stamp(batch, before) || !has_stamp(batch, after) ||
-            !is_near(batch->times_ns[before], batch->times_ns[after]))
+        if (!has_stamp(taken, before) || !has_stamp(taken, after) ||
+            !is_near(times_ns[before], times_ns[after]))
             return -1;
     }
     return early_ns;
 }
 
-static PyObject *timed_draws(const Batch *batch)
+static PyObject *timed_draws(const Taken *taken, const int64_t *times_ns)
 {
-    PyObject *packed = PyBytes_FromStringAndSize(NULL, batch->draw_count * (Py_ssize_t)sizeof(DetailedDraw));
-    for (Py_ssize_t index = 0; packed && index < batch->draw_count; index++) {
-        DetailedDraw draw = batch->draws[index];
-        int64_t took_ns = batch->times_ns[draw.time.stamps.after] - batch->times_ns[draw.time.stamps.before];
+    PyObject *packed = PyBytes_FromStringAndSize(NULL, taken->draw_count * (Py_ssize_t)sizeof(DetailedDraw));
+    for (Py_ssize_t index = 0; packed && index < taken->draw_count; index++) {
+        DetailedDraw draw = taken->draws[index];
+        int64_t took_ns = times_ns[draw.time.stamps.after] - times_ns[draw.time.stamps.before];
         draw.time.duration_ns = Py_MAX(took_ns, 0);
         ((DetailedDraw *)PyBytes_AS_STRING(packed))[index] = draw;
     }
@@ -65,9 +55,9 @@ static PyObject *timed_draws(const Batch *batch)
 }
 
 /* Returns the fields of a Resolved. */
-static PyObject *make_spans(Stamps *self, const Batch *batch, int64_t early_ns)
+static PyObject *make_spans(Stamps *self, const Taken *taken, const int64_t *times_ns, int64_t early_ns)
 {
-    size_t most = (size_t)batch->edge_count;
+    size_t most = (size_t)taken->edge_count;
     int64_t *submissions = PyMem_Malloc(most * (sizeof(Span) + (2 + STATISTICS) * sizeof(int64_t)) + 1);
     if (!submissions) return PyErr_NoMemory();
     int64_t *counts = submissions + 2 * most;
@@ -75,15 +65,15 @@ static PyObject *make_spans(Stamps *self, const Batch *batch, int64_t early_ns)
 
     /* No command runs before it is issued, or before the previous frame's. Where drift since the
      * last resync says otherwise, move the whole frame, which keeps its durations. */
-    int64_t shift_ns = most ? Py_MAX(early_ns, self->latest_ns - batch->times_ns[batch->edges->stamp]) : 0;
+    int64_t shift_ns = most ? Py_MAX(early_ns, self->latest_ns - times_ns[taken->edges->stamp]) : 0;
     int64_t earliest_ns = INT64_MAX;
     Py_ssize_t ended = 0;
     int is_counted = 0, is_whole = 1;
     for (size_t index = 0; index < most; index++) {
-        const Edge *edge = &batch->edges[index];
-        const Tally *tally = batch->tallies ? &batch->tallies[index] : NULL;
+        const Edge *edge = &taken->edges[index];
+        const Tally *tally = taken->tallies ? &taken->tallies[index] : NULL;
         Begun *begun = &self->begun[edge->depth & (MAX_DEPTH - 1)];
-        self->latest_ns = Py_MAX(self->latest_ns, batch->times_ns[edge->stamp] + shift_ns);
+        self->latest_ns = Py_MAX(self->latest_ns, times_ns[edge->stamp] + shift_ns);
         if (edge->site != NO_SITE) {
             begun->edge = *edge;
             begun->start_ns = self->latest_ns;
@@ -103,10 +93,10 @@ static PyObject *make_spans(Stamps *self, const Batch *batch, int64_t early_ns)
         begun->is_known = edge->site != NO_SITE;
     }
     PyObject *result = Py_BuildValue(
-        "y#y#y#LLNN", (char *)spans, ended * (Py_ssize_t)sizeof(Span), (char *)submissions, ended * 16,
+        "y#y#y#LNN", (char *)spans, ended * (Py_ssize_t)sizeof(Span), (char *)submissions, ended * 16,
         (char *)counts, is_counted ? ended * STATISTICS * 8 : 0,
-        (long long)Py_MIN(earliest_ns, self->latest_ns), (long long)early_ns, PyBool_FromLong(is_whole),
-        timed_draws(batch));
+        (long long)Py_MIN(earliest_ns, self->latest_ns), PyBool_FromLong(is_whole),
+        timed_draws(taken, times_ns));
     PyMem_Free(submissions);
     return result;
 }
@@ -117,28 +107,48 @@ PyObject *Stamps_forget(Stamps *self, PyObject *Py_UNUSED(ignored))
     Py_RETURN_NONE;
 }
 
+/* Points `taken` into the three bytes objects. Returns -1 on error. */
+int taken_from(Taken *taken, PyObject *edges, PyObject *tallies, PyObject *draws, Py_ssize_t stamp_count)
+{
+    Py_ssize_t tally_bytes = PyBytes_GET_SIZE(tallies);
+    *taken = (Taken){(const Edge *)PyBytes_AS_STRING(edges),
+                     tally_bytes ? (const Tally *)PyBytes_AS_STRING(tallies) : NULL,
+                     (const DetailedDraw *)PyBytes_AS_STRING(draws),
+                     PyBytes_GET_SIZE(edges) / (Py_ssize_t)sizeof(Edge),
+                     PyBytes_GET_SIZE(draws) / (Py_ssize_t)sizeof(DetailedDraw),
+                     stamp_count};
+    if (!tally_bytes || tally_bytes == taken->edge_count * (Py_ssize_t)sizeof(Tally)) return 0;
+    PyErr_SetString(PyExc_ValueError, "the edges and their tallies do not match");
+    return -1;
+}
+
+/* Returns the fields of a Resolved, or None if the ticks are absurd. It overwrites them. */
+PyObject *stamps_resolve(Stamps *self, const Taken *taken, uint64_t *ticks, int bits, Calibration calibration)
+{
+    place(ticks, taken->stamp_count, bits, calibration);
+    const int64_t *times_ns = (const int64_t *)ticks;
+    int64_t early_ns = earliness_ns(taken, times_ns);
+    if (early_ns < 0) Py_RETURN_NONE;
+    self->largest_correction_ns = Py_MAX(self->largest_correction_ns, early_ns);
+    return make_spans(self, taken, times_ns, early_ns);
+}
+
 PyObject *Stamps_resolve(Stamps *self, PyObject *args)
 {
-    const char *edges, *tallies, *draws;
-    Py_ssize_t edge_bytes, tally_bytes, draw_bytes;
-    PyObject *ticks;
+    PyObject *edges, *tallies, *draws, *listed;
     int bits;
-    long long cpu_ns;
-    unsigned long long gpu_ticks;
-    if (!PyArg_ParseTuple(args, "y#y#y#O!i(LK):resolve", &edges, &edge_bytes, &tallies, &tally_bytes,
-                          &draws, &draw_bytes, &PyList_Type, &ticks, &bits, &cpu_ns, &gpu_ticks))
+    Calibration calibration;
+    Taken taken;
+    if (!PyArg_ParseTuple(args, "SSSO!i(LK):resolve", &edges, &tallies, &draws, &PyList_Type, &listed, &bits,
+                          &calibration.cpu_ns, &calibration.gpu_ticks) ||
+        taken_from(&taken, edges, tallies, draws, PyList_GET_SIZE(listed)) < 0)
         return NULL;
-    Batch batch = {(const Edge *)edges, tally_bytes ? (const Tally *)tallies : NULL,
-                   (const DetailedDraw *)draws, edge_bytes / (Py_ssize_t)sizeof(Edge),
-                   draw_bytes / (Py_ssize_t)sizeof(DetailedDraw), PyList_GET_SIZE(ticks), NULL};
-    if (bits < 1 || bits > 64 || (tally_bytes && tally_bytes != batch.edge_count * (Py_ssize_t)sizeof(Tally)))
-        return PyErr_Format(PyExc_ValueError, "the stamps and their results do not match");
-    if (!(batch.times_ns = PyMem_Malloc((size_t)batch.stamp_count * sizeof(int64_t) + 1))) return PyErr_NoMemory();
-    PyObject *result = NULL;
-    if (place(&batch, ticks, bits, cpu_ns, gpu_ticks) == 0) {
-        int64_t early_ns = earliness_ns(&batch);
-        result = early_ns < 0 ? Py_NewRef(Py_None) : make_spans(self, &batch, early_ns);
-    }
-    PyMem_Free(batch.times_ns);
+    if (bits < 1 || bits > 64) return PyErr_Format(PyExc_ValueError, "no counter has %d bits", bits);
+    uint64_t *ticks = PyMem_New(uint64_t, taken.stamp_count);
+    if (!ticks) return PyErr_NoMemory();
+    for (Py_ssize_t index = 0; index < taken.stamp_count && !PyErr_Occurred(); index++)
+        ticks[index] = PyLong_AsUnsignedLongLongMask(PyList_GET_ITEM(listed, index));
+    PyObject *result = PyErr_Occurred() ? NULL : stamps_resolve(self, &taken, ticks, bits, calibration);
+    PyMem_Free(ticks);
     return result;
 }

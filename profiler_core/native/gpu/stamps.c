@@ -4,19 +4,39 @@
  * without a check, and an edge whose stamp went with that frame is refused by resolve(). */
 #include "stamps.h"
 
+#define ASKING_TRIES 16
+#define MOST_ASKING_NS 2000
+
+/* Returns the least time that it takes to ask for the current context. */
+static int64_t time_asking(const Stamps *self)
+{
+    int64_t least_ns = INT64_MAX;
+    for (int tries = 0; tries < ASKING_TRIES; tries++) {
+        int64_t start_ns = real_now();
+        self->current_context();
+        int64_t took_ns = real_now() - start_ns;
+        least_ns = Py_MIN(least_ns, took_ns);
+    }
+    return Py_MIN(least_ns, MOST_ASKING_NS);
+}
+
+/* Under GLX, asking makes a system call, and costs more than a stamp and its readback together.
+ * Changing the context or the thread takes longer still, so neither has happened in less time. */
+static int has_current_context(Stamps *self)
+{
+    if (quick_now() - self->current_at_ns < self->asking_ns) return 1;
+    if (self->current_context() != self->context) return 0;
+    self->current_at_ns = quick_now();
+    return 1;
+}
+
 int stamps_are_current(Stamps *self)
 {
-    if (self->current_context) return self->current_context() == self->context;
+    if (self->current_context) return has_current_context(self);
     PyObject *answer = PyObject_CallNoArgs(self->is_current);
     int is_true = answer ? PyObject_IsTrue(answer) : -1;
     Py_XDECREF(answer);
     return is_true;
-}
-
-static int discard_result(PyObject *result)
-{
-    Py_XDECREF(result);
-    return result ? 0 : -1;
 }
 
 /* Makes a new stamp the fresh one. `depth` is how many spans are open after it. Returns whether
@@ -36,8 +56,12 @@ int stamps_issue(Stamps *self, Recorder *recorder, int depth)
     self->fresh_ns = now_ns;
     self->fresh_depth = depth;
     int status = 0;
-    if (self->query_counter) self->query_counter((unsigned int)PyLong_AsUnsignedLongMask(query), GL_TIMESTAMP);
-    else status = discard_result(PyObject_CallFunction(self->stamp, "Oi", query, depth));
+    if (self->query_counter) {
+        self->query_counter((unsigned int)PyLong_AsUnsignedLongMask(query), GL_TIMESTAMP);
+        self->current_at_ns = quick_now();
+    } else {
+        status = discard_result(PyObject_CallFunction(self->stamp, "Oi", query, depth));
+    }
     Py_DECREF(query);
     return status < 0 ? -1 : self->fresh != NO_STAMP;
 }
@@ -257,7 +281,7 @@ static PyObject *hand_over(Stamps *self)
 }
 
 /* Ends the frame, on any thread. */
-static PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
+PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
 {
     if (self->is_armed && self->leased_frames > 0) self->leased_frames--;
     self->is_armed = 0;
@@ -268,20 +292,6 @@ static PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
     PyObject *taken = hand_over(self);
     if (was_collecting) PyGC_Enable();
     return taken;
-}
-
-static PyObject *Stamps_lease(Stamps *self, PyObject *args)
-{
-    int frames;
-    long long until_ns;
-    unsigned long long is_query;
-    unsigned int sentinel;
-    if (!PyArg_ParseTuple(args, "iL(KI):lease", &frames, &until_ns, &is_query, &sentinel)) return NULL;
-    self->leased_frames = is_query ? frames : 0;
-    self->leased_until_ns = until_ns;
-    self->is_query = (unsigned char(GL_CALL *)(unsigned int))(uintptr_t)is_query;
-    self->sentinel = sentinel;
-    return PyBool_FromLong(self->leased_frames > 0);
 }
 
 static PyObject *never_current(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(ignored))
@@ -314,6 +324,7 @@ static PyObject *Stamps_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     self->query_counter = (QueryCounter)(uintptr_t)query_counter;
     self->current_context = (void *(GL_CALL *)(void))(uintptr_t)current_context;
     self->context = (void *)(uintptr_t)context;
+    if (self->current_context) self->asking_ns = time_asking(self);
     self->stamp = Py_NewRef(stamp);
     self->is_current = Py_NewRef(current);
     self->pool = Py_NewRef(pool);
@@ -351,7 +362,6 @@ static void Stamps_dealloc(Stamps *self)
 
 static PyMethodDef Stamps_methods[] = {
     {"take", METHOD(Stamps_take), METH_NOARGS, NULL},
-    {"lease", METHOD(Stamps_lease), METH_VARARGS, NULL},
     {"retire", METHOD(Stamps_retire), METH_NOARGS, NULL},
     {"resolve", METHOD(Stamps_resolve), METH_VARARGS, NULL},
     {"forget", METHOD(Stamps_forget), METH_NOARGS, NULL},
@@ -364,6 +374,7 @@ static PyMemberDef Stamps_members[] = {
     {"on_edge", T_OBJECT_EX, offsetof(Stamps, on_edge), 0, NULL},
     {"depth", T_INT, offsetof(Stamps, depth), READONLY, NULL},
     {"latest_ns", T_LONGLONG, offsetof(Stamps, latest_ns), READONLY, NULL},
+    {"largest_correction_ns", T_LONGLONG, offsetof(Stamps, largest_correction_ns), READONLY, NULL},
     {NULL, 0, 0, 0, NULL},
 };
 

@@ -101,6 +101,8 @@ typedef struct Stamps {
     void *(GL_CALL *current_context)(void);
     PyObject *stamp, *is_current, *grow_pool;
     void *context;
+    /* How long `current_context` takes, and when it was last known to give ours. */
+    int64_t asking_ns, current_at_ns;
     PyObject *on_edge; /* (depth, is_begin), or NULL */
 
     PyObject *pool, *queries; /* lists: free, and issued in this frame */
@@ -130,8 +132,24 @@ typedef struct Stamps {
     Py_ssize_t draw_count, untimed_draws;
 
     Begun begun[MAX_DEPTH];
-    long long latest_ns;
+    long long latest_ns, largest_correction_ns;
 } Stamps;
+
+/* What Stamps_take() gave, borrowed. */
+typedef struct {
+    const Edge *edges;
+    const Tally *tallies;
+    const DetailedDraw *draws;
+    Py_ssize_t edge_count, draw_count, stamp_count;
+} Taken;
+
+/* One moment on both clocks. */
+typedef struct {
+    long long cpu_ns;
+    unsigned long long gpu_ticks;
+} Calibration;
+
+typedef void(GL_CALL *GetQueryObject)(unsigned int query, unsigned int name, uint64_t *value);
 
 /* stamps.c. Those that return int give -1 on error. */
 int stamps_are_current(Stamps *self);
@@ -140,6 +158,10 @@ int stamps_move_to(Recorder *recorder, Log *log, Stamps *self);
 int stamps_issue(Stamps *self, Recorder *recorder, int depth);
 int stamps_prepare_begin(Stamps *self, Recorder *recorder);
 int stamps_add_edge(Stamps *self, Edge edge, const Tally *tally);
+PyObject *Stamps_take(Stamps *self, PyObject *ignored);
+
+/* gl_queries.c */
+int queries_read(GetQueryObject get_query_object, PyObject *queries, uint64_t *values);
 
 /* paths.c */
 uint64_t stack_hash(void);
@@ -154,8 +176,26 @@ int detail_before_draw(Stamps *self, Recorder *recorder, Log *log, const Path *p
 int detail_after_draw(Stamps *self, Recorder *recorder, const Drawing *drawing);
 
 /* stamp_results.c */
+int taken_from(Taken *taken, PyObject *edges, PyObject *tallies, PyObject *draws, Py_ssize_t stamp_count);
+PyObject *stamps_resolve(Stamps *self, const Taken *taken, uint64_t *ticks, int bits, Calibration calibration);
 PyObject *Stamps_resolve(Stamps *self, PyObject *args);
 PyObject *Stamps_forget(Stamps *self, PyObject *ignored);
+
+static inline int discard_result(PyObject *result)
+{
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
+
+/* Returns a NamedTuple of `fields`, whose reference it takes. They may be NULL, after an error. */
+static inline PyObject *named_tuple(PyTypeObject *type, PyObject *fields)
+{
+    PyObject *args = fields ? PyTuple_Pack(1, fields) : NULL;
+    PyObject *made = args ? PyTuple_Type.tp_new(type, args, NULL) : NULL;
+    Py_XDECREF(args);
+    Py_XDECREF(fields);
+    return made;
+}
 
 /* Returns an edge at the fresh stamp. */
 static inline Edge fresh_edge(const Stamps *self, const Log *log, int32_t site)

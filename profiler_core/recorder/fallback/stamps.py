@@ -46,7 +46,7 @@ class Stamps:
     ) -> None:
         """In C, `raw` replaces the first two: glQueryCounter, GetCurrentContext, the context."""
         self.is_armed = self.is_detailed = False
-        self.latest_ns = 0
+        self.latest_ns = self.largest_correction_ns = 0
         self.on_edge: Callable[[int, bool], None] = lambda depth, is_begin: None
         self._stamp, self._is_current = stamp, is_current
         self._pool, self._grow_pool = pool, grow_pool
@@ -98,10 +98,6 @@ class Stamps:
     def is_in_use(self) -> bool:
         return bool(self._issued) and self.is_armed and self._is_current()
 
-    def lease(self, frames: int, until_ns: int, sentinel: tuple[int, int], /) -> bool:
-        """Return False: only C's stamps arm themselves. These are armed in each frame."""
-        return False
-
     def take(self) -> Taken | None:
         issued, dropped, self.is_armed = self._issued[:], self._dropped, False
         if not (issued or dropped):
@@ -139,6 +135,7 @@ class Stamps:
         if any(abs(lead_ns) > _PLAUSIBLE_NS for lead_ns in leads_ns):
             return None
         early_ns = max([0, *leads_ns])
+        self.largest_correction_ns = max(self.largest_correction_ns, early_ns)
         shift_ns = max([early_ns, *(self.latest_ns - first_ns for first_ns in times_ns[:1])])
         records, submissions, starts_ns, is_whole = [], [], [], True
         for edge, time_ns in zip(edges, times_ns, strict=True):
@@ -154,7 +151,7 @@ class Stamps:
                 is_whole = False
         earliest_ns = min([self.latest_ns, *starts_ns])
         spans = b"".join(records), b"".join(submissions)
-        return Resolved(*spans, b"", earliest_ns, early_ns, is_whole, b"")
+        return Resolved(*spans, b"", earliest_ns, is_whole, b"")
 
 
 class GlQueries:
