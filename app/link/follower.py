@@ -10,7 +10,7 @@ from framescope.core.live.history import History
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Sites
-from framescope.core.model.thumbnails import LEAST_PERIOD, Thumbnail
+from framescope.core.model.thumbnails import USUAL_PERIOD, Thumbnail
 from framescope.view.source import Controls, RecorderStatus
 
 
@@ -75,7 +75,7 @@ class Follower(ABC):
             if (
                 held
                 and held.frames
-                and abs(thumbnail.frame - held.frames[-1].number) < LEAST_PERIOD
+                and abs(thumbnail.frame - held.frames[-1].number) < USUAL_PERIOD
             ):
                 self.held = replace(held, thumbnails=(*held.thumbnails, thumbnail))
 

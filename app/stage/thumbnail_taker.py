@@ -12,33 +12,38 @@ from framescope.core.notices import Boundary
 from framescope.renderers.picture import Thumbnailer
 from framescope.stage.window import GameWindow
 
+NEVER = 1 << 62
+
 
 class ThumbnailTaker:
+    """expose() has work only from `due_frame` on, in a frame older than `late_ns`, or after a
+    hitch. So the frame path in C calls it only then."""
+
     def __init__(self, profiler: Profiler, is_wanted: bool) -> None:
         self._profiler, self._history = profiler, profiler.history
         self._boundary = Boundary("taking thumbnails")
-        self._is_wanted = self._is_possible = is_wanted and bool(extension.native)
+        self._is_wanted = is_wanted and bool(extension.native)
         self._thumbnailer: Thumbnailer | None = None
-        self._taken = self._due = -1  # frames
-        self._late_ns = 0.0
+        self._taken = -1  # a frame
+        self.due_frame = self.late_ns = 0 if self._is_wanted else NEVER
 
     def expose(self, window: GameWindow) -> None:
-        """Before each present, and before the overlay is drawn."""
-        if self._is_possible and self._is_due() and self._profiler.recorder.enabled:
+        """Before a present, and before the overlay is drawn."""
+        if self._is_due() and self._profiler.recorder.enabled:
             with self._boundary, window.current():
                 self._take(window)
-            self._is_possible &= not self._boundary.failed
+            if self._boundary.failed:
+                self.due_frame = self.late_ns = NEVER
 
     def _is_due(self) -> bool:
-        profiler, frames = self._profiler, self._history.frames
+        profiler = self._profiler
         number = profiler.state.frame_number
-        if number >= self._due:
-            return True
-        if number == self._taken:
+        if number == self._taken or self.due_frame == NEVER:
             return False
-        if profiler.now_ns() - profiler.closer.start_ns > self._late_ns:
+        if number >= self.due_frame or profiler.now_ns() - profiler.closer.start_ns > self.late_ns:
             return True
         # One that was late only in its present is known too late, so the next stands in for it.
+        frames = self._history.frames
         return bool(frames) and frames[-1].is_hitch and frames[-1].number > self._taken
 
     def _take(self, window: GameWindow) -> None:
@@ -46,12 +51,11 @@ class ThumbnailTaker:
         if not (self._thumbnailer and self._thumbnailer.is_usable()):
             self._thumbnailer = window.make_thumbnailer(self._presenting)
         if not self._thumbnailer:
-            self._is_possible = False
+            self.due_frame = self.late_ns = NEVER
             return
-        self._taken = profiler.frame_number
-        period = thumbnails.period_for(self._history.max_frames)
-        self._due = self._taken + max(period, self._thumbnailer.least_period)
-        self._late_ns = OVER_BUDGET * max(profiler.typical_frame_ns, profiler.budget_ns)
+        self._taken, typical_ns = profiler.state.frame_number, profiler.typical_frame_ns
+        self.due_frame = self._taken + thumbnails.period_for(self._history.max_frames, typical_ns)
+        self.late_ns = int(OVER_BUDGET * max(typical_ns, profiler.budget_ns))
         size = window.picture_size()
         if min(size) > 0:
             thumbnail = Thumbnail(self._taken, *thumbnails.size_for(size))
@@ -65,7 +69,7 @@ class ThumbnailTaker:
 
     def develop(self, window: GameWindow) -> None:
         """Fetch what the GPU has finished, while the game makes no frames."""
-        if self._thumbnailer and self._is_possible:
+        if self._thumbnailer and not self._boundary.failed:
             with self._boundary, window.current():
                 self._thumbnailer.develop()
 
@@ -78,4 +82,5 @@ class ThumbnailTaker:
 
     def abandon(self) -> None:
         self._thumbnailer = None
-        self._is_possible = self._is_wanted and not self._boundary.failed
+        if self._is_wanted and not self._boundary.failed:
+            self.due_frame = self.late_ns = 0

@@ -55,14 +55,20 @@ def test_every_few_frames_and_each_hitch_have_one_and_old_hitches_keep_theirs(ga
     game.play(2)
     game.play(1, present_ms=80)
     game.play(2)
-    assert game.pictured() == [*range(0, 37, 6), 40, 46, 52, 55]
-    game.play(1200)
+    assert game.pictured() == [0, 12, 24, 36, 40, 52, 55]
+    game.play(2400)
     kept = game.profiler.history.thumbnails()
     assert game.pictured()[:2] == [40, 55] and len(kept) == thumbnails.MAX_RECENT + 2
     assert thumbnails.nearest(kept, 40).pixels == bytes([40 % 32, 0]) * 16 * 9
     assert thumbnails.nearest(kept, 54).frame == 55
     assert thumbnails.nearest(kept, 150) is None
     assert all(thumbnails.nearest(kept, frame.number) for frame in game.profiler.history.frames)
+
+
+def test_a_slow_game_has_them_on_more_of_its_frames(game):
+    game.play(100, work_ms=45)
+    *_, before_last, last = game.pictured()
+    assert last - before_last == thumbnails.LEAST_PERIOD
 
 
 def test_a_long_history_is_covered_more_thinly(game):
@@ -100,7 +106,7 @@ def test_saves_and_streams_have_those_of_their_own_frames_on_request(game, tmp_p
     stream = saves.start(tmp_path / "stream.fscope", frames=10)
     game.play(20)
     history = saves.save(tmp_path / "history.fscope")
-    for handle, numbers in ((stream, [12, 18]), (history, game.pictured())):
+    for handle, numbers in ((stream, [12]), (history, game.pictured())):
         loaded = registry.load(handle.wait())
         assert [each.frame for each in loaded.thumbnails] == (numbers if is_asked else [])
         assert all(each.pixels[0] == each.frame for each in loaded.thumbnails)

@@ -62,8 +62,6 @@ def _is_srgb(state: GlState) -> bool:
 
 
 class GlThumbnailer:
-    least_period = 10  # the driver's calls take about twice as long as shrinking a surface
-
     def __init__(self, gl: Gl, presenting: Callable[[], AbstractContextManager[object]]) -> None:
         """`presenting` gives a scope for a wait that the present would have had otherwise."""
         self._gl, self._presenting = gl, presenting
