@@ -3,6 +3,8 @@
 The names in `__all__` are the public interface. Importing this loads no third-party library.
 """
 
+import os as _os
+
 from framescope.core.own_imports import own_imports as _own_imports
 
 with _own_imports:
@@ -42,6 +44,11 @@ with _own_imports:
     from framescope.core.model.capture import Capture
     from framescope.core.model.gpu_report import GpuReport, GpuSpan
     from framescope.overlay import Overlay
+
+    if "FRAMESCOPE_CHILDREN" in _os.environ:  # an ancestor of this process has --children
+        from framescope.cli.child_run import lie_in_wait as _lie_in_wait
+
+        _lie_in_wait()
 
 # A module-level __getattr__ would keep Python from specialising `fs.scope`, and slow every use.
 __all__ = [

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from framescope.children import inheritance
 from framescope.cli.arguments import make_parser, split_off_game
 from framescope.cli.capture_request import CaptureRequest
 from framescope.cli.launcher import Game
@@ -53,10 +54,12 @@ def _settings(
     ) if path else None
 
 
-def _run(parsed: argparse.Namespace, game: Game) -> int:
+def _run(parsed: argparse.Namespace, game: Game, arguments: list[str]) -> int:
     with own_imports:
+        from framescope.children.ledger import Ledger
+        from framescope.cli import child_run
         from framescope.cli.run import Run
-        from framescope.runtime import runtime
+        from framescope.cli.run_plan import RunPlan
 
     history = parsed.history
     if history is None and parsed.save and parsed.frames:
@@ -69,8 +72,15 @@ def _run(parsed: argparse.Namespace, game: Game) -> int:
         options, stream = _settings(parsed, history)
     except ValueError as error:
         raise UsageError(error) from None
-    runtime.saves.with_sources = parsed.sources
-    return Run(game, options, parsed.frames, save, screenshot, stream).start()
+    plan = RunPlan(parsed.frames, save, screenshot, stream, parsed.sources)
+    if options.children and not parsed.supervised:
+        with own_imports:
+            from framescope.cli.supervisor import Supervisor
+
+            return Supervisor(plan).run(arguments)
+    if ledger := Ledger.inherited() if parsed.supervised else None:
+        child_run.follow_forks(plan, ledger)
+    return Run(plan, ledger).start(game, options)
 
 
 def _attach(parsed: argparse.Namespace) -> None:
@@ -136,11 +146,13 @@ def _without_a_game(parsed: argparse.Namespace) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    game = None
-    if arguments[:1] == ["run"]:
-        arguments, game = split_off_game(arguments)
+    ours, game = split_off_game(arguments) if arguments[:1] == ["run"] else (arguments, None)
     with own_imports:
-        parsed = make_parser().parse_args(arguments)
+        if inheritance.OPTIONS in os.environ:
+            from framescope.cli import child_run
+
+            child_run.stand_down()
+        parsed = make_parser().parse_args(ours)
         if parsed.command not in ("run", "demo"):
             try:
                 return _without_a_game(parsed)
@@ -153,7 +165,7 @@ def _dispatch(arguments: list[str]) -> int:
         game = Game("framescope.demo.game", True, [parsed.size])
     if not game:
         raise UsageError("name the game to run: `framescope run game.py`, or `-m package.module`")
-    return _run(parsed, game)
+    return _run(parsed, game, arguments)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -70,6 +70,7 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
         help=f"write the history on exit, as {registry.listed()}",
     )
     add("--screenshot", metavar="FILE", help="write a PNG of the last frame, overlay included")
+    add("--supervised", action="store_true", help=argparse.SUPPRESS)  # see supervisor.py
     _add_attach_options(parser)
 
 

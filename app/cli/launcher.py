@@ -27,6 +27,10 @@ class Game(NamedTuple):
     is_module: bool
     arguments: Sequence[str]
 
+    @property
+    def main_module(self) -> str:
+        return self.target if self.is_module else ""
+
     def check(self) -> None:
         if not self.is_module and not os.path.exists(self.target):
             hint = "" if self.target.endswith(".py") else f" (for a module, use -m {self.target})"
@@ -36,7 +40,7 @@ class Game(NamedTuple):
         """Run the game in a new `__main__`, as the interpreter would."""
         main = sys.modules["__main__"] = _new_main()
         target = ["-m", self.target] if self.is_module else [self.target]
-        sys.orig_argv = [*_interpreter_command(), *target, *self.arguments]
+        sys.orig_argv = [*interpreter_command(), *target, *self.arguments]
         sys.argv = ["-m" if self.is_module else self.target, *self.arguments]
         try:
             if self.is_module:
@@ -73,7 +77,7 @@ def _new_main() -> ModuleType:
     return main
 
 
-def _interpreter_command() -> list[str]:
+def interpreter_command() -> list[str]:
     """Return the interpreter and its own options, as they were given before our command."""
     command = sys.orig_argv[: -len(sys.argv)] or [sys.executable]
     if re.fullmatch("-[A-Za-z]*[mc]", command[-1]):  # which may end a group, as in -um

@@ -8,6 +8,7 @@ from types import ModuleType
 from framescope.core.own_imports import own_imports
 from framescope.dear_imgui import bundled_glfw
 from framescope.hosts import event_loop, memory, python
+from framescope.hosts.process_starts import ProcessStarts
 from framescope.hosts.registry import LIBRARIES, Library, Purpose
 from framescope.hosts.unsupported import Unsupported
 from framescope.options import Options
@@ -23,7 +24,8 @@ class Attachment:
         self.has_host = False
         self._owner, self.options = owner, options
         self._measuring: Patches | None = None
-        self.unsupported = Unsupported(owner.profiler, lambda: self.has_host)
+        self.unsupported = Unsupported(owner.profiler, lambda: self.has_host, options)
+        ProcessStarts(stage, options, self.unsupported.saw_child)
         if options.draws_overlay:
             stage.imports.surround("glfw", bundled_glfw.shared_with_pyglfw)
         for library in LIBRARIES:

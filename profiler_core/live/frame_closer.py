@@ -143,6 +143,10 @@ class FrameCloser:
         self._history.append(frame)
         self.on_closed(frame, draft.has_fired)
 
+    def forget_pace(self) -> None:
+        """Judge the coming frames as those of a game that has just started."""
+        self._detector, self._idle_detector = detect.Detector(), detect.Detector()
+
     def discard_until(self, now_ns: int) -> None:
         """Drop what the frame being recorded has so far, and begin it again under its number."""
         state = self._state

@@ -216,6 +216,7 @@ class Profiler:
         self.threads.renew_after_fork()
         self.discard_interval()
         self.history.clear()
+        self.closer.forget_pace()
         self.state.frame_number = 0
 
     def after_fork_in_child(self, may_be_a_game: bool = False) -> None:

@@ -36,7 +36,7 @@ BAD = [
 @pytest.mark.parametrize(("arguments", "cause"), BAD, ids=[" ".join(bad[0]) for bad in BAD])
 def test_a_bad_argument_gets_one_line_and_exit_code_2(tmp_path, monkeypatch, arguments, cause):
     monkeypatch.setattr(
-        "framescope.cli.run.Run.start", lambda _: pytest.fail("the game was started")
+        "framescope.cli.run.Run.start", lambda *_: pytest.fail("the game was started")
     )
     (tmp_path / "game.py").touch()
     done = in_process(*arguments, cwd=tmp_path)
