@@ -161,7 +161,7 @@ class Runtime:
             self.saves.prepare()
             pipes = window_process.start({"program": program, "options": asdict(options)})
             self.sender = sender.Sender(self.profiler, self.source, pipes)
-            self.sender.why_no_gpu = lambda: window.why_no_gpu if (window := stage.window) else ""
+            self.sender.status.why_no_gpu = lambda: stage.window.why_no_gpu if stage.window else ""
             self.sender.start()
             if gc.isenabled():
                 gc.collect()  # our imports have made one due, which would pass for the game's

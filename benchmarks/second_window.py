@@ -3,8 +3,8 @@
 One game never lets the GIL go, and the other sleeps for half of each frame, as in a limiter.
 
 Whatever takes the GIL or the processor from a spinning game leaves a gap in its readings of the
-clock, so the sender's thread counts too. That needs a quiet machine, so the sender's CPU time is
-shown beside it. The other end is a process that only empties the pipe.
+clock, so the sender's thread counts too. That needs a quiet machine with a spare core.
+The other end is a process that only empties the pipe.
 """
 
 import os
@@ -28,15 +28,6 @@ GAP_NS = 2000
 DRAIN = "import os\nwhile os.read(0, 1 << 20): pass"
 
 
-class TimedPipes(window_process.Pipes):
-    writing_ns = 0  # CPU time, nearly all without the GIL
-
-    def write(self, pieces: list[bytes]) -> None:
-        start_ns = time.thread_time_ns()
-        super().write(pieces)
-        self.writing_ns += time.thread_time_ns() - start_ns
-
-
 def lost_ns(profiler: Profiler, sleep_ns: int) -> float:
     """Play, and return the time of a frame that was not the game's."""
     total_ns, now = 0, time.perf_counter_ns
@@ -58,7 +49,7 @@ def lost_ns(profiler: Profiler, sleep_ns: int) -> float:
 
 def measure(sleep_ns: int) -> None:
     profiler = Profiler()
-    source, packing_ns, writing_ns = LiveSource(profiler, Saves(profiler)), [], []
+    source, writing_ns = LiveSource(profiler, Saves(profiler)), []
     for _ in range(600):
         record_frame(profiler, SPANS)
         profiler.end_frame()
@@ -68,15 +59,12 @@ def measure(sleep_ns: int) -> None:
         drain = subprocess.Popen([sys.executable, "-c", DRAIN], stdin=its_input, stdout=its_output)
         os.close(its_input)
         os.close(its_output)
-        sender = Sender(profiler, source, pipes := TimedPipes(to_window, from_window))
+        sender = Sender(profiler, source, window_process.Pipes(to_window, from_window))
         sender.start()
         real_threads.sleep(0.5)  # it begins with the history
-        pipes.writing_ns = 0
         others_ns = time.process_time_ns() - time.thread_time_ns()
         time_ns = lost_ns(profiler, sleep_ns)
-        others_ns = time.process_time_ns() - time.thread_time_ns() - others_ns
-        packing_ns.append(others_ns - pipes.writing_ns)
-        writing_ns.append(pipes.writing_ns)
+        writing_ns.append(time.process_time_ns() - time.thread_time_ns() - others_ns)
         sender.finish()
         drain.wait()
         return time_ns
@@ -87,8 +75,7 @@ def measure(sleep_ns: int) -> None:
     added_ns = statistics.median(each["with"] - each["without"] for each in rounds)
     show("lost to the game, without", statistics.median(r["without"] for r in rounds) / 1e6, "ms")
     show("added by --window", added_ns / 1e6, "ms", 0.02)
-    show("the sender's CPU time, packing", statistics.median(packing_ns) / FRAMES / 1e6, "ms")
-    show("the sender's CPU time, writing", statistics.median(writing_ns) / FRAMES / 1e6, "ms")
+    show("CPU time of the writing thread", statistics.median(writing_ns) / FRAMES / 1e6, "ms")
 
 
 for title, sleep_ns in (("A busy game", 0), ("A game with a limiter", FRAME_NS // 2)):

@@ -279,6 +279,23 @@ class Counted:
     def __call__(self, *args: Any, **keywords: Any) -> Any: ...
     def __get__(self, instance: object, owner: type | None = None, /) -> Callable[..., Any]: ...
 
+# link/
+
+def flatten(value: object, /) -> list[bytes]: ...
+
+@final
+class Courier:
+    def __new__(
+        cls, pipe: int, keep: Callable[[Any], None], on_due: Callable[[], None], period_ns: int, /
+    ) -> Self: ...
+    def put(self, frame: tuple[Any, ...], /) -> None:
+        """Keep a frame, and call `on_due` once in each period."""
+    def hand(self, pieces: Sequence[bytes], /) -> None: ...
+    def is_busy(self) -> bool: ...
+    def carry(self, rest_s: float, /) -> bool:
+        """Write parcels until recall() or a rest that long. Return whether the pipe is open."""
+    def recall(self) -> None: ...
+
 # probe/
 
 @final

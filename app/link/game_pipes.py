@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from framescope.core import real_threads
-from framescope.link.messages import SIZES, Command, Message
+from framescope.link.messages import SIZES, Command, Message, Packet
 
 MAX_UNREAD_BYTES = 256 << 20  # then the pipe fills up, and the game drops frames
 _FULL_REST_S = 0.05
@@ -15,7 +15,7 @@ _FULL_REST_S = 0.05
 class GamePipes:
     def __init__(self, from_game: int, to_game: int) -> None:
         self._from_game, self._to_game = from_game, to_game
-        self._unread: deque[Message] = deque()
+        self._unread: deque[Packet] = deque()
         self._bytes_in = self._bytes_out = 0  # apart, since two threads count them
         self._is_closed = False
         real_threads.Thread("framescope receiver", self._read_all).start()
@@ -36,9 +36,9 @@ class GamePipes:
     def take(self) -> Iterator[Message]:
         """Yield the messages that have come."""
         for _ in range(len(self._unread)):
-            message = self._unread.popleft()
-            self._bytes_out += sum(map(len, message))
-            yield message
+            packet = self._unread.popleft()
+            self._bytes_out += sum(map(len, packet))
+            yield Message(*packet.value())
 
     def send(self, name: str, *arguments: object) -> None:
         with contextlib.suppress(OSError):  # the game has ended, as the other pipe will say
@@ -47,9 +47,9 @@ class GamePipes:
     def _read_all(self) -> None:
         with contextlib.suppress(OSError, EOFError):
             while True:
-                message = Message(*map(self._read, SIZES.unpack(self._read(SIZES.size))))
-                self._bytes_in += sum(map(len, message))
-                self._unread.append(message)
+                packet = Packet(*map(self._read, SIZES.unpack(self._read(SIZES.size))))
+                self._bytes_in += sum(map(len, packet))
+                self._unread.append(packet)
                 while self._bytes_in - self._bytes_out > MAX_UNREAD_BYTES:
                     real_threads.sleep(_FULL_REST_S)
         os.close(self._from_game)

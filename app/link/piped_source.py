@@ -1,22 +1,21 @@
 """The game at the other end of the pipes, as the source and the controls of a view."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from framescope.core import real_time
-from framescope.core.formats import atomic_write, values
-from framescope.core.formats.fscope.unpacker import Unpacker
+from framescope.core.formats import atomic_write, shared_rows, values
 from framescope.core.live.saves import new_stem
-from framescope.core.model import thumbnails
 from framescope.core.model.capture import UNSENT_FRAMES, Capture
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.frames import Frame
+from framescope.core.model.tables import Tables
+from framescope.core.model.thumbnails import Thumbnail
 from framescope.core.text import counted
 from framescope.link.follower import Follower
 from framescope.link.game_pipes import GamePipes
-from framescope.link.messages import GameStatus, Message
+from framescope.link.messages import GameStatus, Message, frame_from
 from framescope.view.source import News, RecorderStatus, SaveStatus
 
 
@@ -128,13 +127,13 @@ class PipedSource(Follower):
 
     def __init__(self, pipes: GamePipes, program: str) -> None:
         super().__init__(program)
-        self._pipes, self._unpacker = pipes, Unpacker(is_plain=True)
+        self._pipes = pipes
         self._controls = PipedControls(pipes, program, self._capture_of)
         self._games_pause: int | None = None  # the `held_frame` that was last acted on
         self._has_asked_to_pause = False
         self._awaited_frame: int | None = None  # the game has paused on it
         self._triggers_seen = 0
-        self._about = replace(self._about, sites=self._unpacker.sites, tables=self._unpacker.tables)
+        self._about = replace(self._about, tables=Tables())
         self.status = f"Waiting for the first frame of {os.path.basename(program)}"
 
     @property
@@ -179,18 +178,20 @@ class PipedSource(Follower):
 
     def _take(self, message: Message) -> None:
         controls = self._controls
-        if changes := json.loads(message.changes or "{}"):
+        if changes := message.changes:
             controls.status = controls.status._replace(**changes)
             self._describe(controls.status)
         words, _ = changes.get("news", ("", 0))
         if words:
             controls.tell(words)
-        frames = (
-            self._unpacker.unpack(message.chunk, message.attached, None) if message.chunk else []
-        )
+        if message.rows:
+            for number, site in shared_rows.sites_in(message.rows).items():
+                self._about.sites.restore(number, site)
+            shared_rows.add_rows(self._about.tables, message.rows)
+        frames = list(map(frame_from, message.frames))
         if controls.status.ends_unfinished:
             self._about = replace(self._about, unfinished=frames.pop())
-        self._add(frames, thumbnails.unpack(message.thumbnails))
+        self._add(frames, [Thumbnail(*fields) for fields in message.thumbnails])
         if lost := controls.status.lost_frames:
             self.status = f"{counted(lost, 'frame')} came while this window was too slow for them"
         elif self.frame_count:

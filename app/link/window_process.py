@@ -9,11 +9,11 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from framescope.core import extension
 from framescope.core.notices import UnsupportedError
 
 PIPE_BYTES = 1 << 20
 MAX_LINE_BYTES = 1 << 16
-_MOST_PIECES = 1024  # for one writev()
 _PROGRAM = (
     "import sys; sys.path += sys.argv[2:];"  # for a framescope that only the game's path holds
     "from framescope.cli import second_window; second_window.main(sys.argv[1])"
@@ -34,8 +34,7 @@ if sys.platform == "win32":
         process = subprocess.Popen(command, creationflags=flags, **streams)
         process.returncode = 0  # nobody waits for it, which Popen would warn of
 
-    def _write_some(descriptor: int, pieces: list[bytes]) -> int:
-        return io.FileIO(descriptor, "w", closefd=False).write(b"".join(pieces))
+    _handle_of = msvcrt.get_osfhandle
 
 else:
     import fcntl
@@ -51,8 +50,7 @@ else:
         shell = ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh"]
         subprocess.run([*shell, *command], start_new_session=True, check=False, **streams)
 
-    def _write_some(descriptor: int, pieces: list[bytes]) -> int:
-        return os.writev(descriptor, pieces[:_MOST_PIECES])  # it copies without the GIL
+    _handle_of = int
 
 
 class Pipes:
@@ -64,11 +62,10 @@ class Pipes:
     def __init__(self, to_window: int, from_window: int) -> None:
         self._open = {"writing": to_window, "reading": from_window}
 
-    def write(self, pieces: list[bytes]) -> None:
-        """Block until all is written. Raises OSError once the window has gone."""
-        left = sum(map(len, pieces))
-        while left := left - _write_some(self._open["writing"], pieces):
-            pieces = [b"".join(pieces)[-left:]]
+    @property
+    def writing_handle(self) -> int:
+        """What the system's own call for writing takes."""
+        return _handle_of(self._open["writing"])
 
     def lines(self) -> Iterator[bytes]:
         """Yield what the window's process writes, until it ends."""
@@ -87,6 +84,8 @@ class Pipes:
 
 def start(greeting: dict[str, Any]) -> Pipes:
     """Start the window's process, which gets `greeting`. Raises UnsupportedError."""
+    if not extension.native:
+        raise UnsupportedError(f"it needs the C recorder: {extension.remedy}")
     if getattr(sys, "frozen", False) or not sys.executable:
         raise UnsupportedError("this program has no Python to run it with")
     paths = [path for path in sys.path[1:] if isinstance(path, str) and os.path.isabs(path)]

@@ -8,6 +8,7 @@ static PyMethodDef functions[] = {
     {"frame_summary", frame_summary, METH_O, NULL},
     {"frame_size", frame_size, METH_O, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
+    {"flatten", flatten, METH_O, NULL},
     {"scan_pixels", scan_pixels, METH_VARARGS, NULL},
     {"cover_pixels", cover_pixels, METH_VARARGS, NULL},
     {"shrink_pixels", shrink_pixels, METH_VARARGS, NULL},
@@ -51,7 +52,7 @@ PyMODINIT_FUNC PyInit__native(void)
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
         &TracerType,        &SamplerType,        &StampsType,
-        &CollectorType,     &SettlerType,
+        &CollectorType,     &SettlerType,        &CourierType,
         &CountedType,       &GlPasteType,
     };
     PyObject *module = PyModule_Create(&definition);

@@ -152,6 +152,10 @@ PyObject *module_name_at(PyObject *module, PyObject *argument);
 extern PyTypeObject SpiesType, BatchType;
 PyObject *scan_pixels(PyObject *module, PyObject *args);
 
+/* link/ */
+extern PyTypeObject CourierType;
+PyObject *flatten(PyObject *module, PyObject *value);
+
 /* ending.c */
 PyObject *watch_endings(PyObject *module, PyObject *callback);
 PyObject *unwatch_endings(PyObject *module, PyObject *ignored);

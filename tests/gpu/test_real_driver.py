@@ -169,7 +169,7 @@ def test_c_reads_ordinary_frames_alone_and_as_python_does(gl_window, clock):
             with profiler.gpu_scope("outer"), profiler.gpu_scope("inner"):
                 profiler.tag(lights=profiler.frame_number)
             GL.glFinish()
-            clock.advance(10)
+            clock.advance(5)
             profiler.end_frame()
 
     def shape(frame):

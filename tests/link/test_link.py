@@ -80,6 +80,18 @@ def test_the_window_has_the_frames_that_the_game_has(link):
     assert [(each.frame, each.pixels) for each in ours.thumbnails] == [(40, b"abcd")]
 
 
+def test_tags_of_every_kind_and_open_spans_cross_unchanged(link):
+    window = link.open_window()
+    tags = {"é\ud800": "☃", "on": True, "none": None, "big": 2**64 - 1, "low": -(2**63), "x": 0.1}
+    with link.profiler.recorder.scope("open"):
+        link.profiler.tag(**tags)
+        link.play(1)
+    link.play(1)
+    link.settle()
+    assert repr(window.latest().frames) == repr(link.game.latest().frames)
+    assert list(window.latest().frames[1].blocks[0].tags.values()) == [tags]
+
+
 def test_either_side_pauses_and_resumes_both(link):
     window = link.open_window()
     link.play(10)
@@ -131,9 +143,9 @@ def test_a_window_that_reads_nothing_loses_frames_and_is_told_how_many(link, mon
     monkeypatch.setattr(sender, "SPARE_FRAMES", 0)
     link.profiler.history.max_frames = 20
     link.play(10, spans=1000)  # more than a pipe holds
-    wait_until(lambda: link.sender._writing_since_ns is not None)
+    wait_until(lambda: link.sender._courier.is_busy())
     link.play(300)
-    assert len(link.sender._backlog) <= 20
+    assert len(link.sender._backlog) <= 20 + sender.PERIOD_NS // 5_000_000
     window = link.open_window()
     link.settle()
     link.until(lambda: window.frame_count + window.latest().drops.get(UNSENT_FRAMES, 0) == 310)
@@ -145,7 +157,7 @@ def test_a_window_that_reads_nothing_loses_frames_and_is_told_how_many(link, mon
 def test_a_stopped_window_hardly_delays_the_end(link, monkeypatch):
     monkeypatch.setattr(sender, "PATIENCE_S", 30)
     link.play(10, spans=1000)
-    wait_until(lambda: link.sender._writing_since_ns is not None)
+    wait_until(lambda: link.sender._courier.is_busy())
     time.sleep(0.05)
     link.clock.advance(30_000)
     began_s = time.monotonic()
@@ -174,7 +186,7 @@ def test_a_window_that_dies_leaves_no_game_frozen_or_paused(link, warnings_said)
     wait_until(warnings_said)
     assert "the game goes on: MemoryError" in warnings_said()[0]
     assert not link.game.controls.is_frozen and link.game.held is None
-    wait_until(lambda: link.sender._put not in link.profiler.pending_frames.listeners)
+    wait_until(lambda: not link.profiler.pending_frames.listeners)
 
 
 def test_a_pause_outlasts_the_game_and_then_gives_way_to_its_last_frames(link):

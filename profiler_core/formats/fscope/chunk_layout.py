@@ -46,11 +46,6 @@ def to_planes(table: Ints) -> bytes:
     return table.view(np.uint8).T.tobytes()
 
 
-def from_rows(data: memoryview, rows: int, columns: int) -> Ints:
-    """Return the table that `data` begins with, in the plain layout."""
-    return np.frombuffer(data, np.int64, rows * columns).reshape(rows, columns)
-
-
 def from_planes(data: memoryview, rows: int, columns: int) -> Ints:
     """Return the table whose planes `data` begins with."""
     planes = np.frombuffer(data, np.uint8, 8 * columns * rows).reshape(8 * columns, rows)

@@ -1,7 +1,6 @@
 """Packs some frames into one chunk of an .fscope file."""
 
 import json
-from array import array
 from collections.abc import Sequence
 from itertools import chain, count
 from typing import Any
@@ -18,7 +17,6 @@ from framescope.core.formats.fscope.chunk_layout import (
 )
 from framescope.core.formats.shared_rows import SharedRows
 from framescope.core.model.frames import Block, Frame, Track
-from framescope.core.model.records import SPAN
 
 _as_json = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -47,19 +45,6 @@ class Packer:
                 *_others(frames, blocks),
             ]
         )
-
-    def pack_plainly(self, frames: Sequence[Frame]) -> list[bytes]:
-        """Return the pieces of a chunk for a pipe, whose tables are as they lie in memory.
-
-        It would not compress well, but no span is touched.
-        """
-        blocks = [block for frame in frames for block in frame.blocks]
-        index = _as_json(self._index(frames, blocks)).encode()
-        rows = array("q", chain(*map(_frame_row, frames), *map(self._block_row, blocks)))
-        records = [block.records for block in blocks]
-        span_count = sum(map(len, records)) // SPAN.size
-        lengths = LENGTHS.pack(len(index), len(frames), len(blocks), span_count)
-        return [lengths, index, rows.tobytes(), *records, *_others(frames, blocks)]
 
     def _index(self, frames: Sequence[Frame], blocks: list[Block]) -> dict[str, Any]:
         tracks = self._tracks

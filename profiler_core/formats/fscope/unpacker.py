@@ -17,7 +17,6 @@ from framescope.core.formats.fscope.chunk_layout import (
     BlockRow,
     FrameRow,
     from_planes,
-    from_rows,
 )
 from framescope.core.formats.limits import MAX_TIME_NS
 from framescope.core.formats.shared_rows import add_rows, sites_in
@@ -33,9 +32,7 @@ _STATUSES = {int(status): status for status in GpuStatus}
 class Unpacker:
     """Unpacks the chunks of one file, in order. A bad one raises one of values.MALFORMED."""
 
-    def __init__(self, is_plain: bool = False) -> None:
-        """`is_plain` is for the chunks of Packer.pack_plainly()."""
-        self._is_plain = is_plain
+    def __init__(self) -> None:
         self.sites = Sites(Counter())
         self.tables = Tables()
         self.span_count = 0
@@ -60,18 +57,17 @@ class Unpacker:
         index, rest = json.loads(bytes(rest[:index_bytes])), rest[index_bytes:]
         self.add_shared_rows(index)
         self._tracks += itertools.starmap(values.track_from, index["tracks"])
-        read_table = from_rows if self._is_plain else from_planes
-        frame_rows = read_table(rest, frame_count, len(FrameRow._fields))
-        block_rows = read_table(
+        frame_rows = from_planes(rest, frame_count, len(FrameRow._fields))
+        block_rows = from_planes(
             rest := rest[frame_rows.nbytes :], block_count, len(BlockRow._fields)
         )
-        spans = read_table(rest := rest[block_rows.nbytes :], span_count, SPAN_COLUMNS)
+        spans = from_planes(rest := rest[block_rows.nbytes :], span_count, SPAN_COLUMNS)
         rest = rest[spans.nbytes :]
         _check_lengths(FrameRow._make(frame_rows.T), BlockRow._make(block_rows.T), spans, len(rest))
         _check_order(frame_rows, previous)
         self.span_count += span_count
         others = io.BytesIO(rest)
-        records = spans.tobytes() if self._is_plain else self._records(spans)
+        records = self._records(spans)
         blocks = self._blocks(index, block_rows, io.BytesIO(records), others)
         return self._frames(index, frame_rows, blocks, others, attached)
 

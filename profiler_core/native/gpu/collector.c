@@ -5,7 +5,7 @@
 #define GL_QUERY_BUFFER_BINDING 0x9193
 
 /* With cold caches, asking the driver costs ten times what each frame in the answer does. */
-#define POLL_PERIOD_NS 125000000
+#define POLL_PERIOD_NS 95000000
 
 /* The fields of a Lease in gpu/timer.py. The objects are borrowed from it. */
 typedef struct {
