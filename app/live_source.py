@@ -102,7 +102,6 @@ class LiveSource:
         self._profiler = profiler
         self._has_fired = False
         self._has_stopped = False  # the game's thread, since the last thaw
-        profiler.history.replace_listeners.append(self._complete_held)
         profiler.triggers.on_fire = self._hold_for_trigger
 
     @property
@@ -132,12 +131,16 @@ class LiveSource:
     def hold(self, capture: Capture) -> None:
         """Pause on `capture`, with the GPU results that have come since it was made."""
         with self._profiler.lock:
+            if self.held is None:
+                self._profiler.history.replace_listeners.append(self._complete_held)
             self.held = self._profiler.history.up_to_date(capture)
             self._profiler.triggers.on_fire = None  # or one would replace what is being read
 
     def resume(self) -> None:
         """Let the overlay follow the game again."""
         with self._profiler.lock:
+            if self.held is not None:
+                self._profiler.history.replace_listeners.remove(self._complete_held)
             self.held, self._has_fired = None, False
             self._profiler.triggers.on_fire = self._hold_for_trigger
 

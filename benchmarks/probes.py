@@ -47,7 +47,7 @@ def whole_run(pygame: Any) -> None:
     profiler.start_sampling()
     profiler.state.now_ns = time.thread_time_ns  # other programs' turns are no cost of ours
     probe = PygameProbe(profiler.state, pygame)
-    schedule = Schedule(profiler.state, probe, "pygame")
+    schedule = Schedule(profiler.state, probe, "pygame", profiler.history.newest)
     profiler.closer.add(schedule, "probing")
     spent_ns = [0]
     with tempfile.TemporaryDirectory() as folder:

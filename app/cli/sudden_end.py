@@ -8,8 +8,8 @@ from typing import Any
 
 from framescope.core import extension, interrupts, real_threads
 from framescope.core.live.profiler import Profiler
-from framescope.core.model.frames import Frame
 from framescope.core.notices import Boundary
+from framescope.core.recorder.measurement import FrameDraft
 from framescope.patching.patches import Patches
 
 WATCH_PERIOD_NS = 1_000_000_000  # C code may give a signal back at any time, as SDL_Quit() does
@@ -47,7 +47,7 @@ class SuddenEnd:
             if takes_descriptors:
                 os.supports_fd.add(getattr(os, name))
         patches.rebind_imported_names()  # pickle finds them in the module that made them
-        profiler.frame_listeners.append(self._after_frame)
+        profiler.closer.add(self, "watching for signals", is_occasional=True)
         if sys.platform == "win32":  # now, so that the game's console handlers come before ours
             self._watch()
         else:  # until the next frame: Python warns of a fork beside the watcher's thread
@@ -71,7 +71,8 @@ class SuddenEnd:
         self._is_over = True
         self._unwatch()
 
-    def _after_frame(self, frame: Frame) -> None:
+    def add_to(self, frame: FrameDraft) -> None:
+        """Watch for signals again, now and then, at the end of a frame."""
         # Not before the first: SDL makes a quit event of SIGTERM only if it finds no handler.
         if frame.end_ns >= self._due_ns:
             self._due_ns = frame.end_ns + WATCH_PERIOD_NS
@@ -84,6 +85,7 @@ class SuddenEnd:
 
     def _unwatch(self) -> None:
         self._due_ns = 0
+        self._profiler.closer.measurements.wake(self)
         if extension.native and extension.native.unwatch_endings():
             self._end_by_signal()
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from framescope.core import extension
 from framescope.core.live.call_logger import CallLogger
-from framescope.core.live.ignore_comments import IgnoreComments
 from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, warn_once
@@ -39,10 +38,6 @@ def install(stage: Stage, patches: Patches, options: Options) -> None:
     else:
         lack = "without the C recorder, automatic tracing is off: your functions are not timed"
         warn_once("no C recorder", f"{lack}. To get it, {extension.remedy}.")
-    if options.advice:
-        comments = IgnoreComments(profiler.state)
-        profiler.closer.add(comments, "reading ignore comments", is_occasional=True)
-        patches.cleanups.append(partial(profiler.closer.remove, comments))
     patches.cleanups.append(partial(_stop, profiler))
     atexit.unregister(_stop_at_exit)
     atexit.register(_stop_at_exit, profiler)
@@ -50,8 +45,8 @@ def install(stage: Stage, patches: Patches, options: Options) -> None:
         with Boundary("automatic tracing"):
             profiler.tracer = Tracer(profiler.state, options.include, options.exclude)
     if options.advice:
-        calls = CallLogger(profiler.state)
-        profiler.closer.add(calls, "following the number of calls")
+        calls = CallLogger(profiler.state, profiler.history)
+        profiler.closer.add(calls, "following the number of calls", is_occasional=True)
         patches.cleanups.append(partial(profiler.closer.remove, calls))
 
 

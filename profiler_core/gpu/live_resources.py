@@ -1,12 +1,11 @@
 """Keeps the list of the game's GPU resources, as hosts report them."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 
 from framescope.core.model import gpu_resources
 from framescope.core.model.gpu_resources import ResourceKind, StoredResource
 from framescope.core.model.sites import Kind
-from framescope.core.recorder.measurement import FrameDraft, Measurement
 from framescope.core.recorder.state import RecordingState
 
 
@@ -24,10 +23,9 @@ def texel_count(extent: Sequence[int], most_levels: int) -> int:
 class LiveResources:
     """Resources by a key of the host's choice. It takes no lock, since finalisers release them."""
 
-    def __init__(self, state: RecordingState, measure: Callable[[Measurement, str], None]) -> None:
-        """`measure` is called at the first resource, so that other games' frames cost nothing."""
-        self._state, self._measure = state, measure
-        self._is_measuring = False
+    def __init__(self, state: RecordingState) -> None:
+        self._state = state
+        self._changed_in: int | None = None  # the frame of the latest change
         self._live: dict[Hashable, StoredResource] = {}
         self._total_bytes = 0
         # What each changed resource was as the frame began. A game frees all after its last frame.
@@ -47,9 +45,6 @@ class LiveResources:
         if len(self._live) >= gpu_resources.MAX_RESOURCES and key not in self._live:
             state.drops[gpu_resources.UNLISTED] += 1
             return
-        if not self._is_measuring:
-            self._is_measuring = True
-            self._measure(self, "the list of GPU resources")
         site = state.recorder.caller_site("", Kind.LIBRARY)
         self._put(key, StoredResource(kind, name, shape, size_bytes, site, state.frame_number))
 
@@ -64,6 +59,9 @@ class LiveResources:
             self._put(key, None)
 
     def _put(self, key: Hashable, new: StoredResource | None) -> None:
+        state = self._state
+        if self._changed_in != state.frame_number:
+            self._changed_in, self._before = state.frame_number, {}
         if old := self._live.pop(key, None):
             self._total_bytes -= old.size_bytes or 0
         before = self._before.setdefault(key, old)
@@ -72,14 +70,12 @@ class LiveResources:
             self._total_bytes += new.size_bytes or 0
         elif not before:  # it came and went, as very many may in a program that ends no frame
             self._before.pop(key, None)
-
-    def add_to(self, draft: FrameDraft, /) -> None:
-        draft.columns[gpu_resources.BYTES_COLUMN] = self._total_bytes
-        self._before.clear()
+        state.columns = {**state.columns, gpu_resources.BYTES_COLUMN: self._total_bytes}
 
     def attachments(self) -> dict[str, object]:
         """Return the capture's attachment: the resources as the last frame left them, if any."""
-        if not self._is_measuring:
+        if self._changed_in is None:
             return {}
-        rows = self._live | self._before if self._state.frame_number else self._live.copy()
+        is_midway = self._changed_in == self._state.frame_number > 0
+        rows = self._live | self._before if is_midway else self._live.copy()
         return {gpu_resources.ATTACHMENT: list(filter(None, rows.values()))}

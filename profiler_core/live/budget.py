@@ -8,10 +8,12 @@ MIN_LIMIT_S, MAX_LIMIT_S = 0.004, 1000
 
 
 class Budget:
+    __slots__ = ("follows_limiter", "limits_ns", "refresh_ns", "wanted_ns")  # which C shares
+
     def __init__(self) -> None:
         self.wanted_ns = self.refresh_ns = 0
         self.follows_limiter = False  # from the first frame that had one
-        self._limits_ns: dict[int, int] = {}  # by thread: a worker may pace itself too
+        self.limits_ns: dict[int, int] = {}  # by thread: a worker may pace itself too
 
     @property
     def unlimited_ns(self) -> int:
@@ -22,15 +24,15 @@ class Budget:
         """Note that the game holds the frame being recorded to `period_s`. The longest counts."""
         if MIN_LIMIT_S <= period_s <= MAX_LIMIT_S:
             thread, period_ns = real_threads.get_ident(), round(period_s * 1e9)
-            if period_ns > self._limits_ns.get(thread, 0):
-                self._limits_ns[thread] = period_ns
+            if period_ns > self.limits_ns.get(thread, 0):
+                self.limits_ns[thread] = period_ns
 
     def close_frame(self) -> int:
         """Return the budget of the frame that this thread is ending."""
         limit_ns = 0
-        if self._limits_ns:
-            limit_ns = self._limits_ns.get(real_threads.get_ident(), 0)
-            self._limits_ns.clear()
+        if self.limits_ns:
+            limit_ns = self.limits_ns.get(real_threads.get_ident(), 0)
+            self.limits_ns.clear()
         if self.wanted_ns:
             self.follows_limiter = False
         elif limit_ns:

@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from framescope.core.live.history import History
 from framescope.core.model import muted_calls
 from framescope.core.model.call_log import CALL_LOG
+from framescope.core.model.frames import Frame
 from framescope.core.model.records import SPAN
 from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
@@ -19,19 +21,23 @@ _MUTED_INTS = muted_calls.MUTED_CALL.size // 4
 
 
 class CallLogger:
-    """A measurement. It comes after the tracer, whose counts it reads."""
+    """An occasional measurement. It finds the counts of muted calls in the history."""
 
-    def __init__(self, state: RecordingState) -> None:
-        self._attachments = state.attachments
+    def __init__(self, state: RecordingState, history: History) -> None:
+        self._attachments, self._history = state.attachments, history
+        self._unread = state.frame_number
         self._readings: list[tuple[int, list[int], list[int]]] = []
         self._counted: dict[int, int] = {}  # since the last reading
         self._period_ns = FIRST_PERIOD_NS
         self._first_ns = self._due_ns = 0
 
     def add_to(self, draft: FrameDraft) -> None:
-        if listing := draft.attachments.get(muted_calls.ATTACHMENT):
-            cells = memoryview(listing).cast("i")
-            self._counted.update(zip(cells[::_MUTED_INTS], cells[1::_MUTED_INTS], strict=True))
+        missed, self._unread = draft.number - self._unread, draft.number + 1
+        frames: list[Frame | FrameDraft] = [*self._history.newest(max(0, missed)), draft]
+        for frame in frames:
+            if listing := frame.attachments.get(muted_calls.ATTACHMENT):
+                cells = memoryview(listing).cast("i")
+                self._counted.update(zip(cells[::_MUTED_INTS], cells[1::_MUTED_INTS], strict=True))
         if draft.end_ns >= self._due_ns and not draft.is_hitch:
             if self._due_ns:
                 self._read(draft)

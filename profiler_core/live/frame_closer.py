@@ -1,34 +1,29 @@
-"""Closes a frame: gathers the logs, judges it, lets each measurement add to it, and keeps it."""
+"""Closes a frame: gathers the logs, judges it, lets each measurement add to it, and keeps it.
 
-from collections.abc import Callable
+native/frame/closer.c does the same for an ordinary frame, and calls the public methods here for
+whatever is due. The attributes that it shares are those in `__slots__`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 
 from framescope.core.analysis.hitches import detect
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.live.budget import Budget
 from framescope.core.live.history import History
+from framescope.core.live.measurements import Measurements
 from framescope.core.live.triggers import Triggers
-from framescope.core.model.frames import (
-    BUDGET_COLUMN,
-    EXTRA_PRESENTS_COLUMN,
-    NOTHING,
-    Frame,
-)
+from framescope.core.model.frames import BUDGET_COLUMN, EXTRA_PRESENTS_COLUMN, NOTHING, Block, Frame
 from framescope.core.model.gpu_detail import DRAWS_COLUMN
 from framescope.core.model.sites import NOT_WORK, Kind
-from framescope.core.notices import Boundary
 from framescope.core.recorder import cpu_time
-from framescope.core.recorder.measurement import FrameDraft, Measurement
+from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
-
-_WAIT, _OVERLAY = int(Kind.WAIT), int(Kind.OVERLAY)  # an enum's member is slow to look up
-
-# An occasional measurement sees the first frames, each hitch, and at least these many of the rest.
-FIRST_FRAMES = 32
-OCCASIONAL_FRAMES, OCCASIONAL_NS = 8, 150_000_000
 
 
 class FrameCloser:
     """The caller of close() holds the profiler's lock."""
+
+    __slots__ = ("__dict__", "extra_presents", "is_discarded", "is_idle", "start_ns", "was_enabled")
 
     def __init__(
         self, state: RecordingState, gpu: GpuQueues, history: History, triggers: Triggers
@@ -39,12 +34,10 @@ class FrameCloser:
         self.extra_presents = 0
         self.was_enabled = True  # at some time in this frame
         self.budget = Budget()
-        self.on_closed: Callable[[Frame, bool], None] = lambda frame, has_fired: None
+        self.measurements = Measurements()
+        self.add, self.remove = self.measurements.add, self.measurements.remove
+        self.on_kept: Callable[[Frame, bool], None] = lambda frame, has_fired: None
         self._state, self._gpu, self._history, self._triggers = state, gpu, history, triggers
-        # Replaced, and never changed. The second lacks the occasional ones.
-        self._measurements: dict[Measurement, Boundary] = {}
-        self._of_each_frame: dict[Measurement, Boundary] = {}
-        self._occasion_ns = 0
         self._detector, self._idle_detector = detect.Detector(), detect.Detector()
 
     @property
@@ -56,26 +49,6 @@ class FrameCloser:
     def typical_frame_ns(self) -> int:
         return self._detector.typical_ns
 
-    @property
-    def measurements(self) -> list[Measurement]:
-        return list(self._measurements)
-
-    def add(self, measurement: Measurement, name: str, is_occasional: bool = False) -> None:
-        """Have `measurement` add to each frame, or only to one every so often.
-
-        If it fails, it alone is turned off, by `name`.
-        """
-        added = {measurement: Boundary(name)}
-        self._measurements = self._measurements | added
-        if not is_occasional:
-            self._of_each_frame = self._of_each_frame | added
-
-    def remove(self, measurement: Measurement) -> None:
-        self._measurements, self._of_each_frame = (
-            {other: boundary for other, boundary in group.items() if other is not measurement}
-            for group in (self._measurements, self._of_each_frame)
-        )
-
     def close(self, now_ns: int) -> None:
         """End the frame being recorded, and begin the next."""
         state, budget_ns = self._state, self.budget.close_frame()
@@ -84,6 +57,7 @@ class FrameCloser:
         self.start_ns = now_ns
         is_idle, self.is_idle = self.is_idle, False
         is_discarded, self.is_discarded = self.is_discarded, False
+        extra_presents, self.extra_presents = self.extra_presents, 0
         was_enabled, self.was_enabled = self.was_enabled, state.recorder.enabled
         if not number:
             state.threads.reads_cpu_time = state.has_real_clock and cpu_time.is_precise()
@@ -94,10 +68,9 @@ class FrameCloser:
             was_enabled or bool(gpu_awaited) or any(block.records for block in blocks)
         )
         draft = FrameDraft(number, start_ns, now_ns, blocks, is_wanted)
-        if self.extra_presents:
-            draft.columns[EXTRA_PRESENTS_COLUMN], self.extra_presents = self.extra_presents, 0
+        self.measurements.run_taps(draft)
         if not is_wanted:
-            self._measure(draft)
+            self.measurements.add_to(draft)
             if is_discarded:
                 state.annotations.take()
             return
@@ -106,21 +79,21 @@ class FrameCloser:
         if own:
             kinds = state.sites.kinds
             times_ns = state.backend.kind_times_ns(own.records, kinds, NOT_WORK, start_ns)
-            wait_ns, overlay_ns, cpu_ns = times_ns[_WAIT], times_ns[_OVERLAY], own.cpu_ns
-        if self.budget.follows_limiter:
-            draft.columns[BUDGET_COLUMN] = budget_ns
+            wait_ns, overlay_ns, cpu_ns = times_ns[Kind.WAIT], times_ns[Kind.OVERLAY], own.cpu_ns
         games_ns = now_ns - start_ns - overlay_ns
         if detailed_draws:  # timing each has slowed the frame down
-            draft.columns[DRAWS_COLUMN] = detailed_draws
+            is_hitch = False
         elif is_idle:
-            draft.is_hitch = self._idle_detector.is_hitch(games_ns - wait_ns, budget_ns)
+            is_hitch = self._idle_detector.is_hitch(games_ns - wait_ns, budget_ns)
         else:
-            draft.is_hitch = self._detector.is_hitch(games_ns, budget_ns)
-        if self._triggers.armed and number >= detect.START_UP_FRAMES and not detailed_draws:
-            draft.has_fired = self._triggers.fire(draft)
-        self._measure(draft)
-
-        fields = (
+            is_hitch = self._detector.is_hitch(games_ns, budget_ns)
+        columns, attachments = dict(self.columns_for(budget_ns)), draft.attachments
+        if extra_presents:
+            columns[EXTRA_PRESENTS_COLUMN] = extra_presents
+        has_fired = self.review(
+            number, start_ns, now_ns, blocks, is_hitch, detailed_draws, columns, attachments
+        )
+        frame = Frame(
             number,
             start_ns,
             now_ns,
@@ -131,17 +104,43 @@ class FrameCloser:
             overlay_ns,
             gpu_outcome,
             gpu_awaited,
-            0,
-            cpu_ns,
-            draft.is_hitch,
-            (),
-            counts,
-            draft.columns or NOTHING,
-            draft.attachments or NOTHING,
+            cpu_ns=cpu_ns,
+            is_hitch=is_hitch,
+            counts=counts,
+            columns=columns or NOTHING,
+            attachments=attachments or NOTHING,
         )
-        frame = tuple.__new__(Frame, fields)  # spares the Python call in Frame()
+        self.keep(frame, has_fired)
+
+    def columns_for(self, budget_ns: int) -> Mapping[str, int]:
+        """Return the columns of a frame to which no measurement adds any."""
+        budget = {BUDGET_COLUMN: budget_ns} if self.budget.follows_limiter else {}
+        return {**budget, **self._state.columns} or NOTHING
+
+    def review(
+        self,
+        number: int,
+        start_ns: int,
+        end_ns: int,
+        blocks: Sequence[Block],
+        is_hitch: bool,
+        detailed_draws: int,
+        columns: dict[str, int],
+        attachments: dict[str, bytes],
+    ) -> bool:
+        """Let measurements add to `columns` and `attachments`. Return whether a trigger fired."""
+        draft = FrameDraft(number, start_ns, end_ns, blocks, True, is_hitch, columns, attachments)
+        has_fired = False
+        if detailed_draws:
+            columns[DRAWS_COLUMN] = detailed_draws
+        elif self._triggers.armed and number >= detect.START_UP_FRAMES:
+            has_fired = self._triggers.fire(draft)
+        self.measurements.add_to(draft)
+        return has_fired
+
+    def keep(self, frame: Frame, has_fired: bool) -> None:
         self._history.append(frame)
-        self.on_closed(frame, draft.has_fired)
+        self.on_kept(frame, has_fired)
 
     def forget_pace(self) -> None:
         """Judge the coming frames as those of a game that has just started."""
@@ -152,18 +151,7 @@ class FrameCloser:
         state = self._state
         start_ns, self.start_ns = self.start_ns, now_ns
         blocks, _, _ = state.threads.take(state.frame_number, now_ns)
-        self._measure(FrameDraft(state.frame_number, start_ns, now_ns, blocks, False))
+        draft = FrameDraft(state.frame_number, start_ns, now_ns, blocks, False)
+        self.measurements.run_taps(draft)
+        self.measurements.add_to(draft)
         state.annotations.take()
-
-    def _measure(self, draft: FrameDraft) -> None:
-        number, due = draft.number, self._of_each_frame
-        is_turn = number < FIRST_FRAMES or not number % OCCASIONAL_FRAMES
-        if is_turn or draft.is_hitch or draft.end_ns >= self._occasion_ns:
-            due, self._occasion_ns = self._measurements, draft.end_ns + OCCASIONAL_NS
-        for measurement, boundary in due.items():
-            if not boundary.failed:
-                try:  # free, unlike `with`
-                    measurement.add_to(draft)
-                except Exception:
-                    with boundary:
-                        raise

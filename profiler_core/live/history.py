@@ -42,7 +42,10 @@ def _size_bytes(captures: list[Capture]) -> int:
 
 
 class History:
-    """Changed only under the profiler's lock."""
+    """Changed only under the profiler's lock, through `append` and `replace`."""
+
+    # native/frame/history.c shares these.
+    __slots__ = ("__dict__", "_latest_hitch", "max_bytes", "max_frames", "size_bytes")
 
     def __init__(
         self, capture_of: Callable[[tuple[Frame, ...]], Capture], backend: Backend | None = None
@@ -54,13 +57,16 @@ class History:
         self.frames: deque[Frame] = deque()
         self.summaries = bytearray()
         self.size_bytes = 0
-        self._sizes: deque[int] = deque()  # of each frame, since working one out is slow
+        self._latest_hitch = -1  # the keeper has no later frame
         self.replace_listeners: list[Callable[[Frame], None]] = []  # they get each fuller copy
         self._keeper = Keeper(capture_of)
         self._budgets: dict[int, int] = {}  # how many frames have each, with 0 for none
         self.on_thumbnail: Callable[[Thumbnail], None] | None = None
         self._recent_thumbnails: deque[Thumbnail] = deque()
         self._hitch_thumbnails: list[Thumbnail] = []  # from before those
+        writer = backend.native and backend.native.HistoryWriter(self)
+        self.append: Callable[[Frame], None] = writer.append if writer else self.append_any
+        self.replace: Callable[[Frame], None] = writer.replace if writer else self.replace_any
 
     def thumbnails(self) -> tuple[Thumbnail, ...]:
         """Return the thumbnails, oldest first. This needs no lock."""
@@ -82,15 +88,15 @@ class History:
         counts = self._budgets.copy()
         return max(counts, key=counts.__getitem__, default=0)
 
-    def append(self, frame: Frame) -> None:
+    def append_any(self, frame: Frame) -> None:
         if frame.is_hitch:
+            self._latest_hitch = frame.number
             self._keeper.add((*self.newest(TYPICAL_FRAMES), frame))
         self.frames.append(frame)
         budget_ns = frame.columns.get(BUDGET_COLUMN, 0)
         self._budgets[budget_ns] = self._budgets.get(budget_ns, 0) + 1
         self.summaries += self._summary_of(frame)
-        self._sizes.append(size := self._size_of(frame))
-        self.size_bytes += size
+        self.size_bytes += self._size_of(frame)
         while len(self.frames) > self.max_frames:
             self._evict()
         while self.size_bytes > self.max_bytes and len(self.frames) > 1:
@@ -105,12 +111,12 @@ class History:
         """Forget every frame, hitch and thumbnail."""
         while self.frames:
             self._evict()
-        self._keeper.kept, self._hitch_thumbnails = [], []
+        self._keeper.kept, self._hitch_thumbnails, self._latest_hitch = [], [], -1
         self._recent_thumbnails.clear()
 
     def _evict(self) -> None:
         frame = self.frames.popleft()
-        self.size_bytes -= self._sizes.popleft()
+        self.size_bytes -= self._size_of(frame)
         budget_ns = frame.columns.get(BUDGET_COLUMN, 0)
         self._budgets[budget_ns] -= 1
         if not self._budgets[budget_ns]:
@@ -126,12 +132,10 @@ class History:
         kept = self._keeper.kept
         return tuple([each for each in kept if each.frames[0].number < self.frames[0].number])
 
-    def replace(self, frame: Frame) -> None:
+    def replace_any(self, frame: Frame) -> None:
         """Put a copy with more GPU results in place of a frame, wherever that is held."""
         if (position := self._position(frame.number)) is not None:
-            size = self._size_of(frame)
-            self.size_bytes += size - self._sizes[position]
-            self._sizes[position] = size
+            self.size_bytes += self._size_of(frame) - self._size_of(self.frames[position])
             self.frames[position] = frame
             start = position * SUMMARY.size
             self.summaries[start : start + SUMMARY.size] = self._summary_of(frame)

@@ -12,18 +12,20 @@ from framescope.core.gpu.pending_frames import Delivery, PendingFrames
 from framescope.core.gpu.queues import GpuQueues
 from framescope.core.gpu.report_queue import Reports
 from framescope.core.gpu.source import GpuApi
-from framescope.core.live.fingerprinter import Fingerprinter
 from framescope.core.live.frame_closer import FrameCloser
+from framescope.core.live.game_files import GameFiles
 from framescope.core.live.history import History
 from framescope.core.live.triggers import Triggers
 from framescope.core.model.capture import Capture
-from framescope.core.model.frames import Frame
+from framescope.core.model.frames import NOTHING, Block, Frame
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.recorder.annotations import add_tags
 from framescope.core.recorder.backend import Backend, best
+from framescope.core.recorder.cpu_time import CpuClock
 from framescope.core.recorder.listeners import Listeners
 from framescope.core.recorder.state import RecordingState
+from framescope.core.recorder.threads import ThreadState
 from framescope.core.tracing.sampler import Sampler
 
 if TYPE_CHECKING:
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 
 
 class Profiler:
+    __slots__ = ("__dict__", "__weakref__", "lock")  # C shares the last
+
     def __init__(
         self,
         backend: Backend | None = None,
@@ -48,19 +52,24 @@ class Profiler:
         self.history = History(self._capture_of, self.backend)
         self.triggers = Triggers(self.sites, state.tables, self.backend.longest_ns)
         self.listeners = Listeners(self.recorder, self.sites)
-        self.frame_listeners: list[Callable[[Frame], None]] = []
+        self.hitch_listeners: list[Callable[[Frame], None]] = []
         self.gpu = GpuQueues(state, gpu_api, self._deliver)
         self.recorder.find_queue = self.gpu.find_queue
         self.pending_frames = PendingFrames(state, self.history.replace)
         self.gpu_reports = Reports(self.sites, self.gpu.poll, self.pending_frames.reported)
         self.closer = FrameCloser(state, self.gpu, self.history, self.triggers)
-        self.closer.on_closed = self._announce
-        self._fingerprinter = Fingerprinter(state)
-        self.closer.add(self._fingerprinter, "fingerprinting source files", is_occasional=True)
-        self.gpu_resources = LiveResources(state, self.closer.add)
+        self.closer.on_kept = self._announce
+        self._game_files = GameFiles(state)
+        self.closer.add(self._game_files, "reading source files", is_occasional=True)
+        self.gpu_resources = LiveResources(state)
         self.sampler: Sampler | None = None
         self._tracer: Tracer | None = None
         self._boundary = Boundary("closing frames")
+        types, native = (Frame, Block, ThreadState, CpuClock, NOTHING), self.backend.native
+        self.native_closer = native and native.Closer(self, types)
+        self.end_frame: Callable[..., int] = (
+            self.native_closer.end_frame if self.native_closer else self._end_frame
+        )
 
     @property
     def frame_number(self) -> int:
@@ -85,13 +94,13 @@ class Profiler:
         if self._tracer:
             self.closer.remove(self._tracer)
         self._tracer = tracer
-        self.closer.add(tracer, "automatic tracing")
+        self.closer.add(tracer, "automatic tracing", tap=tracer.tap)
 
     def start_sampling(self) -> None:
         """Sample every thread's lines from now on. It needs the C recorder and the real clock."""
         if not self.sampler and self.state.has_real_clock:
             self.sampler = Sampler(self.state)
-            self.closer.add(self.sampler, "line sampling")
+            self.closer.add(self.sampler, "line sampling", tap=self.sampler.tap)
         if self.sampler:
             self.sampler.start()
 
@@ -137,7 +146,7 @@ class Profiler:
             if not self._boundary.failed:
                 self.closer.discard_until(self.now_ns())
 
-    def end_frame(self, ended_ns: int = 0) -> int:
+    def _end_frame(self, ended_ns: int = 0) -> int:
         """End the frame being recorded, now or as of `ended_ns`. Return when the next starts."""
         self.recorder.end_run()
         with self._boundary, self.lock:
@@ -151,7 +160,7 @@ class Profiler:
         if has_fired and (on_fire := self.triggers.on_fire):
             on_fire(self._capture(None))
         self.pending_frames.add(frame)
-        for listener in self.frame_listeners[:]:
+        for listener in self.hitch_listeners[:] if frame.is_hitch else ():
             listener(frame)
 
     def _deliver(self, *deliveries: Delivery) -> None:
@@ -174,7 +183,7 @@ class Profiler:
             frame = Frame(self.frame_number, start_ns, now_ns, 0, blocks, *annotations, 0, 0)
             if self.sampler:
                 frame = frame.with_attachments(**self.sampler.peek(start_ns, now_ns))
-            self._fingerprinter.catch_up()
+            self._game_files.catch_up()
             return self._capture(frame)
 
     def _capture(self, unfinished: Frame | None) -> Capture:
@@ -226,7 +235,7 @@ class Profiler:
             for measurement in self.closer.measurements:
                 if measurement is not self._tracer:
                     self.closer.remove(measurement)
-            self.frame_listeners.clear()
+            self.hitch_listeners.clear()
         self.pending_frames.listeners.clear()
         self.gpu.boundary.failed = bool(self.gpu.timers or self.gpu.devices)
         self.gpu.forget_all()

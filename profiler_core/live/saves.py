@@ -47,7 +47,7 @@ class Saves:
         self._started_at = 0
         self._jobs: list[SaveJob] = []  # that have not ended
         self._hitch_files = self._next_hitch_ns = 0
-        profiler.frame_listeners.append(self._save_if_hitch)
+        profiler.hitch_listeners.append(self._save_hitch)
 
     @property
     def streamed_frames(self) -> int:
@@ -147,8 +147,8 @@ class Saves:
             self.news = f"cannot save: {error}", real_time.monotonic()
             notices.say(self.news[0])
 
-    def _save_if_hitch(self, frame: Frame) -> None:
-        if not (frame.is_hitch and self.hitch_folder) or frame.end_ns < self._next_hitch_ns:
+    def _save_hitch(self, frame: Frame) -> None:
+        if not self.hitch_folder or frame.end_ns < self._next_hitch_ns:
             return
         self._next_hitch_ns = frame.end_ns + HITCH_PERIOD_NS
         self._hitch_files += 1

@@ -10,6 +10,8 @@ from framescope.core.recorder.measurement import FrameDraft
 
 
 class Triggers:
+    __slots__ = ("__dict__", "armed")  # which C shares
+
     def __init__(
         self, sites: Sites, tables: Tables, longest_ns: Callable[[bytes, bytearray], int]
     ) -> None:

@@ -39,7 +39,23 @@
 #define OF_BLOCK_CPU_NS 9
 #define OF_BLOCK_COUNTS 10
 #define FIELDS_OF_BLOCK 11
+#define OF_TRACK_NUMBER 0
+#define SUMMARY_BYTES 88
+#define BUDGET_COLUMN "budget_ns"
 #define GPU_STATUS_PENDING 4
+
+/* model/capture.py */
+#define DEFAULT_BUDGET_NS 16666667
+
+/* recorder/threads.py */
+#define NOTABLE_CPU_NS 500000
+
+/* analysis/hitches/detect.py */
+#define OVER_BUDGET 1.5
+#define OVER_NEIGHBOURS 1.75
+#define NEIGHBOURS 31
+#define MEDIAN_FRAMES 8
+#define START_UP_FRAMES 4
 
 /* model/records.py */
 #define MAX_DEPTH 256
@@ -53,6 +69,7 @@
 
 /* model/sites.py */
 #define MAX_SITES 65536
+#define NOT_WORK 268
 #define KIND_SCOPE 0
 #define KIND_GPU 1
 #define KIND_WAIT 2

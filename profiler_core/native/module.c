@@ -7,6 +7,8 @@ static PyMethodDef functions[] = {
     {"kind_times_ns", kind_times_ns, METH_VARARGS, NULL},
     {"frame_summary", frame_summary, METH_O, NULL},
     {"frame_size", frame_size, METH_O, NULL},
+    {"sampler_tap", METHOD(sampler_tap), METH_FASTCALL, NULL},
+    {"tracer_tap", METHOD(tracer_tap), METH_FASTCALL, NULL},
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
     {"flatten", flatten, METH_O, NULL},
     {"scan_pixels", scan_pixels, METH_VARARGS, NULL},
@@ -48,6 +50,7 @@ PyMODINIT_FUNC PyInit__native(void)
 {
     PyTypeObject *types[] = {
         &SpiesType,         &BatchType,
+        &CloserType,        &HistoryWriterType,
         &GuardType,         &GateType,           &ShortcutType,
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,

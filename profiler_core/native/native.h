@@ -124,13 +124,32 @@ int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now
 int log_find(const Log *log, uint64_t token);
 int log_close(Log *log, int index, int64_t now_ns);
 int log_discard(Log *log, uint64_t token);
+int log_is_plain(const Log *log);
+int64_t log_latest_ns(const Log *log);
+PyObject *log_records(const Log *log);
+PyObject *log_tags(const Log *log);
+PyObject *log_open_spans(const Log *log);
+void log_empty(Log *log);
+PyObject *Log_take_counts(Log *log, PyObject *ignored);
+PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count);
 
 /* record/guard.c, record/shortcut.c */
 extern PyTypeObject GuardType, GateType, ShortcutType;
+int guard_enter(PyObject *guard);
+int guard_leave(PyObject *guard);
+PyObject *take_error(void);
+
+/* frame/ */
+extern PyTypeObject CloserType, HistoryWriterType;
+PyObject *sampler_tap(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *tracer_tap(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
 /* record/frames.c, record/records.c, record/memory.c */
+int frame_summarise(PyObject *frame, char *record);
+Py_ssize_t frame_bytes(PyObject *frame);
 PyObject *frame_summary(PyObject *module, PyObject *frame);
 PyObject *frame_size(PyObject *module, PyObject *frame);
+void sum_kind_times(PyObject *records, PyObject *kinds, unsigned int mask, int64_t since_ns, int64_t *totals_ns);
 PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);

@@ -41,6 +41,8 @@ def add_tags(tags: Tags, values: Mapping[str, object], drops: Counter[str]) -> N
 class Annotations:
     """Any thread may add records: appending to a list is atomic, even with no GIL."""
 
+    __slots__ = ("__dict__", "_levels")  # which C shares
+
     def __init__(self, sites: Sites, drops: Counter[str]) -> None:
         self._sites = sites
         self._drops = drops

@@ -6,7 +6,7 @@ import functools
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from framescope.core import real_threads, real_time
 from framescope.core.recorder import thread_cycles
@@ -15,6 +15,14 @@ UNKNOWN = -1
 _PROBE_NS = 200_000
 
 ReadNs = Callable[[], int]
+
+
+class Reader(NamedTuple):
+    """One thread's clock. The last two are for native/frame/gather.c, which reads it by itself."""
+
+    read_ns: ReadNs
+    source: int  # Linux's number for the clock, Windows' handle of the thread, or 0
+    ns_per_cycle: float = 0.0
 
 
 class SystemClocks:
@@ -29,7 +37,7 @@ class SystemClocks:
                 break
         return len(readings) > 3
 
-    def open(self, ident: int, native_id: int) -> ReadNs:
+    def open(self, ident: int, native_id: int) -> Reader:
         # Linux's number for a thread's clock. pthread_getcpuclockid() may crash on one that ended.
         number = ~native_id << 3 | 6
 
@@ -40,7 +48,7 @@ class SystemClocks:
                 return time.clock_gettime_ns(number)
             return UNKNOWN
 
-        return read_ns
+        return Reader(read_ns, number if sys.platform == "linux" and native_id else 0)
 
 
 class CycleClocks:
@@ -57,9 +65,10 @@ class CycleClocks:
     def is_precise(self) -> bool:
         return self._ns_per_cycle > 0
 
-    def open(self, ident: int, native_id: int) -> ReadNs:
+    def open(self, ident: int, native_id: int) -> Reader:
         cycles = thread_cycles.ThreadCycles(self._kernel32, native_id)
-        return lambda: round(cycles.read() * self._ns_per_cycle)
+        scale = self._ns_per_cycle
+        return Reader(lambda: round(cycles.read() * scale), cycles.handle, scale)
 
 
 @functools.cache
@@ -77,18 +86,21 @@ def is_precise() -> bool:
 
 
 class CpuClock:
+    __slots__ = ("_ids", "_read", "ns_per_cycle", "read_ns", "source")  # C shares the public ones
+
     def __init__(self, thread: real_threads.AnyThread, is_new: bool) -> None:
         """A thread that `is_new` began in the frame that is being recorded."""
         self._ids = thread.ident or 0, thread.native_id or 0
         self._read: ReadNs | None = None
-        self._read_ns = 0 if is_new else UNKNOWN
+        self.source, self.ns_per_cycle = 0, 0.0
+        self.read_ns = 0 if is_new else UNKNOWN
 
     def since_last_ns(self) -> int:
-        before_ns = self._read_ns
+        before_ns = self.read_ns
         try:
             if self._read is None:
-                self._read = _clocks().open(*self._ids)
-            self._read_ns = self._read()
+                self._read, self.source, self.ns_per_cycle = _clocks().open(*self._ids)
+            self.read_ns = self._read()
         except OSError:  # it has ended
-            self._read_ns = UNKNOWN
-        return self._read_ns - before_ns if UNKNOWN < before_ns <= self._read_ns else UNKNOWN
+            self.read_ns = UNKNOWN
+        return self.read_ns - before_ns if UNKNOWN < before_ns <= self.read_ns else UNKNOWN

@@ -20,6 +20,8 @@ from framescope.core.recorder.threads import Threads
 class RecordingState:
     """The clock, the sites, the logs and the frame's number, for the layers below Profiler."""
 
+    __slots__ = ("__dict__", "columns", "frame_number")  # which C shares
+
     def __init__(self, backend: Backend, clock: Callable[[], int] | None = None) -> None:
         self.backend = backend
         self.now_ns = clock or real_time.perf_counter_ns
@@ -29,6 +31,7 @@ class RecordingState:
         self.sites = Sites(self.drops)
         self.tables = Tables()
         self.attachments: dict[str, object] = {}  # the capture's. Replace a value, never change it
+        self.columns: dict[str, int] = {}  # of every frame. Replace the dict, never change it
         self.track_numbers = itertools.count(1)
         self.threads = Threads(backend.Log, self.track_numbers, self.sites, self.drops)
         self.annotations = Annotations(self.sites, self.drops)

@@ -39,6 +39,7 @@ class ThreadCycles:
         handle = kernel32.OpenThread(_QUERY_LIMITED_INFORMATION, False, thread_id)
         if not handle:
             raise OSError("the thread has ended")
+        self.handle: int = handle
         self._handle = ctypes.c_void_p(handle)
         # Not at exit, when a daemon thread may still be ending frames.
         weakref.finalize(self, kernel32.CloseHandle, self._handle).atexit = False

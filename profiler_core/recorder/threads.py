@@ -23,6 +23,9 @@ _NOTHING = LogContents(b"", LATEST_NS, 0, None, (), 0, True)
 class ThreadState:
     """One thread's log, track and CPU clock."""
 
+    # native/frame/gather.c shares these.
+    __slots__ = ("__dict__", "cpu", "log", "name_field", "seen_name", "thread", "track")
+
     def __init__(
         self, thread: AnyThread, number: int, log: Log, leaks: LeakFinder, cpu: CpuClock
     ) -> None:
@@ -33,35 +36,28 @@ class ThreadState:
         self.thread = weakref.ref(thread)  # a Thread may hold much of the game's memory
         self.track = Track(number, shorten(thread.name))
         self.named_by_game = False
+        self.name_field = "_name" if hasattr(thread, "_name") else "name"  # which is no property
+        self.seen_name = getattr(thread, self.name_field)
 
     def rename(self, name: str) -> None:
         self.track = self.track._replace(name=shorten(name))
         self.named_by_game = True
 
+    def follow_name(self) -> None:
+        if thread := self.thread():
+            self.seen_name = getattr(thread, self.name_field)
+            if not self.named_by_game and (name := thread.name) != self.track.name:
+                self.track = self.track._replace(name=shorten(name))
+
     def block(self, contents: LogContents, now_ns: int, cpu_ns: int) -> Block:
         records, earliest_ns, latest_ns, tags, spans, dropped, is_plain = contents
-        thread = self.thread()
-        if thread and not self.named_by_game and (name := thread.name) != self.track.name:
-            self.track = self.track._replace(name=shorten(name))
+        self.follow_name()
         if not is_plain:
             spans = tuple([span for span in spans if span.depth != SILENT])
         if not records and latest_ns < now_ns:  # other threads run on while a frame is closed
             latest_ns = now_ns
-        return tuple.__new__(  # spares the Python call in Block()
-            Block,
-            (
-                self.track,
-                records,
-                earliest_ns,
-                latest_ns,
-                tags,
-                spans,
-                b"",
-                dropped,
-                0,
-                cpu_ns,
-                b"",
-            ),
+        return Block(
+            self.track, records, earliest_ns, latest_ns, tags, spans, dropped=dropped, cpu_ns=cpu_ns
         )
 
     def has_ended(self) -> bool:
@@ -73,6 +69,8 @@ class ThreadState:
 
 
 class Threads:
+    __slots__ = ("__dict__", "_running", "_settled", "reads_cpu_time")  # which C shares
+
     def __init__(
         self,
         make_log: Callable[[int, type[OpenSpan], type[LogContents]], Log],
@@ -86,7 +84,10 @@ class Threads:
         self._drops = drops
         self._local = real_threads.Local()
         self._alive: list[AnyThread] = []
-        self._running: tuple[object, object] | None = None
+        self._running: tuple[object, object] | None = None  # a copy of the next, as last seen
+        self._running_now = real_threads.games, real_threads.ours
+        # The states, if none can end without `_running_now` changing. C may then take their logs.
+        self._settled: tuple[ThreadState, ...] | None = None
         self.states: list[ThreadState] = []
         self.reads_cpu_time = False
         self.on_register: Callable[[int, Track], None] = lambda native_id, track: None
@@ -114,12 +115,14 @@ class Threads:
         if known := self._state_of(thread):
             return known
 
+        self._settled = None
         has_room = len(self.states) < MAX_THREADS or self._evict_an_ended_thread()
         log = self._make_log(MAX_SPANS if has_room else 0, OpenSpan, LogContents)
         cpu = CpuClock(thread, is_new=bool(self._alive) and thread not in self._alive)
         state = ThreadState(thread, next(self._track_numbers), log, LeakFinder(self._sites), cpu)
         if has_room:
             self.states.append(state)
+            self._settled = None
             # Meanwhile a garbage collection, or another thread, may have registered it too.
             if (first := self._state_of(thread)) and first is not state:
                 self._forget(state)
@@ -142,6 +145,7 @@ class Threads:
             self.states.remove(state)
         except ValueError:  # another thread was quicker
             return False
+        self._settled = None
         return True
 
     def take(self, frame: int, now_ns: int) -> tuple[list[Block], Block | None, bytes]:
@@ -150,8 +154,11 @@ class Threads:
         Returns the blocks, that thread's among them, and the render statistics of all.
         """
         caller = self.current()
-        if self.reads_cpu_time and self._running != (real_threads.games, real_threads.ours):
-            self._adopt_new_threads()
+        if self._running != self._running_now or not frame:
+            self._running = real_threads.games.copy(), real_threads.ours.copy()
+            self._settled = None
+            if self.reads_cpu_time:
+                self._adopt_new_threads()
         blocks, own, counts = [], None, b""
         for state in self.states[:]:
             ended = state is not caller and state.has_ended()  # asked first, to miss no span
@@ -159,9 +166,6 @@ class Threads:
                 counts = render_counts.added(counts, more) if counts else more
             contents = state.log.take() or _NOTHING
             cpu_ns = state.cpu.since_last_ns() if self.reads_cpu_time and not ended else UNKNOWN
-            if state is caller and contents.is_plain and contents.records and not contents.dropped:
-                blocks.append(own := state.block(contents, now_ns, cpu_ns))  # as in most frames
-                continue
             if ended:
                 self._forget(state)
             if ended or not contents.is_plain:
@@ -173,11 +177,21 @@ class Threads:
             if contents.records or contents.open or contents.dropped or has_run:
                 blocks.append(block := state.block(contents, now_ns, cpu_ns))
                 own = block if state is caller else own
+            else:
+                state.follow_name()
+        if not self._settled:
+            self._settle()
         return blocks, own, counts
+
+    def _settle(self) -> None:
+        states, running = tuple(self.states), real_threads.running()
+        if all(state.thread() in running for state in states):
+            self._settled = states
+        if states != tuple(self.states):  # another thread has just registered
+            self._settled = None
 
     def _adopt_new_threads(self) -> None:
         """Register every running thread: one that records nothing may still hold the GIL."""
-        self._running = real_threads.games.copy(), real_threads.ours.copy()
         alive = real_threads.running()
         for thread in set(alive).difference(self._alive):
             if len(self.states) < MAX_THREADS // 2:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from framescope.core import real_time
 from framescope.core.model import muted_calls
-from framescope.core.recorder.measurement import FrameDraft
+from framescope.core.recorder.measurement import NEVER, FrameDraft
 
 if TYPE_CHECKING:
     from framescope.core import _native
@@ -72,6 +72,13 @@ class Census:
             heapq.heappush(self._waiting, (0, id(group), group))
             self._native.event_ns = self._native.event_ns or _event_ns()
         return group
+
+    @property
+    def due_frame(self) -> int:
+        """The frame at whose end add_to() next has something to do."""
+        if self._counting:
+            return 0
+        return self._waiting[0][0] - 1 if self._waiting else NEVER
 
     def add_to(self, draft: FrameDraft, is_whole: bool) -> None:
         """List this frame's counts, and choose the next frame's. `is_whole`: all was traced."""

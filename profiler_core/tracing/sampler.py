@@ -3,6 +3,7 @@
 import dis
 import os
 import sys
+from functools import partial
 from typing import Any
 
 from framescope.core import extension
@@ -10,7 +11,7 @@ from framescope.core.model import samples
 from framescope.core.model.frames import Track
 from framescope.core.model.samples import Function, Owner, ThreadName
 from framescope.core.notices import warn_once
-from framescope.core.recorder.measurement import FrameDraft
+from framescope.core.recorder.measurement import Due, FrameDraft, Tap
 from framescope.core.recorder.state import RecordingState
 
 MAX_SAMPLES = 65536  # a frame, of all threads. Beyond it they are thinned
@@ -63,6 +64,7 @@ class Sampler:
         self._row_counts = len(self._functions), len(self._stacks)
         self._is_fetching = False
         self._native = None
+        self.tap: Tap | None = None
         self._report("")
         launcher = sys.modules.get(state.game_code.launcher_module)
         try:
@@ -77,6 +79,8 @@ class Sampler:
         except (OSError, RuntimeError) as error:
             self._give_up(error)
             return
+        tap = extension.native.sampler_tap
+        self.tap = partial(tap, self._native, self._tracks, samples.SAMPLES)
         if hasattr(os, "register_at_fork"):  # Python warns of a fork beside another thread
             os.register_at_fork(
                 before=self._native.stop_before_fork, after_in_parent=self._native.start_after_fork
@@ -91,29 +95,31 @@ class Sampler:
         if self._native:
             self._native.stop()
 
-    def add_to(self, draft: FrameDraft) -> None:
-        if packed := self._read(draft.start_ns, draft.end_ns, True):
-            draft.attachments[samples.SAMPLES] = packed
+    def add_to(self, draft: FrameDraft) -> Due:
+        """Name the stacks that are new. The tap has added the samples."""
+        self._fetch_rows()
+        return Due()
 
     def peek(self, start_ns: int, now_ns: int) -> dict[str, bytes]:
         """Return the attachments of the frame that is being recorded."""
-        packed = self._read(start_ns, now_ns, False)
+        if not self._native or self._is_fetching:
+            return {}
+        packed = self._native.peek(start_ns, now_ns, self._tracks)
+        self._fetch_rows()
         return {samples.SAMPLES: packed} if packed else {}
 
-    def _read(self, start_ns: int, end_ns: int, forgets: bool) -> bytes:
+    def _fetch_rows(self) -> None:
         # A finaliser or a signal handler may take a snapshot while rows are being added.
         if not (native := self._native) or self._is_fetching:
-            return b""
+            return
         self._is_fetching = True
         try:
-            packed = native.read(start_ns, end_ns, self._tracks, forgets)
             if news := native.news(*self._row_counts):
                 self._add_rows(*news)
         except OSError as error:
             self._give_up(error)
         finally:
             self._is_fetching = False
-        return packed
 
     def _add_rows(self, functions: list[Any], nodes: list[Any], lost: int) -> None:
         try:

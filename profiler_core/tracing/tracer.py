@@ -12,7 +12,7 @@ from framescope.core.model.conditions import TraceState
 from framescope.core.model.records import AUTOMATIC
 from framescope.core.model.sites import CALL_COLUMNS, FUNCTION_NAMES, Kind
 from framescope.core.notices import Boundary, UnsupportedError, warn_once
-from framescope.core.recorder.measurement import FrameDraft
+from framescope.core.recorder.measurement import Due, FrameDraft
 from framescope.core.recorder.state import RecordingState
 from framescope.core.tracing import call_text, callees
 from framescope.core.tracing.census import Census, Group
@@ -45,12 +45,14 @@ class Tracer:
         self._callees: defaultdict[int, list[CodeType]] = defaultdict(list)
         self._quiet = QuietFunctions()
         self._library_frames: list[FrameType] = []
-        self._frames = 0
+        self._first_frame = recording.frame_number
+        self._frames, self._review_at = 0, _REVIEW_FRAMES  # since then
         questions = self._role, self._site, self._site_of_call, self._listen_to
         self._native = native = recording.backend.native.Tracer(
             recording.recorder, *questions, monitoring and monitoring.DISABLE
         )
         native.frame_number = recording.frame_number
+        self.tap = functools.partial(recording.backend.native.tracer_tap, native, self._boundary)
         self._monitor = Monitor(native) if monitoring else None
         prepare = self._monitor.listen if self._monitor else lambda code: None
         self._census = Census(native, prepare, self._watch_again)
@@ -131,16 +133,18 @@ class Tracer:
             return site
         return _NO_SPAN
 
-    def add_to(self, draft: FrameDraft) -> None:
+    def add_to(self, draft: FrameDraft) -> Due:
         """List the counts of muted calls, and check that the hook is still ours."""
         if not self.is_running:
-            return
+            return Due()
         native = self._native
         native.frame_number = self._recording.frame_number
-        self._frames += 1
+        self._frames = self._recording.frame_number - self._first_frame
         if self._frames in _LOOP_FRAMES:
             self._find_loop()
-        if native.news or not self._frames % _REVIEW_FRAMES:
+        if is_review := self._frames >= self._review_at:
+            self._review_at = self._frames + _REVIEW_FRAMES
+        if native.news or is_review:
             self._read_news()
         self._census.add_to(draft, self._recording.recorder.enabled and not native.too_deep)
         if native.too_deep:
@@ -152,6 +156,8 @@ class Tracer:
             message = "automatic tracing is off: another tool took Python 3.11's frame hook"
             warn_once("frame hook", message)
             self.stop()
+        due_at = 0 if self._frames < max(_LOOP_FRAMES) else self._review_at
+        return Due(frame=min(self._first_frame + due_at - 1, self._census.due_frame))
 
     def _find_loop(self) -> None:
         """Give the role LOOP to the library's functions that were running a frame ago too."""
@@ -229,6 +235,7 @@ class Tracer:
             if site in self._quiet.muted:
                 self._unmute_unwatched(self._quiet.muted.pop(site))
             self._read_news()
+            self._native.news.append(site)  # so that the census plans again
             self.wake()
 
     def states(self) -> dict[int, TraceState]:

@@ -170,7 +170,7 @@ def test_a_file_that_has_changed_since_it_ran_says_so(profiler, play, open_desk,
 
 
 def test_a_file_that_was_edited_before_its_code_was_first_seen(profiler, play, tmp_path):
-    profiler._fingerprinter._started_s -= 60
+    profiler._game_files._started_s -= 60
     (file := tmp_path / "game.py").write_text("pass\n")
     profiler.sites.intern("f", Kind.CALL, str(file), 1)
     assert has_changed(profiler.snapshot(), str(file), "pass\n")

@@ -1,6 +1,5 @@
 """Decides which frames are hitches."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from framescope.core.model.frames import BUDGET_COLUMN, Frame
 OVER_BUDGET = 1.5
 OVER_NEIGHBOURS = 1.75  # a missed vsync doubles a frame
 NEIGHBOURS = 31
+MEDIAN_FRAMES = 8  # their median is worked out this often, and for each slow frame
 START_UP_FRAMES = 4  # shaders are compiled and caches filled
 
 TYPICAL_FRAMES = 7  # a hitch is explained against these, and so kept with them
@@ -18,27 +18,34 @@ MAX_KEPT = 20  # hitches, from before the history
 
 
 class Detector:
+    """native/frame/hitches.c does the same, on these attributes."""
+
+    __slots__ = ("_recent_ns", "_ring", "_seen", "typical_ns")
+
     def __init__(self) -> None:
         self.typical_ns = 0  # a few frames old, unless a verdict depends on it
         self._seen = 0
-        self._recent_ns: deque[int] = deque(maxlen=NEIGHBOURS)
+        self._ring = bytearray(8 * NEIGHBOURS)
+        self._recent_ns = memoryview(self._ring).cast("q")
 
     def is_hitch(self, duration_ns: int, budget_ns: int) -> bool:
         """Give it every frame in turn."""
-        recent_ns = self._recent_ns
         self._seen += 1
+        recent_ns, seen, stored = self._recent_ns, self._seen, self._seen - 2  # not the first
         is_slow = duration_ns > OVER_BUDGET * budget_ns
-        if recent_ns and (is_slow or self._seen < NEIGHBOURS or not self._seen % 8):
-            self.typical_ns = sorted(recent_ns)[(len(recent_ns) - 1) // 2]
+        if stored > 0 and (is_slow or seen < NEIGHBOURS or not seen % MEDIAN_FRAMES):
+            ordered_ns = sorted(recent_ns[:stored])
+            self.typical_ns = ordered_ns[(len(ordered_ns) - 1) // 2]
         is_hitch = (
             is_slow
             and duration_ns > OVER_NEIGHBOURS * self.typical_ns
-            and self._seen > START_UP_FRAMES
+            and seen > START_UP_FRAMES
             # A game that has become slow is not hitching.
-            and duration_ns > OVER_NEIGHBOURS * min(recent_ns[-1], recent_ns[-2], recent_ns[-3])
+            and duration_ns
+            > OVER_NEIGHBOURS * min(recent_ns[(stored - age) % NEIGHBOURS] for age in (1, 2, 3))
         )
-        if self._seen > 1:
-            recent_ns.append(duration_ns)
+        if stored >= 0:
+            recent_ns[stored % NEIGHBOURS] = int(duration_ns)
         return is_hitch
 
 

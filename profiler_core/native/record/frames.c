@@ -33,10 +33,11 @@ static Py_ssize_t length(PyObject *record, int field)
     return value == Py_None || PyErr_Occurred() ? 0 : PyObject_Length(value);
 }
 
-PyObject *frame_summary(PyObject *Py_UNUSED(module), PyObject *frame)
+/* Writes SUMMARY_BYTES bytes. Returns -1 on error. */
+int frame_summarise(PyObject *frame, char *record)
 {
     PyObject *blocks = blocks_of(frame);
-    if (!blocks) return NULL;
+    if (!blocks) return -1;
     int64_t start_ns = number(frame, OF_FRAME_START_NS), end_ns = number(frame, OF_FRAME_END_NS);
     int64_t wait_ns = number(frame, OF_FRAME_WAIT_NS), overlay_ns = number(frame, OF_FRAME_OVERLAY_NS);
     int64_t cpu_ns = number(frame, OF_FRAME_CPU_NS), earliest_ns = start_ns, latest_ns = end_ns;
@@ -47,7 +48,7 @@ PyObject *frame_summary(PyObject *Py_UNUSED(module), PyObject *frame)
         latest_ns = Py_MAX(latest_ns, last_ns);
     }
     int64_t awake_ns = end_ns - start_ns - wait_ns, off_cpu_ns = awake_ns - cpu_ns;
-    int64_t summary[] = {
+    int64_t summary[SUMMARY_BYTES / sizeof(int64_t)] = {
         number(frame, OF_FRAME_NUMBER),
         start_ns,
         end_ns,
@@ -60,7 +61,14 @@ PyObject *frame_summary(PyObject *Py_UNUSED(module), PyObject *frame)
         cpu_ns >= 0 && off_cpu_ns > 0 ? Py_MIN(off_cpu_ns, awake_ns - overlay_ns) : 0,
         number(frame, OF_FRAME_IS_HITCH),
     };
-    return PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize((char *)summary, sizeof(summary));
+    memcpy(record, summary, sizeof(summary));
+    return PyErr_Occurred() ? -1 : 0;
+}
+
+PyObject *frame_summary(PyObject *Py_UNUSED(module), PyObject *frame)
+{
+    char record[SUMMARY_BYTES];
+    return frame_summarise(frame, record) < 0 ? NULL : PyBytes_FromStringAndSize(record, sizeof(record));
 }
 
 static Py_ssize_t attached_bytes(PyObject *frame)
@@ -74,10 +82,11 @@ static Py_ssize_t attached_bytes(PyObject *frame)
     return size;
 }
 
-PyObject *frame_size(PyObject *Py_UNUSED(module), PyObject *frame)
+/* Returns the size, or -1 on error. */
+Py_ssize_t frame_bytes(PyObject *frame)
 {
     PyObject *blocks = blocks_of(frame);
-    if (!blocks) return NULL;
+    if (!blocks) return -1;
     Py_ssize_t size = FRAME_BYTES + length(frame, OF_FRAME_LEVELS) + length(frame, OF_FRAME_READINGS) +
                       length(frame, OF_FRAME_MARKS) + length(frame, OF_FRAME_COLUMNS) * COLUMN_BYTES +
                       attached_bytes(frame);
@@ -87,5 +96,11 @@ PyObject *frame_size(PyObject *Py_UNUSED(module), PyObject *frame)
                 length(block, OF_BLOCK_COUNTS) + length(block, OF_BLOCK_TAGS) * TAGS_BYTES +
                 length(block, OF_BLOCK_OPEN) * OPEN_SPAN_BYTES;
     }
-    return PyErr_Occurred() ? NULL : PyLong_FromSsize_t(size);
+    return PyErr_Occurred() ? -1 : size;
+}
+
+PyObject *frame_size(PyObject *Py_UNUSED(module), PyObject *frame)
+{
+    Py_ssize_t size = frame_bytes(frame);
+    return size < 0 ? NULL : PyLong_FromSsize_t(size);
 }

@@ -23,6 +23,18 @@ static int add_to_depth(Guard *self, long change)
     return status;
 }
 
+/* Returns the exception that is set, with its traceback, and clears it. */
+PyObject *take_error(void)
+{
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    if (traceback) PyException_SetTraceback(error, traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return error;
+}
+
 static PyObject *Guard_enter(Guard *self, PyObject *Py_UNUSED(ignored))
 {
     return add_to_depth(self, 1) < 0 ? NULL : Py_NewRef(Py_None);
@@ -34,6 +46,20 @@ static PyObject *Guard_exit(Guard *self, PyObject *const *args, Py_ssize_t count
     if (args[1] != Py_None || (self->waiting && PyObject_Length(self->waiting)))
         return PyErr_Occurred() ? NULL : PyObject_CallMethod((PyObject *)self, "leave", "(O)", args[1]);
     return add_to_depth(self, -1) < 0 ? NULL : Py_NewRef(Py_False);
+}
+
+/* These two are a `with` block for C. `guard` is a Boundary. */
+int guard_enter(PyObject *guard) { return add_to_depth((Guard *)guard, 1); }
+
+/* Returns -1 if an exception goes on: the block's unless it was our fault, or one that was waiting. */
+int guard_leave(PyObject *guard)
+{
+    PyObject *error = PyErr_Occurred() ? take_error() : Py_NewRef(Py_None);
+    PyObject *args[] = {Py_None, error, Py_None}, *is_swallowed = Guard_exit((Guard *)guard, args, 3);
+    if (is_swallowed == Py_False && error != Py_None) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(is_swallowed);
+    Py_DECREF(error);
+    return PyErr_Occurred() ? -1 : 0;
 }
 
 static int Guard_init(Guard *self, PyObject *args, PyObject *Py_UNUSED(keywords))

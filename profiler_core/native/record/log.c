@@ -162,7 +162,7 @@ int log_discard(Log *log, uint64_t token)
 }
 
 /* Returns a tuple of `type`. It takes the references in `items`; a NULL among them is an error. */
-static PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count)
+PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count)
 {
     PyObject *tuple = new_tuple_of(type, count);
     int is_whole = tuple != NULL;
@@ -177,12 +177,33 @@ static PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count)
 
 static PyObject *copy_of_tags(PyObject *tags) { return tags ? PyDict_Copy(tags) : Py_NewRef(Py_None); }
 
-/* Returns LogContents. The collector is off, so that nothing else can touch the log meanwhile. */
-static PyObject *read_log(Log *log)
+PyObject *log_tags(const Log *log) { return copy_of_tags(PyDict_GET_SIZE(log->tags) ? log->tags : NULL); }
+
+PyObject *log_records(const Log *log)
+{
+    return PyBytes_FromStringAndSize((char *)log->spans, log->count * (Py_ssize_t)sizeof(Span));
+}
+
+int64_t log_latest_ns(const Log *log)
+{
+    int64_t latest_ns = log->count ? log->spans[log->count - 1].end_ns : INT64_MIN;
+    for (int index = 0; index < log->open_count; index++) latest_ns = Py_MAX(latest_ns, log->open[index].start_ns);
+    return latest_ns;
+}
+
+/* Returns whether every open span is an ordinary scope's. */
+int log_is_plain(const Log *log)
+{
+    for (int index = 0; index < log->open_count; index++) {
+        if (log->open[index].name || log->open[index].depth == SILENT) return 0;
+    }
+    return 1;
+}
+
+/* Returns a tuple of OpenSpan. The collector must be off, so that nothing else can touch the log meanwhile. */
+PyObject *log_open_spans(const Log *log)
 {
     PyObject *open = PyTuple_New(log->open_count);
-    int64_t latest_ns = log->count ? log->spans[log->count - 1].end_ns : INT64_MIN;
-    int is_plain = 1;
     for (int index = 0; open && index < log->open_count; index++) {
         const OpenSpan *entry = &log->open[index];
         PyObject *fields[] = {
@@ -193,18 +214,17 @@ static PyObject *read_log(Log *log)
         PyObject *item = tuple_of(log->open_span_type, fields, 6);
         if (item) PyTuple_SET_ITEM(open, index, item);
         else Py_CLEAR(open);
-        latest_ns = Py_MAX(latest_ns, entry->start_ns);
-        if (entry->name || entry->depth == SILENT) is_plain = 0;
     }
-    if (!open) return NULL;
+    return open;
+}
+
+/* Returns LogContents. */
+static PyObject *read_log(Log *log)
+{
     PyObject *contents[] = {
-        PyBytes_FromStringAndSize((char *)log->spans, log->count * (Py_ssize_t)sizeof(Span)),
-        PyLong_FromLongLong(log->earliest_ns),
-        PyLong_FromLongLong(latest_ns),
-        copy_of_tags(PyDict_GET_SIZE(log->tags) ? log->tags : NULL),
-        open,
-        PyLong_FromSsize_t(log->dropped),
-        PyBool_FromLong(is_plain),
+        log_records(log), PyLong_FromLongLong(log->earliest_ns), PyLong_FromLongLong(log_latest_ns(log)),
+        log_tags(log),    log_open_spans(log),                   PyLong_FromSsize_t(log->dropped),
+        PyBool_FromLong(log_is_plain(log)),
     };
     return tuple_of(log->contents_type, contents, 7);
 }
@@ -218,10 +238,8 @@ static PyObject *Log_peek(Log *log, PyObject *Py_UNUSED(ignored))
     return contents;
 }
 
-static PyObject *Log_take(Log *log, PyObject *Py_UNUSED(ignored))
+void log_empty(Log *log)
 {
-    PyObject *contents = Log_peek(log, NULL);
-    if (!contents) return NULL;
     /* Give back what one enormous frame left behind, a half at a time. */
     if (log->capacity > 65536 && log->count < log->capacity / 4)
         resize_spans(log, log->capacity / 2);
@@ -230,6 +248,12 @@ static PyObject *Log_take(Log *log, PyObject *Py_UNUSED(ignored))
     if (log->drawing.is_counting) log->drawing.tally_before_run = log->drawing.tally;
     log->earliest_ns = INT64_MAX;
     if (PyDict_GET_SIZE(log->tags)) PyDict_Clear(log->tags);
+}
+
+static PyObject *Log_take(Log *log, PyObject *Py_UNUSED(ignored))
+{
+    PyObject *contents = Log_peek(log, NULL);
+    if (contents) log_empty(log);
     return contents;
 }
 
@@ -303,7 +327,7 @@ static PyObject *Log_tally(Log *log, PyObject *Py_UNUSED(ignored))
 }
 
 /* Returns the counts since the last call, or None from a thread that has counted nothing. */
-static PyObject *Log_take_counts(Log *log, PyObject *Py_UNUSED(ignored))
+PyObject *Log_take_counts(Log *log, PyObject *Py_UNUSED(ignored))
 {
     Drawing *drawing = &log->drawing;
     if (!drawing->is_counting) Py_RETURN_NONE;

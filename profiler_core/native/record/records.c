@@ -25,12 +25,8 @@ static void go_back_to(Sweep *sweep, int64_t time_ns)
 }
 
 /* Spans are in the order of their ends, so one backward pass settles their overlaps. */
-PyObject *kind_times_ns(PyObject *Py_UNUSED(module), PyObject *args)
+void sum_kind_times(PyObject *records, PyObject *kinds, unsigned int mask, int64_t since_ns, int64_t *totals_ns)
 {
-    PyObject *records, *kinds;
-    unsigned int mask;
-    long long since_ns;
-    if (!PyArg_ParseTuple(args, "SYIL:kind_times_ns", &records, &kinds, &mask, &since_ns)) return NULL;
     const unsigned char *kind_of = (const unsigned char *)PyByteArray_AS_STRING(kinds);
     size_t site_count = (size_t)PyByteArray_GET_SIZE(kinds);
     Sweep sweep;
@@ -48,9 +44,20 @@ PyObject *kind_times_ns(PyObject *Py_UNUSED(module), PyObject *args)
         sweep.inside[sweep.depth++].kind = kind;
     }
     go_back_to(&sweep, INT64_MIN);
+    memcpy(totals_ns, sweep.totals_ns, sizeof(sweep.totals_ns));
+}
+
+PyObject *kind_times_ns(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *records, *kinds;
+    unsigned int mask;
+    long long since_ns;
+    int64_t totals_ns[KINDS];
+    if (!PyArg_ParseTuple(args, "SYIL:kind_times_ns", &records, &kinds, &mask, &since_ns)) return NULL;
+    sum_kind_times(records, kinds, mask, since_ns, totals_ns);
     PyObject *totals = PyTuple_New(KINDS);
     for (int kind = 0; totals && kind < KINDS; kind++) {
-        PyObject *total = PyLong_FromLongLong(sweep.totals_ns[kind]);
+        PyObject *total = PyLong_FromLongLong(totals_ns[kind]);
         if (total) PyTuple_SET_ITEM(totals, kind, total);
         else Py_CLEAR(totals);
     }

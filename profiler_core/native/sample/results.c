@@ -61,13 +61,10 @@ static int keep_since(Sample *samples, int count, int64_t since_ns)
     return kept;
 }
 
-/* Returns the samples between two times, packed. */
-PyObject *Sampler_read(Sampler *self, PyObject *args)
+/* Returns the samples between two times, packed. `has_news` is whether news() has anything to say. */
+PyObject *sampler_read(Sampler *self, int64_t since_ns, int64_t until_ns, PyObject *tracks, int forgets,
+                       int *has_news)
 {
-    long long since_ns, until_ns;
-    PyObject *tracks;
-    int forgets;
-    if (!PyArg_ParseTuple(args, "LLOp:read", &since_ns, &until_ns, &tracks, &forgets)) return NULL;
     if (worker_is_inherited(self->worker)) return PyBytes_FromStringAndSize(NULL, 0);
     Backlog *backlog = &self->space->backlog;
     uint64_t caller = PyThread_get_thread_native_id();
@@ -75,11 +72,21 @@ PyObject *Sampler_read(Sampler *self, PyObject *args)
     Sample *samples = malloc((size_t)(backlog->count + backlog->slots_used + 1) * sizeof(Sample));
     int count = samples ? backlog_copy(backlog, until_ns, caller, samples) : 0;
     if (forgets) backlog_forget(backlog, until_ns);
+    *has_news = self->published_functions + self->published_nodes != self->told_rows || backlog->lost || self->error;
     worker_unlock(self->worker);
     if (!samples) return PyErr_NoMemory();
     PyObject *packed = pack(samples, keep_since(samples, count, since_ns), tracks);
     free(samples);
     return packed;
+}
+
+PyObject *Sampler_peek(Sampler *self, PyObject *args)
+{
+    long long since_ns, until_ns;
+    PyObject *tracks;
+    int has_news;
+    if (!PyArg_ParseTuple(args, "LLO:peek", &since_ns, &until_ns, &tracks)) return NULL;
+    return sampler_read(self, since_ns, until_ns, tracks, 0, &has_news);
 }
 
 static PyObject *text_object(Text text)
@@ -125,6 +132,7 @@ PyObject *Sampler_news(Sampler *self, PyObject *args)
     int32_t functions = self->published_functions, nodes = self->published_nodes;
     unsigned long long lost = self->space->backlog.lost;
     self->space->backlog.lost = 0;
+    self->told_rows = functions + nodes;
     worker_unlock(self->worker);
     if (functions <= known_functions && nodes <= known_nodes && !lost)
         return self->error ? raise_system_error(self->error) : Py_NewRef(Py_None);

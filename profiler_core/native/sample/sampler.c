@@ -210,7 +210,7 @@ static PyMethodDef Sampler_methods[] = {
     {"stop", METHOD(Sampler_stop), METH_NOARGS, NULL},
     {"stop_before_fork", METHOD(Sampler_stop_before_fork), METH_NOARGS, NULL},
     {"start_after_fork", METHOD(Sampler_start_after_fork), METH_NOARGS, NULL},
-    {"read", METHOD(Sampler_read), METH_VARARGS, NULL},
+    {"peek", METHOD(Sampler_peek), METH_VARARGS, NULL},
     {"news", METHOD(Sampler_news), METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -184,12 +184,15 @@ typedef struct {
     volatile int is_wanted, error;
     int is_started;
     int32_t published_functions, published_nodes; /* under the lock */
+    int32_t told_rows;                            /* their sum, when Python last asked */
     int put_offs; /* -1 during a fork, and then how often its start may still be put off */
     RawFrame *forking_frame; /* only ever compared */
 } Sampler;
 
 PyObject *raise_system_error(int error);
-PyObject *Sampler_read(Sampler *self, PyObject *args);
+PyObject *sampler_read(Sampler *self, int64_t since_ns, int64_t until_ns, PyObject *tracks, int forgets,
+                       int *has_news);
+PyObject *Sampler_peek(Sampler *self, PyObject *args);
 PyObject *Sampler_news(Sampler *self, PyObject *args);
 
 #if defined(__GNUC__) && !defined(_WIN32)

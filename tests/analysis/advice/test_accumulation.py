@@ -34,7 +34,7 @@ def played(bullets, seconds=45):
     profiler.closer.budget.wanted_ns = 250_000_000
     counter = Counter(profiler.sites.intern("Bullet.update", Kind.CALL, FILE, 10))
     profiler.closer.add(counter, "counting")
-    profiler.closer.add(CallLogger(profiler.state), "logging")
+    profiler.closer.add(CallLogger(profiler.state, profiler.history), "logging", is_occasional=True)
     for number in game.frames(4 * seconds):
         counter.calls = round(bullets(number / 4))
         game.run(0.1, 31)

@@ -157,6 +157,6 @@ def install(stage: Stage, pygame: Any) -> None:
     profiler = stage.profiler
     if profiler.sampler:
         probe = PygameProbe(profiler.state, pygame)
-        schedule = Schedule(profiler.state, probe, "pygame")
+        schedule = Schedule(profiler.state, probe, "pygame", profiler.history.newest)
         profiler.closer.add(schedule, "probing for advice")
         stage.patches.cleanups += [probe.stop, partial(profiler.closer.remove, schedule)]
