@@ -108,7 +108,7 @@ class SaveJob:
             self.finish()
 
     def _wait(self) -> None:
-        if self._queue.is_open and self._thread.is_alive():
+        if self._queue.is_open and self._thread.is_alive() and not self.error:
             raise RuntimeError("this capture is still being recorded: call fs.stop_capture() first")
         self.finish()
         if self.error:
