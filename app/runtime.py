@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from framescope.core import interrupts
@@ -145,6 +145,15 @@ class Runtime:
             self._open_window(options, self._program or (sys.argv[0] if sys.argv else ""))
         if self.on_window:
             self.on_window()
+
+    def use_second_window(self) -> bool:
+        """Show the panels as --window does, if an overlay was wanted. Return whether it was."""
+        if self.sender or not (self.attachment and self.attachment.options.draws_overlay):
+            return False
+        self.saw_window()
+        options = replace(self.attachment.options, window=True)
+        self._open_window(options, self._program or (sys.argv[0] if sys.argv else ""))
+        return True
 
     def _begin_frames(self) -> None:
         self._awaits_frame = False

@@ -48,6 +48,7 @@ LIBRARIES = (
         ("pyglet.app", "pyglet.clock"),
     ),
     Library(Purpose.WINDOW, ("pyray", "raylib"), "glfw.raylib", ("raylib",)),
+    Library(Purpose.WINDOW, ("pyxel",), "pyxel.host", ("pyxel",)),
     Library(Purpose.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),
     Library(Purpose.WINDOW, ("sdl2",), "sdl.pysdl2", ("pysdl2",)),
     Library(Purpose.GRAPHICS, ("moderngl",), "moderngl", ("moderngl",)),
@@ -63,7 +64,6 @@ LIBRARIES = (
     Library(Purpose.LAYER, ("ursina",), distributions=("ursina",)),
     Library(Purpose.UNSUPPORTED, ("PyQt5", "PyQt6", "PySide2", "PySide6")),
     Library(Purpose.UNSUPPORTED, ("OpenGL.GLUT",)),
-    Library(Purpose.UNSUPPORTED, ("pyxel",)),
     Library(Purpose.UNSUPPORTED, ("tkinter", "wx", "gi", "dearpygui")),
     Library(Purpose.UNSUPPORTED, ("mujoco", "sdl3", "sfml", "tcod")),
 )

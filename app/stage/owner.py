@@ -20,3 +20,6 @@ class StageOwner(Protocol):
     def end_frame(self, by_hand: bool, ended_ns: int = 0) -> None: ...
 
     def saw_window(self) -> None: ...
+
+    def use_second_window(self) -> bool:
+        """Show the panels as --window does, if an overlay was wanted. Return whether it was."""

@@ -40,6 +40,7 @@ class Stage:
         self.freezer = owner.freezer
         # Call it when a library is about to end the process, with no exit handlers.
         self.last_call: Callable[[], None] = lambda: None
+        self.use_second_window = owner.use_second_window
         self._owner = owner
         self._events_thread: int | None = None
         own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
@@ -165,6 +166,10 @@ class Stage:
         self.window_overlay.catch_up(window)
         if may_wait and self.freezer.is_frozen:
             self.wait_if_frozen(window)
+
+    def end_frame_with_no_window(self) -> None:
+        """End the frame of a library whose window is out of our reach, as fs.frame() does."""
+        self._owner.end_frame(True)
 
     def wait_if_frozen(self, window: GameWindow) -> None:
         """After a frame, hold a frozen game until a step or a thaw. No Boundary may be open."""

@@ -20,6 +20,7 @@ static PyMethodDef functions[] = {
     {"watch_endings", watch_endings, METH_O, NULL},
     {"unwatch_endings", unwatch_endings, METH_NOARGS, NULL},
     {"redirect_python_clock", redirect_python_clock, METH_VARARGS, NULL},
+    {"redirect_library_call", redirect_library_call, METH_VARARGS, NULL},
     {"redirect_library_clock", redirect_library_clock, METH_O, NULL},
     {"set_clocks_running", set_clocks_running, METH_O, NULL},
     {"end_as_asked", end_as_asked, METH_NOARGS, NULL},

@@ -56,6 +56,7 @@ LIBRARIES = {
     "immapp": "on_hello_imgui.py immapp",
     "wgpu": "on_wgpu.py",
     "kivy": "on_kivy.py plain",
+    "pyxel": "on_pyxel.py run",
 }
 ONE_OF_EACH = ["glfw", "pyglet", "pygame-surface", "pysdl2-renderer", "pyray", "panda3d"]
 # Each of the rest gets its input as one of these does.
@@ -68,13 +69,14 @@ OWN_INPUT_PATHS = [
     "immapp",
     "wgpu",
     "kivy",
+    "pyxel",
 ]
 
 
 BLACK = pytest.mark.not_under_wine("pyglet's window stays black")
 WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-window"), BLACK)
 WINE_GAPS["wgpu"] = needs_wgpu
-WINE_GAPS["kivy"] = pytest.mark.rare_host
+WINE_GAPS["kivy"] = WINE_GAPS["pyxel"] = pytest.mark.rare_host
 
 
 def case(library, *more):

@@ -1,4 +1,4 @@
-"""Gives each callback of Kivy's clock a span, when the tracer is not there to do it.
+"""Gives Kivy's drawing and each callback of its clock a span, when no tracer is there to do it.
 
 The clock is compiled, and calls what an event holds: the callback itself at first, and from the
 next tick on a WeakMethod. Both get a stand-in.
@@ -6,10 +6,9 @@ next tick on a WeakMethod. Both get a stand-in.
 
 import sys
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-from framescope.core.model.sites import Kind
+from framescope.stage.callback_spans import site_of
 from framescope.stage.stage import Stage
 
 
@@ -22,7 +21,8 @@ class _Timed:
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
         if self._stage.is_closed:
             return self._callback(*args, **keywords)
-        with self._stage.profiler.recorder.scope_at(_site_of(self._stage, self._callback)):
+        profiler = self._stage.profiler
+        with profiler.recorder.scope_at(site_of(profiler, self._callback)):
             return self._callback(*args, **keywords)
 
     def __eq__(self, other: object) -> bool:
@@ -38,24 +38,11 @@ class _Timed:
         return getattr(self._callback, name)
 
 
-def _site_of(stage: Stage, function: Any) -> int:
-    """Return the site that the tracer would give a call of `function`."""
-    while isinstance(function, partial):
-        function = function.func
-    profiler = stage.profiler
-    if not (code := getattr(function, "__code__", None)):
-        name = getattr(function, "__qualname__", type(function).__qualname__)
-        return profiler.sites.intern(name, Kind.LIBRARY)
-    is_game = profiler.game_code.is_game(code, getattr(function, "__module__", ""))
-    kind = Kind.CALL if is_game else Kind.LIBRARY
-    return profiler.sites.intern(code.co_qualname, kind, code.co_filename, code.co_firstlineno)
-
-
 def _timed(stage: Stage, callback: Any) -> Any:
     return callback if callback is None or type(callback) is _Timed else _Timed(stage, callback)
 
 
-def name_callbacks(stage: Stage, clock_class: type) -> None:
+def name_callbacks(stage: Stage, clock_class: type, window_class: type) -> None:
     compiled = sys.modules["kivy._clock"]
     plain: Any = compiled.WeakMethod
 
@@ -73,3 +60,7 @@ def name_callbacks(stage: Stage, clock_class: type) -> None:
     stage.patches.replace(compiled, "WeakMethod", lambda _: WeakMethod, is_proxy=True)
     for name in ("_process_events", "_process_events_before_frame"):
         stage.patches.hook(clock_class, name, process)
+    wrap = stage.profiler.recorder.wrap
+    stage.patches.replace(
+        window_class, "on_draw", lambda real: wrap(real, site_of(stage.profiler, real), True)
+    )

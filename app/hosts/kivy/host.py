@@ -6,11 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from framescope.core.recorder.call_rules import Effect, Rule
 from framescope.hosts.kivy.callbacks import name_callbacks
 from framescope.hosts.kivy.events import KivyEvents
 from framescope.hosts.kivy.window import KivyWindow
 from framescope.renderers.sdl.library import Sdl
-from framescope.stage.draw_calls import UNSEEN_DRAWING
+from framescope.stage.callback_spans import is_tracing
+from framescope.stage.draw_calls import ALL, UNSEEN_DRAWING
 from framescope.stage.idleness import IDLE_S
 from framescope.stage.stage import Stage
 
@@ -35,26 +37,33 @@ class _Host:
         patches.hook(storage, "poll", self._poll)
         patches.hook(storage, "grab_mouse", partial(self._set_cursor, "grab"))
         patches.hook(storage, "_set_cursor_state", partial(self._set_cursor, "visible"))
-        stage.draw_calls.count(module.WindowBase, "on_draw", UNSEEN_DRAWING)
+        # on_draw() begins with this, and so gives the GPU's span its name.
+        stage.draw_calls.count(module.WindowBase, "clear", UNSEEN_DRAWING)
+        stage.when_imported("kivy.graphics.fbo", self._count_fbo_draws)
         stage.time_waits(sys.modules["kivy.clock"].ClockBase, "usleep", "idle")
         if interruption := getattr(self._clock, "_event", None):  # the other clocks wait for this
             stage.time_waits(interruption, "wait", "idle")
+
+    def _count_fbo_draws(self, module: Any) -> None:
+        self._stage.draw_calls.count(module.Fbo, "draw", Rule(effects=Effect.DRAWS, hides=ALL))
 
     def _flip(self, real: Callable[[Any], None], window: Any) -> None:
         stage = self._stage
         if not (self._window and self._window.exists()):
             if not self._events.sdl.GL_GetCurrentWindow():  # it has been closed
-                return real(window)
+                real(window)
+                return
             self._events.poll_sdl = partial(self._poll_sdl, window._win)
             self._window = KivyWindow(self._events, window, self._clock)
-        if not (self._names_callbacks or ((tracer := stage.profiler.tracer) and tracer.is_running)):
-            self._names_callbacks = True
-            name_callbacks(stage, self._clock.__class__)
         stage.note_limit(self._period_s())
         turns, self._turns = self._turns, 0
         if turns > 1:  # in some there was nothing to draw
             stage.profiler.closer.is_idle = True
-        return stage.present(self._window, partial(real, window))
+        stage.present(self._window, partial(real, window))
+        # Not earlier: in a child process, the tracer starts as the first frame ends.
+        if not (self._names_callbacks or is_tracing(stage.profiler) or stage.is_closed):
+            self._names_callbacks = True
+            name_callbacks(stage, self._clock.__class__, type(window))
 
     def _period_s(self) -> float:
         """Return the pace that `maxfps` and the repeating callbacks of this tick set, or 0."""

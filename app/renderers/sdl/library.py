@@ -44,6 +44,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "CreateRGBSurfaceWithFormat": (_P, c_uint32, _I, _I, _I, c_uint32),
     "CreateSoftwareRenderer": (_P, _P),
     "CreateTexture": (_P, _P, c_uint32, _I, _I, _I),
+    "Delay": (None, c_uint32),
     "DestroyRenderer": (None, _P),
     "DestroyTexture": (None, _P),
     "FillRect": (_I, _P, _P, c_uint32),
@@ -77,8 +78,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "IsTextInputActive": (_I,),
     "LowerBlit": (_I, _P, _P, _P, _P),
     "PeepEvents": (_I, _P, _I, _I, c_uint32, c_uint32),
+    "PollEvent": (_I, _P),
     "PumpEvents": (None,),
     "PushEvent": (_I, _P),
+    "Quit": (None,),
     "RenderClear": (_I, _P),
     "RenderCopy": (_I, _P, _P, _P, _P),
     "RenderFlush": (_I, _P),
@@ -109,6 +112,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "SetClipboardText": (_I, c_char_p),
     "UpdateWindowSurface": (_I, _P),
     "UpdateWindowSurfaceRects": (_I, _P, _P, _I),
+    "WarpMouseInWindow": (None, _P, _I, _I),
 }
 # These may wait for the display, so they let other threads run. The rest keep the GIL.
 _BLOCKING = (
@@ -132,7 +136,8 @@ class Sdl:
         if name not in _SIGNATURES:
             raise AttributeError(name)
         kind = ctypes.CFUNCTYPE if name in _BLOCKING else ctypes.PYFUNCTYPE
-        function: Callable[..., Any] = kind(*_SIGNATURES[name])((f"SDL_{name}", self._library))
+        pointer = getattr(self._library, f"SDL_{name}")
+        function: Callable[..., Any] = ctypes.cast(pointer, kind(*_SIGNATURES[name]))
         setattr(self, name, function)
         return function
 

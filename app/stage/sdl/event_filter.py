@@ -89,6 +89,9 @@ class EventFilter(ABC, Generic[_E]):
             self._stranded.strand(_BUTTONS[number] for number in self.held_buttons())
         router.release_all()
 
+    def hides_pointer(self, router: "InputRouter") -> bool:
+        return router.hides_pointer
+
     def held_buttons(self) -> list[int]:
         """Return SDL's numbers for the buttons that are down."""
         bits = self.sdl.GetMouseState(None, None)

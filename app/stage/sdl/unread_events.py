@@ -15,8 +15,8 @@ BUTTON_DOWN, BUTTON_UP, WHEEL = 0x401, 0x402, 0x403
 _RANGES = ((KEY_DOWN, TEXT), (BUTTON_DOWN, WHEEL))
 SIFTED_TYPES = frozenset(kind for first, last in _RANGES for kind in range(first, last + 1))
 _ALL = (0, 0xFFFF)
-_QUIT, _WINDOW_EVENT, _CLOSE = 0x100, 0x200, 14
-_MOUSE_MOTION = 0x400
+QUIT, WINDOW_EVENT, _CLOSE = 0x100, 0x200, 14
+MOUSE_MOTION = 0x400
 _OTHER_MOTION = (0x600, 0x601, 0x650, 0x657, 0x659, 0x702, 0x1200)  # sticks, fingers and sensors
 _CROWDED = 32768  # half of what the queue holds
 _ADD, _PEEK, _GET = range(3)
@@ -54,16 +54,16 @@ class RawEvent(ctypes.Structure):
 
 def close_requests(sdl: Sdl) -> int:
     """Return how many events in the queue ask to quit, or to close a window."""
-    count = max(0, sdl.PeepEvents(None, 0, _PEEK, _WINDOW_EVENT, _WINDOW_EVENT))
+    count = max(0, sdl.PeepEvents(None, 0, _PEEK, WINDOW_EVENT, WINDOW_EVENT))
     events = (RawEvent * count)()
-    sdl.PeepEvents(events, count, _PEEK, _WINDOW_EVENT, _WINDOW_EVENT)
-    quits: int = max(0, sdl.PeepEvents(None, 0, _PEEK, _QUIT, _QUIT))
+    sdl.PeepEvents(events, count, _PEEK, WINDOW_EVENT, WINDOW_EVENT)
+    quits: int = max(0, sdl.PeepEvents(None, 0, _PEEK, QUIT, QUIT))
     return quits + len([event for event in events if event.window_event == _CLOSE])
 
 
 def drop_motion(sdl: Sdl) -> None:
     """Drop the mouse's motion, which a frozen game must not see, and any that crowds keys out."""
-    sdl.FlushEvent(_MOUSE_MOTION)
+    sdl.FlushEvent(MOUSE_MOTION)
     if sdl.PeepEvents(None, 0, _PEEK, *_ALL) > _CROWDED:
         for kind in _OTHER_MOTION:
             sdl.FlushEvent(kind)

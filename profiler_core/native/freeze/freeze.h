@@ -11,6 +11,7 @@ int redirect_import(void *inside, const char *name, void *theirs, void *ours);
 /* Stops the clock that redirected libraries read, or starts it again. */
 void set_library_clock_running(int is_running);
 
+PyObject *redirect_library_call(PyObject *module, PyObject *args);
 PyObject *redirect_python_clock(PyObject *module, PyObject *args);
 PyObject *redirect_library_clock(PyObject *module, PyObject *address);
 PyObject *set_clocks_running(PyObject *module, PyObject *is_running);

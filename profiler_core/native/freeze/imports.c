@@ -137,3 +137,13 @@ int redirect_import(void *inside, const char *name, void *Py_UNUSED(theirs), voi
 
 #endif
 #endif
+
+/* redirect_import() for Python, with addresses as numbers. */
+PyObject *redirect_library_call(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    unsigned long long inside, theirs, ours;
+    const char *name;
+    if (!PyArg_ParseTuple(args, "KsKK", &inside, &name, &theirs, &ours)) return NULL;
+    return PyBool_FromLong(
+        redirect_import((void *)(uintptr_t)inside, name, (void *)(uintptr_t)theirs, (void *)(uintptr_t)ours));
+}

@@ -1,0 +1,1 @@
+"""pyxel 2, whose loop, drawing and present are all in Rust."""
