@@ -10,7 +10,7 @@ from typing import Any
 from framescope.children import inheritance
 from framescope.cli.arguments import make_parser, split_off_game
 from framescope.cli.capture_request import CaptureRequest
-from framescope.cli.launcher import Game
+from framescope.cli.launcher import Game, Starter
 from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
 from framescope.core.formats import atomic_write
 from framescope.core.formats.registry import suffix_of
@@ -58,13 +58,17 @@ def _run(parsed: argparse.Namespace, game: Game, arguments: list[str]) -> int:
     with own_imports:
         from framescope.children.ledger import Ledger
         from framescope.cli import child_run
+        from framescope.cli.game_finder import identified
         from framescope.cli.run import Run
         from framescope.cli.run_plan import RunPlan
+
+        game = identified(game)
 
     history = parsed.history
     if history is None and parsed.save and parsed.frames:
         history = min(parsed.frames, MAX_HISTORY)
-    game.check()
+    if game.starter == Starter.SHELL and not parsed.children:
+        raise UsageError(f"{game.target} is no Python program: add --children to profile its game")
     if parsed.frames and parsed.capture_after >= parsed.frames:
         raise UsageError("--capture-after must be less than --frames, or nothing is captured")
     try:
@@ -77,7 +81,9 @@ def _run(parsed: argparse.Namespace, game: Game, arguments: list[str]) -> int:
         with own_imports:
             from framescope.cli.supervisor import Supervisor
 
-            return Supervisor(plan).run(arguments)
+            if game.starter == Starter.SHELL:
+                return Supervisor(plan).run_shell_script(game, options)
+            return Supervisor(plan).run_framescope(arguments)
     if ledger := Ledger.inherited() if parsed.supervised else None:
         child_run.follow_forks(plan, ledger)
     return Run(plan, ledger).start(game, options)
@@ -162,7 +168,7 @@ def _dispatch(arguments: list[str]) -> int:
                 pass  # its traceback holds the memory until this clause ends
             raise UsageError(f"{parsed.command} ran out of memory")
     if parsed.command == "demo":
-        game = Game("framescope.demo.game", True, [parsed.size])
+        game = Game("framescope.demo.game", Starter.MODULE, [parsed.size])
     if not game:
         raise UsageError("name the game to run: `framescope run game.py`, or `-m package.module`")
     return _run(parsed, game, arguments)

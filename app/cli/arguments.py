@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NoReturn
 
-from framescope.cli.launcher import Game
+from framescope.cli.launcher import Game, Starter
 from framescope.cli.terminal import UsageError
 from framescope.core.formats import registry
 from framescope.options import OPTIONS, Option
@@ -150,7 +150,7 @@ def make_parser() -> argparse.ArgumentParser:
     run = commands.add_parser(
         "run",
         help="run a game with the overlay",
-        usage="framescope run [options] (game.py | -m package.module) [args...]",
+        usage="framescope run [options] (game.py | -m package.module | command) [args...]",
         description="Run a game with the overlay. What follows its name goes to the game.",
         allow_abbrev=False,
     )
@@ -184,11 +184,11 @@ def split_off_game(arguments: list[str]) -> tuple[list[str], Game | None]:
     while index < len(arguments):
         word, rest = arguments[index], arguments[index + 1 :]
         if word in ("-m", "--"):
-            game = Game(rest[0], word == "-m", rest[1:]) if rest else None
-            return arguments[:index], game
+            starter = Starter.MODULE if word == "-m" else Starter.PYTHON
+            return arguments[:index], Game(rest[0], starter, rest[1:]) if rest else None
         if word.startswith("-m"):
-            return arguments[:index], Game(word[2:], True, rest)
+            return arguments[:index], Game(word[2:], Starter.MODULE, rest)
         if not word.startswith("-"):
-            return arguments[:index], Game(word, False, rest)
+            return arguments[:index], Game(word, Starter.PYTHON, rest)
         index += 2 if _takes_a_value(word, run) else 1
     return arguments, None

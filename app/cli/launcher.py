@@ -1,4 +1,4 @@
-"""Starts a game as `python game.py` or `python -m game` would."""
+"""Starts a game as `python game.py`, `python -m game` or its own command would."""
 
 import atexit
 import builtins
@@ -12,6 +12,7 @@ import runpy
 import sys
 import threading  # noqa: TID251  to end the game's threads
 from collections.abc import Sequence
+from enum import Enum, auto
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -22,30 +23,41 @@ from framescope.core.own_imports import own_imports
 _our_main = sys.modules.get("__main__")  # held, or its globals would be cleared when replaced
 
 
+class Starter(Enum):
+    """What would start the game without us."""
+
+    PYTHON = auto()  # `python game.py`, or a folder or a zip file
+    MODULE = auto()  # `python -m game`
+    PYGAME_ZERO = auto()  # `pgzrun game.py`
+    COMMAND = auto()  # a command that an installed package declares
+    SHELL = auto()  # a shell script or a batch file, which only a supervisor can run
+
+
 class Game(NamedTuple):
     target: str
-    is_module: bool
+    starter: Starter
     arguments: Sequence[str]
+    function: str = ""  # of a command, as module:name
 
     @property
     def main_module(self) -> str:
-        return self.target if self.is_module else ""
-
-    def check(self) -> None:
-        if not self.is_module and not os.path.exists(self.target):
-            hint = "" if self.target.endswith(".py") else f" (for a module, use -m {self.target})"
-            raise UsageError(f"cannot open {self.target!r}: no such file{hint}")
+        return self.target if self.starter == Starter.MODULE else self.function.partition(":")[0]
 
     def run(self) -> None:
         """Run the game in a new `__main__`, as the interpreter would."""
         main = sys.modules["__main__"] = _new_main()
-        target = ["-m", self.target] if self.is_module else [self.target]
+        is_module = self.starter == Starter.MODULE
+        target = ["-m", self.target] if is_module else [self.target]
         sys.orig_argv = [*interpreter_command(), *target, *self.arguments]
-        sys.argv = ["-m" if self.is_module else self.target, *self.arguments]
+        sys.argv = ["-m" if is_module else self.target, *self.arguments]
         try:
-            if self.is_module:
+            if is_module:
                 _set_first_path(os.getcwd())
                 _run_module(self.target, alter_argv=True)
+            elif self.starter == Starter.COMMAND:
+                _run_command(self.target, self.function)
+            elif self.starter == Starter.PYGAME_ZERO:
+                _run_in_pygame_zero(self.target)
             elif pkgutil.get_importer(path := _absolute(self.target)):  # a folder or a zip file
                 _set_first_path(path, always=True)
                 _run_module("__main__", alter_argv=False)
@@ -116,13 +128,40 @@ def _run_module(name: str, alter_argv: bool) -> None:
         raise
 
 
-def _run_script(target: str, main: ModuleType) -> None:
-    path = _absolute(target)
+def _read(target: str) -> bytes:
     try:
-        with io.open_code(path) as file:
-            source = file.read()
+        with io.open_code(_absolute(target)) as file:
+            return file.read()
     except OSError as error:
         raise UsageError(f"cannot open {target!r}: {error.strerror}") from None
+
+
+def _run_command(name: str, function: str) -> None:
+    with own_imports:
+        import shutil
+
+    sys.argv[0] = shutil.which(name) or name
+    _set_first_path(os.path.dirname(sys.executable))  # and not the working folder
+    sys.exit(pkgutil.resolve_name(function)())
+
+
+def _run_in_pygame_zero(target: str) -> None:
+    """Take pgzrun's steps. It would give the code a bare file name, by which we find no source."""
+    path = _absolute(target)
+    code = compile(_read(target), path, "exec", dont_inherit=True)
+    _set_first_path(os.path.dirname(sys.executable))  # prepare_mod() puts the game's before it
+    runner = __import__("pgzero.runner").runner
+    game = ModuleType(os.path.splitext(os.path.basename(path))[0])
+    game.__file__ = path
+    sys.modules.setdefault(game.__name__, game)
+    vars(sys)["_pgzrun"] = True  # so that pgzrun.go() does nothing
+    runner.prepare_mod(game)
+    exec(code, vars(game))
+    runner.run_mod(game)
+
+
+def _run_script(target: str, main: ModuleType) -> None:
+    path, source = _absolute(target), _read(target)
     _set_first_path(os.path.dirname(os.path.realpath(path)))
     loader: Any = importlib.machinery.SourceFileLoader("__main__", path)
     if path.endswith(".pyc"):

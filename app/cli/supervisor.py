@@ -18,11 +18,13 @@ from framescope.children import inheritance
 from framescope.children.ledger import Ledger, Note, NoteKind
 from framescope.cli.descendants import Descendants
 from framescope.cli.ending import Ending
-from framescope.cli.launcher import interpreter_command
+from framescope.cli.launcher import Game, interpreter_command
 from framescope.cli.run_plan import RunPlan
-from framescope.cli.terminal import USAGE_EXIT_CODE, say
+from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
 from framescope.core import real_threads, real_time
 from framescope.core.formats import registry
+from framescope.hosts.registry import WATCHED
+from framescope.options import Options
 
 PERIOD_S = 0.05
 # How long after a note its process may take to show a window, if the program has ended meanwhile.
@@ -60,13 +62,34 @@ class Supervisor:
         self._awaited_until_s: dict[int, float] = {}  # for each process that is running
         self._python_due_s = 0.0
         self._frameless: list[Note] = []
-        self._is_one_unequipped = self._is_stopping = False
+        self._has_seen_window = self._is_one_unequipped = self._is_stopping = False
 
-    def run(self, arguments: list[str]) -> int:
+    def run_framescope(self, arguments: list[str]) -> int:
         """Run `framescope` with `arguments` in a new process. Return the exit code."""
+        _, *flags = interpreter_command()
+        name, *rest = arguments
+        command = [sys.executable, *flags, "-m", "framescope", name, "--supervised", *rest]
+        return self._run(command, inheritance.without_ours(os.environ))
+
+    def run_shell_script(self, script: Game, options: Options) -> int:
+        """Run a shell script or a batch file, and return the exit code."""
+        shell = (
+            ["sh"]
+            if script.target.endswith(".sh") and not os.access(script.target, os.X_OK)
+            else []
+        )
+        environment = inheritance.Inheritance(options, WATCHED).added_to(os.environ)
+        self._python_due_s = real_time.monotonic() + START_S
+        code = self._run([*shell, os.path.abspath(script.target), *script.arguments], environment)
+        if self._has_seen_window:
+            return code
+        say(f"no Python process that {script.target} started showed a window")
+        return code or (USAGE_EXIT_CODE if self._plan.has_files else 0)
+
+    def _run(self, command: list[str], environment: dict[str, str]) -> int:
         self._ledger = Ledger(tempfile.mkdtemp(prefix="framescope-"))
         try:
-            self._start(arguments)
+            self._start(command, environment)
             code = self._wait()
             self._finish()
         finally:
@@ -78,13 +101,12 @@ class Supervisor:
             return 128 - code
         return code or (USAGE_EXIT_CODE if self._ending.lacks_a_file else 0)
 
-    def _start(self, arguments: list[str]) -> None:
-        _, *flags = interpreter_command()
-        name, *rest = arguments
-        command = [sys.executable, *flags, "-m", "framescope", name, "--supervised", *rest]
+    def _start(self, command: list[str], environment: dict[str, str]) -> None:
         ours = {inheritance.LEDGER: self._ledger.folder, inheritance.PLAN: json.dumps(self._plan)}
-        environment = inheritance.without_ours(os.environ) | ours
-        process = subprocess.Popen(command, env=environment, close_fds=False)
+        try:
+            process = subprocess.Popen(command, env=environment | ours, close_fds=False)
+        except OSError as error:
+            raise UsageError(f"cannot run {command[0]!r}: {error.strerror}") from None
         self._program = process.pid
         self._descendants.follow(process.pid)
         process.returncode = 0  # so that Popen leaves the waiting to us
@@ -144,6 +166,8 @@ class Supervisor:
                 self._python_due_s = now_s + START_S
             case NoteKind.PYTHON:
                 self._python_due_s = 0.0
+            case NoteKind.WINDOW:
+                self._has_seen_window = True
             case NoteKind.UNEQUIPPED:
                 self._is_one_unequipped = True
             case NoteKind.LINES:

@@ -40,7 +40,7 @@ class ProcessStarts:
         self._stage, self._on_child = stage, on_child
         self._inheritance = self._ledger = None
         if options.children:
-            self._inheritance = inheritance.Inheritance(options, registry.WATCHED_IN_CHILDREN)
+            self._inheritance = inheritance.Inheritance(options, registry.WATCHED)
             self._inheritance.export()
             self._ledger = Ledger.inherited()
             stage.patches.cleanups.append(self._inheritance.withdraw)

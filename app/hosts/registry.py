@@ -76,8 +76,6 @@ PACKAGES = frozenset(
     for module in library.modules
 )
 # A child process imports framescope when it imports one of these.
-WATCHED_IN_CHILDREN = frozenset(
-    module.partition(".")[0] for library in LIBRARIES for module in library.modules
-)
+WATCHED = frozenset(module.partition(".")[0] for library in LIBRARIES for module in library.modules)
 LOOPS = tuple(loop for library in LIBRARIES for loop in library.loops)
 DISTRIBUTIONS = tuple(name for library in LIBRARIES for name in library.distributions)
