@@ -10,6 +10,7 @@ import time
 from typing import Any
 
 import glfw
+from known_work import FRAGMENT, VERTEX
 from OpenGL import GL
 from OpenGL.GL import shaders
 
@@ -19,16 +20,6 @@ from framescope.core.model.records import SPAN, SUBMISSION
 from framescope.runtime import runtime
 
 WORK = (1, 2, 4)
-VERTEX = """#version 330 core
-void main() { gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0, 0, 1); }"""
-FRAGMENT = """#version 330 core
-uniform int steps;
-out vec4 colour;
-void main() {
-    float x = gl_FragCoord.x + gl_FragCoord.y;
-    for (int i = 0; i < steps; i++) x = sin(x) * 1.7 + 0.3;
-    colour = vec4(x, x, x, 0.5);
-}"""
 
 
 def open_scene(size: int, steps: int) -> Any:

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import moderngl
 from gl_window import open_window
+from known_work import FRAGMENT, VERTEX
 from timing import elapsed_ns, interleave, show
 
 import framescope as fs
@@ -22,19 +23,6 @@ from framescope.runtime import runtime
 Draw = Callable[[int, int, int], None]
 
 DRAWS, TRIANGLES, TIMESTAMP, QUERY_RESULT = 2000, 4, 0x8E28, 0x8866
-VERTEX = """#version 330 core
-void main() {
-    int corner = gl_VertexID % 3;
-    gl_Position = vec4(vec2(corner & 1, corner >> 1) * 4.0 - 1.0, 0, 1);
-}"""
-FRAGMENT = """#version 330 core
-uniform int steps;
-out vec4 colour;
-void main() {
-    float x = gl_FragCoord.x + gl_FragCoord.y;
-    for (int i = 0; i < steps; i++) x = sin(x) * 1.7 + 0.3;
-    colour = vec4(x, x, x, 0.5);
-}"""
 
 
 def light(draw: Draw) -> None:

@@ -280,7 +280,6 @@ class GlQueries:
     def __new__(cls, get_query_object: int, /) -> Self: ...
     def read(self, queries: Sequence[int], /) -> list[int] | None: ...
 
-@final
 class Counted:
     def __new__(
         cls,
@@ -288,10 +287,12 @@ class Counted:
         function: Callable[..., Any],
         rule: tuple[object, ...],
         paths: dict[int, bytes],
-        binds: bool,
         /,
     ) -> Self: ...
     def __call__(self, *args: Any, **keywords: Any) -> Any: ...
+
+@final
+class CountedMethod(Counted):
     def __get__(self, instance: object, owner: type | None = None, /) -> Callable[..., Any]: ...
 
 # link/

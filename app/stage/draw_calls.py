@@ -49,8 +49,8 @@ class DrawCalls:
     ) -> Callable[..., Any]:
         if not self._native:
             return function
-        recorder = self._profiler.recorder
-        counted: Callable[..., Any] = self._native.Counted(recorder, function, rule, paths, binds)
+        kind = self._native.CountedMethod if binds else self._native.Counted
+        counted: Callable[..., Any] = kind(self._profiler.recorder, function, rule, paths)
         return counted
 
     def count(self, owner: Any, name: str, rule: Rule) -> None:

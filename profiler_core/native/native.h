@@ -201,8 +201,8 @@ PyObject *resume_spans(PyObject *module, PyObject *args);
 /* record/callers.c */
 int32_t recorder_caller_site(Recorder *recorder, PyObject *name, int kind);
 
-/* gpu/collector.c, gpu/settler.c */
-extern PyTypeObject CollectorType, SettlerType;
+/* gpu/counted.c, gpu/collector.c, gpu/settler.c */
+extern PyTypeObject CountedMethodType, CollectorType, SettlerType;
 
 /* gpu/stamps.c. Those that return int give -1 on error. */
 int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder);

@@ -14,8 +14,12 @@ int argument_parse(PyObject *description, void *parsed)
 int64_t plain_number(PyObject *value)
 {
     if (!value || value == Py_None) return -1;
-    int is_integer = PyLong_Check(value) || PyIndex_Check(value);
-    PyObject *number = is_integer ? Py_NewRef(value) : PyObject_GetAttrString(value, "value");
+    if (PyLong_CheckExact(value)) {
+        int overflow;
+        int64_t plain = PyLong_AsLongLongAndOverflow(value, &overflow);
+        return Py_MAX(plain, -1);
+    }
+    PyObject *number = PyIndex_Check(value) ? Py_NewRef(value) : PyObject_GetAttrString(value, "value");
     int64_t result = number ? PyLong_AsLongLong(number) : -1;
     Py_XDECREF(number);
     if (result == -1) PyErr_Clear();
@@ -39,6 +43,13 @@ static int means_default(PyObject *value)
     return PyLong_CheckExact(value) && PyLong_AsLongAndOverflow(value, &overflow) < 0;
 }
 
+/* As PyObject_GetAttr(), less its checks. A draw of moderngl's needs five of these. */
+static PyObject *attribute_of(PyObject *object, PyObject *name)
+{
+    getattrofunc get = PyUnicode_CheckExact(name) ? Py_TYPE(object)->tp_getattro : NULL;
+    return get ? get(object, name) : PyObject_GetAttr(object, name);
+}
+
 /* Returns a new reference, or NULL if it is missing or None. */
 static PyObject *argument_value(const Argument *argument, const Call *call)
 {
@@ -48,7 +59,7 @@ static PyObject *argument_value(const Argument *argument, const Call *call)
     if (!steps || !call->count || !means_default(value)) return value == Py_None ? NULL : Py_XNewRef(value);
     value = Py_NewRef(call->values[0]);
     for (Py_ssize_t step = 0; step < steps && value; step++) {
-        Py_SETREF(value, PyObject_GetAttr(value, PyTuple_GET_ITEM(argument->attributes, step)));
+        Py_SETREF(value, attribute_of(value, PyTuple_GET_ITEM(argument->attributes, step)));
         if (!value) PyErr_Clear();
         if (value == Py_None) Py_CLEAR(value);
     }

@@ -19,7 +19,7 @@ typedef struct {
     PyObject *weak_references;
     PyObject *measure, *span_name, *on_return; /* borrowed from the rule, or NULL */
     Argument mode, vertices, instances, target, pipeline;
-    int slot, effects, binds;
+    int slot, effects;
     unsigned long hides, hides_with_target;
 } Counted;
 
@@ -208,8 +208,8 @@ static PyObject *Counted_call(PyObject *callable, PyObject *const *args, size_t 
 static PyObject *Counted_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     Counted made = {0};
-    if (!PyArg_ParseTuple(args, "O!OO!Op:Counted", &RecorderType, &made.recorder, &made.function,
-                          &PyTuple_Type, &made.rule, &made.paths, &made.binds) ||
+    if (!PyArg_ParseTuple(args, "O!OO!O:Counted", &RecorderType, &made.recorder, &made.function,
+                          &PyTuple_Type, &made.rule, &made.paths) ||
         !PyArg_Parse(made.rule, "(iikOUO&O&O&O&O&kO)", &made.slot, &made.effects, &made.hides,
                      &made.measure, &made.span_name, argument_parse, &made.mode, argument_parse,
                      &made.vertices, argument_parse, &made.instances, argument_parse, &made.target,
@@ -230,10 +230,9 @@ static PyObject *Counted_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     return (PyObject *)self;
 }
 
-static PyObject *Counted_bind(PyObject *self, PyObject *instance, PyObject *Py_UNUSED(owner))
+static PyObject *CountedMethod_bind(PyObject *self, PyObject *instance, PyObject *Py_UNUSED(owner))
 {
-    int binds = ((Counted *)self)->binds && instance && instance != Py_None;
-    return binds ? PyMethod_New(self, instance) : Py_NewRef(self);
+    return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
 }
 
 /* In all else it is the function. PyOpenGL's are false where the driver lacks them. */
@@ -285,11 +284,19 @@ PyTypeObject CountedType = {
     .tp_weaklistoffset = offsetof(Counted, weak_references),
     .tp_call = PyVectorcall_Call,
     .tp_new = Counted_new,
-    .tp_descr_get = Counted_bind,
     .tp_getattro = (getattrofunc)Counted_getattro,
     .tp_setattro = (setattrofunc)Counted_setattro,
     .tp_as_number = &Counted_as_number,
     .tp_repr = (reprfunc)Counted_repr,
     .tp_traverse = (traverseproc)Counted_traverse,
     .tp_dealloc = (destructor)Counted_dealloc,
+};
+
+/* The interpreter calls such a descriptor without making a bound method first. */
+PyTypeObject CountedMethodType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "framescope.core._native.CountedMethod",
+    .tp_base = &CountedType,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_METHOD_DESCRIPTOR,
+    .tp_descr_get = CountedMethod_bind,
 };

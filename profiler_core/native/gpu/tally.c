@@ -1,6 +1,18 @@
 /* Adds up one thread's render statistics. */
 #include "counted.h"
 
+#ifdef _MSC_VER
+#include <intrin.h>
+static int lowest_bit(unsigned long bits)
+{
+    unsigned long index;
+    _BitScanForward(&index, bits);
+    return (int)index;
+}
+#else
+#define lowest_bit __builtin_ctzl
+#endif
+
 /* A negative amount is unknown. */
 void tally_add(Tally *tally, int64_t slot, int64_t amount)
 {
@@ -11,9 +23,7 @@ void tally_add(Tally *tally, int64_t slot, int64_t amount)
 
 void tally_hide(Tally *tally, unsigned long slots)
 {
-    for (int slot = 0; slots && slot < STATISTICS; slot++, slots >>= 1) {
-        if (slots & 1) tally->hidden[slot]++;
-    }
+    for (slots &= (1ul << STATISTICS) - 1; slots; slots &= slots - 1) tally->hidden[lowest_bit(slots)]++;
 }
 
 void tally_subtract(int64_t *counts, const Tally *end, const Tally *start)
