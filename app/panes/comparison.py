@@ -7,7 +7,7 @@ from framescope.core import text
 from framescope.core.analysis.advice.piece import Advice
 from framescope.core.analysis.compare.compare import FRAME_VERDICTS, Comparison, compare
 from framescope.core.analysis.compare.line_changes import LineChange
-from framescope.core.analysis.compare.significance import Change
+from framescope.core.analysis.compare.significance import LEFT_OVER, Change
 from framescope.core.analysis.hitches.steady import steady_frames
 from framescope.core.analysis.sections.frame_times import pacing
 from framescope.core.model.capture import Capture
@@ -94,6 +94,7 @@ def _entries(found: Comparison, before: Capture, after: Capture) -> list[_Entry]
     sites = [
         _Entry(site_line(each), each.why and f"No verdict: {each.why}.", site=each.site)
         for each in found.changes
+        if each.why != LEFT_OVER
     ]
     real = sum(change.is_real for change in found.changes)
     return [

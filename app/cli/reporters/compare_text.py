@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from framescope.cli.reporters.table_text import place, table
 from framescope.core.analysis.compare.compare import ASPECTS, FRAME_VERDICTS
+from framescope.core.analysis.compare.significance import LEFT_OVER
 from framescope.core.analysis.sections.subject import Report
 from framescope.core.text import counted, printable
 
@@ -96,5 +97,6 @@ def comparison(data: Report) -> Iterator[str]:
     if data["busy"]:
         yield "The game was often held up, as on a busy machine, so small changes may be missed."
     unit = "ms a frame" if has_frames else "ms"
-    yield from _sites([each for each in data["changes"] if each["kind"] != "gpu"], unit)
-    yield from _sites([each for each in data["changes"] if each["kind"] == "gpu"], f"GPU, {unit}")
+    changes = [each for each in data["changes"] if each["why"] != LEFT_OVER]
+    yield from _sites([each for each in changes if each["kind"] != "gpu"], unit)
+    yield from _sites([each for each in changes if each["kind"] == "gpu"], f"GPU, {unit}")

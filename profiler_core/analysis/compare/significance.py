@@ -31,11 +31,13 @@ from framescope.core.model.sites import Kind, Site
 IRREGULAR_FACTOR = 2  # the least change of a site that skips frames
 LEAST_SHARE, LEAST_NS = 0.005, 10_000  # of a frame's work
 MOST_DRIFT = 1.6  # a larger change that all sites share is the game's
+MOST_BUSY_DRIFT = 4  # so is this one, however busy or unsteady the machine
 MAX_YARDSTICKS = 9
 LEAST_DISTURBANCE = 3 * LEAST_CHANGE
 FLOOR_STRETCHES = 4  # a floor is reached in this many
 SOFTNESS_PERCENTILE, SOFTNESSES = 10, 2
 OTHERS_MORE = "the other large sites changed more"
+LEFT_OVER = "it only takes the time that is left"
 BUSY = "the machine was busy, and could have done that"
 
 
@@ -185,7 +187,7 @@ class Judge:
             error_ns = float(np.hypot(old_error, new_error))
             why = self._why_irregular_is_noise(old_ns, new_ns, error_ns)
         if site.kind == Kind.WAIT or any(side.fills_the_frame(key) for side in self._sides):
-            why = "it only takes the time that is left"
+            why = LEFT_OVER
         elif not (why or is_large):
             why = "it is too small a part of the frame"
         return Change(site, old_ns, new_ns, ratio, "noise" if why else _direction(ratio), why=why)
@@ -234,19 +236,28 @@ class Judge:
 
     @functools.cached_property
     def drift(self) -> float:
-        """The ratio by which the large sites changed together."""
+        """The ratio by which the large sites changed together. One alone shares it with none."""
+        if len(self._yardsticks) > 2:
+            return float(np.exp(self._middle_shift))
+        old, new = (side.series for side in self._sides)
+        shifts = [np.median(logs_of(new[k])) - np.median(logs_of(old[k])) for k in self._yardsticks]
+        return float(np.exp(np.median([0, *shifts]))) if len(shifts) == 2 else 1.0
+
+    @functools.cached_property
+    def _middle_shift(self) -> float:
+        """The logarithm of the middle one of the large sites' changes."""
         if not (slowness := self._slowness()):
-            return 1.0
+            return 0.0
         old, new = slowness
-        return float(np.exp(np.median(new) - np.median(old)))
+        return float(np.median(new) - np.median(old))
 
     @functools.cached_property
     def is_beyond_drift(self) -> bool:
         """Whether the large sites changed together by more than a machine's speed does."""
-        shared = abs(np.log(self.drift))
-        if not (slowness := self._slowness()) or shared < max(
-            np.log(MOST_DRIFT), 2 * self.disturbance
-        ):
+        shared, slowness = abs(self._middle_shift), self._slowness()
+        if shared > np.log(MOST_BUSY_DRIFT):
+            return True
+        if not slowness or shared < max(np.log(MOST_DRIFT), 2 * self.disturbance):
             return False
         _, is_real = shift_of(*slowness)
         return is_real

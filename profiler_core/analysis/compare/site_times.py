@@ -112,7 +112,8 @@ class SiteTimes:
         """Return whether the site takes what time is left, as a limiter or a busy thread does."""
         own_ns = self.series[key]
         if np.median(np.abs(own_ns - self.frame_ns)) < 0.002 * np.median(self.frame_ns):
-            return len(self.sites) > 1
+            # Unless another thread has the frame's time too, this site is the frame.
+            return bool(np.median(sum(self.series.values()) - own_ns) > 0.01 * np.median(own_ns))
         rest_ns = self._all_work_ns - own_ns
         return bool(own_ns.std() and rest_ns.std() and np.corrcoef(own_ns, rest_ns)[0, 1] < -0.7)
 

@@ -190,3 +190,39 @@ def test_a_gpu_function_that_got_slower_makes_the_work_slower():
     real = [(each["name"], each["kind"]) for each in data["changes"] if each["significant"]]
     assert real == [("water", "gpu")] and data["work"]["verdict"] == "slower"
     assert any(line.startswith("GPU, ms a frame") for line in compare_text.comparison(data))
+
+
+def one_large_site(work_ms, limit_ms):
+    game = ScriptedGame()
+    for _ in game.frames(40):
+        with game.call("draw", 10):
+            game.run(work_ms, 12)
+        game.wait("Clock.tick", max(0.005, limit_ms - work_ms))
+    return game.capture()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "limit_ms"),
+    [
+        (88, 7.5, 16.7),
+        (88, 7.5, 0),  # it is all of the frame, and yet no limiter
+        (12, 9, 16.7),  # within what a machine can do
+    ],
+)
+def test_the_gain_of_the_only_large_site_is_no_drift_and_the_limiter_gets_no_line(
+    before, after, limit_ms
+):
+    runs = one_large_site(before, limit_ms), one_large_site(after, limit_ms)
+    data = as_data(*runs, compare(*runs))
+    assert (data["work"]["verdict"], data["drift"]) == ("faster", 1)
+    assert [(line["line"], line["verdict"]) for line in data["lines"]] == [(12, "faster")]
+    assert "Clock.tick" in [change["name"] for change in data["changes"]]
+    assert not any("Clock.tick" in line for line in compare_text.comparison(data))
+
+
+def test_a_tenfold_gain_of_all_sites_is_no_drift_on_a_very_busy_machine():
+    after = scaled(0.1, 0.1, 0.1)
+    held_up = [frame._replace(cpu_ns=frame.work_ns // 4) for frame in after.frames]
+    found = compare(limited(), after.of_frames(held_up))
+    assert found.was_busy and not found.is_drift_taken_out
+    assert {c.site.name for c in found.changes if c.verdict == "faster"} == set(COSTS_MS)
