@@ -84,7 +84,15 @@ class GameCode:
         return None
 
     def caller(self, innermost: FrameType) -> FrameType:
-        return self.find(innermost) or innermost
+        """Return the game's frame or, where a library's loop runs the game, the library's."""
+        return self.find(innermost) or self.first_foreign(innermost)
+
+    def first_foreign(self, innermost: FrameType) -> FrameType:
+        """Return the innermost frame that is not ours."""
+        frame: FrameType | None = innermost
+        while frame and self.is_ours(frame.f_globals.get("__name__")):
+            frame = frame.f_back
+        return frame or innermost
 
     def drawer(self, innermost: FrameType) -> FrameType:
         """Like caller(), but where a library's loop draws by itself, the library's frame."""

@@ -19,6 +19,7 @@ PLAIN_COMMANDS = frozenset(
         *("set_saves_hitches", "set_includes_sources", "set_includes_thumbnails"),
     }
 )
+SO_FAR = "so_far"  # among a message's changes: its one frame is the first, which has yet to end
 _COMMAND_MARK = b"framescope command "
 
 

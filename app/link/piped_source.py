@@ -15,7 +15,7 @@ from framescope.core.model.thumbnails import Thumbnail
 from framescope.core.text import counted
 from framescope.link.follower import Follower
 from framescope.link.game_pipes import GamePipes
-from framescope.link.messages import GameStatus, Message, frame_from
+from framescope.link.messages import SO_FAR, GameStatus, Message, frame_from
 from framescope.view.source import News, RecorderStatus, SaveStatus
 
 
@@ -178,6 +178,7 @@ class PipedSource(Follower):
 
     def _take(self, message: Message) -> None:
         controls = self._controls
+        is_so_far = message.changes.pop(SO_FAR, False)
         if changes := message.changes:
             controls.status = controls.status._replace(**changes)
             self._describe(controls.status)
@@ -189,13 +190,17 @@ class PipedSource(Follower):
                 self._about.sites.restore(number, site)
             shared_rows.add_rows(self._about.tables, message.rows)
         frames = list(map(frame_from, message.frames))
-        if controls.status.ends_unfinished:
+        if is_so_far or controls.status.ends_unfinished:
             self._about = replace(self._about, unfinished=frames.pop())
+        elif frames and self._about.unfinished:
+            self._about = replace(self._about, unfinished=None)
         self._add(frames, [Thumbnail(*fields) for fields in message.thumbnails])
         if lost := controls.status.lost_frames:
             self.status = f"{counted(lost, 'frame')} came while this window was too slow for them"
         elif self.frame_count:
             self.status = ""
+        elif is_so_far:
+            self.status = "No frames, so this is the whole run. For frames, call fs.frame() in each"
 
     def _describe(self, status: GameStatus) -> None:
         fields = values.capture_fields({**status.head, "attachments": status.attachments})

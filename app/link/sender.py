@@ -20,7 +20,7 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.thumbnails import Thumbnail
 from framescope.core.notices import Boundary
 from framescope.link.game_status import StatusWatch
-from framescope.link.messages import PLAIN_COMMANDS, Command
+from framescope.link.messages import PLAIN_COMMANDS, SO_FAR, Command
 from framescope.link.window_process import Pipes
 from framescope.view.source import CaptureSource
 
@@ -28,6 +28,8 @@ PERIOD_NS = 95_000_000  # between two sends of a game that makes frames
 LONGEST_REST_S, FROZEN_REST_S = 0.2, 0.03  # of one that makes none
 SPARE_FRAMES = 200  # the backlog may be this much longer than the history, whose frames it shares
 PATIENCE_S = 1.0  # at the game's end, for a window that is still starting
+# Until the first frame, all that was recorded goes again and again, in a small share of the time.
+SO_FAR_PERIOD_NS, SO_FAR_REST = 1_000_000_000, 100
 _FEW_FRAMES = 32  # go in one message, without being weighed
 _LATE_THUMBNAILS = 4  # as many may await their pixels
 
@@ -44,6 +46,7 @@ class Sender:
         self._unfinished: Frame | None = None
         self._is_open, self._is_ending, self._is_sending = True, False, False
         self._handed_ns = 0
+        self._so_far_due_ns = profiler.now_ns() + SO_FAR_PERIOD_NS
         self._all_sent = real_threads.Event()
         self._boundary = Boundary("the second window")
         self._courier = native.Courier(
@@ -97,6 +100,8 @@ class Sender:
                 with self._profiler.lock:
                     self._send_news()
                 self._carry(FROZEN_REST_S if self._controls.is_frozen else LONGEST_REST_S)
+                if not self._profiler.frame_number:
+                    self._send_run_so_far()
             if self._is_ending:
                 self._write_the_rest()
         self._is_open = False
@@ -105,6 +110,17 @@ class Sender:
         with self._profiler.lock:
             self._stop_listening()
         self._backlog.clear()
+
+    def _send_run_so_far(self) -> None:
+        """Show a program that has no frames, such as one in Tk's main loop, as one long frame."""
+        profiler, began_ns = self._profiler, self._profiler.now_ns()
+        with profiler.lock:
+            if began_ns < self._so_far_due_ns or self._courier.is_busy() or self._is_ending:
+                return
+            so_far = [profiler.snapshot().unfinished]
+            self._courier.hand(native.flatten(({SO_FAR: True}, self._rows.take_new(), so_far, ())))
+        rest_ns = max(SO_FAR_PERIOD_NS, SO_FAR_REST * (profiler.now_ns() - began_ns))
+        self._handed_ns, self._so_far_due_ns = began_ns, began_ns + rest_ns
 
     def _write_the_rest(self) -> None:
         self._carry(0)

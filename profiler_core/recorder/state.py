@@ -54,7 +54,8 @@ class RecordingState:
         With no `name`, the site is named after the calling function.
         """
         games = self.game_code.find(frame)
-        caller = self.game_code.drawer(frame) if kind == Kind.GPU else games or frame
+        caller = games or self.game_code.first_foreign(frame)
+        caller = self.game_code.drawer(frame) if kind == Kind.GPU else caller
         return self.sites.locate(name or caller.f_code.co_qualname, kind, caller), games
 
 

@@ -72,6 +72,7 @@ class Answer(NamedTuple):
     part_ns: float
     cost: Cost | None  # the largest in that part
     steps: GameSteps | None = None  # if each has many frames. The verdict is then on them
+    work: "Answer | None" = None  # of a program without frames that mostly waits
 
     @property
     def bottleneck(self) -> Bottleneck:
@@ -104,11 +105,18 @@ def answer(breakdown: Breakdown) -> Answer:
     part = _PARTS.get(verdict, Part.WORK)
     if verdict == Verdict.CPU:
         part = max((Part.WORK, Part.GC, Part.OVERLAY), key=breakdown.mean_ns)
-    part_ns, cost = breakdown.mean_ns(part), _top_cost(breakdown, part)
-    if not has_frames:
-        part_ns *= len(breakdown.frames)
-        cost = cost and cost._replace(time_ns=cost.time_ns * len(breakdown.frames))
-    return Answer(*head, part, part_ns, cost, steps)
+    if has_frames:
+        return Answer(*head, part, breakdown.mean_ns(part), _top_cost(breakdown, part), steps)
+    whole = Answer(*head, part, *_in_all(breakdown, part), steps)
+    if part in (Part.BLOCKED, Part.IDLE):  # as any main loop does, so only the work can be mended
+        return whole._replace(work=Answer(*head, Part.WORK, *_in_all(breakdown, Part.WORK)))
+    return whole
+
+
+def _in_all(breakdown: Breakdown, part: Part) -> tuple[float, Cost | None]:
+    """Return a part's time in the whole run, and its largest cost."""
+    count, cost = len(breakdown.frames), _top_cost(breakdown, part)
+    return breakdown.mean_ns(part) * count, cost and cost._replace(time_ns=cost.time_ns * count)
 
 
 def _typical_ns(durations_ns: Ints) -> int:

@@ -40,9 +40,7 @@ def sentence(answer: Answer, hitch_count: int = 0) -> str:
     if answer.verdict == Verdict.UNKNOWN:
         spent = "are work or a wait, which nothing here tells apart"
     if not answer.has_frames:
-        scale, unit = (1e9, "s") if answer.frame_ns >= 1e9 else (1e6, "ms")
-        of = f"{_figure(answer.part_ns / scale)} of {_figure(answer.frame_ns / scale)} {unit}"
-        return f"No frames: {of} {spent}{_cost(answer, scale)}."
+        return _without_frames(answer, spent)
     if steps := answer.steps:
         scale = 1e6 / answer.frames_per_step
         step_ms, part_ms = _figure(steps.typical_ns / 1e6), _figure(answer.part_ns / scale)
@@ -59,6 +57,16 @@ def sentence(answer: Answer, hitch_count: int = 0) -> str:
     but = f" but for {counted(hitch_count, 'hitch', 'es')}" if hitch_count else ""
     budget = f"within the budget of {answer.budget_ns / 1e6:.1f} ms{but}"
     return f"{rate}, {budget}: {part_ms} ms a frame {spent}{_cost(answer, 1e6)}."
+
+
+def _without_frames(answer: Answer, spent: str) -> str:
+    scale, unit = (1e9, "s") if answer.frame_ns >= 1e9 else (1e6, "ms")
+    whole, part = (_figure(each / scale) for each in (answer.frame_ns, answer.part_ns))
+    if work := answer.work:
+        of = f"{_figure(work.part_ns / scale)} of {whole} {unit}"
+        waits = f"It waits for {part} {unit}{_cost(answer, scale)}"
+        return f"No frames: {of} are work{_cost(work, scale)}. {waits}."
+    return f"No frames: {part} of {whole} {unit} {spent}{_cost(answer, scale)}."
 
 
 def _cost(answer: Answer, scale: float) -> str:
