@@ -101,7 +101,7 @@ class GameCode:
         frame: FrameType | None = innermost
         while frame and frame is not found:
             module = str(frame.f_globals.get("__name__"))
-            if between and module.startswith(self._loops):
+            if between and self.is_loop(module):
                 return between[0]
             between += [] if self.is_ours(module) else [frame]
             frame = frame.f_back

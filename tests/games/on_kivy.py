@@ -1,4 +1,4 @@
-"""The argument is its loop: plain or asyncio. A "still" one draws only while `is_moving`."""
+"""The argument is its loop: plain or asyncio. It draws only while `is_moving`."""
 
 import asyncio
 import os
@@ -22,8 +22,7 @@ from kivy.uix.widget import Widget  # noqa: E402
 
 WAIT = "idle"
 LOOP = sys.argv[1]
-is_moving = LOOP != "still"
-longest_dt = 0
+is_moving = True
 buttons, keys = set(), set()
 
 
@@ -50,8 +49,6 @@ class Game(Widget):
         keys.add(key)
 
     def update(self, dt):
-        global longest_dt
-        longest_dt = max(longest_dt, dt)
         x, y = Window.mouse_pos
         probe.polled("left" in buttons, ord(" ") in keys, (x, Window.height - 1 - y))
         probe.update()

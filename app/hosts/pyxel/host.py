@@ -1,5 +1,7 @@
 """Hooks the functions with which a game runs pyxel: init(), run() and flip()."""
 
+import os
+import runpy
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -27,6 +29,14 @@ def _call_from(caller: FrameType, function: Callable[[], Any]) -> Any:
     return FunctionType(code, globals())(function)
 
 
+def _compile_with_whole_path(real: Callable[..., Any], *args: Any) -> Any:
+    """`pyxel run` keeps the script's path as it was typed, which init() then leads away from."""
+    result = real(*args)
+    code, *_ = result if isinstance(result, tuple) else [result]  # Python 3.11 adds the path
+    sys.modules["_imp"]._fix_co_filename(code, os.path.abspath(code.co_filename))
+    return result
+
+
 class _Host:
     def __init__(self, stage: Stage, pyxel: Any) -> None:
         self._stage = stage
@@ -42,10 +52,7 @@ class _Host:
         stage.patches.replace(pyxel, "init", lambda real: partial(self._init, real))
         stage.patches.hook(pyxel, "run", self._run)
         stage.patches.hook(pyxel, "flip", self._flip)
-
-    @property
-    def _sees_presents(self) -> bool:
-        return bool(self._hooks) and not self._is_headless
+        stage.patches.hook(runpy, "_get_code_from_file", _compile_with_whole_path)
 
     def _init(self, real: Callable[..., None], /, *args: Any, **keywords: Any) -> None:
         # It moves to the folder of its caller's file.
@@ -75,19 +82,24 @@ class _Host:
                 stage.last_call()
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
             raise
-        if is_draw and not self._sees_presents:
-            self._drawn_ns = stage.now_ns()
+        if is_draw:
+            self._after_drawing()
 
     def _flip(self, real: Callable[[], None]) -> None:
-        if not self._sees_presents:
-            self._drawn_ns = self._stage.now_ns()
+        self._after_drawing()
         real()
         self._resume()
+
+    def _after_drawing(self) -> None:
+        if self._hooks and not self._is_headless:
+            self._hooks.begin_render()
+        else:
+            self._drawn_ns = self._stage.now_ns()
 
     def _resume(self) -> None:
         """Call when pyxel gives control back. Without SDL's hooks, this is where a frame ends."""
         if self._hooks:
-            self._hooks.raise_waiting()
+            self._hooks.resume_game()
         stage, drawn_ns, self._drawn_ns = self._stage, self._drawn_ns, 0
         if drawn_ns and not stage.is_closed:
             stage.profiler.recorder.record(stage.wait_site("present and frame limiter"), drawn_ns)

@@ -7,25 +7,17 @@ from functools import partial
 from typing import Any
 
 from framescope.core import interrupts
+from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary, is_our_fault
+from framescope.core.recorder.protocols import Scope
 from framescope.hosts.pyxel.events import PyxelEvents
 from framescope.hosts.pyxel.linked_sdl import LinkedSdl
+from framescope.hosts.pyxel.window import PyxelWindow
 from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Sdl
-from framescope.stage.sdl.event_filter import FilteredWindow
 from framescope.stage.stage import Stage
 
 _callbacks: list[object] = []  # never freed: detach() may come from inside one
-
-
-class _Window(FilteredWindow):
-    why_no_gpu = "pyxel draws on the CPU"
-    owns_context = True
-    may_go_idle = False
-
-    def pump_frozen(self) -> bool:
-        # Ctrl+C cannot be raised inside SDL's call, which is where a frozen game waits.
-        return super().pump_frozen() or bool(interrupts.waiting)
 
 
 class SdlHooks:
@@ -35,12 +27,14 @@ class SdlHooks:
         self._events = PyxelEvents(stage, sdl)
         self._game_pointers: dict[str, tuple[int, int]] = {}  # by the function that gave each
         self._boundary = Boundary("the hooks on pyxel")
+        self._phase: Scope | None = None  # what pyxel is doing, until its next call
+        self._is_sleeping = False
         self._errors: list[BaseException] = []
         stage.freezer.sdl_functions.append(address(sdl.GetTicks))
         stage.patches.cleanups.append(self._give_back_events)
         hooks: dict[str, Callable[..., Any]] = {
             "GL_SwapWindow": self._swap,
-            "Delay": partial(stage.wait, "idle", sdl.Delay),
+            "Delay": self._delay,
             "PollEvent": self._poll,
             "GetMouseState": partial(self._pointer, "GetMouseState"),
             "GetGlobalMouseState": partial(self._pointer, "GetGlobalMouseState"),
@@ -51,12 +45,28 @@ class SdlHooks:
             self._redirect(name, hook)
         atexit.register(self._release)  # pyxel runs these as it quits, while it has its window
 
-    def raise_waiting(self) -> None:
-        """Raise what could not pass through pyxel's own code, such as Ctrl+C."""
+    def begin_render(self) -> None:
+        """Call when the game has drawn, and pyxel is about to put that in the window."""
+        self._begin_phase("pyxel's render", Kind.LIBRARY)
+
+    def resume_game(self) -> None:
+        """Call when pyxel gives control back. Raises what could not pass through, as Ctrl+C."""
+        self._end_phase()
         if self._errors:
             raise self._errors.pop()
         if interrupts.waiting:
             interrupts.release()
+
+    def _begin_phase(self, name: str, kind: Kind) -> None:
+        self._end_phase()
+        if not self._stage.is_closed:
+            self._phase = self._stage.profiler.recorder.scope_at(self._stage.wait_site(name, kind))
+            self._phase.__enter__()
+
+    def _end_phase(self) -> None:
+        phase, self._phase, self._is_sleeping = self._phase, None, False
+        if phase:
+            phase.__exit__(None, None, None)
 
     def _redirect(self, name: str, hook: Callable[..., Any]) -> None:
         real = getattr(self._sdl, name)
@@ -75,12 +85,21 @@ class SdlHooks:
             self._boundary.fail(error) if is_our_fault(error) else self._errors.append(error)
             return 0
 
+    def _delay(self, time_ms: int) -> None:
+        """pyxel sleeps for half of what is left, again and again. That is one span."""
+        if not self._is_sleeping:
+            self._begin_phase("idle", Kind.WAIT)
+            self._is_sleeping = True
+        self._sdl.Delay(time_ms)
+
     def _swap(self, handle: int) -> None:
-        window = self._events.window or _Window(self._events)
+        self._end_phase()
+        window = self._events.window or PyxelWindow(self._events)
         self._stage.note_limit(self._period_s())
         self._stage.present(window, window.swap)
 
     def _poll(self, destination: int) -> int:
+        self._end_phase()
         if (event := self._events.next_for_game()) is None:
             return 0
         ctypes.memmove(destination, ctypes.byref(event), ctypes.sizeof(event))
