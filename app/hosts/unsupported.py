@@ -11,11 +11,12 @@ from framescope.options import Options
 
 PATIENCE_S = 5
 
-_REMEDY = """
-framescope: To record its frames, add these lines to the game:
+_LINES = "\nframescope: Its lines are timed all the same."
+_WINDOW = "\nframescope: To watch them live, add --window to `framescope run`."
+_FRAMES = """
+framescope: For frame times, hitches and advice, add these lines to the game:
 framescope:     import framescope as fs
 framescope:     fs.frame()                       # at the end of each frame
-framescope: To see them live in a second window, add --window to `framescope run`.
 framescope: For the overlay in the game's own window, if it draws with OpenGL:
 framescope:     overlay = fs.Overlay()           # once
 framescope:     overlay.draw((width, height))    # before each swap"""
@@ -28,6 +29,7 @@ class Unsupported:
         self._has_host = has_host
         self._follows_children = options.children  # so the frames may yet come from another
         self._library = self._child = self._script = ""
+        self._remedy = _LINES + ("" if options.window else _WINDOW) + _FRAMES
         self._timer: real_threads.Thread | None = None
 
     def saw(self, library: ModuleType) -> None:
@@ -64,10 +66,10 @@ class Unsupported:
             cause = f"it seems that the game ran in a child process ({child})"
             return f"no frames were seen: {cause}. {_CHILD_REMEDY}"
         if self._library:
-            cause = f"the game uses {self._library}, which is not supported"
+            cause = f"the game uses {self._library}, in which framescope cannot draw"
         else:
             cause = "the program uses no supported window library"
-        return f"no frames were seen: {cause}.{_REMEDY}"
+        return f"no frames were seen: {cause}.{self._remedy}"
 
     def speak(self, has_ended: bool = False) -> None:
         """Say why there are no frames, or at the end that a game in a child was missed."""

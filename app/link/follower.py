@@ -52,7 +52,7 @@ class Follower(ABC):
             budget_ns=history.usual_budget_ns or self._about.budget_ns,
             kept=history.older_hitches(),
             thumbnails=history.thumbnails(),
-        )
+        ).viewable()
 
     def hold(self, capture: Capture) -> None:
         self.held = capture

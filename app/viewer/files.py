@@ -3,6 +3,7 @@
 from framescope.core.formats.limits import CaptureError
 from framescope.core.formats.registry import suffix_of
 from framescope.core.model.capture import Capture
+from framescope.core.model.samples import SAMPLING
 from framescope.view.state import Baseline, ViewState
 from framescope.viewer.file_source import FileSource, read_capture
 from framescope.viewer.followed import Followed
@@ -34,7 +35,7 @@ class Files:
         if not isinstance(self._source, FileSource):
             return "this window follows a game: open files with `framescope view`"
         try:
-            capture = capture or read_capture(path)
+            capture = (capture or read_capture(path)).viewable()
         except CaptureError as error:
             return str(error)
         view = self._view
@@ -47,7 +48,8 @@ class Files:
             view.viewport.fit(int(table.start_ns[max(1, worst - 1)]), int(table.end_ns[worst]))
         else:
             view.fit_all()
-        view.open_pane = "summary" if capture.has_frames else "statistics"
+        has_answer = capture.has_frames or SAMPLING in capture.attachments
+        view.open_pane = "summary" if has_answer else "statistics"
         return ""
 
     def compare_with(self, path: str, capture: Capture | None = None) -> str:

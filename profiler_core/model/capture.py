@@ -84,6 +84,12 @@ class Capture:
             self, frames=tuple(frames), unfinished=unfinished, summaries=summaries, kept=()
         )
 
+    def viewable(self) -> "Capture":
+        """Return this capture or, if no frame has ended, its run as a slice: views show frames."""
+        if self.frames or not self.unfinished:
+            return self
+        return replace(self.of_frames([self.unfinished]), has_frames=False)
+
     def replacing(self, frame: Frame) -> "Capture":
         """Return a capture with `frame` in place of the one of its number, or else this one."""
         position = bisect.bisect_left(self.frames, frame.number, key=lambda each: each.number)
