@@ -30,6 +30,7 @@ _PYGLET_GL = (
 
 LIBRARIES = (
     Library(Purpose.WINDOW, ("glfw",), "glfw.pyglfw", ("glfw",)),
+    Library(Purpose.WINDOW, ("OpenGL.GLUT",), "glut.host"),
     Library(Purpose.WINDOW, ("imgui_bundle",), "glfw.hello_imgui"),
     Library(
         Purpose.WINDOW,
@@ -63,7 +64,6 @@ LIBRARIES = (
     Library(Purpose.LAYER, ("pygfx",), distributions=("pygfx",)),
     Library(Purpose.LAYER, ("ursina",), distributions=("ursina",)),
     Library(Purpose.UNSUPPORTED, ("PyQt5", "PyQt6", "PySide2", "PySide6")),
-    Library(Purpose.UNSUPPORTED, ("OpenGL.GLUT",)),
     Library(Purpose.UNSUPPORTED, ("tkinter", "wx", "gi", "dearpygui")),
     Library(Purpose.UNSUPPORTED, ("mujoco", "sdl3", "sfml", "tcod")),
 )

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from framescope.view.input_router import InputRouter
 
 
-def _new_gate() -> Gate:
+def new_gate() -> Gate:
     return extension.native.Gate() if extension.native else SimpleNamespace(is_open=False)
 
 
@@ -18,7 +18,7 @@ class InputGates:
     """Whatever may change the router closes them, and the next hook that runs opens them again."""
 
     def __init__(self) -> None:
-        self.keys, self.pointer = _new_gate(), _new_gate()
+        self.keys, self.pointer = new_gate(), new_gate()
 
     def close(self) -> None:
         self.keys.is_open = self.pointer.is_open = False

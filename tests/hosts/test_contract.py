@@ -57,6 +57,8 @@ LIBRARIES = {
     "wgpu": "on_wgpu.py",
     "kivy": "on_kivy.py plain",
     "pyxel": "on_pyxel.py run",
+    "glut": "on_glut.py timer",
+    "glut-single": "on_glut.py idle single version=pyopengl3",
 }
 ONE_OF_EACH = ["glfw", "pyglet", "pygame-surface", "pysdl2-renderer", "pyray", "panda3d"]
 # Each of the rest gets its input as one of these does.
@@ -70,6 +72,7 @@ OWN_INPUT_PATHS = [
     "wgpu",
     "kivy",
     "pyxel",
+    "glut",
 ]
 
 
@@ -77,6 +80,7 @@ BLACK = pytest.mark.not_under_wine("pyglet's window stays black")
 WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-window"), BLACK)
 WINE_GAPS["wgpu"] = needs_wgpu
 WINE_GAPS["kivy"] = WINE_GAPS["pyxel"] = pytest.mark.rare_host
+WINE_GAPS |= dict.fromkeys(("glut", "glut-single"), pytest.mark.rare_host)
 
 
 def case(library, *more):
@@ -118,7 +122,7 @@ def test_the_contract(start, library, tmp_path):
 @pytest.mark.parametrize(
     ("library", "when"),
     [
-        *(case(name, "late") for name in (*ONE_OF_EACH, "immapp")),
+        *(case(name, "late") for name in (*ONE_OF_EACH, "immapp", "glut")),
         ("glfw", "early"),
         case("pyglet", "early"),
     ],
@@ -132,7 +136,7 @@ def test_attach_before_or_after_the_window_exists(start, library, when):
     check_closing_while_frozen(game)
 
 
-@pytest.mark.parametrize("library", ONE_OF_EACH)
+@pytest.mark.parametrize("library", [*ONE_OF_EACH, case("glut")])
 def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start, library):
     game = start(*LIBRARIES[library].split())
     game.move(*BESIDE)

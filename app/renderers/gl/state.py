@@ -43,6 +43,8 @@ class GlState:
     def _find_shown_buffer(self) -> int:
         if self.gl.is_es:
             return settings.BACK
+        if self.gl.context in noted_state.front_buffered:
+            return settings.FRONT
         with ExitStack() as undo:
             self.impose(undo, self.settings.framebuffer(settings.DRAW_FRAMEBUFFER, 0))
             # EGL calls the only buffer of an off-screen surface its back.

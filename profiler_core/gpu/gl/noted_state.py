@@ -17,6 +17,7 @@ class ConditionalRender(NamedTuple):
 conditional_renders: dict[int, ConditionalRender] = {}  # by the handle of its context
 # The shader stages for which the game chooses subroutines. Asking about others can be an error.
 subroutine_stages: set[int] = set()
+front_buffered: set[int] = set()  # contexts whose game never swaps, though it may have two buffers
 
 
 def begin_conditional_render(conditional: ConditionalRender) -> None:

@@ -1,0 +1,1 @@
+"""GLUT, through PyOpenGL."""
