@@ -1,6 +1,7 @@
 """Recognises a script that is written for Pygame Zero's `pgzrun` command."""
 
 import ast
+import codecs
 import re
 import symtable
 import sys
@@ -52,7 +53,7 @@ def needs_pgzrun(source: bytes) -> bool:
 
     A script that ends with pgzrun.go() runs by itself. So may one that we are unsure of.
     """
-    hooks = {name.decode() for name in _HOOK.findall(source)}
+    hooks = {name.decode() for name in _HOOK.findall(source.removeprefix(codecs.BOM_UTF8))}
     if not hooks or _OWN_LOOP.search(source):
         return False
     try:

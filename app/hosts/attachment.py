@@ -7,7 +7,7 @@ from types import ModuleType
 
 from framescope.core.own_imports import own_imports
 from framescope.dear_imgui import bundled_glfw
-from framescope.hosts import event_loop, memory, python
+from framescope.hosts import event_loop, memory, python, tk
 from framescope.hosts.process_starts import ProcessStarts
 from framescope.hosts.registry import LIBRARIES, Library, Purpose
 from framescope.hosts.unsupported import Unsupported
@@ -33,7 +33,7 @@ class Attachment:
                 if library.host:
                     stage.when_imported(name, partial(self._install, library))
                 elif library.purpose == Purpose.UNSUPPORTED:
-                    stage.when_imported(name, self.unsupported.saw)
+                    stage.when_imported(name, self._note_unsupported)
         stage.when_imported("asyncio", partial(event_loop.install, stage))
         for name in event_loop.HUBS:
             stage.when_imported(name, partial(event_loop.install_hub, stage))
@@ -62,6 +62,11 @@ class Attachment:
         with own_imports:
             host = importlib.import_module(f"{__package__}.{library.host}")
         host.install(self.stage, module)
+
+    def _note_unsupported(self, module: ModuleType) -> None:
+        self.unsupported.saw(module)
+        if self.options.children and module.__name__ == "tkinter":
+            tk.watch_for_window(self.stage, module, self._owner.saw_window)
 
     def undo(self) -> None:
         self.unsupported.cancel()

@@ -200,7 +200,7 @@ class PipedSource(Follower):
         elif self.frame_count:
             self.status = ""
         elif is_so_far:
-            self.status = "No frames, so this is the whole run. For frames, call fs.frame() in each"
+            self.status = "The whole run so far. For frame times, call fs.frame() in the game"
 
     def _describe(self, status: GameStatus) -> None:
         fields = values.capture_fields({**status.head, "attachments": status.attachments})

@@ -60,6 +60,7 @@ class SummaryPane(Pane):
         if self._picked is not None:
             return self._picked
         found = self.view.analyst.chosen.answer
+        found = found.work or found
         has_lines = found.cost and found.part in _TITLES  # a busy machine blocks at no line
         return found.part if has_lines and found.part is not None else Part.WORK
 

@@ -11,6 +11,7 @@ BAD = [
     (["run"], "name the game"),
     (["run", "-m"], "name the game"),
     (["run", "missing.py"], "missing.py"),
+    (["run", "python", "game.py"], "leave python out"),
     (["run", "--bogus", "game.py"], "--bogus"),
     (["run", "--frames"], "--frames"),
     (["run", "--frames", "0", "game.py"], "--frames"),

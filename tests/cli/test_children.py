@@ -166,3 +166,33 @@ def test_our_own_processes_get_the_environment_as_it_was(given):
     ours = inheritance.Inheritance(Options(children=True), ["pygame"])
     added = ours.added_to(given)
     assert ours.added_to(added) == added != given == inheritance.without_ours(added)
+
+
+TK_MENU = """
+import subprocess, sys, tkinter
+root = tkinter.Tk()
+root.after(1, lambda: (subprocess.run([sys.executable, "tk_game.py"]), root.destroy()))
+root.mainloop()
+"""
+TK_GAME = """
+import time, tkinter
+def think():
+    began_s = time.thread_time()
+    while time.thread_time() < began_s + 0.1: sum(range(9999))
+    root.after(round(3000 * (time.monotonic() - opened_s)) + 300, root.destroy)
+root = tkinter.Tk()
+opened_s = time.monotonic()
+root.after(1, think)
+root.mainloop()
+"""
+
+
+@pytest.mark.rare_host
+def test_a_tk_game_behind_a_tk_menu_is_summed_up_by_its_work(folder, display):
+    (folder / "tk_game.py").write_text(TK_GAME)
+    done = launch(folder, TK_MENU, "--save=run.fscope")
+    assert done.returncode == 0 and len(list(folder.glob("*.fscope"))) == 1, done.stderr
+    work, _, waits = done.stderr.partition("No frames: ")[2].partition(". It waits for ")
+    assert "are work" in work and "tk_game.py:5" in work, done.stderr
+    assert "mainloop at tk_game.py:10" in waits
+    assert all(words in done.stderr for words in ("uses tkinter", "--window", "fs.frame()"))

@@ -138,7 +138,7 @@ def test_an_unsupported_library_gets_one_message_with_the_remedy(tmp_path, sourc
     (tmp_path / "game.py").write_text(source)
     done = framescope("run", "game.py", cwd=tmp_path)
     assert done.returncode == 0 and done.stderr.count("no frames were seen") == 1
-    assert all(words in done.stderr for words in (cause, "fs.frame()", "fs.Overlay()"))
+    assert all(words in done.stderr for words in (cause, "--window", "fs.frame()", "fs.Overlay()"))
 
 
 def test_the_message_comes_while_such_a_game_is_still_running(tmp_path):

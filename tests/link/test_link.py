@@ -65,6 +65,18 @@ def link(clock, monkeypatch, tmp_path):
         os.close(made.to_game)
 
 
+def test_until_the_first_frame_the_window_shows_the_run_so_far(link):
+    window = link.open_window()
+    for seconds in (2, 4):
+        with link.profiler.recorder.scope("main loop"):
+            link.clock.advance(2000)
+        link.until(lambda s=seconds: [f.duration_ns / 1e9 for f in window.latest().frames] == [s])
+    assert not window.latest().has_frames and "fs.frame()" in window.status
+    link.play(3)
+    link.settle()
+    assert (len(window.latest()), window.latest().unfinished, window.status) == (3, None, "")
+
+
 def test_the_window_has_the_frames_that_the_game_has(link):
     window = link.open_window()
     link.play(40)
