@@ -13,7 +13,8 @@ cache_bytecode() {
 
 gl_packages=(libgl1 libgl1-mesa-dri libglx-mesa0 libxcursor1 libxext6 libxi6 libxinerama1 libxrandr2)
 test_packages=("${gl_packages[@]}" xvfb xdotool libegl1 libgles2 libglu1-mesa libglut3.12
-  libfontconfig1 fonts-dejavu-core fonts-wqy-microhei libvulkan1 mesa-vulkan-drivers openbox weston chromium)
+  libfontconfig1 fonts-dejavu-core fonts-wqy-microhei libvulkan1 mesa-vulkan-drivers openbox weston chromium
+  libdbus-1-3 libglib2.0-0 libxkbcommon-x11-0 libxcb-{cursor0,icccm4,keysyms1,shape0})
 tracer_test_libraries=(coverage gevent hypothesis pillow pygame-ce pytest pytest-timeout pytest-xdist)
 
 # Debian's packages. Elsewhere their names differ, so they are left to the user.

@@ -27,6 +27,9 @@ _PYGLET_GL = (
     *("pyglet.gl.gl", "pyglet.gl.gl_compat", "pyglet.gl.glext_arb"),
     *(f"pyglet.graphics.api.gl.{part}" for part in ("gl", "gl_compat", "gles")),  # version 3
 )
+_QT_GL = tuple(
+    f"{each}.QtOpenGL{part}" for each in ("PyQt6", "PySide6") for part in ("", "Widgets")
+)
 
 LIBRARIES = (
     Library(Purpose.WINDOW, ("glfw",), "glfw.pyglfw", ("glfw",)),
@@ -48,6 +51,13 @@ LIBRARIES = (
         ("pyglet",),
         ("pyglet.app", "pyglet.clock"),
     ),
+    Library(
+        Purpose.WINDOW,
+        _QT_GL,
+        "qt.host",
+        ("pyqt6", "pyside6-essentials"),
+        ("framescope.hosts.qt",),  # Qt's loop is C++, so our hook on a paint is all that shows
+    ),
     Library(Purpose.WINDOW, ("pyray", "raylib"), "glfw.raylib", ("raylib",)),
     Library(Purpose.WINDOW, ("pyxel",), "pyxel.host", ("pyxel",)),
     Library(Purpose.WINDOW, ("rendercanvas.base",), "rendercanvas", loops=("rendercanvas",)),
@@ -62,8 +72,11 @@ LIBRARIES = (
     Library(Purpose.LAYER, ("direct",), loops=("direct.task",)),
     Library(Purpose.LAYER, ("moderngl_window",), distributions=("moderngl-window",)),
     Library(Purpose.LAYER, ("pygfx",), distributions=("pygfx",)),
+    Library(Purpose.LAYER, ("pyqtgraph",), distributions=("pyqtgraph",)),
     Library(Purpose.LAYER, ("ursina",), distributions=("ursina",)),
-    Library(Purpose.UNSUPPORTED, ("PyQt5", "PyQt6", "PySide2", "PySide6")),
+    Library(Purpose.LAYER, ("vispy",), distributions=("vispy",), loops=("vispy.app",)),
+    Library(Purpose.UNSUPPORTED, ("PyQt5", "PySide2", "PyQt6.QtWidgets", "PySide6.QtWidgets")),
+    Library(Purpose.UNSUPPORTED, ("PyQt6.QtQml", "PySide6.QtQml")),
     Library(Purpose.UNSUPPORTED, ("tkinter", "wx", "gi", "dearpygui")),
     Library(Purpose.UNSUPPORTED, ("mujoco", "sdl3", "sfml", "tcod")),
 )

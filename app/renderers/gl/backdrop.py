@@ -29,7 +29,7 @@ class GlBackdrop:
     def __init__(self) -> None:
         self._gl = Gl()
         self._state = GlState(self._gl)
-        self._framebuffer = self._renderbuffer = 0
+        self.framebuffer = self._renderbuffer = 0
         self._size = (0, 0)
         self._is_kept = self._is_multisampled = False
 
@@ -43,8 +43,8 @@ class GlBackdrop:
         if may_fail and not insists:
             self._is_kept = False
             return
-        if not self._framebuffer:
-            self._framebuffer = state.calls.create("Framebuffers")
+        if not self.framebuffer:
+            self.framebuffer = state.calls.create("Framebuffers")
             self._renderbuffer = state.calls.create("Renderbuffers")
         with ExitStack() as undo:
             self._bind(undo, window=READ_FRAMEBUFFER, ours=DRAW_FRAMEBUFFER)
@@ -86,7 +86,7 @@ class GlBackdrop:
     def _bind(self, undo: ExitStack, window: Binding, ours: Binding) -> None:
         state = self._state
         state.suspend_conditional_render(undo)
-        state.impose(undo, [*state.window(window), ours.to(self._framebuffer)])
+        state.impose(undo, [*state.window(window), ours.to(self.framebuffer)])
         state.impose(undo, state.settings.switches(scissors=False))
 
     def _blit(self, target_size: tuple[int, int]) -> None:
@@ -94,6 +94,6 @@ class GlBackdrop:
         self._state.calls.BlitFramebuffer(*source, *target, _COLOR_BUFFER_BIT, _NEAREST)
 
     def close(self) -> None:
-        if self._framebuffer and self._gl.is_current():
-            self._state.calls.delete("Framebuffers", self._framebuffer)
+        if self.framebuffer and self._gl.is_current():
+            self._state.calls.delete("Framebuffers", self.framebuffer)
             self._state.calls.delete("Renderbuffers", self._renderbuffer)

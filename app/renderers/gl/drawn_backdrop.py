@@ -35,7 +35,7 @@ class DrawnBackdrop:
 
     def keep(self, pixel_size: tuple[int, int], /, insists: bool = False) -> None:
         state, calls, (width, height) = self._state, self._state.calls, pixel_size
-        if not state.gl.is_current():
+        if not state.gl.is_current() or state.window_framebuffer():  # that cannot be read
             return
         with ExitStack() as undo:
             state.impose(undo, state.window(settings.READ_FRAMEBUFFER))

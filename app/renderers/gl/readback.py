@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.notices import UnsupportedError
+from framescope.renderers.gl.backdrop import GlBackdrop
 from framescope.renderers.gl.settings import PACK_BUFFER, READ_FRAMEBUFFER
 from framescope.renderers.gl.state import GlState
 from framescope.renderers.picture import Picture
@@ -22,14 +23,23 @@ class GlFrameCopier:
         self._state = GlState(gl)
         self._buffer = self._state.calls.create("Buffers")
         self._size = (0, 0)
+        # Unlike a window, a multisampled framebuffer object cannot be read until it is resolved.
+        must_resolve = self._state.window_framebuffer() and self._state.is_multisampled()
+        self._resolved = GlBackdrop() if must_resolve else None
 
     def is_usable(self) -> bool:
         return self._gl.is_current()
 
     def copy(self, pixel_size: tuple[int, int], /) -> None:
         state, (width, height) = self._state, pixel_size
+        if resolved := self._resolved:
+            resolved.keep(pixel_size, insists=True)
+            if not resolved.framebuffer:
+                return
         with ExitStack() as undo:
-            state.impose(undo, state.window(READ_FRAMEBUFFER))
+            state.impose(
+                undo, state.window(READ_FRAMEBUFFER, resolved.framebuffer if resolved else 0)
+            )
             state.impose(undo, state.settings.reading(self._buffer))
             if pixel_size != self._size:
                 state.calls.BufferData(PACK_BUFFER.target, width * height * 4, None, _STREAM_READ)
@@ -50,4 +60,6 @@ class GlFrameCopier:
             else:
                 raise UnsupportedError("the driver did not hand over the picture")
         calls.delete("Buffers", self._buffer)
+        if self._resolved:
+            self._resolved.close()
         return Picture(width, height, pixels.raw, bottom_up=True)

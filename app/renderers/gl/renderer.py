@@ -23,7 +23,7 @@ from framescope.renderers.renderer import Renderer
 
 class GlRenderer(Renderer):
     def __init__(self) -> None:
-        self.framebuffer = 0  # the one that stands for the window; it may change between frames
+        self.framebuffer = 0  # to draw into in place of the window; it may change between frames
         self._gl = gl = Gl()
         if not gl.has((2, 1), es=(3, 0)):
             raise UnsupportedError(
@@ -73,9 +73,10 @@ class GlRenderer(Renderer):
             return False
         if noted_state.conditional_renders or noted_state.subroutine_stages:
             return False
-        if not self._paste or self._paste_is_for != (self.framebuffer, self._triangles.size):
-            self._paste_is_for = self.framebuffer, self._triangles.size
-            self._paste = self._layer.paster(self.framebuffer)
+        target = self.framebuffer or noted_state.window_framebuffers.get(self._gl.context, 0)
+        if not self._paste or self._paste_is_for != (target, self._triangles.size):
+            self._paste_is_for = target, self._triangles.size
+            self._paste = self._layer.paster(target)
         return self._paste()
 
     def _set_up(self, undo: ExitStack, data: imgui.ImDrawData) -> None:

@@ -51,11 +51,16 @@ class GlState:
             is_back = self.gl.integer(settings.DRAW_BUFFER) == settings.BACK
             return settings.BACK if is_back or self.gl.integer(_DOUBLEBUFFER) else settings.FRONT
 
+    def window_framebuffer(self) -> int:
+        """Return the framebuffer that the next present will show: 0, or a toolkit's own."""
+        return noted_state.window_framebuffers.get(self.gl.context, 0)
+
     def window(self, which: Binding, framebuffer: int = 0) -> list[Setting]:
         """Return the settings that draw on, or read from, what the next present will show.
 
         A toolkit that has a framebuffer object stand for its window chooses the buffers of that.
         """
+        framebuffer = framebuffer or self.window_framebuffer()
         bind = self.settings.framebuffer(which, framebuffer)
         if framebuffer:
             return bind
@@ -70,7 +75,8 @@ class GlState:
     def is_multisampled(self) -> bool:
         """Return whether the window is."""
         with ExitStack() as undo:
-            self.impose(undo, self.settings.framebuffer(settings.DRAW_FRAMEBUFFER, 0))
+            shown = self.window_framebuffer()
+            self.impose(undo, self.settings.framebuffer(settings.DRAW_FRAMEBUFFER, shown))
             return bool(self.gl.integer(_SAMPLE_BUFFERS))
 
     def obstacle(self) -> str:

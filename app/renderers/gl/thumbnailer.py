@@ -47,7 +47,9 @@ class _Exposure(NamedTuple):
 def is_possible(gl: Gl) -> bool:
     if gl.has(NEVER, es=(3, 0)):
         state = GlState(gl)
-        return not (state.is_multisampled() and _is_srgb(state))
+        return not (state.is_multisampled() and (state.window_framebuffer() or _is_srgb(state)))
+    if not gl.has((4, 4)) and noted_state.window_framebuffers.get(gl.context):
+        return gl.has((3, 2)) and not GlState(gl).is_multisampled()  # see _resolve()
     return gl.has((3, 0)) and gl.has((3, 2), "GL_ARB_sync")
 
 
@@ -80,6 +82,12 @@ class GlThumbnailer:
         self._free = self._buffers[:]
         self._exposures: deque[_Exposure] = deque()
         self._window_size = (0, 0)
+        self._prepare_state()
+        self._is_multisampled = state.is_multisampled()
+
+    def _prepare_state(self) -> None:
+        state = self._state
+        self._window_framebuffer = state.window_framebuffer()
         self._ours = prepared_state.prepare(
             state,
             [
@@ -89,7 +97,6 @@ class GlThumbnailer:
                 *state.settings.reading(self._buffers[0]),
             ],
         )
-        self._is_multisampled = state.is_multisampled()
 
     def is_usable(self) -> bool:
         return self._gl.is_current()
@@ -112,9 +119,11 @@ class GlThumbnailer:
                 self._collect()
                 action()
             finally:  # C puts back only what it had to change itself
-                self._calls.BindFramebuffer(READ_FRAMEBUFFER.target, 0)
+                self._calls.BindFramebuffer(READ_FRAMEBUFFER.target, self._window_framebuffer)
                 self._calls.BindBuffer(PACK_BUFFER.target, self._buffers[0])
 
+        if self._state.window_framebuffer() != self._window_framebuffer:
+            self._prepare_state()
         self._ours.call(act)
 
     def _collect(self) -> None:
@@ -137,14 +146,23 @@ class GlThumbnailer:
         if window_size != self._window_size:
             self._allocate(window_size, size)
         if self._is_multisampled:
-            # Such a blit cannot shrink, and before 4.4 is an error unless the formats match.
-            calls.CopyTexSubImage2D(TEXTURE.target, 0, 0, 0, 0, 0, *window_size)
-            calls.BindFramebuffer(READ_FRAMEBUFFER.target, self._resolved.framebuffer)
+            self._resolve(window_size)
         calls.BlitFramebuffer(0, 0, *window_size, 0, 0, *size, _COLOR_BUFFER_BIT, _LINEAR)
         calls.BindFramebuffer(READ_FRAMEBUFFER.target, self._small.framebuffer)
         calls.BindBuffer(PACK_BUFFER.target, buffer := self._free.pop())
         calls.ReadPixels(0, 0, *size, _RGBA, _UNSIGNED_BYTE, None)
         self._exposures.append(_Exposure(thumbnail, buffer, self._fence(_COMMANDS_COMPLETE, 0)))
+
+    def _resolve(self, size: tuple[int, int]) -> None:
+        """Copy a multisampled window, from which a blit cannot shrink, and read from the copy."""
+        calls, resolved = self._calls, self._resolved.framebuffer
+        if self._window_framebuffer:  # only a blit can copy from such an object
+            calls.BindFramebuffer(DRAW_FRAMEBUFFER.target, resolved)
+            calls.BlitFramebuffer(0, 0, *size, 0, 0, *size, _COLOR_BUFFER_BIT, _LINEAR)
+            calls.BindFramebuffer(DRAW_FRAMEBUFFER.target, self._small.framebuffer)
+        else:  # before 4.4, that blit is an error unless the formats match
+            calls.CopyTexSubImage2D(TEXTURE.target, 0, 0, 0, 0, 0, *size)
+        calls.BindFramebuffer(READ_FRAMEBUFFER.target, resolved)
 
     def _allocate(self, window_size: tuple[int, int], size: tuple[int, int]) -> None:
         state, calls = self._state, self._calls

@@ -18,6 +18,8 @@ conditional_renders: dict[int, ConditionalRender] = {}  # by the handle of its c
 # The shader stages for which the game chooses subroutines. Asking about others can be an error.
 subroutine_stages: set[int] = set()
 front_buffered: set[int] = set()  # contexts whose game never swaps, though it may have two buffers
+# The framebuffer object that a toolkit shows in place of a context's window, by its handle.
+window_framebuffers: dict[int, int] = {}
 
 
 def begin_conditional_render(conditional: ConditionalRender) -> None:

@@ -1,0 +1,98 @@
+"""Keeps Qt going during a freeze, and the game's timers and input for afterwards."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
+
+from framescope.hosts.qt import clocks
+from framescope.hosts.qt.binding import Binding, replace
+from framescope.hosts.qt.input import QtInput
+from framescope.patching.patches import Patches
+
+_KEPT = ("KeyPress", "KeyRelease", "MouseButtonRelease")
+# A click on a frozen program is not meant for the moment of its thaw.
+_DROPPED = (
+    *("MouseMove", "MouseButtonPress", "MouseButtonDblClick", "Wheel", "ContextMenu"),
+    *("ShortcutOverride", "TouchBegin", "TouchUpdate", "TabletPress", "TabletMove"),
+)
+
+
+class HeldEvents:
+    def __init__(self, qt: Binding, qt_input: QtInput) -> None:
+        self.is_holding = False
+        self._qt, self._input = qt, qt_input
+        self._kept = {getattr(qt.events, name) for name in _KEPT}
+        self._dropped = {getattr(qt.events, name) for name in _DROPPED}
+        self._filter = qt.event_filter(self._holds)
+        self._timers = clocks.Timers(qt)
+        self._later: deque[Callable[[], object]] = deque()
+        self._is_closing = False
+
+    def begin(self) -> None:
+        """Hold from the end of the frame on, or a timer might run before the wait begins."""
+        self.is_holding, self._is_closing = True, False
+        self._qt.app.instance().installEventFilter(self._filter)
+
+    @contextlib.contextmanager
+    def waiting(self) -> Iterator[None]:
+        core = self._qt.core
+        with ExitStack() as undo:
+            undo.enter_context(clocks.elapsed_timers_of(core.QElapsedTimer).stopped())
+            undo.enter_context(self._timers.stopped())
+            # With no delay it is a queued call, which cannot be held. A chain's next link can.
+            undo.callback((patches := Patches()).undo)
+            replace(patches, core.QTimer, "singleShot", self._put_off)
+            yield
+
+    def _put_off(self, real: Callable[..., None]) -> Any:
+        return staticmethod(lambda *args: self.later(partial(real, *args)))
+
+    def later(self, action: Callable[[], object]) -> None:
+        self._later.append(action)
+
+    def pump(self) -> bool:
+        """Deliver the events that are not held. Return whether a window was asked to close."""
+        self._qt.app.processEvents(
+            self._qt.core.QEventLoop.ProcessEventsFlag.ExcludeSocketNotifiers
+        )
+        return self._is_closing
+
+    def _holds(self, receiver: Any, event: Any) -> bool:
+        kind, events = event.type(), self._qt.events
+        if kind == events.Timer:  # it comes again
+            return True
+        if not receiver.isWindowType():
+            return False
+        if kind == events.Close:
+            self._is_closing = True
+            self.later(receiver.close)
+            event.ignore()
+            return True
+        if kind not in self._kept and kind not in self._dropped:
+            return False
+        if not self._input.takes(receiver, event) and kind in self._kept:
+            self.later(partial(self._replay, receiver, event.clone()))
+        event.accept()
+        return True
+
+    def _replay(self, receiver: Any, event: Any) -> None:
+        self._input.is_replaying = True
+        try:
+            self._qt.app.sendEvent(receiver, event)
+        finally:
+            self._input.is_replaying = False
+
+    def end(self) -> None:
+        """Give the game what it has missed. Its code runs, so no Boundary may be open."""
+        if self.is_holding:
+            self.is_holding = False
+            self._qt.app.instance().removeEventFilter(self._filter)
+        while self._later:
+            with suppress(RuntimeError):  # the receiver is gone
+                self._later.popleft()()
+
+    def close(self) -> None:
+        self._timers.close()
