@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
+from framescope.core import real_threads
 from framescope.hosts.qt import clocks
 from framescope.hosts.qt.binding import Binding, replace
 from framescope.hosts.qt.input import QtInput
@@ -48,7 +49,15 @@ class HeldEvents:
             yield
 
     def _put_off(self, real: Callable[..., None]) -> Any:
-        return staticmethod(lambda *args: self.later(partial(real, *args)))
+        frozen_thread = real_threads.get_ident()
+
+        def single_shot(*args: Any) -> None:
+            if real_threads.get_ident() == frozen_thread:
+                self.later(partial(real, *args))
+            else:
+                real(*args)
+
+        return staticmethod(single_shot)
 
     def later(self, action: Callable[[], object]) -> None:
         self._later.append(action)
