@@ -35,6 +35,7 @@ class Attachment:
                 elif library.purpose == Purpose.UNSUPPORTED:
                     stage.when_imported(name, self._note_unsupported)
         stage.when_imported("asyncio", partial(event_loop.install, stage))
+        stage.when_imported("trio._core._run", partial(event_loop.install_trio, stage))
         for name in event_loop.HUBS:
             stage.when_imported(name, partial(event_loop.install_hub, stage))
         relay_warnings(stage.patches)

@@ -36,6 +36,16 @@ def install(stage: Stage, asyncio: Any) -> None:
                 stage.patches.hook(kind, "select", select)
 
 
+def install_trio(stage: Stage, run: Any) -> None:
+    """`run` is the module of trio's loop."""
+
+    def get_events(real: Callable[..., Any], manager: Any, timeout: float) -> Any:
+        return stage.wait("idle", real, manager, timeout) if timeout else real(manager, timeout)
+
+    if manager := getattr(run, "TheIOManager", None):
+        stage.patches.hook(manager, "get_events", get_events)
+
+
 def install_hub(stage: Stage, module: Any) -> None:
     """A hub's greenlet runs when all others wait, and its span is open only while it does."""
 

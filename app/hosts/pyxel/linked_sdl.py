@@ -59,11 +59,11 @@ class LinkedSdl(Protocol):
 class _SharedSdl:
     """A library of its own, which the extension imports."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, name: str) -> None:
         if not extension.native:
             raise UnsupportedError(f"it needs the C recorder. To get it, {extension.remedy}")
         self.functions: Any = ctypes.CDLL(path)  # a handle also finds what its library imports
-        self._inside = address(self.functions.PyInit_pyxel_binding)
+        self._inside = address(getattr(self.functions, f"PyInit_{name}"))
         real = getattr(self.functions, "SDL_GL_SwapWindow", None)
         if not (real and self.redirect("SDL_GL_SwapWindow", address(real))):
             raise UnsupportedError(_UNREACHABLE)
@@ -115,7 +115,7 @@ def _find_table(path: str) -> int:
 
 def find(pyxel: Any) -> LinkedSdl:
     """Return pyxel's SDL, or raise UnsupportedError."""
-    binding = getattr(pyxel, "pyxel_binding", None)
-    if not binding:
-        raise UnsupportedError(_UNREACHABLE)
-    return (_BuiltInSdl if sys.platform == "win32" else _SharedSdl)(binding.__file__)
+    for name in ("pyxel_binding", "pyxel_wrapper"):  # the extension's name, now and earlier
+        if path := getattr(vars(pyxel).get(name), "__file__", None):
+            return _BuiltInSdl(path) if sys.platform == "win32" else _SharedSdl(path, name)
+    raise UnsupportedError(_UNREACHABLE)
