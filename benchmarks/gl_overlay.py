@@ -5,6 +5,8 @@ wrapper under our hook measures, and less what the same calls take before we att
 """
 
 import gc
+import os
+import signal
 import statistics
 import time
 from typing import Any
@@ -44,6 +46,29 @@ def play(window: Any, frames: int, period_s: float) -> list[int]:
     return outside_ns
 
 
+def measure(name: str, window: Any, floor_ns: float, mean_ms: float, p99_ms: float | None) -> None:
+    outside_ms = (np.array(play(window, FRAMES, FRAME_S)) - floor_ns) / 1e6
+    shown_ms = statistics.mean(frame.overlay_ns for frame in fs.snapshot().frames) / 1e6
+    show(f"{name}, mean", outside_ms.mean(), "ms", mean_ms)
+    show(f"{name}, p99", np.percentile(outside_ms, 99), "ms", p99_ms)
+    show(f"{name}, the overlay's own figure", shown_ms / outside_ms.mean(), "x that mean")
+
+
+def with_second_window(window: Any, floor_ns: float) -> None:
+    fs.attach(window=True, trace=True, exclude=["*benchmarks*"])
+    sender, until_s = runtime.sender, time.monotonic() + 60
+    while sender and not sender.window_pid and time.monotonic() < until_s:
+        play(window, 30, FRAME_S)
+    assert sender and sender.window_pid, "the second window did not open"
+    try:
+        play(window, 60, FRAME_S)
+        measure("--window", window, floor_ns, 0.10, None)
+        assert not sender.status.lost_frames
+    finally:
+        fs.detach()
+        os.kill(sender.window_pid, signal.SIGTERM)  # it would outlive us
+
+
 def main() -> None:
     window = open_window(1920, 1080)
     glfw.set_cursor_pos(window, 1900, 1070)
@@ -57,14 +82,10 @@ def main() -> None:
     assert runtime.attachment
     refresher = runtime.attachment.stage.window_overlay.load_ui()
     assert refresher
-    for mode, mean_ms, p99_ms in (("full", 0.5, 1.5), ("hud", 0.2, None), ("hidden", None, None)):
+    for mode, mean_ms, p99_ms in (("full", 0.4, 1.0), ("hud", 0.16, None), ("hidden", 0.08, None)):
         refresher.view.set_mode(mode)
         play(window, FRAMES if mode == "full" else 30, FRAME_S)
-        outside_ms = (np.array(play(window, FRAMES, FRAME_S)) - floor_ns) / 1e6
-        shown_ms = statistics.mean(frame.overlay_ns for frame in fs.snapshot().frames) / 1e6
-        show(f"{mode}, mean", outside_ms.mean(), "ms", mean_ms)
-        show(f"{mode}, p99", np.percentile(outside_ms, 99), "ms", p99_ms)
-        show(f"{mode}, the overlay's own figure", shown_ms / outside_ms.mean(), "x that mean")
+        measure(mode, window, floor_ns, mean_ms, p99_ms)
 
     glfw.set_window_size(window, 640, 480)  # quicker to present, and no fewer objects are made
     refresher.view.set_mode("full")
@@ -73,6 +94,10 @@ def main() -> None:
     play(window, 10_000, 0)
     collections = gc.get_stats()[2]["collections"] - before
     show("collections of generation 2", collections, "in 10,000 frames", 0)
+
+    fs.detach()
+    glfw.set_window_size(window, 1920, 1080)
+    with_second_window(window, floor_ns)
 
 
 main()
