@@ -42,7 +42,7 @@ class PendingFrames:
             settler = native.Settler(
                 *(self.frames, self.frames.append, self.frames.popleft, MAX_PENDING),
                 *(self.listeners, self.reported.append, replace, GpuStatus.READY),
-                *(native.kind_times_ns, state.sites.kinds, self._add, self._deliver),
+                *(state.sites.kinds, self._add, self._deliver),
             )
             self.add, self.deliver = settler.add, settler.deliver
 

@@ -3,6 +3,7 @@
 #include "stamps.h"
 
 #define GL_QUERY_BUFFER_BINDING 0x9193
+#define FIELDS_OF_TAKEN 7
 
 /* With cold caches, asking the driver costs ten times what each frame in the answer does. */
 #define POLL_PERIOD_NS 95000000
@@ -60,7 +61,8 @@ static int read_terms(PyObject *lease, Terms *terms)
                      &get_query_object, &get_integers))
         return -1;
     if (!is_query || !get_query_object || !terms->stamps->current_context || terms->bits < 1 ||
-        terms->bits > 64 || !PyTuple_GET_SIZE(terms->track)) {
+        terms->bits > 64 || !PyTuple_GET_SIZE(terms->track) || !PyType_IsSubtype(terms->batch_type, &PyTuple_Type) ||
+        !PyType_IsSubtype(terms->block_type, &PyTuple_Type)) {
         PyErr_SetString(PyExc_ValueError, "a malformed lease");
         return -1;
     }
@@ -92,12 +94,12 @@ static int send_off(const Terms *terms, PyObject *number)
 {
     PyObject *taken = Stamps_take(terms->stamps, NULL);
     if (!taken || taken == Py_None) return Py_XDECREF(taken), taken ? 0 : -1;
-    PyObject *head = PyTuple_Pack(2, number, terms->calibration);
-    PyObject *batch = named_tuple(terms->batch_type, head ? PySequence_Concat(head, taken) : NULL);
+    PyObject *fields[2 + FIELDS_OF_TAKEN] = {Py_NewRef(number), Py_NewRef(terms->calibration)};
+    for (int index = 0; index < FIELDS_OF_TAKEN; index++) fields[2 + index] = Py_NewRef(PyTuple_GET_ITEM(taken, index));
+    PyObject *batch = tuple_of(terms->batch_type, fields, 2 + FIELDS_OF_TAKEN);
     PyObject *result = batch ? PyObject_CallMethodOneArg(terms->in_flight, append_name, batch) : NULL;
     Py_XDECREF(result);
     Py_XDECREF(batch);
-    Py_XDECREF(head);
     Py_DECREF(taken);
     return result ? 1 : -1;
 }
@@ -168,10 +170,21 @@ static PyObject *delivery_of(const Terms *terms, const InFlight *batch, PyObject
     if (!PyArg_ParseTuple(resolved, "SSSLpS", &records, &submissions, &counts, &earliest_ns, &is_whole, &draws))
         return NULL;
     if (!PyBytes_GET_SIZE(records)) earliest_ns = latest_ns = batch->calibration.cpu_ns;
-    PyObject *block = named_tuple(terms->block_type, Py_BuildValue(
-        "OOLLO()OiLiO", terms->track, records, earliest_ns, latest_ns, is_whole ? batch->tags : Py_None,
-        submissions, 0, (long long)follows_ns, -1, counts));
-    return Py_BuildValue("OONO", batch->frame, PyTuple_GET_ITEM(terms->track, 0), block, draws);
+    PyObject *fields[FIELDS_OF_BLOCK] = {
+        [OF_BLOCK_TRACK] = Py_NewRef(terms->track),
+        [OF_BLOCK_RECORDS] = Py_NewRef(records),
+        [OF_BLOCK_EARLIEST_NS] = PyLong_FromLongLong(earliest_ns),
+        [OF_BLOCK_LATEST_NS] = PyLong_FromLongLong(latest_ns),
+        [OF_BLOCK_TAGS] = Py_NewRef(is_whole ? batch->tags : Py_None),
+        [OF_BLOCK_OPEN] = PyTuple_New(0),
+        [OF_BLOCK_SUBMISSIONS] = Py_NewRef(submissions),
+        [OF_BLOCK_DROPPED] = PyLong_FromLong(0),
+        [OF_BLOCK_FOLLOWS_NS] = PyLong_FromLongLong(follows_ns),
+        [OF_BLOCK_CPU_NS] = PyLong_FromLong(-1),
+        [OF_BLOCK_COUNTS] = Py_NewRef(counts),
+    };
+    PyObject *block = tuple_of(terms->block_type, fields, FIELDS_OF_BLOCK);
+    return Py_BuildValue("OONO", batch->frame, PyTuple_GET_ITEM(terms->track, OF_TRACK_NUMBER), block, draws);
 }
 
 typedef enum { FAILED = -1, DELIVERED, UNFINISHED, UNUSUAL } Progress;

@@ -6,7 +6,7 @@ typedef struct {
     PyObject_HEAD
     PyObject *parts; /* the arguments, from which the rest is borrowed */
     PyObject *frames, *append, *popleft, *listeners, *report, *replace, *ready;
-    PyObject *kind_times_ns, *kinds, *add, *deliver;
+    PyObject *kinds, *add, *deliver;
     Py_ssize_t most_pending;
 } Settler;
 
@@ -49,6 +49,7 @@ static int completes(PyObject *delivery, PyObject *frame)
     if (!is_tuple_of(delivery, 4) || !is_tuple_of(frame, FIELDS_OF_FRAME)) return 0;
     PyObject *block = PyTuple_GET_ITEM(delivery, 2), *awaited = PyTuple_GET_ITEM(frame, OF_FRAME_GPU_AWAITED);
     return is_tuple_of(block, FIELDS_OF_BLOCK) && is_zero(block, OF_BLOCK_DROPPED) && is_zero(delivery, 3) &&
+           PyBytes_Check(PyTuple_GET_ITEM(block, OF_BLOCK_RECORDS)) &&
            is_tuple_of(awaited, 1) && is_zero(frame, OF_FRAME_GPU_OUTCOME) &&
            PyObject_RichCompareBool(PyTuple_GET_ITEM(delivery, 0), PyTuple_GET_ITEM(frame, OF_FRAME_NUMBER), Py_EQ) == 1 &&
            PyObject_RichCompareBool(PyTuple_GET_ITEM(delivery, 1), PyTuple_GET_ITEM(awaited, 0), Py_EQ) == 1;
@@ -56,27 +57,22 @@ static int completes(PyObject *delivery, PyObject *frame)
 
 static PyObject *busy_ns_of(Settler *self, PyObject *block)
 {
-    PyObject *times = PyObject_CallFunction(self->kind_times_ns, "OOiO", PyTuple_GET_ITEM(block, OF_BLOCK_RECORDS),
-                                            self->kinds, 1 << KIND_GPU, PyTuple_GET_ITEM(block, OF_BLOCK_FOLLOWS_NS));
-    PyObject *busy_ns = times ? PySequence_GetItem(times, KIND_GPU) : NULL;
-    Py_XDECREF(times);
-    return busy_ns;
+    PyObject *records = PyTuple_GET_ITEM(block, OF_BLOCK_RECORDS);
+    int64_t follows_ns = PyLong_AsLongLong(PyTuple_GET_ITEM(block, OF_BLOCK_FOLLOWS_NS)), times_ns[KINDS] = {0};
+    if (PyErr_Occurred()) return NULL;
+    sum_kind_times(records, self->kinds, 1 << KIND_GPU, follows_ns, times_ns);
+    return PyLong_FromLongLong(times_ns[KIND_GPU]);
 }
 
 /* As Frame.with_gpu(), for a frame that is ready. */
 static PyObject *with_gpu(Settler *self, PyObject *frame, PyObject *blocks, PyObject *busy_ns)
 {
-    PyObject *none = PyTuple_New(0), *fields = none ? PyTuple_New(FIELDS_OF_FRAME) : NULL;
-    for (Py_ssize_t index = 0; fields && index < FIELDS_OF_FRAME; index++) {
-        PyObject *value = index == OF_FRAME_BLOCKS        ? blocks
-                          : index == OF_FRAME_GPU_OUTCOME ? self->ready
-                          : index == OF_FRAME_GPU_AWAITED ? none
-                          : index == OF_FRAME_GPU_BUSY_NS ? busy_ns
-                                                          : PyTuple_GET_ITEM(frame, index);
-        PyTuple_SET_ITEM(fields, index, Py_NewRef(value));
-    }
-    Py_XDECREF(none);
-    return named_tuple(Py_TYPE(frame), fields);
+    PyObject *fields[FIELDS_OF_FRAME] = {
+        [OF_FRAME_BLOCKS] = blocks, [OF_FRAME_GPU_OUTCOME] = self->ready, [OF_FRAME_GPU_BUSY_NS] = busy_ns};
+    for (int index = 0; index < FIELDS_OF_FRAME; index++)
+        fields[index] = Py_NewRef(fields[index] ? fields[index] : PyTuple_GET_ITEM(frame, index));
+    Py_SETREF(fields[OF_FRAME_GPU_AWAITED], PyTuple_New(0));
+    return tuple_of(Py_TYPE(frame), fields, FIELDS_OF_FRAME);
 }
 
 /* Gives the oldest frame its one block, and passes it on. */
@@ -118,9 +114,9 @@ static PyObject *Settler_deliver(Settler *self, PyObject *const *deliveries, Py_
 static PyObject *Settler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     Settler made = {0};
-    if (!PyArg_ParseTuple(args, "OOOnO!OOOOOOO:Settler", &made.frames, &made.append, &made.popleft,
+    if (!PyArg_ParseTuple(args, "OOOnO!OOOYOO:Settler", &made.frames, &made.append, &made.popleft,
                           &made.most_pending, &PyList_Type, &made.listeners, &made.report, &made.replace,
-                          &made.ready, &made.kind_times_ns, &made.kinds, &made.add, &made.deliver))
+                          &made.ready, &made.kinds, &made.add, &made.deliver))
         return NULL;
     Settler *self = (Settler *)type->tp_alloc(type, 0);
     if (!self) return NULL;

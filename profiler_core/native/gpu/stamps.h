@@ -187,16 +187,6 @@ static inline int discard_result(PyObject *result)
     return result ? 0 : -1;
 }
 
-/* Returns a NamedTuple of `fields`, whose reference it takes. They may be NULL, after an error. */
-static inline PyObject *named_tuple(PyTypeObject *type, PyObject *fields)
-{
-    PyObject *args = fields ? PyTuple_Pack(1, fields) : NULL;
-    PyObject *made = args ? PyTuple_Type.tp_new(type, args, NULL) : NULL;
-    Py_XDECREF(args);
-    Py_XDECREF(fields);
-    return made;
-}
-
 /* Returns an edge at the fresh stamp. */
 static inline Edge fresh_edge(const Stamps *self, const Log *log, int32_t site)
 {
