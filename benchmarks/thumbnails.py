@@ -23,16 +23,16 @@ SIZE, FRAMES, FRAME_S = (1920, 1080), 600, 1 / 60
 def measure(name: str, play_frame: Callable[[], object]) -> None:
     """Show the time in taking thumbnails, and check that they were had."""
     assert runtime.attachment
-    taker, times_ns = runtime.attachment.stage.window_overlay.thumbnails, []
-    expose, cpu_times_ns = taker.expose, []
+    taker, times_ns = runtime.attachment.stage.window_overlay.thumbnails, [0] * FRAMES
+    expose, cpu_times_ns = taker.expose, [0] * FRAMES
 
     def timed(window: GameWindow) -> None:
         if not window.why_no_gpu and "pipe" in Gl().renderer:
             Gl().function("glFinish", None)()  # software does the frame's drawing here
         cpu_ns, start_ns = time.thread_time_ns(), time.perf_counter_ns()
         expose(window)
-        times_ns.append(time.perf_counter_ns() - start_ns)
-        cpu_times_ns.append(time.thread_time_ns() - cpu_ns)
+        took_ns, frame = time.perf_counter_ns() - start_ns, runtime.profiler.frame_number - first
+        times_ns[frame], cpu_times_ns[frame] = took_ns, time.thread_time_ns() - cpu_ns
 
     taker.expose = timed  # type: ignore[method-assign]
     first, due_s = runtime.profiler.frame_number, time.perf_counter()
@@ -43,7 +43,7 @@ def measure(name: str, play_frame: Callable[[], object]) -> None:
             pass
     taker.expose = expose  # type: ignore[method-assign]
     had = [each for each in fs.snapshot().thumbnails if each.frame >= first and each.pixels]
-    assert len(had) > FRAMES / 12, f"only {len(had)} thumbnails"
+    assert len(had) > FRAMES / (thumbnails.USUAL_PERIOD + 1), f"only {len(had)} thumbnails"
     steady_ms = [time_ns / 1e6 for time_ns in times_ns[20:]]
     show(f"{name}, mean", statistics.mean(steady_ms), "ms", 0.05)
     show(f"{name}, mean CPU time", statistics.mean(cpu_times_ns[20:]) / 1e6, "ms")

@@ -378,6 +378,15 @@ def cover_pixels(
 ) -> None: ...
 
 @final
+class GlExposures:
+    def __new__(cls, addresses: tuple[int, ...], buffers: tuple[int, ...], /) -> Self: ...
+    @property
+    def count(self) -> int: ...
+    def advance(self, thumbnail: object = ..., aim: tuple[object, ...] = ..., /) -> None:
+        """Fill in the thumbnails that have come, and begin another if a buffer is free."""
+    def close(self) -> None: ...
+
+@final
 class GlPaste:
     def __new__(
         cls,

@@ -57,7 +57,7 @@ PyMODINIT_FUNC PyInit__native(void)
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,
         &TracerType,        &SamplerType,        &StampsType,
         &CollectorType,     &SettlerType,        &CourierType,
-        &CountedMethodType,
+        &CountedMethodType, &GlExposuresType,
         &CountedType,       &GlPasteType,
     };
     PyObject *module = PyModule_Create(&definition);

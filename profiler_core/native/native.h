@@ -181,6 +181,7 @@ PyObject *unwatch_endings(PyObject *module, PyObject *ignored);
 PyObject *end_as_asked(PyObject *module, PyObject *ignored);
 
 /* draw/ */
+extern PyTypeObject GlExposuresType;
 PyObject *cover_pixels(PyObject *module, PyObject *args);
 PyObject *shrink_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);

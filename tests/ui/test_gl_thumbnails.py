@@ -1,10 +1,12 @@
 import contextlib
+import ctypes
 
 import glfw
 import numpy as np
 import pytest
 from OpenGL import GL
 
+from framescope.core.gpu.gl import noted_state
 from framescope.core.gpu.gl.entry_points import Gl
 from framescope.core.model.thumbnails import Thumbnail, size_for
 from framescope.renderers.gl import thumbnailer
@@ -53,17 +55,40 @@ def test_the_picture_is_right_and_the_state_and_error_as_before(gl_window, core,
     assert core or GL.glGetFloatv(GL.GL_RED_SCALE) == 0.5
 
 
-def test_a_gpu_that_is_far_behind_is_not_waited_for(gl_window):
+@pytest.mark.parametrize("samples", [0, 4])
+def test_a_toolkits_framebuffer_stands_for_the_window(gl_window, monkeypatch, samples):
     gl_window(*SIZE)
+    GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, shown := GL.glGenFramebuffers(1))
+    GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, colour := GL.glGenRenderbuffers(1))
+    GL.glRenderbufferStorageMultisample(GL.GL_RENDERBUFFER, samples, GL.GL_RGBA8, *SIZE)
+    GL.glFramebufferRenderbuffer(
+        GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, colour
+    )
+    monkeypatch.setitem(noted_state.window_framebuffers, Gl().context, int(shown))
     paint_blue_with_a_red_top_left()
     camera = GlThumbnailer(Gl(), contextlib.nullcontext)
-    ask_fence, camera._ask_fence = camera._ask_fence, lambda *_: GL.GL_TIMEOUT_EXPIRED
+    camera.expose(thumbnail := Thumbnail(1, *size_for(SIZE)), SIZE)
+    GL.glFinish()
+    camera.close()
+    assert corners(thumbnail) == [RED, BLUE, BLUE, BLUE]
+    for binding in (GL.GL_READ_FRAMEBUFFER_BINDING, GL.GL_DRAW_FRAMEBUFFER_BINDING):
+        assert GL.glGetIntegerv(binding) == shown
+
+
+def test_a_gpu_that_is_far_behind_is_not_waited_for(gl_window, monkeypatch):
+    gl_window(*SIZE)
+    paint_blue_with_a_red_top_left()
+    gl, answer = Gl(), GL.GL_TIMEOUT_EXPIRED
+    ask_fence, real_address = ctypes.CFUNCTYPE(ctypes.c_uint)(lambda: answer), gl.address
+    faked = {"glClientWaitSync": ctypes.cast(ask_fence, ctypes.c_void_p).value}
+    monkeypatch.setattr(gl, "address", lambda name: faked.get(name) or real_address(name))
+    camera = GlThumbnailer(gl, contextlib.nullcontext)
     taken = [Thumbnail(number, *size_for(SIZE)) for number in range(thumbnailer.BUFFERS + 1)]
     for thumbnail in taken:
         camera.expose(thumbnail, SIZE)
     assert not any(each.pixels for each in taken)
     GL.glFinish()
-    camera._ask_fence = ask_fence
+    answer = GL.GL_ALREADY_SIGNALED
     camera.close()
     assert [bool(each.pixels) for each in taken] == [*[True] * thumbnailer.BUFFERS, False]
 

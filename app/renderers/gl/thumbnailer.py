@@ -1,13 +1,13 @@
 """Takes thumbnails of the current GL context's window, and never waits for the GPU.
 
 A blit shrinks the frame, which is then read into a pixel buffer. That is mapped only once a fence
-says that the GPU has filled it.
+says that the GPU has filled it. native/draw/gl_exposures.c does both.
 """
 
-from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from ctypes import c_int, c_uint, c_uint64, c_void_p
+from ctypes import c_int
+from functools import partial
 from typing import NamedTuple
 
 from framescope.core.extension import native
@@ -26,10 +26,13 @@ from framescope.renderers.gl.settings import (
 from framescope.renderers.gl.state import GlState
 
 BUFFERS = 3  # a GPU that is further behind than this goes without a thumbnail
-_COLOR_ATTACHMENT0, _COLOR_BUFFER_BIT, _LINEAR = 0x8CE0, 0x4000, 0x2601
+_COLOR_ATTACHMENT0 = 0x8CE0
 _RGB8, _RGB, _COLOR_ENCODING, _SRGB = 0x8051, 0x1907, 0x8210, 0x8C40
-_RGBA8, _RGBA, _UNSIGNED_BYTE, _STREAM_READ, _MAP_READ_BIT = 0x8058, 0x1908, 0x1401, 0x88E1, 1
-_COMMANDS_COMPLETE, _SIGNALLED = 0x9117, (0x911A, 0x911C)
+_RGBA8, _RGBA, _UNSIGNED_BYTE, _STREAM_READ = 0x8058, 0x1908, 0x1401, 0x88E1
+_CALLS = (  # in the order of gl_exposures.c
+    *("BindFramebuffer", "BindBuffer", "BlitFramebuffer", "CopyTexSubImage2D", "ReadPixels"),
+    *("FenceSync", "ClientWaitSync", "DeleteSync", "MapBufferRange", "UnmapBuffer"),
+)
 _SOFTWARE = ("llvmpipe", "softpipe", "Software")
 
 
@@ -38,10 +41,14 @@ class _Target(NamedTuple):
     framebuffer: int
 
 
-class _Exposure(NamedTuple):
-    thumbnail: Thumbnail
-    buffer: int
-    fence: int
+class _Aim(NamedTuple):
+    """The framebuffers and the sizes of a copy."""
+
+    window: int
+    small: int
+    resolved: int  # 0 unless the window is multisampled
+    window_size: tuple[int, int]
+    size: tuple[int, int]
 
 
 def is_possible(gl: Gl) -> bool:
@@ -49,7 +56,7 @@ def is_possible(gl: Gl) -> bool:
         state = GlState(gl)
         return not (state.is_multisampled() and (state.window_framebuffer() or _is_srgb(state)))
     if not gl.has((4, 4)) and noted_state.window_framebuffers.get(gl.context):
-        return gl.has((3, 2)) and not GlState(gl).is_multisampled()  # see _resolve()
+        return gl.has((3, 2)) and not GlState(gl).is_multisampled()  # only a blit could copy it
     return gl.has((3, 0)) and gl.has((3, 2), "GL_ARB_sync")
 
 
@@ -69,18 +76,14 @@ class GlThumbnailer:
         self._gl, self._presenting = gl, presenting
         self._state = state = GlState(gl)
         self._calls = calls = state.calls
-        self._fence = gl.function("glFenceSync", c_void_p, c_uint, c_uint)
-        self._ask_fence = gl.function("glClientWaitSync", c_uint, c_void_p, c_uint, c_uint64)
-        self._delete_fence = gl.function("glDeleteSync", None, c_void_p)
-        self._map = calls.MapBufferRange
         self._is_software = any(name in gl.renderer for name in _SOFTWARE)
 
         self._small, self._resolved = (
             _Target(calls.create("Textures"), calls.create("Framebuffers")) for _ in range(2)
         )
         self._buffers = [calls.create("Buffers") for _ in range(BUFFERS)]
-        self._free = self._buffers[:]
-        self._exposures: deque[_Exposure] = deque()
+        addresses = tuple([gl.address(f"gl{name}") for name in _CALLS])
+        self._exposures = native.GlExposures(addresses, tuple(self._buffers))
         self._window_size = (0, 0)
         self._prepare_state()
         self._is_multisampled = state.is_multisampled()
@@ -107,67 +110,29 @@ class GlThumbnailer:
         if self._is_software:  # a blit waits for all the frame's drawing, which is not our time
             with self._presenting():
                 self._calls.Finish()
-        self._in_our_state(lambda: self._copy(thumbnail, window_size))
+        size = thumbnail.width, thumbnail.height
+        if window_size != self._window_size:
+            self._in_our_state(partial(self._allocate, window_size, size))
+        if window_size == self._window_size:  # else the game's state was in the way
+            resolved = self._resolved.framebuffer if self._is_multisampled else 0
+            window = self._state.window_framebuffer()
+            aim = _Aim(window, self._small.framebuffer, resolved, window_size, size)
+            self._in_our_state(partial(self._exposures.advance, thumbnail, aim))
 
     def develop(self) -> None:
-        if self._exposures:
-            self._in_our_state(lambda: None)
+        if self._exposures.count:
+            self._in_our_state(self._exposures.advance)
 
     def _in_our_state(self, action: Callable[[], None]) -> None:
-        def act() -> None:
-            try:
-                self._collect()
-                action()
-            finally:  # C puts back only what it had to change itself
-                self._calls.BindFramebuffer(READ_FRAMEBUFFER.target, self._window_framebuffer)
-                self._calls.BindBuffer(PACK_BUFFER.target, self._buffers[0])
-
+        """`action` must leave that state as it finds it: C puts back only what it changed."""
         if self._state.window_framebuffer() != self._window_framebuffer:
             self._prepare_state()
-        self._ours.call(act)
-
-    def _collect(self) -> None:
-        calls, exposures = self._calls, self._exposures
-        while exposures and self._ask_fence(exposures[0].fence, 0, 0) in _SIGNALLED:
-            thumbnail, buffer, fence = exposures.popleft()
-            self._delete_fence(fence)
-            self._free.append(buffer)
-            calls.BindBuffer(PACK_BUFFER.target, buffer)
-            size, pitch = (thumbnail.width, thumbnail.height), 4 * thumbnail.width
-            if address := self._map(PACK_BUFFER.target, 0, pitch * thumbnail.height, _MAP_READ_BIT):
-                top_row = address + pitch * (thumbnail.height - 1)
-                thumbnail.pixels = native.shrink_pixels((top_row, -pitch), size, 0, size)
-                calls.UnmapBuffer(PACK_BUFFER.target)
-
-    def _copy(self, thumbnail: Thumbnail, window_size: tuple[int, int]) -> None:
-        if not self._free:
-            return
-        calls, size = self._calls, (thumbnail.width, thumbnail.height)
-        if window_size != self._window_size:
-            self._allocate(window_size, size)
-        if self._is_multisampled:
-            self._resolve(window_size)
-        calls.BlitFramebuffer(0, 0, *window_size, 0, 0, *size, _COLOR_BUFFER_BIT, _LINEAR)
-        calls.BindFramebuffer(READ_FRAMEBUFFER.target, self._small.framebuffer)
-        calls.BindBuffer(PACK_BUFFER.target, buffer := self._free.pop())
-        calls.ReadPixels(0, 0, *size, _RGBA, _UNSIGNED_BYTE, None)
-        self._exposures.append(_Exposure(thumbnail, buffer, self._fence(_COMMANDS_COMPLETE, 0)))
-
-    def _resolve(self, size: tuple[int, int]) -> None:
-        """Copy a multisampled window, from which a blit cannot shrink, and read from the copy."""
-        calls, resolved = self._calls, self._resolved.framebuffer
-        if self._window_framebuffer:  # only a blit can copy from such an object
-            calls.BindFramebuffer(DRAW_FRAMEBUFFER.target, resolved)
-            calls.BlitFramebuffer(0, 0, *size, 0, 0, *size, _COLOR_BUFFER_BIT, _LINEAR)
-            calls.BindFramebuffer(DRAW_FRAMEBUFFER.target, self._small.framebuffer)
-        else:  # before 4.4, that blit is an error unless the formats match
-            calls.CopyTexSubImage2D(TEXTURE.target, 0, 0, 0, 0, 0, *size)
-        calls.BindFramebuffer(READ_FRAMEBUFFER.target, resolved)
+        self._ours.call(action)
 
     def _allocate(self, window_size: tuple[int, int], size: tuple[int, int]) -> None:
         state, calls = self._state, self._calls
         if self._window_size == (0, 0):
-            for buffer in self._buffers:
+            for buffer in reversed(self._buffers):  # the first is to stay bound
                 calls.BindBuffer(PACK_BUFFER.target, buffer)
                 calls.BufferData(PACK_BUFFER.target, 4 * MAX_PIXELS, None, _STREAM_READ)
         self._window_size, sizes = window_size, {self._small: size}
@@ -190,8 +155,7 @@ class GlThumbnailer:
         if not self.is_usable():
             return
         self.develop()
-        for exposure in self._exposures:
-            self._delete_fence(exposure.fence)
+        self._exposures.close()
         for buffer in self._buffers:
             self._calls.delete("Buffers", buffer)
         for texture, framebuffer in (self._small, self._resolved):
