@@ -15,7 +15,7 @@ from framescope.core import real_time
 
 
 class NoteKind(StrEnum):
-    STARTING = auto()  # it is about to start a program, which may lead to a Python
+    STARTING = auto()  # it is about to start a program, which the text names if it is likely Python
     STARTED = auto()  # it has: the text is the new process's id
     PYTHON = auto()  # it is a Python, which has just begun
     UNEQUIPPED = auto()  # it has imported a window library, and cannot import framescope

@@ -235,5 +235,5 @@ class Run:
         with Boundary("saving at the end"), contextlib.suppress(OSError):
             path = ledger.capture_path(self._pid)
             runtime.profiler.snapshot().save(path, sources=runtime.saves.with_sources)
-            why = "" if self._has_failed_to_start else self._attachment.unsupported.why_no_frames()
-            ledger.post(self._frameless_note, why)
+            why = self._attachment.unsupported.why_no_frames() or "no frames were seen"
+            ledger.post(self._frameless_note, "" if self._has_failed_to_start else why)

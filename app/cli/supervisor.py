@@ -34,7 +34,8 @@ PATIENCE_S = {
     NoteKind.LOADING: 30.0,
     NoteKind.WINDOW: math.inf,
 }
-START_S = 3.0  # for a Python to begin, behind a shell that has not waited for it
+# For a Python to begin, behind a shell that has not waited for it or after a restart on Windows.
+LIKELY_START_S, UNLIKELY_START_S = 10.0, 1.0
 _ENDING_SIGNALS = (
     ("SIGINT", "SIGBREAK") if sys.platform == "win32" else ("SIGINT", "SIGTERM", "SIGHUP")
 )
@@ -79,7 +80,7 @@ class Supervisor:
             else []
         )
         environment = inheritance.Inheritance(options, WATCHED).added_to(os.environ)
-        self._python_due_s = real_time.monotonic() + START_S
+        self._python_due_s = real_time.monotonic() + LIKELY_START_S
         code = self._run([*shell, os.path.abspath(script.target), *script.arguments], environment)
         if self._has_seen_window:
             return code
@@ -163,7 +164,8 @@ class Supervisor:
                 self._awaited_until_s[pid] = now_s + PATIENCE_S[note.kind]
         match note.kind:
             case NoteKind.STARTING:
-                self._python_due_s = now_s + START_S
+                due_s = now_s + (LIKELY_START_S if note.text else UNLIKELY_START_S)
+                self._python_due_s = max(self._python_due_s, due_s)
             case NoteKind.PYTHON:
                 self._python_due_s = 0.0
             case NoteKind.WINDOW:
@@ -198,4 +200,5 @@ class Supervisor:
             self._ending.write_capture(path, lambda: capture, plan.sources)
         if plan.screenshot:
             self._ending.write_screenshot(plan.screenshot, None)
-        self._ending.sum_up(capture)
+        if note.text:  # else it failed to start, and has said why
+            self._ending.sum_up(capture)

@@ -111,10 +111,12 @@ class ProcessStarts:
         return None
 
     def _note(self, command: str, is_restart: bool = False) -> None:
-        if self._ledger and not self._is_ours():
-            self._ledger.post(NoteKind.STARTING)
+        name = ""
         if script := _SCRIPT.search(command):
-            self._on_child(printable(script[0][:MAX_NAME_LENGTH]), True)
+            name = script[0]
         elif _MAY_LEAD_TO_PYTHON.search(command) and " pip " not in command:
-            name = re.sub(r"\S*[/\\]", "", command)[:MAX_NAME_LENGTH]
-            self._on_child(printable(name), is_restart)
+            name = re.sub(r"\S*[/\\]", "", command)
+        if self._ledger:
+            self._ledger.post(NoteKind.STARTING, name)
+        if name:
+            self._on_child(printable(name[:MAX_NAME_LENGTH]), bool(script) or is_restart)

@@ -44,7 +44,7 @@ LACKING = "import sys; sys.modules['framescope'] = None; import pygame; print('u
 if __name__ == "__main__":
     python, own = sys.executable, os.environ | {"PYTHONPATH": os.path.abspath("own")}
     subprocess.run([python, "../launched.py", "limited"], cwd="own", env=own, capture_output=True)
-    os.system("start.bat" if sys.platform == "win32" else "sh start.sh")
+    os.system("play.bat" if sys.platform == "win32" else "sh play.sh")
     game = multiprocessing.get_context("spawn").Process(target=launched.play, args=["spawned"])
     game.start()
     game.join()
@@ -58,8 +58,8 @@ if __name__ == "__main__":
 def test_each_game_gets_files_of_its_own_however_it_was_started(folder):
     (folder / "own").mkdir()
     (folder / "own" / "sitecustomize.py").write_text("import sys; sys.customized = True")
-    (folder / "start.sh").write_text(f'"{sys.executable}" launched.py shell\n')
-    (folder / "start.bat").write_text(f'@"{sys.executable}" launched.py shell\n')
+    (folder / "play.sh").write_text(f'"{sys.executable}" launched.py shell\n')
+    (folder / "play.bat").write_text(f'@"{sys.executable}" launched.py shell\n')
     done = launch(folder, EVERY_WAY, "--frames=5", "--save=run.json", "--screenshot=shot.png")
 
     assert done.stdout.splitlines() == [f"False True {folder / 'own'}", "unharmed"], done.stderr
@@ -187,7 +187,7 @@ root.mainloop()
 """
 
 
-@pytest.mark.rare_host
+@pytest.mark.not_under_wine("its samples cannot tell work from a wait")
 def test_a_tk_game_behind_a_tk_menu_is_summed_up_by_its_work(folder, display):
     (folder / "tk_game.py").write_text(TK_GAME)
     done = launch(folder, TK_MENU, "--save=run.fscope")
