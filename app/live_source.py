@@ -1,7 +1,8 @@
 """The running profiler, as the source and the controls of a view."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import FRAMES_BEFORE_A_HITCH, Saves, default_folder
@@ -9,8 +10,11 @@ from framescope.core.model import gpu_detail
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.frames import Frame
+from framescope.core.model.sites import Sites
 from framescope.stage.freezer import Freezer
 from framescope.view.source import News, RecorderStatus, SaveStatus
+
+_T = TypeVar("_T")
 
 
 class LiveControls:
@@ -121,6 +125,12 @@ class LiveSource:
 
     def latest(self) -> Capture:
         return self._profiler.finished_frames()
+
+    def read_history(self, reader: Callable[[bytes, Sequence[Frame], Sites], _T]) -> _T:
+        profiler = self._profiler
+        with profiler.lock:
+            history = profiler.history
+            return reader(bytes(history.summaries), history.frames, profiler.sites)
 
     def pause(self) -> None:
         """Hold the overlay's view still. The game and the recording go on."""

@@ -93,6 +93,8 @@ class Overlay:
             return
         with self._boundary, self._own_time:
             self._refresher.draw(surface, self._make_renderer)
+            if self._refresher.wants_catching_up:
+                self._refresher.catch_up()
 
     def _make_renderer(self) -> "GlRenderer":
         self._renderer = self._renderer_type()

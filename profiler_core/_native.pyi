@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from types import CodeType, FrameType
 from typing import Any, Self, final
 
-from _typeshed import WriteableBuffer
-
 from framescope.core.model.frames import Frame
 from framescope.core.model.records import LogContents, OpenSpan, Tags
 
@@ -369,13 +367,57 @@ def write_quads(
 def shrink_pixels(
     source: tuple[int, int], size: tuple[int, int], red_shift: int, small: tuple[int, int], /
 ) -> bytes: ...
-def cover_pixels(
-    window: tuple[int, int],
-    overlay: tuple[int, int],
-    size: tuple[int, int],
-    covered: WriteableBuffer,
+def vertex_bounds(address: int, count: int, /) -> tuple[float, float, float, float]: ...
+def rasterise(
+    picture: tuple[int, int],
+    clip: tuple[int, int, int, int],
+    atlas: tuple[int, int, int],
+    vertices: int,
+    indices: int,
+    index_count: int,
     /,
 ) -> None: ...
+
+# `quads` is an address, its room and the atlas's white pixel. Each returns the room that it needs.
+def write_box(
+    quads: tuple[int, int, float, float],
+    used: int,
+    sides: tuple[float, float, float],
+    right: float,
+    colour: int,
+    /,
+) -> int: ...
+def write_figure(
+    quads: tuple[int, int, float, float],
+    used: int,
+    style: tuple[bytes, float, float, bool],
+    text: str,
+    colour: int,
+    /,
+) -> int: ...
+def write_history(
+    quads: tuple[int, int, float, float], used: int, plot: bytes, summaries: bytes, splits: bytes, /
+) -> int: ...
+def split_frames(
+    frames: Sequence[Frame], part_of_site: bytearray, sample_parts: bytearray, /
+) -> bytes: ...
+def roll_split(
+    summaries: bytes, frames: Sequence[Frame], part_of_site: bytearray, known: bytes, /
+) -> bytes: ...
+def recent_means(
+    summaries: bytes, splits: bytes, recent_ns: int, /
+) -> tuple[float, float | None, tuple[float, ...], int]: ...
+
+@final
+class Cover:
+    def __new__(cls, surface_of: int, window: int, /) -> Self: ...
+    def resize(self, width: int, height: int, /) -> tuple[int, int]: ...
+    def clear(self, box: tuple[int, int, int, int], /) -> None: ...
+    def review(self, box: tuple[int, int, int, int], /) -> None: ...
+    def show(self, box: tuple[int, int, int, int], /) -> None: ...
+    def put(self) -> bool: ...
+    def take_off(self) -> bool: ...
+    def take_touched(self) -> tuple[int, int, int, int] | None: ...
 
 @final
 class GlExposures:
@@ -395,6 +437,7 @@ class GlPaste:
         switches: tuple[tuple[int, bool, bool], ...],
         settings: tuple[object, ...],
         vertex_count: int,
+        vetoes: tuple[object, ...],
         /,
     ) -> Self: ...
     def draw(self) -> bool: ...

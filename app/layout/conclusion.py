@@ -25,20 +25,6 @@ class Conclusion(NamedTuple):
     place: str  # "level.py:88"
 
 
-class Pace(NamedTuple):
-    rate: str  # "60 FPS"
-    turn_ns: float  # of a frame or a step
-    budget_ns: int
-
-
-def pace(answer: Answer, frame_ns: float, budget_ns: int) -> Pace:
-    """Return the rate that the player feels: of steps, if the game presents many times for each."""
-    if steps := answer.steps:
-        step_ns = steps.typical_ns
-        return Pace(f"{1e9 / max(1, step_ns):.0f} steps/s", step_ns, steps.budget_ns)
-    return Pace(f"{1e9 / frame_ns if frame_ns else 0:.0f} FPS", frame_ns, budget_ns)
-
-
 def _took(answer: Answer, time_ns: float) -> str:
     return wording.brief(time_ns * answer.frames_per_step) + (" a step" if answer.steps else "")
 

@@ -33,6 +33,13 @@ class TimeScale(NamedTuple):
         top_ns = max(float(durations_ns.max()), LEAST_HEADROOM * knee_ns)
         return cls(knee_ns, _round_times_ns(knee_ns, top_ns))
 
+    def height(self, time_ns: float) -> float:
+        """Return one of heights(), at a small part of its cost."""
+        if (ratio := time_ns / self.knee_ns) <= 1:
+            return EVEN_SHARE * ratio
+        above = math.log(ratio) / math.log(self.marks_ns[-1] / self.knee_ns)
+        return EVEN_SHARE + (1 - EVEN_SHARE) * min(above, 1)
+
     def heights(self, times_ns: Ints | Floats) -> Floats:
         """Return heights from 0 to 1."""
         ratios = times_ns / self.knee_ns

@@ -9,13 +9,12 @@ from framescope.panes.pane import Cached
 from framescope.view.state import ViewState
 from framescope.widgets import history, theme
 from framescope.widgets.canvas import Canvas
-
-MARGIN_EM = 0.25  # for the marks that stand out of the plot
+from framescope.widgets.moving import MovingParts
 
 
 class FrameHistory:
-    def __init__(self, view: ViewState) -> None:
-        self._view = view
+    def __init__(self, view: ViewState, moving: MovingParts) -> None:
+        self._view, self._moving = view, moving
         self._pressed_on = 0
         self._described: Cached[Details] = Cached()
         self.area = Area(0, 0, 0, 0)
@@ -34,26 +33,24 @@ class FrameHistory:
             view.select(self._pressed_on, columns.worst_at(pointer.x, table.duration_ns))
 
         is_hovered = pointer.hovered and not pointer.held
-        with canvas.layer("history", area.widened(canvas.px(MARGIN_EM))) as layer:
-            self._paint(layer, area, axis)
-            if is_hovered:
-                history.paint_range(layer, plot, axis, under, under, theme.DIM)
+        self._paint(canvas, area, axis)
+        if is_hovered:
+            history.paint_range(canvas, plot, axis, under, under, theme.DIM)
         return self._describe(under) if is_hovered else None
 
     def _paint(self, canvas: Canvas, area: Area, axis: HistoryAxis) -> None:
-        view, plot, split_ns = self._view, self.area, self._view.analyst.plotted_ns
+        view, plot, budget_ns = self._view, self.area, self._view.budget_ns
         if plot.left - area.left >= 6 * canvas.em:
             top = (area.top + area.bottom) / 2 - canvas.em
             canvas.text(area.left, top, canvas.em, "Frame", theme.DIM)
             canvas.text(area.left, top + canvas.em, canvas.em, "times", theme.DIM)
-        scale = history.paint(
-            canvas, plot, view.table, split_ns, view.budget_ns, view.has_gpu_times
-        )
-        history.paint_labels(canvas, plot, scale, view.budget_ns)
+        shown = history.Plot(plot, budget_ns, view.has_gpu_times)
+        scale = history.paint(canvas, shown, view.table, self._moving)
+        history.paint_labels(canvas, plot, scale, budget_ns)
         if view.selection:
             history.paint_range(canvas, plot, axis, *view.selection, theme.ACCENT)
-        if view.paused and len(shown := view.viewport.frames_in_view()):
-            left, right, top = axis.x_px(shown[0]), axis.x_px(shown[-1] + 1), plot.bottom + 1
+        if view.paused and len(seen := view.viewport.frames_in_view()):
+            left, right, top = axis.x_px(seen[0]), axis.x_px(seen[-1] + 1), plot.bottom + 1
             canvas.fill(Area(left, top, max(right, left + 2), top + 2), theme.TEXT)
 
     def _describe(self, under: int) -> Details:

@@ -55,7 +55,7 @@ class Timeline:
         view.viewport.excerpt(view.paused)
         yield
 
-    def lay_out(self, canvas: Canvas, area: Area, gutter_px: float) -> None:
+    def lay_out(self, canvas: Canvas, area: Area, gutter_px: float) -> Steps[None]:
         """Place the tracks in `area`. If it `is_compact`, they share its rows to be in sight."""
         view, viewport = self._view, self._view.viewport
         if self._palette.sites is not view.capture.sites:
@@ -66,6 +66,7 @@ class Timeline:
         if viewport.is_squeezed:
             squeeze_px = min(canvas.px(SQUEEZE_EM), width_px // 7)
             axis = squeezed(axis, excerpt, viewport.frames_in_view(), squeeze_px)
+            yield
         least_px = canvas.px(LEAST_SCALED_EM if self.is_compact else LEAST_SCALED_EM - 3)
         has_scale = area.height >= least_px or not view.capture.has_frames
         self._area, self._scale_px = area, canvas.px(SCALE_EM) if has_scale else 0
@@ -77,6 +78,7 @@ class Timeline:
         if self.is_compact:
             room_px = area.height - self._scale_px - fixed_px + sizes.gap_px
             rows = rows.cut_to(int(room_px // sizes.row_px), excerpt)
+        yield
         self.scene = Scene(excerpt, axis, rows, view.settings.folded, sizes)
 
     def draw(self, canvas: Canvas, scroll_bar_px: float) -> Steps[Details | None]:

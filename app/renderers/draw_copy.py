@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framescope.core import interrupts
+from framescope.core import extension, interrupts
 from framescope.dear_imgui.library import imgui, memory_at
 
 
@@ -15,15 +15,29 @@ class Box(NamedTuple):
     height: int
 
 
+class Patch(NamedTuple):
+    """Vertices of a picture that are written over now and then."""
+
+    list_index: int
+    first_vertex: int
+    vertex_count: int
+    box: Box  # that they stay in
+
+
+def _vertex_bounds(address: int, count: int) -> tuple[float, float, float, float]:
+    values = np.frombuffer(memory_at(address), np.float32, 5 * count)
+    xs, ys = values[0::5], values[1::5]
+    return float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max())
+
+
 def bounds(data: imgui.ImDrawData) -> Box:
     """Return the part of the screen that `data` draws on."""
     width, height = round(data.display_size.x), round(data.display_size.y)
     left, top, right, bottom = float(width), float(height), 0.0, 0.0
+    measure = extension.native.vertex_bounds if extension.native else _vertex_bounds
     for part in data.cmd_lists:
         if count := len(part.vtx_buffer):
-            values = np.frombuffer(memory_at(part.vtx_buffer.data_address()), np.float32, 5 * count)
-            xs, ys = values[0::5], values[1::5]
-            low_x, low_y, high_x, high_y = map(float, (xs.min(), ys.min(), xs.max(), ys.max()))
+            low_x, low_y, high_x, high_y = measure(part.vtx_buffer.data_address(), count)
             for command in part.cmd_buffer:
                 clip = command.clip_rect
                 left, top = min(left, max(clip.x, low_x)), min(top, max(clip.y, low_y))
@@ -60,22 +74,12 @@ class DrawCopy:
         data.valid = True
         data.display_size, data.framebuffer_scale = source.display_size, source.framebuffer_scale
 
-    def renew(self, source: imgui.ImDrawData, marker: str) -> Box | None:
-        """Take only the lists of the windows with `marker` in their name, and keep the others.
-
-        Returns the part of the screen that changed, or None if those windows are not as before.
-        """
-        parts = [part for part in source.cmd_lists if marker in part._owner_name]
-        if not parts or [each._owner_name for each in parts] != [
-            n for n in self._names if marker in n
-        ]:
+    def vertices_of(self, window: str) -> tuple[int, int] | None:
+        """Return the index of a window's list and the address of its vertices, if it was drawn."""
+        if window not in self._names:
             return None
-        for part in parts:
-            _copied(part, self._lists[self._names.index(part._owner_name)])
-        clips = [each.clip_rect for part in parts for each in part.cmd_buffer if each.elem_count]
-        left, top = int(min(clip.x for clip in clips)), int(min(clip.y for clip in clips))
-        right, bottom = int(max(clip.z for clip in clips)), int(max(clip.w for clip in clips))
-        return Box(left, top, right - left, bottom - top)
+        index = self._names.index(window)
+        return index, self._lists[index].vtx_buffer.data_address()
 
     @interrupts.cannot_raise
     def __del__(self) -> None:

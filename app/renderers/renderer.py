@@ -1,15 +1,17 @@
 """What the overlay needs from a renderer."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 from framescope.dear_imgui.library import imgui
-from framescope.renderers.draw_copy import Box
+from framescope.renderers.draw_copy import Patch
 
 
 class Renderer(ABC):
     """Made, used and closed with our ImGui context current."""
 
     is_software = False  # quick and exact only with upright rectangles
+    take_off: Callable[[], bool] | None = None  # from C, what undoes paster() after a present
 
     @abstractmethod
     def is_usable(self) -> bool:
@@ -23,9 +25,16 @@ class Renderer(ABC):
         """Take a new picture ahead of time, just after a present. Returns whether it did."""
         return False
 
-    def prepare_part(self, data: imgui.ImDrawData, changed: Box, /) -> bool:
-        """Like prepare(), for a picture that differs from the last one only inside `changed`."""
-        return self.prepare(data)
+    def patch(self, data: imgui.ImDrawData, patch: Patch, /) -> bool:
+        """Take the new vertices of `patch`, in the last picture. This has no ImGui context.
+
+        The next render() shows them in any case. Returns False if prepare() would quicken that.
+        """
+        return True
+
+    def paster(self) -> Callable[[], bool] | None:
+        """Return a function of C that does as repeat(), until the next call of any method."""
+        return None
 
     def repeat(self) -> bool:
         """Draw the last picture quickly, with no ImGui context. Returns whether it did."""

@@ -6,13 +6,16 @@ from framescope.core import notices
 from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
+from framescope.layout.headline import Headline
 from framescope.layout.tooltips import Details
+from framescope.layout.trail import Trail
 from framescope.panes import bar_menu
 from framescope.panes.registry import PaneSet
 from framescope.ui.frame_panel import FramePanel
 from framescope.view.state import ViewState
 from framescope.widgets import popups, theme, tooltip
 from framescope.widgets.canvas import Canvas, Lettering, Pointer
+from framescope.widgets.moving import MovingParts
 
 _FIXED = (
     imgui.WindowFlags_.no_decoration
@@ -32,14 +35,19 @@ class Dashboard(ABC):
         self.view = view
         self.lettering = Lettering()
         self.buttons: dict[str, Pointer] = {}  # those of the last draw(), by name
-        self.frame_panel = FramePanel(view, self.buttons)
+        self.moving = MovingParts()
+        self.frame_panel = FramePanel(view, self.buttons, self.moving)
         self.panes = PaneSet(view, self.buttons)
         self.tooltip: Details | None = None
         self.is_typing = False
         self.is_square = False  # no round corners, which are slow to draw in software
 
-    def draw(self) -> Steps[list[Area]]:
-        """Draw in the current ImGui frame, and return the parts of the screen that were covered."""
+    def draw(self, may_move: bool = False) -> Steps[list[Area]]:
+        """Draw in the current ImGui frame, and return the parts of the screen that were covered.
+
+        With `may_move`, ticks can then renew the parts that are listed in `moving`.
+        """
+        self.moving.begin(may_move)
         em = imgui.get_font_size()
         viewport, margin = imgui.get_main_viewport(), round(0.45 * em)
         (x, y), (width, height) = viewport.work_pos, viewport.work_size
@@ -55,15 +63,19 @@ class Dashboard(ABC):
         pop_theme()
         return areas
 
-    def draw_layers(self) -> Steps[None]:
-        """Draw only the layers of the last draw(): what moves too often to wait for the rest."""
-        pop_theme = theme.push(imgui.get_font_size(), self.is_square, 1)
-        yield from self.arrange_layers()
-        pop_theme()
+    @property
+    def is_small(self) -> bool:
+        """Whether the last draw() was of the HUD, which has little that a tick does not renew."""
+        return False
 
-    def arrange_layers(self) -> Steps[None]:
-        """Draw the layers where arrange() last put them."""
-        yield from ()
+    def status(self) -> str:
+        """Return words that are on screen, and that the game or a save may change at any time."""
+        return ""
+
+    def set_headline(self, line: Headline) -> None:
+        """Have the figures say what `line` does. The view must have been analysed."""
+        view = self.view
+        self.moving.trail = Trail.of(view.capture, view.table, view.analyst.split, line)
 
     @abstractmethod
     def arrange(self, screen: Area) -> Steps[list[Area]]:

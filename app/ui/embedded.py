@@ -8,7 +8,7 @@ from framescope.core.stepwise import finish
 from framescope.dear_imgui.library import imgui
 from framescope.options import Options
 from framescope.ui.overlay_dashboard import OverlayDashboard
-from framescope.ui.pacing import REFRESH_S
+from framescope.ui.pacing import TICK_S
 from framescope.view import actions
 from framescope.view.input_router import STEP_KEYS
 from framescope.view.settings import SettingsFile
@@ -70,7 +70,7 @@ class Embedded:
         if view.mode == "hidden":
             self._is_hovered = False
             return
-        refresh = now_s - self._refreshed_s >= REFRESH_S or not len(view.capture.frames)
+        refresh = now_s - self._refreshed_s >= TICK_S or not len(view.capture.frames)
         self._refreshed_s = now_s if refresh else self._refreshed_s
         view.sync(refresh)
         self._is_hovered = any(

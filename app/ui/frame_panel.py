@@ -9,29 +9,29 @@ from framescope.panes.timeline import Timeline
 from framescope.ui.header import Header
 from framescope.view.state import ViewState
 from framescope.widgets.canvas import Canvas, Pointer
+from framescope.widgets.moving import MovingParts
 
 
 class FramePanel:
-    def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
+    def __init__(self, view: ViewState, buttons: dict[str, Pointer], moving: MovingParts) -> None:
         self._view = view
-        self.header = Header(view, buttons)
-        self.history = FrameHistory(view)
+        self.header = Header(view, buttons, moving)
+        self.history = FrameHistory(view, moving)
         self.timeline = Timeline(view, buttons)
 
     @property
     def filter_area(self) -> Area:
         return self.header.filter_area
 
-    def draw_history(self, canvas: Canvas, area: Area) -> Details | None:
-        return self.history.draw(canvas, area, _gutter_px(canvas, area))
-
     def draw_plots(self, canvas: Canvas, history: Area, timeline: Area) -> Steps[Details | None]:
         """Draw the history and the timeline under it, and return a tooltip. There are frames."""
         has_history = self._view.capture.has_frames
         timeline = timeline if has_history else timeline._replace(top=history.top)
-        self.timeline.lay_out(canvas, timeline, _gutter_px(canvas, timeline))
+        yield from self.timeline.lay_out(canvas, timeline, _gutter_px(canvas, timeline))
         yield
-        on_history = self.draw_history(canvas, history) if has_history else None
+        on_history = (
+            self.history.draw(canvas, history, _gutter_px(canvas, history)) if has_history else None
+        )
         yield
         scroll_bar_px = imgui.get_style().window_padding.x - 1
         return (yield from self.timeline.draw(canvas, scroll_bar_px)) or on_history

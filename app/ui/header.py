@@ -7,14 +7,15 @@ from framescope.core.analysis.pace.parts import Part
 from framescope.dear_imgui.library import imgui
 from framescope.layout import tooltips, wording
 from framescope.layout.area import Area
-from framescope.layout.conclusion import Pace, conclude, pace
+from framescope.layout.conclusion import conclude
 from framescope.layout.headline import Headline
 from framescope.layout.tooltips import Details
 from framescope.view.state import ViewState
-from framescope.widgets import header, history, theme
+from framescope.widgets import figures, header, history, theme
 from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
 from framescope.widgets.header import Phrase
+from framescope.widgets.moving import MovingParts
 
 MAX_FILTER_LENGTH = 200
 LEAST_LEGEND_SHARE = 0.02
@@ -28,11 +29,15 @@ class HeaderInput(NamedTuple):
 
 
 class Header:
-    def __init__(self, view: ViewState, buttons: dict[str, Pointer]) -> None:
-        self._view, self._buttons = view, buttons
-        self.filter_area = self._words_area = Area(0, 0, 0, 0)
-        self.phrases: list[Phrase] = []
-        self._legend: list[Phrase] = []
+    def __init__(self, view: ViewState, buttons: dict[str, Pointer], moving: MovingParts) -> None:
+        self._view, self._buttons, self._moving = view, buttons, moving
+        self.filter_area = Area(0, 0, 0, 0)
+        self._phrases: list[Phrase] = []
+
+    @property
+    def words(self) -> str:
+        """All that the last draw() had to say, whether or not there was room."""
+        return " ".join(each.text(self._moving.trail) for each in self._phrases)
 
     def draw(self, canvas: Canvas, area: Area, line: Headline | None) -> HeaderInput:
         view, row = self._view, Buttons(canvas, area, self._buttons)
@@ -42,21 +47,13 @@ class Header:
         self._draw_small_buttons(row, is_roomy=area.width > canvas.px(56))
         is_typing = area.width > canvas.px(36) and self._draw_filter(canvas, row, area.width)
 
-        words = self._words_area = row.area._replace(left=row.area.left + canvas.px(0.3))
-        self.draw_words(canvas, line)
+        words = row.area._replace(left=row.area.left + canvas.px(0.3))
+        self._phrases = self._phrases_of(line) if line and view.capture.has_frames else []
+        header.paint(canvas, words, self._phrases, self._moving)
         pointer, tooltip = canvas.pointer("figures", words), None if view.popup else row.tooltip
-        if pointer.hovered and not pointer.dragging and self.phrases and line:
+        if pointer.hovered and not pointer.dragging and self._phrases and line:
             tooltip = tooltips.of_headline(line, bool(view.selection), view.gpu_is_doubtful)
         return HeaderInput(pointer, tooltip, is_typing)
-
-    def draw_words(self, canvas: Canvas, line: Headline | None, keeps_legend: bool = False) -> None:
-        """Draw the figures and the conclusion, in the room that draw() left for them."""
-        line = line if self._view.capture.has_frames else None
-        if not keeps_legend:
-            self._legend = self._legend_of(line) if line else []
-        self.phrases = self._phrases(line) if line else []
-        with canvas.layer("header", self._words_area) as layer:
-            header.paint(layer, self._words_area, self.phrases)
 
     def _draw_transport(self, row: Buttons) -> None:
         """Draw the buttons at the left, which stop and start things."""
@@ -103,29 +100,26 @@ class Header:
         self.filter_area, self._view.filter = box, typed[:MAX_FILTER_LENGTH]
         return imgui.is_item_active()
 
-    def _phrases(self, line: Headline) -> list[Phrase]:
+    def _phrases_of(self, line: Headline) -> list[Phrase]:
         view, answer = self._view, self._view.analyst.chosen.answer
         if view.selection:
             name = wording.frames(*(view.table.number.item(end) for end in view.selection))
-            shown = Pace(name, line.frame_ns, view.budget_ns)
-        elif view.source.recorder_status().is_enabled:
-            shown = pace(answer, line.frame_ns, view.budget_ns)
-        else:
+            pace = header.selection_phrases(name, view.budget_ns)
+        elif not view.source.recorder_status().is_enabled:
             return [Phrase(0, "Recording is off", theme.ACCENT)]
-        return [
-            *header.pace_phrases(*shown, bool(view.selection)),
-            *header.conclusion_phrases(conclude(answer)),
-            *self._legend,
-        ]
+        elif answer.steps and (rate := figures.step_rate(answer)):
+            pace = header.step_phrases(*rate, answer.steps.typical_ns)
+        else:
+            pace = header.rate_phrases(view.budget_ns)
+        return [*pace, *header.conclusion_phrases(conclude(answer)), *self._legend(line)]
 
-    def _legend_of(self, line: Headline) -> list[Phrase]:
-        view = self._view
-        means_ns = view.analyst.split.split_ns[line.frames].mean(axis=0).tolist()
+    def _legend(self, line: Headline) -> list[Phrase]:
+        means_ns = self._moving.trail.parts_ns
         parts = [
-            (_LEGEND[part], means_ns[part], theme.PART_COLOURS[part])
+            (_LEGEND[part], figures.part_ns(part), theme.PART_COLOURS[part])
             for part in history.STACKED
             if part == Part.WORK or means_ns[part] >= LEAST_LEGEND_SHARE * line.frame_ns
         ]
-        if view.has_gpu_times and line.gpu_ns is not None:
-            parts.insert(1, ("GPU", line.gpu_ns, theme.GPU))
+        if line.gpu_ns is not None and self._view.has_gpu_times:
+            parts.insert(1, ("GPU", figures.gpu_ns, theme.GPU))
         return header.legend_phrases(parts)

@@ -6,7 +6,7 @@ from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import placement
 from framescope.layout.area import Area
-from framescope.layout.conclusion import conclude, pace
+from framescope.layout.conclusion import conclude
 from framescope.layout.headline import Headline, headline
 from framescope.layout.placement import Placement, Spacing, Wishes
 from framescope.layout.tooltips import Details
@@ -14,7 +14,7 @@ from framescope.panes.drawer import Drawer
 from framescope.panes.registry import FIRST_PANE
 from framescope.ui.dashboard import Dashboard
 from framescope.view.state import ViewState
-from framescope.widgets import hud, theme
+from framescope.widgets import figures, hud, theme
 from framescope.widgets.canvas import Canvas
 
 TWO_FRAMES_EM = 56  # a narrower timeline follows one frame
@@ -32,7 +32,11 @@ class OverlayDashboard(Dashboard):
         self._is_grown = False
         self._live_pane = ""  # the pane that was open before the pause
         self._grown_timeline_px = 0.0
-        self._placed: Placement | Area | None = None  # an Area is the HUD's
+        self._is_hud = False
+
+    @property
+    def is_small(self) -> bool:
+        return self._is_hud
 
     def arrange(self, screen: Area) -> Steps[list[Area]]:
         view, em, line = self.view, imgui.get_font_size(), None
@@ -40,31 +44,17 @@ class OverlayDashboard(Dashboard):
         if view.capture.frames:
             yield from view.analyse(may_lag=imgui.is_any_mouse_down())
             line = headline(view.table, view.selection)
+            self.set_headline(line)
             yield
         self._follow_pause(screen, spacing)
         is_cramped = placement.is_too_small(screen, em, self._is_grown)
         if is_cramped and view.mode == "full":
             notices.warn_once("small window", SMALL_WINDOW)
-        if is_cramped or view.mode == "hud":
+        self._is_hud = is_cramped or view.mode == "hud"
+        if self._is_hud:
             self._set_live_frames(screen.width / em)  # for a pause
-            return [self._draw_hud(screen, line)]
+            return [(yield from self._draw_hud(screen, line))]
         return (yield from self._draw_full(screen, spacing, line))
-
-    def arrange_layers(self) -> Steps[None]:
-        view, placed = self.view, self._placed
-        if not placed or not view.analyst.has_chosen:
-            return
-        view.analyst.sketch_split(view.table)
-        line = headline(view.table, None)
-        if isinstance(placed, Area):
-            self._paint_hud(*self.begin_window(HUD, placed), line)
-        else:
-            canvas, _ = self.begin_window(FULL, placed.window)
-            self.frame_panel.header.draw_words(canvas, line, keeps_legend=True)
-            if placed.history:
-                yield
-                self.frame_panel.draw_history(canvas, placed.history)
-        imgui.end()
 
     def _follow_pause(self, screen: Area, spacing: Spacing) -> None:
         """Grow for a pause, and shrink after it. Nothing moves in the middle of a click."""
@@ -94,16 +84,20 @@ class OverlayDashboard(Dashboard):
         chosen_px = round(self.view.settings.timeline_height * screen.height)
         return chosen_px or (self._grown_timeline_px if self._is_grown else 0)
 
-    def _draw_hud(self, screen: Area, line: Headline | None) -> Area:
+    def _draw_hud(self, screen: Area, line: Headline | None) -> Steps[Area]:
         view, settings, em = self.view, self.view.settings, imgui.get_font_size()
         size_em = hud.SLIM_SIZE_EM if screen.height < SLIM_HUD_EM * em else hud.SIZE_EM
         width, height = (round(ems * em) for ems in size_em)
         room_x, room_y = max(1, screen.width - width), max(1, screen.height - height)
         left = round(screen.left + settings.hud_x * room_x)
         top = round(screen.top + settings.hud_y * room_y)
-        area = self._placed = Area(left, top, left + width, top + height)
+        area, contents = Area(left, top, left + width, top + height), line and self._hud_contents()
+        yield
         canvas, inner = self.begin_window(HUD, area)
-        self._paint_hud(canvas, inner, line)
+        if contents:
+            hud.paint(canvas, inner, contents, self.moving)
+        else:
+            canvas.label(inner, "No frames yet", theme.DIM)
         pointer = canvas.pointer("hud", inner)
         if pointer.dragging:
             moved = imgui.get_io().mouse_delta
@@ -119,23 +113,13 @@ class OverlayDashboard(Dashboard):
         imgui.end()
         return area
 
-    def _paint_hud(self, canvas: Canvas, area: Area, line: Headline | None) -> None:
-        with canvas.layer("hud", area.widened(2)) as layer:
-            if line:
-                hud.paint(layer, area, self._hud_contents(line))
-            else:
-                layer.label(area, "No frames yet", theme.DIM)
-
-    def _hud_contents(self, line: Headline) -> hud.Hud:
-        view, analyst = self.view, self.view.analyst
+    def _hud_contents(self) -> hud.Hud:
+        view, answer = self.view, self.view.analyst.chosen.answer
         hitches = text.counted(count, "hitch", "es") if (count := view.hitch_count) else ""
-        found = conclude(analyst.chosen.answer)
-        rate = pace(analyst.chosen.answer, line.frame_ns, view.budget_ns)
-        figures = view.table, analyst.plotted_ns, line, rate, found, view.budget_ns
-        tips = len(view.adviser.advice)
-        return hud.Hud(*figures, view.has_gpu_times, self._hud_status(), hitches, tips)
+        pace = view.table, figures.step_rate(answer), conclude(answer), view.budget_ns
+        return hud.Hud(*pace, view.has_gpu_times, self.status(), hitches, len(view.adviser.advice))
 
-    def _hud_status(self) -> str:
+    def status(self) -> str:
         view = self.view
         if view.is_frozen:
             return f"{view.options.freeze_key.upper()} thaw"
@@ -153,7 +137,7 @@ class OverlayDashboard(Dashboard):
         panel, settings = self.frame_panel, self.view.settings
         has_pane = bool(line and self.drawer.open_pane and (self._is_grown or self._live_pane))
         wishes = Wishes(settings.is_at_bottom, self._is_grown, has_pane, self._timeline_px(screen))
-        placed = self._placed = placement.place(screen, spacing, wishes)
+        placed = placement.place(screen, spacing, wishes)
         if line and placed.timeline:
             self._set_live_frames(placed.timeline.width / spacing.em)
             panel.timeline.is_compact = not self._is_grown

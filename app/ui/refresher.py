@@ -9,13 +9,13 @@ from framescope.dear_imgui.context import ImGuiContext
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
 from framescope.layout.surface import FONT_PX, Surface
-from framescope.renderers.draw_copy import Box, DrawCopy
+from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
 from framescope.ui.dashboard import Dashboard
-from framescope.ui.pacing import REFRESH_S, Pacing
+from framescope.ui.pacing import REFRESH_S, TICK_S, Pacing
+from framescope.ui.ticker import Ticker
 from framescope.view.input_router import InputRouter
 from framescope.view.settings import SettingsFile
-from framescope.widgets.canvas import LAYER
 
 OVERDUE_S = 1 / 2  # after a refresh was due, or last got on, draw() completes it by itself
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
@@ -24,6 +24,20 @@ SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to 
 class _Target(NamedTuple):
     context: ImGuiContext
     renderer: Renderer
+
+
+def _scales(surface: Surface) -> tuple[float, float]:
+    """Return the pixels to each unit of the pointer's coordinates."""
+    (width_px, height_px), (width, height) = surface.pixel_size, surface.window_size
+    return width_px / width, height_px / height
+
+
+class Standing(NamedTuple):
+    """A finished picture, which C can show until there is input, a pause or a new size."""
+
+    paste: Callable[[], bool]  # returns whether it did
+    due_s: float  # when catch_up() has work to do
+    take_off: Callable[[], bool] | None  # after each present, if `paste` covers the game's own
 
 
 class Refresher:
@@ -38,10 +52,12 @@ class Refresher:
         self._made_for = (0, 0)
         self._built_s = self._refreshed_s = self._stepped_s = self._repeat_until_s = 0.0
         self._pacing = Pacing()
+        self._ticker = Ticker(dashboard, self._pacing)
         self._rebuilds_due = self._shown_frame = 0
-        self._is_unseen = self._is_new = False  # rebuilt, and not yet shown; nor prepared
-        self._changed: Box | None = None  # by the last build, unless that was all
-        self._copy = DrawCopy()
+        self._shown_mode = self.view.mode
+        # The picture is not yet shown; not taken by the renderer; and not made quick to paste.
+        self._is_unseen = self._is_new = self._is_unprepared = False
+        self._copy, self._spare_copy = DrawCopy(), DrawCopy()
         self._building: Steps[None] | None = None
         self.input.before_change = self._finish_building
 
@@ -55,7 +71,7 @@ class Refresher:
         router, view = self.input, self.view
         if view.mode == "hidden":
             return not self.is_dormant
-        is_unbuilt = self._rebuilds_due or self._surface is None
+        is_unbuilt = self._rebuilds_due or self._surface is None or view.mode != self._shown_mode
         return bool(router.events or router.changed or view.is_stale or is_unbuilt)
 
     @property
@@ -71,8 +87,22 @@ class Refresher:
         return real_time.perf_counter() >= self._overdue_s
 
     @property
+    def _is_on_history(self) -> bool:
+        """Whether the pointer can pick a frame. The bars must then be the capture's."""
+        router, surface = self.input, self._surface
+        if not (router.has_pointer and router.pointer and surface) or self.dashboard.is_small:
+            return False
+        (x, y), (scale_x, scale_y) = router.pointer, _scales(surface)
+        return self.dashboard.frame_panel.history.area.contains(x * scale_x, y * scale_y)
+
+    @property
     def _period_s(self) -> float:
-        return self._pacing.refresh_period_s(is_in_use=self.input.has_pointer or self.view.paused)
+        if self.view.paused:
+            return self._pacing.period_s(is_in_use=True)
+        if not self.input.has_pointer:
+            return self._pacing.period_s(is_in_use=False)
+        # There, refreshes stand in for ticks.
+        return TICK_S / 2 if self._is_on_history else self._pacing.period_s(is_in_use=True)
 
     @property
     def _overdue_s(self) -> float:
@@ -85,76 +115,87 @@ class Refresher:
         self._refreshed_s = self._stepped_s = self._repeat_until_s = 0.0
 
     @property
-    def _is_tick_due(self) -> bool:
-        """Whether to tick. Under the pointer, all that it can act on must be of one capture."""
-        view = self.view
-        is_behind = self._shown_frame != view.source.frame_count and not view.paused
-        is_free = not (
-            self.input.has_pointer or self.input.is_typing or view.popup or view.is_stale
-        )
-        return is_behind and is_free and view.is_over_game and not self._is_new
+    def _due_s(self) -> float:
+        if self._building or self._is_unprepared or self.view.adviser.is_looking:
+            return 0.0
+        return min(self._ticker.due_s, self._refreshed_s + self._period_s)
 
     @property
     def wants_catching_up(self) -> bool:
-        if self.view.mode == "hidden":
-            return self._building is not None
-        now_s = real_time.perf_counter()
-        if now_s - self._refreshed_s < self._period_s and not (
-            now_s >= self._pacing.tick_at_s and self._is_tick_due
-        ):
-            return self._building is not None
-        is_idle = not (self._rebuilds_due or self.input.events or self._is_unseen)
+        if self._building:
+            return True
+        is_idle = not (self._rebuilds_due or self.input.events or self._is_new)
         is_showing = bool(self._target and self._surface) and self.view.mode != "hidden"
-        return (is_showing and is_idle) or self._building is not None
+        return is_idle and is_showing and real_time.perf_counter() >= self._due_s
+
+    def standing(self) -> Standing | None:
+        """Return the picture, if it needs no draw() for now."""
+        if not self._target or self._is_new or self.view.source.held or self.is_unsettled:
+            return None
+        renderer = self._target.renderer
+        if self.view.mode == "hidden" or not (paste := renderer.paster()):
+            return None
+        self._is_unseen = False
+        return Standing(paste, self._due_s, renderer.take_off)
 
     def catch_up(self) -> None:
-        """Do a part of the next refresh, ahead of draw().
+        """Tick, or do a part of the next refresh, ahead of draw().
 
         Just after a present, the game's frame limiter or vsync absorbs the time that this takes.
         Just before one, it would make that frame late.
         """
-        assert self._target and self._surface
-        (context, renderer), began_s = self._target, real_time.perf_counter()
-        pacing, frame_s = self._pacing, self.view.source.typical_frame_ns / 1e9
-        if not self._building:
-            pacing.begin(began_s, began_s - self._refreshed_s < self._period_s, frame_s)
-        self._stepped_s, until_s = began_s, began_s + pacing.step_s
-        with context:
-            steps = self._building or (
-                self._tick() if pacing.is_tick else self._rebuild(context, self._surface, True)
-            )
+        if not (self._target and self._surface):
+            return
+        view, ticker, now_s = self.view, self._ticker, real_time.perf_counter()
+        if now_s >= ticker.due_s:
+            self._tick(now_s)
+            if view.source.typical_frame_ns < TICK_S / 3 * 1e9:
+                return  # the next frame has no tick
+        self._work(self._target, self._surface)
+
+    def _tick(self, now_s: float) -> None:
+        source, ticker = self.view.source, self._ticker
+        if source.held or not ticker.patch:
+            ticker.stop()
+            return
+        ticker.tick(now_s)
+        self._shown_frame = source.frame_count
+        if self._target and not self._is_new:
+            self._is_unprepared |= not self._target.renderer.patch(self._copy.data, ticker.patch)
+
+    def _work(self, target: _Target, surface: Surface) -> None:
+        pacing, period_s, began_s = self._pacing, self._period_s, real_time.perf_counter()
+        until_s = began_s + pacing.step_s(self.view.source.typical_frame_ns / 1e9, period_s)
+        if self._building or began_s >= self._refreshed_s + period_s:
+            self._build_until(until_s, target, surface)
+            self._stepped_s = began_s
+            pacing.spent_s += real_time.perf_counter() - began_s
+            if not self._building:
+                pacing.end(self.dashboard.is_small)
+        elif self._is_unprepared:
+            with target.context:
+                self._prepare(target.renderer)
+        elif (adviser := self.view.adviser).is_looking:
+            count = len(adviser.advice)
+            adviser.advance()
+            while adviser.is_looking and real_time.perf_counter() < until_s:
+                adviser.advance()
+            if len(adviser.advice) != count:
+                pacing.hurry()
+
+    def _build_until(self, until_s: float, target: _Target, surface: Surface) -> None:
+        with target.context:
+            steps = self._building or self._rebuild(target.context, surface, True)
             self._building = None  # it stays so if a step fails
             for _ in steps:
                 if real_time.perf_counter() >= until_s:
                     self._building = steps
-                    break
-            else:
-                self._prepare(renderer)
-        pacing.spent_s += real_time.perf_counter() - began_s
-        if not self._building:
-            pacing.end(self.view.mode)
+                    return
+            self._prepare(target.renderer)
 
     def _prepare(self, renderer: Renderer) -> None:
-        data, changed = self._copy.data, self._changed
-        if self._is_new:
-            is_taken = renderer.prepare_part(data, changed) if changed else renderer.prepare(data)
-            self._is_new = not is_taken
-
-    def _tick(self) -> Steps[None]:
-        """Renew the layers of the picture, and keep the rest of it."""
-        self.view.sync(refresh=True)
-        self._shown_frame, atlas = self.view.source.frame_count, imgui.get_io().fonts
-        texture = atlas.tex_data.unique_id
-        yield
-        imgui.new_frame()
-        yield from self.dashboard.draw_layers()
-        imgui.render()
-        is_same_atlas = atlas.tex_data.unique_id == texture  # or the kept text would be garbled
-        self._changed = self._copy.renew(imgui.get_draw_data(), LAYER) if is_same_atlas else None
-        if self._changed:
-            self._is_unseen, self._is_new, self._repeat_until_s = True, True, 0.0
-        else:
-            self.input.changed = True
+        is_taken = renderer.prepare(self._copy.data)
+        self._is_new, self._is_unprepared = self._is_new and not is_taken, False
 
     def _finish_building(self) -> None:
         steps, self._building = self._building, None
@@ -170,7 +211,7 @@ class Refresher:
         return (
             real_time.perf_counter() < self._repeat_until_s
             and not has_changed
-            and view.mode != "hidden"
+            and view.mode == self._shown_mode != "hidden"
         )
 
     def repeat(self, surface: Surface) -> bool:
@@ -190,6 +231,7 @@ class Refresher:
             router.changed = True
         if view.mode == "hidden" or not surface.is_drawable:
             router.areas, self._surface = [], None
+            self._ticker.stop()
             return
 
         if self._target and not self._target.renderer.is_usable():
@@ -204,12 +246,18 @@ class Refresher:
                 self.dashboard.is_square = self._target.renderer.is_software
                 imgui.get_style().anti_aliased_fill = not self.dashboard.is_square
                 imgui.get_style().anti_aliased_lines = not self.dashboard.is_square
+            self.dashboard.moving.forget_atlas()
             self._surface = None
         context, renderer = self._target
 
         router.repeat_keys()
         router.sync_pointer()
-        if router.events or router.changed or surface != self._surface:
+        if (
+            router.events
+            or router.changed
+            or surface != self._surface
+            or view.mode != self._shown_mode
+        ):
             # ImGui takes one press or release a frame from its queue.
             self._rebuilds_due = max(self._rebuilds_due, SETTLE_REBUILDS) + len(router.events) // 2
         # A press must find under the pointer what was there when it was made.
@@ -218,7 +266,10 @@ class Refresher:
             self._finish_building()
         with context:
             if must_rebuild:
+                is_due = real_time.perf_counter() >= self._refreshed_s + self._period_s
+                is_behind = self._ticker.has_moved or (is_due and not router.has_queued_press)
                 refresh = is_overdue or not self._refreshed_s or not len(view.capture.frames)
+                refresh = refresh or (is_behind and self._is_on_history)
                 finish(self._rebuild(context, surface, refresh))
             renderer.render(self._copy.data, self._is_new)
         router.sync_pointer()
@@ -234,9 +285,7 @@ class Refresher:
             context.load_fallback_fonts()
 
         # ImGui works in real pixels, so that text is sharp at fractional scales too.
-        scale_x, scale_y = (
-            px / size for px, size in zip(surface.pixel_size, surface.window_size, strict=True)
-        )
+        scale_x, scale_y = _scales(surface)
         events = [router.events.popleft() for _ in range(len(router.events))]
         context.feed(events, scale_x, scale_y)
         io = imgui.get_io()
@@ -247,16 +296,22 @@ class Refresher:
         style.font_size_base = surface.scaled_font_px(self.view.settings.text_percent)
         style.mouse_cursor_scale = surface.font_px / FONT_PX
         self._surface, self._built_s, router.changed = surface, now_s, False
-        self._rebuilds_due = max(0, self._rebuilds_due - 1)
+        self._rebuilds_due, self._shown_mode = max(0, self._rebuilds_due - 1), self.view.mode
+        may_move = self._ticker.is_possible and not (self.view.paused or self._is_on_history)
         yield
 
         imgui.new_frame()
-        areas = yield from self.dashboard.draw()
+        areas = yield from self.dashboard.draw(may_move)
         yield
         imgui.render()
-        self._copy.take(imgui.get_draw_data())
-        self._changed = None
-        self._is_unseen, self._is_new, self._repeat_until_s = True, True, 0.0
+        self._spare_copy.take(imgui.get_draw_data())
+        yield
+        self._copy, self._spare_copy = self._spare_copy, self._copy
+        self._is_unseen = self._is_new = self._is_unprepared = True
+        self._repeat_until_s, now_s = 0.0, real_time.perf_counter()
+        self._ticker.adopt(self._copy, now_s)
+        if self._shown_frame != self.view.source.frame_count or not refresh:
+            self._tick(now_s)
         router.is_typing = self.dashboard.is_typing
         if not router.is_dragging:
             self._settings.save()
@@ -279,5 +334,6 @@ class Refresher:
     def abandon(self) -> None:
         """Forget a target that is gone: ImGui refuses to destroy a context with a live renderer."""
         self._target = self._building = None
+        self._ticker.stop()
         self.input.areas, self.input.is_typing = [], False
         self.input.release_all()

@@ -19,7 +19,7 @@ FIRST_NS = 1_000_000_000  # after start-up
 SOONEST_NS, LATEST_NS = 4_000_000_000, 16_000_000_000  # between looks: later while nothing changes
 MOST_FRAMES, MOST_SPANS, MOST_NS = 90, 6_000, 2_000_000_000  # that are looked at closely
 MOST_NEW_HITCHES = 4  # that one look explains
-# A refresh may be completed at once, as for a click, so a look is spread over many refreshes.
+# A refresh may be completed at once, as for a click, so it takes only a turn of a look.
 TURN_S = 0.001
 _ENDED = object()
 
@@ -49,10 +49,18 @@ class Adviser:
         while self._look and spent_s <= TURN_S:
             yield
             began_s = real_time.perf_counter()
-            if next(self._look, _ENDED) is _ENDED:
-                self._look = None
+            self.advance()
             spent_s += real_time.perf_counter() - began_s
         yield
+
+    @property
+    def is_looking(self) -> bool:
+        return self._look is not None
+
+    def advance(self) -> None:
+        """Take the next step of the look that is under way."""
+        if self._look and next(self._look, _ENDED) is _ENDED:
+            self._look = None
 
     def _looking(self, capture: Capture) -> Iterator[None]:
         typical = yield from Breakdown.in_steps(capture, _newest_typical(capture))

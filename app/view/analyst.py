@@ -4,8 +4,6 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from framescope.core.analysis.answer.answer import Answer, answer
 from framescope.core.analysis.calls import lines
 from framescope.core.analysis.calls.lines import LineTime
@@ -87,7 +85,6 @@ class Analyst:
 
     def __init__(self) -> None:
         self.split = RollingSplit()
-        self.plotted_ns = self.split.split_ns  # the split as the history shows it
         self.chosen: Findings  # of the selection; else of the newest frames, or of a whole file
         self.nearby: Findings  # of the frames around those in view
         self.shares = MutedShares()
@@ -104,26 +101,6 @@ class Analyst:
         if table is not self._split_of:
             yield from self.split.update(capture, table)
             self._split_of = table
-        self.plotted_ns = self.split.split_ns
-
-    def sketch_split(self, table: FrameTable) -> None:
-        """Set `plotted_ns` cheaply, for a history that has moved on since update_split().
-
-        Until the next update, a new frame's waits divide as those of the last known one.
-        """
-        assert self._split_of
-        known_ns = self.split.split_ns
-        kept_ns = known_ns[int(self._split_of.start_ns.searchsorted(table.start_ns[0])) :]
-        new = slice(len(kept_ns), None)
-        last_ns = known_ns[-1].tolist()
-        new_ns = np.zeros((len(table.number[new]), len(Part)), np.int64)
-        present_share = last_ns[Part.PRESENT] / max(1, last_ns[Part.PRESENT] + last_ns[Part.IDLE])
-        new_ns[:, Part.PRESENT] = table.wait_ns[new] * present_share
-        new_ns[:, Part.IDLE] = table.wait_ns[new] - new_ns[:, Part.PRESENT]
-        new_ns[:, max((Part.BLOCKED, Part.GIL), key=last_ns.__getitem__)] = table.blocked_ns[new]
-        new_ns[:, Part.OVERLAY] = table.overlay_ns[new]
-        new_ns[:, Part.WORK] = table.duration_ns[new] - new_ns.sum(axis=1)
-        self.plotted_ns = np.concatenate((kept_ns, new_ns))
 
     def update_chosen(
         self,

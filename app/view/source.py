@@ -3,12 +3,15 @@
 Only captures and plain values cross these two protocols, so the other end may be another process.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from framescope.core.model.capture import Capture
 from framescope.core.model.conditions import TraceState, Trigger
 from framescope.core.model.frames import Frame
+from framescope.core.model.sites import Sites
+
+_T = TypeVar("_T")
 
 
 class News(NamedTuple):
@@ -131,3 +134,11 @@ class CaptureSource(Protocol):
 
     def take_fired_trigger(self) -> bool:
         """Return True, once, if a trigger began this pause. Its frame is the last of `held`."""
+
+
+@runtime_checkable
+class NearSource(Protocol):
+    """A CaptureSource in the game's own process, whose frames can be read without a copy."""
+
+    def read_history(self, reader: Callable[[bytes, Sequence[Frame], Sites], _T]) -> _T:
+        """Return `reader(summaries, frames, sites)`, which must not keep `frames`."""

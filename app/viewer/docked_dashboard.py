@@ -53,6 +53,7 @@ class DockedDashboard(Dashboard):
         panes, view.has_source_beside = list(tabs.values()), self._dock.is_wide
         if line:
             yield from view.analyse(may_lag=imgui.is_any_mouse_down())
+            self.set_headline(line)
             yield from self.frame_panel.timeline.prepare()
         bar_px = imgui.get_frame_height() + 2 * imgui.get_style().window_padding.x
         self._draw_file_bar(window._replace(bottom=bar_px))

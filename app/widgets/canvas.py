@@ -1,8 +1,6 @@
 """Painting on the current ImGui window. Text goes straight to the draw list, where `##` and `%`
 mean nothing."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from framescope.core.analysis.frames.frame_table import Floats
@@ -11,8 +9,6 @@ from framescope.layout.area import Area
 from framescope.widgets import quads, theme
 from framescope.widgets.quads import Colours
 
-LAYER = "framescope layer"  # in the name of each of its windows
-_LAYER_FLAGS = imgui.WindowFlags_.no_inputs | imgui.WindowFlags_.no_decoration
 LINE_EM = 1.1  # in a paragraph
 _MAX_CACHED_WIDTHS = 8192
 
@@ -134,16 +130,6 @@ class Canvas:
         colour: Colours | int,
     ) -> None:
         quads.add(self.list, (left, top, right, bottom, colour))
-
-    @contextlib.contextmanager
-    def layer(self, name: str, area: Area) -> Iterator["Canvas"]:
-        """Give a canvas over `area` whose picture can be renewed alone. It takes no input."""
-        imgui.set_cursor_screen_pos(area.top_left)
-        imgui.begin_child(
-            f"{LAYER} {name}", (max(1, area.width), max(1, area.height)), 0, _LAYER_FLAGS
-        )
-        yield Canvas(self.lettering)
-        imgui.end_child()
 
     def pointer(self, name: str, area: Area) -> Pointer:
         """Make `area` take the pointer, and return what the pointer does there."""

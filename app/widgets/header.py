@@ -6,8 +6,10 @@ from typing import NamedTuple
 from framescope.core import text
 from framescope.layout.area import Area
 from framescope.layout.conclusion import Conclusion
-from framescope.widgets import theme
+from framescope.layout.trail import Trail
+from framescope.widgets import figures, theme
 from framescope.widgets.canvas import Canvas
+from framescope.widgets.moving import MovingParts, Reading
 
 
 class Phrase(NamedTuple):
@@ -16,13 +18,31 @@ class Phrase(NamedTuple):
     colour: int
     gap_em: float = 0.35  # after it
     swatch: int = 0  # the colour of a square before it, which sets it at the right
+    figure: Reading | None = None  # after the words
+
+    def text(self, trail: Trail) -> str:
+        figure, _ = self.figure(trail) if self.figure else ("", 0)
+        return self.words + figure
 
 
-def pace_phrases(name: str, frame_ns: float, budget_ns: int, is_selection: bool) -> list[Phrase]:
-    """`name` is the frame rate, or says which frames are selected."""
-    colour = theme.budget_colour(frame_ns, budget_ns, theme.TEXT)
-    took = Phrase(4, f"{text.milliseconds(frame_ns)} ms", colour if is_selection else theme.DIM, 1)
-    return [Phrase(0, name, theme.ACCENT if is_selection else colour, 0.7), took]
+def rate_phrases(budget_ns: int) -> list[Phrase]:
+    took = figures.milliseconds(figures.frame_ns, theme.DIM, " ms")
+    return [
+        Phrase(0, "", 0, 0.7, figure=figures.frame_rate(budget_ns)),
+        Phrase(4, "", 0, 1, figure=took),
+    ]
+
+
+def step_phrases(rate: str, colour: int, step_ns: float) -> list[Phrase]:
+    return [
+        Phrase(0, rate, colour, 0.7),
+        Phrase(4, f"{text.milliseconds(step_ns)} ms", theme.DIM, 1),
+    ]
+
+
+def selection_phrases(name: str, budget_ns: int) -> list[Phrase]:
+    took = figures.milliseconds(figures.frame_ns, theme.TEXT, " ms", budget_ns)
+    return [Phrase(0, name, theme.ACCENT, 0.7), Phrase(4, "", 0, 1, figure=took)]
 
 
 def conclusion_phrases(found: Conclusion) -> list[Phrase]:
@@ -34,32 +54,43 @@ def conclusion_phrases(found: Conclusion) -> list[Phrase]:
     ]
 
 
-def legend_phrases(parts: Sequence[tuple[str, float, int]]) -> list[Phrase]:
+def legend_phrases(parts: Sequence[tuple[str, figures.Time, int]]) -> list[Phrase]:
     """`parts` are names with their times and colours, the most telling first."""
     return [
         Phrase(
-            5 if not index else 6 + index, f"{name} {text.milliseconds(ns)}", theme.DIM, 0.8, colour
+            6 + index if index else 5,
+            f"{name} ",
+            theme.DIM,
+            0.8,
+            colour,
+            figures.milliseconds(time, theme.DIM),
         )
-        for index, (name, ns, colour) in enumerate(parts)
+        for index, (name, time, colour) in enumerate(parts)
     ]
 
 
-def paint(canvas: Canvas, area: Area, phrases: Sequence[Phrase]) -> None:
+def paint(canvas: Canvas, area: Area, phrases: Sequence[Phrase], moving: MovingParts) -> None:
     """Paint as many of `phrases` as fit."""
     swatch_px = canvas.px(0.95)
     widths = {
-        each: canvas.width(each.words) + canvas.px(each.gap_em) + (swatch_px if each.swatch else 0)
+        each: canvas.width(each.text(moving.trail))
+        + canvas.px(each.gap_em)
+        + (swatch_px if each.swatch else 0)
         for each in phrases
     }
     while len(widths) > 1 and sum(widths.values()) > area.width:
-        del widths[max(widths)]
+        del widths[max(widths, key=lambda each: each.rank)]
     x = area.left
     right = area.right - sum(width for each, width in widths.items() if each.swatch)
     for phrase, width in widths.items():
         if phrase.swatch:
             canvas.swatch(area._replace(left=right), phrase.swatch)
-            canvas.text(right + swatch_px, area.top, area.height, phrase.words, phrase.colour)
-            right += width
+            left, right = right + swatch_px, right + width
         else:
-            canvas.label(area._replace(left=x), phrase.words, phrase.colour)
-            x += width
+            left, x = x, x + width
+        if phrase.words:
+            canvas.label(area._replace(left=left), phrase.words, phrase.colour)
+        if phrase.figure:
+            moving.figure(
+                canvas, area._replace(left=left + canvas.width(phrase.words)), phrase.figure
+            )

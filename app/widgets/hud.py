@@ -3,24 +3,32 @@
 from typing import NamedTuple
 
 from framescope.core import text
-from framescope.core.analysis.frames.frame_table import FrameTable, Ints
-from framescope.core.analysis.pace.parts import Part
+from framescope.core.analysis.frames.frame_table import FrameTable
 from framescope.layout.area import Area
-from framescope.layout.conclusion import Conclusion, Pace
-from framescope.layout.headline import Headline
-from framescope.widgets import history, theme
+from framescope.layout.conclusion import Conclusion
+from framescope.widgets import figures, history, theme
 from framescope.widgets.canvas import Canvas
+from framescope.widgets.moving import MovingParts
 
 SIZE_EM, SLIM_SIZE_EM = (18.5, 6.6), (14.5, 3.7)  # the slim one has only the words
 ROW_EM = 1.3
 FRAMES = 90
 
 
+class _Gauge(NamedTuple):
+    name: str
+    time: figures.Time
+    colour: int
+
+
+_CPU = _Gauge("CPU", figures.running_ns, theme.WORK)
+_GPU = _Gauge("GPU", figures.gpu_ns, theme.GPU)
+_FRAME = _Gauge("Frame", figures.frame_ns, theme.DIM)
+
+
 class Hud(NamedTuple):
     table: FrameTable
-    split_ns: Ints
-    line: Headline
-    pace: Pace
+    step_rate: tuple[str, int] | None  # and its colour, in place of the frame rate
     conclusion: Conclusion
     budget_ns: int
     has_gpu_times: bool
@@ -29,12 +37,14 @@ class Hud(NamedTuple):
     tips: int = 0
 
 
-def paint(canvas: Canvas, area: Area, hud: Hud) -> None:
+def paint(canvas: Canvas, area: Area, hud: Hud, moving: MovingParts) -> None:
     row_px, space, found = canvas.px(ROW_EM), canvas.px(0.45), hud.conclusion
     first, rest = area.split_top(row_px, 2)
     middle, last = rest.split_top(rest.height - row_px - 2, 2)
-    colour = theme.budget_colour(hud.pace.turn_ns, hud.pace.budget_ns, theme.TEXT)
-    x = canvas.text(first.left, first.top, row_px, hud.pace.rate, colour) + space
+    if hud.step_rate:
+        x = canvas.text(first.left, first.top, row_px, *hud.step_rate) + space
+    else:
+        x = first.left + moving.figure(canvas, first, figures.frame_rate(hud.budget_ns)) + space
     verdict = [(found.verdict, theme.GOOD if found.is_on_time else theme.WARN)]
     _paint_row(canvas, first._replace(left=x), verdict, (hud.status, theme.FAINT))
     if hud.tips:
@@ -49,14 +59,10 @@ def paint(canvas: Canvas, area: Area, hud: Hud) -> None:
         return
     gauges, plot = middle.split_left(round(0.52 * middle.width), space)
     upper, lower = gauges.split_top(gauges.height // 2, 0)
-    running_ns = hud.split_ns[hud.line.frames][:, [Part.WORK, Part.GC]].sum(axis=1).mean()
-    _paint_gauge(canvas, upper, "CPU", running_ns, hud.budget_ns, theme.WORK)
-    if hud.has_gpu_times and hud.line.gpu_ns is not None:
-        _paint_gauge(canvas, lower, "GPU", hud.line.gpu_ns, hud.budget_ns, theme.GPU)
-    else:
-        _paint_gauge(canvas, lower, "Frame", hud.line.frame_ns, hud.budget_ns, theme.DIM)
-    recent = FrameTable(*(column[-FRAMES:] for column in hud.table))
-    history.paint(canvas, plot, recent, hud.split_ns[-FRAMES:], hud.budget_ns, with_gpu=False)
+    has_gpu = hud.has_gpu_times and moving.trail.gpu_ns is not None
+    for row, gauge in ((upper, _CPU), (lower, _GPU if has_gpu else _FRAME)):
+        _paint_gauge(canvas, row, gauge, hud.budget_ns, moving)
+    history.paint(canvas, history.Plot(plot, hud.budget_ns, False, FRAMES), hud.table, moving)
 
 
 def _paint_row(
@@ -75,15 +81,15 @@ def _paint_row(
 
 
 def _paint_gauge(
-    canvas: Canvas, row: Area, name: str, time_ns: float, budget_ns: int, colour: int
+    canvas: Canvas, row: Area, gauge: _Gauge, budget_ns: int, moving: MovingParts
 ) -> None:
     """Paint a bar that is full at the budget."""
-    figure = text.milliseconds(time_ns)
+    name, time, colour = gauge
     canvas.text(row.left, row.top, row.height, name, theme.DIM)
-    figure_colour = theme.budget_colour(time_ns, budget_ns, theme.TEXT)
-    canvas.text(row.right - canvas.width(figure), row.top, row.height, figure, figure_colour)
+    moving.figure(
+        canvas, row, figures.milliseconds(time, theme.TEXT, "", budget_ns), is_at_right=True
+    )
     top = round((row.top + row.bottom) / 2 - 0.2 * canvas.em)
     well = Area(row.left + canvas.px(2.8), top, row.right - canvas.px(2.4), top + canvas.px(0.45))
     canvas.fill(well, theme.LINE)
-    length = max(1, round(well.width * min(1.0, time_ns / max(1, budget_ns))))
-    canvas.fill(well._replace(right=well.left + length), colour)
+    moving.gauge(canvas, well, lambda trail: (time(trail) or 0) / max(1, budget_ns), colour)

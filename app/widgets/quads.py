@@ -1,6 +1,6 @@
 """Rectangles written straight into a draw list: 16 times faster than a call for each."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,18 @@ _CORNERS = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 
 def add(draw_list: imgui.ImDrawList, quads: Quads) -> None:
     lefts, *_ = quads
-    if not (count := len(lefts)):
-        return
+    if count := len(lefts):
+        _add(draw_list, count, quads)
+
+
+def add_empty(draw_list: imgui.ImDrawList, count: int) -> int:
+    """Add quads that draw nothing, for C to write over. Returns the place of their first vertex."""
+    first = len(draw_list.vtx_buffer)
+    _add(draw_list, count, (0, 0, 0, 0, 0))
+    return first
+
+
+def _add(draw_list: imgui.ImDrawList, count: int, quads: Any) -> None:
     draw_list.prim_reserve(6 * count, 4 * count)
     vertices, indices = draw_list.vtx_buffer, draw_list.idx_buffer
     base, white = draw_list._vtx_current_idx, imgui.get_font_tex_uv_white_pixel()

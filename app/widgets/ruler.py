@@ -79,10 +79,7 @@ def paint_frames(
             face = Area(left, area.top, right, area.bottom - 1)
             frame = capture.frames[position]
             if x := _letter_frame(canvas, face, frame, budget_ns_of(capture, frame)):
-                parts_ns, unsure_ns = (
-                    split.split_ns[position].tolist(),
-                    split.unsure_ns.item(position),
-                )
+                parts_ns, unsure_ns = split.split_ns[position].tolist(), split.unsure_ns(position)
                 verdict = wording.VERDICTS[judged(capture, frame, parts_ns, unsure_ns)]
                 canvas.label(face._replace(left=x), verdict, theme.DIM)
     lines_px = np.array([x for x in edges_px if area.left < x < area.right - 1])

@@ -40,8 +40,22 @@
 #define OF_BLOCK_COUNTS 10
 #define FIELDS_OF_BLOCK 11
 #define OF_TRACK_NUMBER 0
+#define OF_TRACK_NAME 1
+#define OF_TRACK_KIND 2
+#define OF_TRACK_WARNING 3
+#define OF_TRACK_NOTE 4
+#define FIELDS_OF_TRACK 5
+#define OF_OPEN_START_NS 0
+#define OF_OPEN_SITE 1
+#define OF_OPEN_DEPTH 2
+#define OF_OPEN_TAGS 3
+#define OF_OPEN_TOKEN 4
+#define OF_OPEN_FROM_BEGIN 5
+#define FIELDS_OF_OPEN 6
 #define SUMMARY_BYTES 88
 #define BUDGET_COLUMN "budget_ns"
+#define TRACK_KIND_GPU 1
+#define GPU_STATUS_READY 1
 #define GPU_STATUS_PENDING 4
 
 /* model/capture.py */
@@ -95,6 +109,17 @@
 #define OWNER_GAME 0
 #define OWNER_LIBRARY 1
 #define OWNER_FRAMESCOPE 2
+
+/* analysis/pace */
+#define PART_WORK 0
+#define PART_GC 1
+#define PART_GIL 2
+#define PART_BLOCKED 3
+#define PART_PRESENT 4
+#define PART_IDLE 5
+#define PART_OVERLAY 6
+#define PARTS 7
+#define POOLED_FRAMES 150
 
 /* Count */
 #define DRAW_CALLS 0

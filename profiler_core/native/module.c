@@ -12,7 +12,14 @@ static PyMethodDef functions[] = {
     {"longest_ns", longest_ns, METH_VARARGS, NULL},
     {"flatten", flatten, METH_O, NULL},
     {"scan_pixels", scan_pixels, METH_VARARGS, NULL},
-    {"cover_pixels", cover_pixels, METH_VARARGS, NULL},
+    {"split_frames", split_frames, METH_VARARGS, NULL},
+    {"roll_split", roll_split, METH_VARARGS, NULL},
+    {"recent_means", recent_means, METH_VARARGS, NULL},
+    {"rasterise", rasterise, METH_VARARGS, NULL},
+    {"vertex_bounds", vertex_bounds, METH_VARARGS, NULL},
+    {"write_box", write_box, METH_VARARGS, NULL},
+    {"write_figure", write_figure, METH_VARARGS, NULL},
+    {"write_history", write_history, METH_VARARGS, NULL},
     {"shrink_pixels", shrink_pixels, METH_VARARGS, NULL},
     {"merge_boxes", merge_boxes, METH_VARARGS, NULL},
     {"sort_rows", sort_rows, METH_VARARGS, NULL},
@@ -58,7 +65,7 @@ PyMODINIT_FUNC PyInit__native(void)
         &TracerType,        &SamplerType,        &StampsType,
         &CollectorType,     &SettlerType,        &CourierType,
         &CountedMethodType, &GlExposuresType,
-        &CountedType,       &GlPasteType,
+        &CountedType,       &GlPasteType,        &CoverType,
     };
     PyObject *module = PyModule_Create(&definition);
     for (size_t index = 0; module && index < sizeof(types) / sizeof(*types); index++) {

@@ -180,9 +180,19 @@ PyObject *watch_endings(PyObject *module, PyObject *callback);
 PyObject *unwatch_endings(PyObject *module, PyObject *ignored);
 PyObject *end_as_asked(PyObject *module, PyObject *ignored);
 
+/* split/ */
+PyObject *split_frames(PyObject *module, PyObject *args);
+PyObject *roll_split(PyObject *module, PyObject *args);
+PyObject *recent_means(PyObject *module, PyObject *args);
+
 /* draw/ */
 extern PyTypeObject GlExposuresType;
-PyObject *cover_pixels(PyObject *module, PyObject *args);
+extern PyTypeObject CoverType;
+PyObject *rasterise(PyObject *module, PyObject *args);
+PyObject *vertex_bounds(PyObject *module, PyObject *args);
+PyObject *write_box(PyObject *module, PyObject *args);
+PyObject *write_figure(PyObject *module, PyObject *args);
+PyObject *write_history(PyObject *module, PyObject *args);
 PyObject *shrink_pixels(PyObject *module, PyObject *args);
 PyObject *sort_rows(PyObject *module, PyObject *args);
 PyObject *merge_boxes(PyObject *module, PyObject *args);

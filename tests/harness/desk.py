@@ -30,9 +30,11 @@ class Desk:
 
     def catch_up(self):
         """A whole refresh, as a host makes one after its presents."""
-        self.refresher.refresh()
-        self.refresher.catch_up()
-        wait_until(lambda: not self.refresher._building, step=self.refresher.catch_up)
+        refresher = self.refresher
+        refresher.refresh()
+        wait_until(
+            lambda: refresher._refreshed_s and not refresher._building, step=refresher.catch_up
+        )
 
     def draw_unseen(self):
         """Quick, since a software driver has no pixels to fill."""

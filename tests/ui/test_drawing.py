@@ -151,8 +151,9 @@ def test_a_refresh_in_steps_keeps_the_old_picture_until_it_is_whole(desk, play, 
     old = desk.picture()
     play(3)
     monkeypatch.setattr(pacing, "FRAME_SHARE", 0)
-    monkeypatch.setattr(pacing, "LONGEST_S", math.inf)
+    monkeypatch.setattr(pacing, "PERIOD_SHARE", math.inf)
     monkeypatch.setattr(refresher, "OVERDUE_S", math.inf)
+    desk.refresher._ticker.stop()
     desk.refresher.refresh()
     desk.refresher.catch_up()
     steps = 1

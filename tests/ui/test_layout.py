@@ -5,21 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from OpenGL import GL
 
 from framescope.core.model.conditions import TraceState
 from framescope.core.model.sites import Kind
 from framescope.core.tracing.tracer import Tracer
 from framescope.layout.time_scale import TimeScale
-from framescope.ui import refresher
 from framescope.widgets.table import Line, _indented
-from harness.windows import pixels
 
 TABS = ("summary", "hitches", "flame", "statistics")
 
 
 def words(desk):
-    return " ".join(each.words for each in desk.dashboard.frame_panel.header.phrases)
+    return desk.dashboard.frame_panel.header.words
 
 
 def scene_of(desk):
@@ -182,23 +179,6 @@ def test_a_tiny_window_has_the_hud_until_it_is_paused(play, open_desk):
     assert hud.width * hud.height < 0.2 * 320 * 180
     desk.click(centre(hud))
     assert desk.view.paused and desk.bar("update")
-
-
-def test_a_tick_moves_the_history_and_keeps_the_timeline(desk, play, monkeypatch):
-    monkeypatch.setattr(refresher, "OVERDUE_S", 1e9)
-    before, scene, area = desk.picture(), scene_of(desk), desk.dashboard.frame_panel.history.area
-    play(7)
-    monkeypatch.setattr(desk.refresher._pacing, "refresh_period_s", lambda **_: 1e9)
-    while desk.refresher.wants_catching_up:
-        desk.refresher.catch_up()
-    GL.glClear(GL.GL_COLOR_BUFFER_BIT)
-    desk.refresher.draw(desk.surface, None)
-    after, edge = pixels(*desk.surface.pixel_size), round(area.bottom) + 3
-    assert scene_of(desk) is scene and np.abs(after - before)[edge:].max() <= 3
-    assert (
-        np.abs(after - before)[:edge].max() > 99
-        and np.abs(after - desk.picture())[round(area.top) : edge].max() <= 3
-    )
 
 
 def test_deep_lines_keep_their_indentation_and_room_for_their_names():

@@ -28,8 +28,7 @@ class NonGlWindow(SdlWindow):
     def __init__(self, sdl: Sdl, handle: int, game_input: SdlInput) -> None:
         super().__init__(sdl, handle, game_input)
         self.is_accelerated = bool(self.renderer) and not sdl.is_software(self.renderer)
-        self._cover = SurfaceCover(sdl)
-        self._shown: list[Box] = []  # what the overlay covered in the last present, and in this
+        self._cover = SurfaceCover(sdl, handle)
 
     def current(self) -> AbstractContextManager[object]:  # type: ignore[override]
         return nullcontext()  # SDL sees to its renderer's context
@@ -50,23 +49,18 @@ class NonGlWindow(SdlWindow):
     def make_renderer(self) -> "Renderer":
         with own_imports:
             from framescope.renderers.sdl.renderer import SdlRenderer
-            from framescope.renderers.sdl.software import SdlSoftwareRenderer
 
         if self.is_accelerated:
             return SdlRenderer(self.sdl, self.renderer)
-        return SdlSoftwareRenderer(self.sdl, self._blit)
-
-    def _blit(self, overlay: int, box: Box) -> None:
-        self._cover.put(overlay, self._window_surface(), box)
-        self._shown.append(box)
+        return self._cover.make_renderer()
 
     def show_overlay_area(self) -> None:
         """Present the overlay and its old place, which a present of a few rectangles misses."""
-        for box in set(self._shown):
+        if box := self._cover.take_touched():
             self.sdl.UpdateWindowSurfaceRects(self.handle, Rect(*box), 1)
 
     def finish(self) -> None:
-        self._shown = self._shown[-1:] if self._cover.take_off() else []
+        self._cover.take_off()
 
     def _picture(self) -> Picture:
         if self.is_accelerated:
@@ -187,7 +181,7 @@ class SurfaceWindow(NonGlWindow):
 
     def leave(self) -> None:
         self.close()
-        if self._was_ours or self._shown:
-            self._was_ours, self._shown = False, []
+        if self._cover.take_touched() or self._was_ours:
+            self._was_ours = False
             if not self.scaled_pixels:
                 self.sdl.UpdateWindowSurface(self.handle)  # a later present may be partial

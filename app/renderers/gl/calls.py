@@ -14,6 +14,7 @@ _ARGUMENT_TYPES: dict[str, tuple[Any, ...]] = {
     **{f"{verb}{kind}": (_I, _P) for verb in ("Gen", "Delete") for kind in _OBJECTS},
     "BindAttribLocation": (_I, _I, c_char_p),
     "BufferData": (_I, c_ssize_t, _P, _I),
+    "BufferSubData": (_I, c_ssize_t, c_ssize_t, _P),
     "ClearBufferfv": (_I, _I, _P),
     "DrawElements": (_I, _I, _I, _P),
     "GetBufferSubData": (_I, c_ssize_t, c_ssize_t, _P),

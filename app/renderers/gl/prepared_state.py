@@ -1,6 +1,6 @@
 """A GL state that C imposes and takes back, for what happens too often for Python to do that."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from typing import Protocol
 
 from framescope.core.extension import native
@@ -21,10 +21,16 @@ class PreparedState(Protocol):
     def call(self, function: Callable[[], object], /) -> bool: ...
 
 
-def prepare(state: GlState, wanted: Iterable[Setting | Switch], corners: int = 0) -> PreparedState:
+def prepare(
+    state: GlState,
+    wanted: Iterable[Setting | Switch],
+    corners: int = 0,
+    vetoes: tuple[Sized, ...] = (),
+) -> PreparedState:
     """Return what draws `corners` vertices, or calls a function, with `wanted` imposed.
 
-    The scissor test is off meanwhile, as is all else that would hinder a draw or a blit.
+    The scissor test is off meanwhile, as is all else that would hinder a draw or a blit. It refuses
+    while any of `vetoes` is not empty.
     """
     gl, wanted = state.gl, [*state.settings.switches(scissors=False), *wanted]
     required = [(name, value) for name, value, _otherwise in state.requirements]
@@ -43,5 +49,6 @@ def prepare(state: GlState, wanted: Iterable[Setting | Switch], corners: int = 0
         switches,
         tuple([(address(call), *rest) for call, *rest in settings]),
         corners,
+        vetoes,
     )
     return paste

@@ -1,12 +1,13 @@
 """ImGui's triangles in GL buffers, and the one shader program that draws them."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from framescope.dear_imgui.library import imgui, memory_at
-from framescope.renderers.draw_copy import Box
+from framescope.renderers.draw_copy import Box, Patch
 from framescope.renderers.gl import programs, settings
 from framescope.renderers.gl.settings import Setting
 from framescope.renderers.gl.state import GlState
@@ -38,6 +39,8 @@ _VERTEX = np.dtype([("position", np.float32, 2), ("uv", np.float32, 2), ("colour
 _WHITE = 0xFFFFFFFF
 LAYER_CORNERS = 6  # the vertex buffer starts with two triangles that show the layer
 
+Call: TypeAlias = tuple[Callable[..., object], tuple[object, ...]]  # and its arguments
+
 
 class _Attribute(NamedTuple):
     name: bytes
@@ -56,9 +59,14 @@ _ATTRIBUTES = (
 
 class _Command(NamedTuple):
     texture: int
-    scissor_box: tuple[int, int, int, int]
+    clip: tuple[int, int, int, int]  # left, top, right and bottom
     index_count: int
     offset: int  # in bytes of the index buffer
+
+
+def make_calls(calls: list[Call]) -> None:
+    for function, arguments in calls:
+        function(*arguments)
 
 
 class GlTriangles:
@@ -69,7 +77,9 @@ class GlTriangles:
         self._scale_location = self._calls.GetUniformLocation(self._program, b"scale")
         self._vertices, self._indices = self._calls.create("Buffers"), self._calls.create("Buffers")
         self._commands: list[_Command] = []
+        self._first_vertices: list[int] = []  # of each of the picture's lists
         self.size = (0, 0)
+        self.for_upload = settings.ARRAY_BUFFER.to(self._vertices)
         self.in_use = [Setting("UseProgram", (), (settings.CURRENT_PROGRAM,), (self._program,))]
         # Apple's legacy context has no vertex array objects, whatever its extensions suggest.
         has_arrays = state.gl.has((3, 0), es=(3, 0))
@@ -82,7 +92,7 @@ class GlTriangles:
                 self._point_at_buffers(undo)
 
     def _point_at_buffers(self, undo: ExitStack) -> None:
-        self._state.impose(undo, [settings.ARRAY_BUFFER.to(self._vertices)])
+        self._state.impose(undo, [self.for_upload])
         self._calls.BindBuffer(_ELEMENT_ARRAY_BUFFER, self._indices)
         for _name, location, size, kind, offset in _ATTRIBUTES:
             is_normalised = kind == _UNSIGNED_BYTE
@@ -111,12 +121,17 @@ class GlTriangles:
         for location in range(gl.integer(_MAX_VERTEX_ATTRIBS)):
             calls.DisableVertexAttribArray(location)
 
-    def upload(self, undo: ExitStack, data: imgui.ImDrawData, layer_box: Box) -> None:
-        """Take a new picture, whose textures must exist. `layer_box` is the part that it covers."""
+    def upload(self, data: imgui.ImDrawData, layer_box: Box) -> None:
+        """Take a new picture, whose textures must exist. `layer_box` is the part that it covers.
+
+        This needs bind(), and the setting `for_upload`.
+        """
         self.size = width, height = round(data.display_size.x), round(data.display_size.y)
         vertices, indices = [self._layer_corners(layer_box)], [np.empty(0, np.uint32)]
         first_vertex, first_index, self._commands = LAYER_CORNERS, 0, []
+        self._first_vertices = []
         for part in data.cmd_lists:
+            self._first_vertices.append(first_vertex)
             vertex_count, index_count = len(part.vtx_buffer), len(part.idx_buffer)
             if not index_count:
                 continue
@@ -126,12 +141,18 @@ class GlTriangles:
             vertices.append(np.frombuffer(own_vertices, np.uint8, vertex_count * _VERTEX.itemsize))
             indices.append(np.frombuffer(own_indices, np.uint32, index_count) + first_vertex)
             first_vertex, first_index = first_vertex + vertex_count, first_index + index_count
-        self._state.impose(undo, [settings.ARRAY_BUFFER.to(self._vertices)])
         targets = (settings.ARRAY_BUFFER.target, vertices), (_ELEMENT_ARRAY_BUFFER, indices)
         for target, parts in targets:
             joined = np.concatenate(parts)
             self._calls.BufferData(target, joined.nbytes, joined.ctypes.data, _STREAM_DRAW)
         self._calls.Uniform2f(self._scale_location, 2 / width, -2 / height)
+
+    def patch_call(self, data: imgui.ImDrawData, patch: Patch) -> Call:
+        """Return the call that uploads a patch of the last picture, in the state for upload()."""
+        size, own = _VERTEX.itemsize, data.cmd_lists[patch.list_index].vtx_buffer.data_address()
+        offset = (self._first_vertices[patch.list_index] + patch.first_vertex) * size
+        source = patch.vertex_count * size, own + patch.first_vertex * size
+        return self._calls.BufferSubData, (settings.ARRAY_BUFFER.target, offset, *source)
 
     def _layer_corners(self, box: Box) -> np.ndarray:
         (width, height), right, bottom = self.size, box.left + box.width, box.top + box.height
@@ -143,29 +164,48 @@ class GlTriangles:
         return np.array(corners, _VERTEX).view(np.uint8)
 
     def _add_commands(self, part: imgui.ImDrawList, first_index: int) -> None:
-        width, height = self.size
         for command in part.cmd_buffer:
-            clip = command.clip_rect
-            left, top = max(0, int(clip.x)), max(0, int(clip.y))
-            right, bottom = min(width, int(clip.z)), min(height, int(clip.w))
-            if command.elem_count and right > left and bottom > top:
-                box = left, height - bottom, right - left, bottom - top
-                offset = (first_index + command.idx_offset) * imgui.INDEX_SIZE
-                self._commands.append(
-                    _Command(command.get_tex_id(), box, command.elem_count, offset)
+            if count := command.elem_count:
+                box, offset = (
+                    command.clip_rect,
+                    (first_index + command.idx_offset) * imgui.INDEX_SIZE,
                 )
+                clip = int(box.x), int(box.y), int(box.z), int(box.w)
+                self._commands.append(_Command(command.get_tex_id(), clip, count, offset))
 
-    def draw(self, undo: ExitStack) -> None:
-        """Draw the last picture, in the state for drawing and with the scissor test on."""
-        state, calls, bound = self._state, self._calls, None
-        scissor = state.settings.scissor_box((0, 0, *self.size))
-        state.borrow(undo, scissor)
-        state.borrow(undo, settings.TEXTURE.to(0))
-        for texture, box, count, offset in self._commands:
-            if texture != bound:
-                calls.BindTexture(settings.TEXTURE.target, bound := texture)
-            state.set(scissor, box)
-            calls.DrawElements(_TRIANGLES, count, _UNSIGNED_INT, offset)
+    def scissor_call(self, left: int, top: int, right: int, bottom: int) -> Call:
+        _, height = self.size
+        call, fixed, *_ = self._state.settings.scissor_box(())
+        return getattr(self._calls, call), (
+            *fixed,
+            left,
+            height - bottom,
+            right - left,
+            bottom - top,
+        )
+
+    def draw_calls(self, box: Box) -> list[Call]:
+        """Return the calls that draw the last picture inside `box`, in the state for drawing.
+
+        They need the scissor test, and they change its box and the texture.
+        """
+        found: list[Call] = []
+        calls, bound = self._calls, None
+        for texture, (left, top, right, bottom), count, offset in self._commands:
+            left, top = max(left, box.left), max(top, box.top)
+            right, bottom = min(right, box.left + box.width), min(bottom, box.top + box.height)
+            if left < right and top < bottom:
+                if texture != bound:
+                    found.append((calls.BindTexture, (settings.TEXTURE.target, bound := texture)))
+                found.append(self.scissor_call(left, top, right, bottom))
+                found.append((calls.DrawElements, (_TRIANGLES, count, _UNSIGNED_INT, offset)))
+        return found
+
+    def run(self, undo: ExitStack, calls: list[Call]) -> None:
+        """Make `calls`, which may change the scissor box and the texture."""
+        self._state.borrow(undo, self._state.settings.scissor_box((0, 0, *self.size)))
+        self._state.borrow(undo, settings.TEXTURE.to(0))
+        make_calls(calls)
 
     def close(self) -> None:
         if self._array:

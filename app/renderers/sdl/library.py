@@ -141,6 +141,9 @@ class Sdl:
         setattr(self, name, function)
         return function
 
+    def address_of(self, name: str) -> int:
+        return ctypes.cast(getattr(self, name), c_void_p).value or 0
+
     def pair(self, function: Callable[..., Any], *args: Any, kind: Any = c_int) -> tuple[Any, Any]:
         """Return the answer of a function that gives it through its last two arguments."""
         x, y = kind(), kind()

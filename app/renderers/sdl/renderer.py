@@ -4,7 +4,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from framescope.dear_imgui.library import imgui
-from framescope.renderers.draw_copy import Box, bounds
+from framescope.renderers.draw_copy import Box, Patch, bounds
 from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl.layer import SdlLayer
 from framescope.renderers.sdl.library import BLEND, RGBA32, STATIC, Rect, Sdl, Texture
@@ -25,6 +25,7 @@ class SdlRenderer(Renderer):
         self._ids = itertools.count(1)
         self._commands: list[_Command] = []
         self._layer, self._is_in_layer = SdlLayer(sdl, renderer), False
+        self._size, self._drawn = (0, 0), Box(0, 0, 0, 0)  # of the layer
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
     def is_usable(self) -> bool:
@@ -35,25 +36,27 @@ class SdlRenderer(Renderer):
             self._take(data)
         self._show()
 
-    def render_within(self, data: imgui.ImDrawData, box: Box) -> None:
-        """Draw the part of a new picture that is inside `box`."""
-        self._take(data, box)
-        self._show()
-
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
         if is_usable := self.is_usable():
             self._take(data)
-            size = round(data.display_size.x), round(data.display_size.y)
-            self._is_in_layer = self._layer.fill(size, bounds(data), self._draw)
+            self._size = round(data.display_size.x), round(data.display_size.y)
+            self._drawn = bounds(data)
+            self._is_in_layer = self._layer.fill(self._size, self._drawn, self._draw)
         return is_usable
+
+    def patch(self, data: imgui.ImDrawData, patch: Patch, /) -> bool:
+        if self._is_in_layer:  # or else each frame draws from the vertices themselves
+            is_usable = self.is_usable()
+            self._is_in_layer = is_usable and self._layer.fill(self._size, self._drawn, self._draw)
+        return self._is_in_layer
 
     def repeat(self) -> bool:
         if is_usable := self.is_usable():
             self._show()
         return is_usable
 
-    def _take(self, data: imgui.ImDrawData, within: Box | None = None) -> None:
-        within = within or Box(0, 0, round(data.display_size.x), round(data.display_size.y))
+    def _take(self, data: imgui.ImDrawData) -> None:
+        within = Box(0, 0, round(data.display_size.x), round(data.display_size.y))
         for texture in imgui.get_platform_io().textures:
             self._update(texture)
         self._commands = [each for part in data.cmd_lists for each in self._translate(part, within)]

@@ -1,9 +1,12 @@
-"""Draws where there is no GPU: on a side surface now and then, which each frame blits."""
+"""Draws with SDL's software renderer, on a side surface that each frame blits.
+
+It serves where raster.py cannot: without the C extension, or on pixels of an unusual format.
+"""
 
 from collections.abc import Callable
 
 from framescope.dear_imgui.library import imgui
-from framescope.renderers.draw_copy import Box, bounds
+from framescope.renderers.draw_copy import Box, Patch, bounds
 from framescope.renderers.renderer import Renderer
 from framescope.renderers.sdl.library import ARGB8888, BLEND, Rect, Sdl
 from framescope.renderers.sdl.renderer import SdlRenderer
@@ -33,14 +36,20 @@ class SdlSoftwareRenderer(Renderer):
 
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
         self._drawn = bounds(data)
-        return self.prepare_part(data, self._drawn)
-
-    def prepare_part(self, data: imgui.ImDrawData, changed: Box, /) -> bool:
-        self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
-        self._sdl.FillRect(self._surface, Rect(*changed), 0)
-        self._renderer.render_within(data, changed)
+        self._clear()
+        self._renderer.render(data, True)
         self._sdl.RenderFlush(self._handle)
         return True
+
+    def patch(self, data: imgui.ImDrawData, patch: Patch, /) -> bool:
+        self._clear()
+        self._renderer.repeat()
+        self._sdl.RenderFlush(self._handle)
+        return True
+
+    def _clear(self) -> None:
+        self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
+        self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
 
     def repeat(self) -> bool:
         if self._drawn.width and self._drawn.height:

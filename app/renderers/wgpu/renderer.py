@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from framescope.dear_imgui.library import imgui
+from framescope.renderers.draw_copy import Patch
 from framescope.renderers.renderer import Renderer
 
 _SHADER = """
@@ -67,6 +68,7 @@ class WgpuRenderer(Renderer):
         self._textures: dict[int, _Texture] = {}
         self._ids = itertools.count(1)
         self._commands: list[_Command] = []
+        self._is_patched = False
         module = device.create_shader_module(code=_SHADER)
         attributes = [
             {"format": name, "offset": offset, "shader_location": location}
@@ -96,7 +98,9 @@ class WgpuRenderer(Renderer):
         if is_new:
             for texture in imgui.get_platform_io().textures:
                 self._update(texture)
+        if is_new or self._is_patched:
             self._upload(data)
+            self._is_patched = False
         if not self._commands:
             return
         target, encoder = self._target(), self._device.create_command_encoder(label="framescope")
@@ -114,6 +118,10 @@ class WgpuRenderer(Renderer):
                 drawing.draw_indexed(count, 1, first, base)
         drawing.end()
         self._wait(self._device.queue.submit, [encoder.finish()])  # for the game's passes, at times
+
+    def patch(self, data: imgui.ImDrawData, patch: Patch, /) -> bool:
+        self._is_patched = True
+        return True
 
     def _upload(self, data: imgui.ImDrawData) -> None:
         vertices, indices, self._commands = bytearray(), bytearray(), []

@@ -5,9 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from framescope.core import extension
 from framescope.core.analysis.frames.frame_table import Floats, Ints
-from framescope.core.analysis.pace.off_cpu import take_out_waits
-from framescope.core.analysis.pace.parts import Part, Stretches, pauses_in
+from framescope.core.analysis.pace.off_cpu import Corrected, take_out_waits
+from framescope.core.analysis.pace.parts import (
+    SPLIT_COLUMNS,
+    UNSURE,
+    Part,
+    Stretches,
+    parts_by_site,
+    pauses_in,
+)
 from framescope.core.analysis.samples.sample_table import SampleTable
 from framescope.core.analysis.samples.stacks import stacks_of
 from framescope.core.model.capture import Capture
@@ -35,27 +43,47 @@ class Breakdown:
         self.capture, self.frames = capture, frames
         self.stacks = stacks_of(capture)
         self.samples = samples = SampleTable.of(frames)
-        tracks = [frame.track or _main_track(frame, samples) for frame in frames]
-        self.track = tracks[-1]  # of the thread that ends frames
-        self.is_frames_thread = samples.track == np.array(tracks)[samples.position]
-        self.stretches = Stretches(frames, (yield from pauses_in(frames, tracks, capture.sites)))
+        self._tracks = [frame.track or _main_track(frame, samples) for frame in frames]
+        self.track = self._tracks[-1]  # of the thread that ends frames
+        self.is_frames_thread = samples.track == np.array(self._tracks)[samples.position]
+        self._span_part: Ints  # the part that spans give each sample
         yield
-        # The part that spans give each sample, and what its activity makes of that.
-        self._span_part = yield from self._parts_by_spans()
+        corrected = self._split_in_c() if extension.native else (yield from self._split())
+        yield
+        # What each sample's activity makes of its part.
         self.sample_part = self._span_part.copy()
         is_blocked = (samples.activity == Activity.BLOCKED) & (self._span_part == Part.WORK)
         self.sample_part[is_blocked] = Part.BLOCKED
         waits_for_gil = (samples.activity == Activity.GIL_WAIT) & (self._span_part != Part.OVERLAY)
         self.sample_part[waits_for_gil] = Part.GIL
-        yield
-
-        corrected = take_out_waits(frames, self.stretches.totals_ns(), self._sampled_ns)
         # A row for each frame and a column for each Part. A row adds up to its frame exactly.
         self.split_ns = corrected.split_ns
         self.duration_ns: Ints = self.split_ns.sum(axis=1)
         # How much of each frame's work may have been a wait. In another tool's file, which names
         # no machine, spans are all that there is, and they are its work.
         self.unsure_ns = corrected.unsure_ns if capture.machine else np.zeros_like(self.duration_ns)
+
+    def _split(self) -> Steps[Corrected]:
+        pauses = yield from pauses_in(self.frames, self._tracks, self.capture.sites)
+        self.stretches = Stretches(self.frames, pauses)
+        yield
+        self._span_part = yield from self._parts_by_spans()
+        yield
+        return take_out_waits(self.frames, self.stretches.totals_ns(), self._sampled_ns)
+
+    def _split_in_c(self) -> Corrected:
+        parts, sample_parts = parts_by_site(self.capture.sites), bytearray()
+        packed = extension.native.split_frames(self.frames, parts, sample_parts)
+        self._span_part = np.frombuffer(sample_parts, np.uint8).astype(np.int64)
+        rows = np.frombuffer(packed, np.int64).reshape(-1, SPLIT_COLUMNS)
+        return Corrected(rows[:, :UNSURE], rows[:, UNSURE])
+
+    @functools.cached_property
+    def stretches(self) -> Stretches:
+        """The time of the thread that ends frames, cut wherever its part changes."""
+        return Stretches(
+            self.frames, finish(pauses_in(self.frames, self._tracks, self.capture.sites))
+        )
 
     def mean_ns(self, *parts: Part) -> float:
         """Return the time of `parts` in a mean frame."""

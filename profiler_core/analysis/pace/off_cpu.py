@@ -1,4 +1,7 @@
-"""Corrects the split that spans give each frame, by what samples and the thread's clock know."""
+"""Corrects the split that spans give each frame, by what samples and the thread's clock know.
+
+native/split does the same, and serves wherever it is built.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

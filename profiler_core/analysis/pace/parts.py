@@ -37,6 +37,10 @@ class Part(IntEnum):
         return self.name.lower()
 
 
+# The columns of a packed split, after those of the parts. native/split/split.h has the same.
+UNSURE, START, SPLIT_COLUMNS = range(len(Part), len(Part) + 3)
+
+
 def part_of(site: Site) -> Part:
     """Return the part that the self time of the site's spans belongs to."""
     match site.kind:
@@ -49,13 +53,25 @@ def part_of(site: Site) -> Part:
     return Part.BLOCKED if site.waits_for_threads else Part.WORK
 
 
+class _KnownParts:
+    def __init__(self) -> None:
+        self.parts, self.count = bytearray(MAX_SITES), 0
+
+
 @functools.lru_cache(maxsize=2)
-def _parts_by_site(sites: Sites, _count: int) -> bytes:
-    """Return a Part for each site's number. Sites only grow, so their count dates the answer."""
-    parts = bytearray(MAX_SITES)
-    for number, site in sites.items():
-        parts[number] = part_of(site)
-    return bytes(parts)
+def _known_parts(_sites: Sites) -> _KnownParts:
+    return _KnownParts()
+
+
+def parts_by_site(sites: Sites) -> bytearray:
+    """Return a Part for each site's number. Sites only grow, so only new ones are looked at."""
+    known = _known_parts(sites)
+    if known.count != len(sites):
+        numbered = sites.items()
+        for number, site in numbered[known.count :]:
+            known.parts[number] = part_of(site)
+        known.count = len(numbered)
+    return known.parts
 
 
 class Pauses(NamedTuple):
@@ -68,7 +84,7 @@ class Pauses(NamedTuple):
 
 def pauses_in(frames: Sequence[Frame], tracks: Sequence[int], sites: Sites) -> Steps[Pauses]:
     """Return the pauses of the thread whose track in each of `frames` is in `tracks`."""
-    parts = _parts_by_site(sites, len(sites))
+    parts = parts_by_site(sites)
     pieces, owners = [], []
     for position, (frame, track) in enumerate(zip(frames, tracks, strict=True)):
         for block in frame.blocks:

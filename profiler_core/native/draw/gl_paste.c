@@ -54,6 +54,7 @@ typedef struct {
     Call2 enable_at, disable_at;
     void(GL_CALL *get_program)(int, int, int *);
     Call3 draw_arrays;
+    PyObject *vetoes; /* a tuple of dicts and sets, which must all be empty */
     int required_count, switch_count, setting_count, vertex_count;
     Requirement required[MAX_REQUIRED];
     Switch switches[MAX_SWITCHES];
@@ -115,6 +116,9 @@ static int can_restore(const GlPaste *self, int program)
 static int may_draw(const GlPaste *self)
 {
     if (self->current_context() != self->context) return 0;
+    for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(self->vetoes); index++) {
+        if (PyObject_IsTrue(PyTuple_GET_ITEM(self->vetoes, index))) return 0;
+    }
     for (int index = 0; index < self->required_count; index++) {
         if (integer(self, self->required[index].name) != self->required[index].value) return 0;
     }
@@ -215,10 +219,10 @@ static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
 {
     unsigned long long at[11];
     int vertex_count;
-    PyObject *required, *switches, *settings;
-    if (!PyArg_ParseTuple(args, "(KKKKKKKKKKK)OOOi:GlPaste", at, at + 1, at + 2, at + 3, at + 4,
+    PyObject *required, *switches, *settings, *vetoes;
+    if (!PyArg_ParseTuple(args, "(KKKKKKKKKKK)OOOiO!:GlPaste", at, at + 1, at + 2, at + 3, at + 4,
                           at + 5, at + 6, at + 7, at + 8, at + 9, at + 10, &required,
-                          &switches, &settings, &vertex_count))
+                          &switches, &settings, &vertex_count, &PyTuple_Type, &vetoes))
         return NULL;
     GlPaste *self = (GlPaste *)type->tp_alloc(type, 0);
     if (!self) return NULL;
@@ -234,8 +238,15 @@ static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     self->get_program = (void(GL_CALL *)(int, int, int *))(uintptr_t)at[9];
     self->draw_arrays = (Call3)(uintptr_t)at[10];
     self->vertex_count = vertex_count;
+    self->vetoes = Py_NewRef(vetoes);
     if (read_state(self, required, switches, settings) < 0) Py_CLEAR(self);
     return (PyObject *)self;
+}
+
+static void GlPaste_dealloc(GlPaste *self)
+{
+    Py_XDECREF(self->vetoes);
+    Py_TYPE(self)->tp_free(self);
 }
 
 static PyMethodDef GlPaste_methods[] = {
@@ -250,5 +261,6 @@ PyTypeObject GlPasteType = {
     .tp_basicsize = sizeof(GlPaste),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = GlPaste_new,
+    .tp_dealloc = (destructor)GlPaste_dealloc,
     .tp_methods = GlPaste_methods,
 };

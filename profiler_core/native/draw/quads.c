@@ -1,12 +1,9 @@
-/* Writes rectangles into Dear ImGui's draw lists. widgets/quads.py has the same in numpy. */
-#include "native.h"
+/* Writes rectangles into Dear ImGui's draw lists, and measures those. widgets/quads.py and
+ * renderers/draw_copy.py have the same in numpy. */
+#include "draw/vertex.h"
+#include <float.h>
 
 enum { LEFT, TOP, RIGHT, BOTTOM, COLOUR, COLUMNS };
-
-typedef struct {
-    float x, y, u, v;
-    uint32_t colour;
-} Vertex;
 
 /* An array of float64 or uint32, or one number for all. */
 typedef struct {
@@ -68,4 +65,19 @@ PyObject *write_quads(PyObject *Py_UNUSED(module), PyObject *args)
     }
     for (int which = 0; which < COLUMNS; which++) PyBuffer_Release(&columns[which].array);
     return status ? NULL : Py_NewRef(Py_None);
+}
+
+/* Returns the left, top, right and bottom of the vertices, but for those of empty quads. */
+PyObject *vertex_bounds(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    unsigned long long address;
+    Py_ssize_t count;
+    if (!PyArg_ParseTuple(args, "Kn:vertex_bounds", &address, &count)) return NULL;
+    float left = FLT_MAX, top = FLT_MAX, right = -FLT_MAX, bottom = -FLT_MAX;
+    for (const Vertex *vertex = (const Vertex *)(uintptr_t)address; count > 0; vertex++, count--) {
+        if (!vertex->colour) continue;
+        left = Py_MIN(left, vertex->x), right = Py_MAX(right, vertex->x);
+        top = Py_MIN(top, vertex->y), bottom = Py_MAX(bottom, vertex->y);
+    }
+    return Py_BuildValue("ffff", left, top, right, bottom);
 }
