@@ -99,6 +99,28 @@ def test_a_menu_and_a_sub_window_work_and_their_callbacks_wait_for_a_thaw(start)
     assert not complaints(game.stderr) and "freeglut" not in game.stderr
 
 
+ANIMATION = """
+from OpenGL.GL import *
+from OpenGL.GLUT import *
+def display():
+    for _ in range(6):
+        glClear(GL_COLOR_BUFFER_BIT)
+        glFlush()
+        glutSwapBuffers()
+    glutLeaveMainLoop()
+glutInit()
+glutCreateWindow(b"game")
+glutDisplayFunc(display)
+glutMainLoop()
+"""
+
+
+def test_an_animation_within_one_callback_has_a_frame_for_each_picture(display, tmp_path):
+    (tmp_path / "game.py").write_text(ANIMATION)
+    done = framescope("run", "--overlay", "off", "game.py", cwd=tmp_path)
+    assert done.returncode == 0 and "6 frames: " in done.stderr, done.stderr
+
+
 ENDINGS = """
 import os, sys
 from OpenGL.GL import *

@@ -182,8 +182,7 @@ class _Host:
             name in OF_KEYS or (name in OF_POINTER and window is main)
         ):
             is_taken = self._stage.ask(main, main.input.route, name, *args)
-            if self._stage.window_overlay.is_unsettled:
-                self._loop.answer_input()
+            self._loop.answer_input()
             return bool(is_taken)
         return False
 

@@ -45,7 +45,7 @@ class Loop:
         self.timers = Timers(glut, module, timer_callback(self._on_timer))
         self.flushes = Flushes(stage, current, self.present)
         self.is_holding = False  # from the end of a frame until the freeze after it is over
-        self.has_idle_callback = False
+        self.has_idle_callback = self.overlay_has_input = False
         self.replayed_modifiers: int | None = None
         self._beat = timer_callback(self._on_beat)
         self._beats: set[int] = set()  # the kinds whose timers are set
@@ -103,44 +103,48 @@ class Loop:
         if self.is_holding:
             self._hold(event)
             return
+        if self._boundary.failed or self._stage.is_closed:
+            event.call()
+            return
         displayed = event.window if event.name == "Display" else None
-        is_ours_on = not (self._boundary.failed or self._stage.is_closed)
-        if is_ours_on:
-            with self._boundary:
-                self.wake()
-                if displayed:
-                    displayed.wants_display = False
-                self.flushes.before_callback(is_display=bool(displayed))
+        with self._boundary:
+            self._before_callback(displayed)
         self._callbacks += 1
         try:
             event.call()
-            if is_ours_on and not self._stage.is_closed:
-                with self._boundary, contextlib.suppress(SystemExit):  # that of --frames
-                    self.flushes.after_callback(displayed)
+            since_ns = self._stage.now_ns()
+            with self._boundary, contextlib.suppress(SystemExit):  # that of --frames
+                self.flushes.after_callback(displayed)
         finally:
             self._callbacks -= 1
-        if event.name not in _KEEP_THE_WINDOW:
-            self._games_window = self._glut.GetWindow()
-        if is_ours_on:
-            with self._boundary:
-                self._rest(event.name)
+        with self._boundary:
+            if event.name not in _KEEP_THE_WINDOW:
+                self._games_window = self._glut.GetWindow()
+            self._rest(event.name, since_ns)
+
+    def _before_callback(self, displayed: GlutWindow | None) -> None:
+        self.wake()
+        if displayed:
+            displayed.wants_display = False
+        self.flushes.before_callback(is_display=bool(displayed))
 
     def pass_over(self, windows: Container[int]) -> None:
         """Call for a callback that the game does not get, for which GLUT has changed windows."""
         if self._games_window in windows:
             self._glut.SetWindow(self._games_window)
 
-    def _rest(self, after: str) -> None:
+    def _rest(self, after: str, since_ns: int) -> None:
         window = self._main()
         if self._callbacks or not self.is_gluts or not window:
             return
         if self.has_idle_callback:
             if after == "Idle":
-                self._stage.idle(window)
+                self._stage.idle(window, since_ns=since_ns)
             return
         self._set_beat(_STEADY)
         if self._will_block(window):
             self._set_beat(_ONCE)
+        self._stage.book_own_time(since_ns)
         self._sleep = self._stage.profiler.recorder.scope_at(self._stage.wait_site("idle"))
         self._sleep.__enter__()
 
@@ -153,9 +157,11 @@ class Loop:
         return not (window.wants_display or self.timers.is_any_due_within(IDLE_S))
 
     def answer_input(self) -> None:
-        """Call when the overlay has had input, which no frame of the game's may follow."""
-        if self._sleep and not self.is_holding:
-            self._set_beat(_ONCE)
+        """Call after the overlay has seen an event, which no frame of the game's may follow."""
+        if self._stage.window_overlay.is_unsettled and not self.is_holding:
+            self.overlay_has_input = True
+            if self._sleep:
+                self._set_beat(_ONCE)
 
     def _set_beat(self, kind: int) -> None:
         """A timer of no delay comes after all the events that GLUT has."""
@@ -170,11 +176,12 @@ class Loop:
             return
         if self.is_holding:
             self._freeze()
-            self._rest("Timer")
+            self._rest("Timer", self._stage.now_ns())
         elif self._sleep and (window := self._main()):
             with self._boundary:
                 self._set_beat(_STEADY)
                 self._stage.idle(window, self._will_block(window))
+                self.flushes.after_callback(None)
 
     @interrupts.cannot_raise
     def _on_timer(self, token: int) -> None:
@@ -191,11 +198,12 @@ class Loop:
             self._stage.note_limit(max(self._timer_period_s, _USUAL_REFRESH_S))
 
     def present(self, window: GlutWindow, swap: Callable[[], Any]) -> Any:
-        stage = self._stage
+        stage, since_ns = self._stage, self._stage.now_ns()
         self.wake()
         self.note_pace()
+        self.overlay_has_input = False
         if not (stage.freezer.is_frozen or stage.freezer.has_triggers):
-            return stage.present(window, swap)
+            return stage.present(window, swap, since_ns=since_ns)
         result = stage.present(window, swap, ends_frame=False)
         if window is stage.window:
             stage.end_frame(window, may_wait=not window.can_freeze)

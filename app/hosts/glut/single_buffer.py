@@ -60,6 +60,11 @@ class SingleBufferWindow(GlutWindow):
     def swap(self) -> None:
         self.flush()
 
+    def ask_for_frame(self) -> None:
+        """Have the picture shown again as it is. A redisplay would wipe what was added to it."""
+        self.uncover()
+        self.is_drawn_on = True
+
     def present_again(self, draw: Callable[[], bool]) -> None:
         if not self.is_drawn_on:  # else the picture that the stage has kept is out of date
             self.prepare()
@@ -157,7 +162,7 @@ class Flushes:
 
     def after_callback(self, displayed: GlutWindow | None) -> None:
         """End the frame that is still open, or else cover the picture again."""
-        if not self._is_hooked:
+        if not self._is_hooked or self._stage.is_closed:
             return
         flushed, self._flushed = self._flushed, []
         if isinstance(displayed, SingleBufferWindow) and not self._has_ever_flushed:

@@ -20,6 +20,8 @@ _CURSOR_INHERIT, _CURSOR_NONE = 100, 101
 class SharedLoop(Protocol):
     """What a window leaves to the one loop that GLUT has for all of them."""
 
+    overlay_has_input: bool  # since the last present
+
     def request_close(self) -> None: ...
 
     def clock_stopped(self) -> AbstractContextManager[object]: ...
@@ -79,6 +81,11 @@ class GlutWindow(GameWindow):
 
     def swap(self) -> None:
         self._glut.SwapBuffers()
+
+    def ask_for_frame(self) -> None:
+        """To the game it is as if its window were uncovered. Still, only a user may cause that."""
+        if self._loop.overlay_has_input:
+            self._glut.PostWindowRedisplay(self.number)
 
     def request_close(self) -> None:
         self._loop.request_close()
