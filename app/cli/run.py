@@ -11,6 +11,7 @@ from framescope.cli.launcher import Game, wind_down
 from framescope.cli.run_plan import RunPlan
 from framescope.cli.sudden_end import SuddenEnd
 from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
+from framescope.cli.tracebacks import hide_our_frames
 from framescope.core import real_threads
 from framescope.core.live.save_job import SaveJob
 from framescope.core.model.capture import Capture
@@ -71,6 +72,7 @@ class Run:
         assert self._ledger
         self._ledger.post(NoteKind.WINDOW)
         self._frameless_note = NoteKind.FRAMELESS_CHILD
+        hide_our_frames(Game.__module__)
         self._watch_for_the_end()
         if self._plan.has_files:
             atexit.register(self._collect)  # before the library's own handler closes the window
@@ -198,11 +200,13 @@ class Run:
             if runtime.attachment and not self._has_failed_to_start:
                 runtime.attachment.unsupported.speak(has_ended=True)
             self._write_and_sum_up()
-        elif self._has_files_of_its_own:
+            return
+        if self._has_files_of_its_own:
             self._write_and_sum_up()
             self._report_to(self._ledger)
         elif not self._ledger.has_game:
             self._leave_capture_with(self._ledger)
+        self._ledger.post(NoteKind.FINISHED)
 
     def _write_and_sum_up(self) -> None:
         plan, ending, profiler = self._plan, self._ending, runtime.profiler

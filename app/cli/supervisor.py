@@ -62,6 +62,7 @@ class Supervisor:
         self._program = 0  # the id of its process
         self._awaited_until_s: dict[int, float] = {}  # for each process that is running
         self._python_due_s = 0.0
+        self._unfinished: set[int] = set()  # processes with a window
         self._frameless: list[Note] = []
         self._has_seen_window = self._is_one_unequipped = self._is_stopping = False
 
@@ -170,6 +171,9 @@ class Supervisor:
                 self._python_due_s = 0.0
             case NoteKind.WINDOW:
                 self._has_seen_window = True
+                self._unfinished.add(note.pid)
+            case NoteKind.FINISHED:
+                self._unfinished.discard(note.pid)
             case NoteKind.UNEQUIPPED:
                 self._is_one_unequipped = True
             case NoteKind.LINES:
@@ -182,6 +186,9 @@ class Supervisor:
 
     def _finish(self) -> None:
         """If no process had frames, write the files and the summary of those that had none."""
+        for pid in sorted(self._unfinished):
+            say(f"the game in process {pid} was killed or crashed before it could be summed up")
+            self._ending.lacks_a_file |= self._plan.has_files
         if self._is_one_unequipped:
             say(_UNEQUIPPED)
         if self._ledger.has_game:

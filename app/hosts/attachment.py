@@ -7,7 +7,7 @@ from types import ModuleType
 
 from framescope.core.own_imports import own_imports
 from framescope.dear_imgui import bundled_glfw
-from framescope.hosts import event_loop, memory, python, tk
+from framescope.hosts import event_loop, memory, python, toolkits
 from framescope.hosts.process_starts import ProcessStarts
 from framescope.hosts.registry import LIBRARIES, Library, Purpose
 from framescope.hosts.unsupported import Unsupported
@@ -66,8 +66,8 @@ class Attachment:
 
     def _note_unsupported(self, module: ModuleType) -> None:
         self.unsupported.saw(module)
-        if self.options.children and module.__name__ == "tkinter":
-            tk.watch_for_window(self.stage, module, self._owner.saw_window)
+        if self.options.children:
+            toolkits.watch_for_window(self.stage, module, self._owner.saw_window)
 
     def undo(self) -> None:
         self.unsupported.cancel()

@@ -9,14 +9,17 @@ from typing import Any
 
 from framescope.children import inheritance
 from framescope.children.ledger import Ledger, NoteKind
+from framescope.core import real_threads, real_time
 from framescope.core.text import printable
 from framescope.hosts import registry
 from framescope.options import Options
 from framescope.stage.stage import Stage
 
 MAX_NAME_LENGTH = 80
+SAVING_S = 10
 
 _SCRIPT = re.compile(r"""[^\s"'/\\]+\.py[wz]?\b""")
+_MODULE = re.compile(r"(?<= )-m (?!pip\b|venv\b|framescope\b)[\w.]+")
 _MAY_LEAD_TO_PYTHON = re.compile(
     r"""(^|[\s"'/\\])(pythonw?[\d.]*|pyw?|pgzrun|[^\s/\\]+\.(sh|bat|cmd))(\.exe)?($|[\s"'])""", re.I
 )
@@ -55,6 +58,8 @@ class ProcessStarts:
     def _hook_subprocess(self, module: Any) -> None:
         if hasattr(module, "Popen"):  # else it is the game's own subprocess.py
             self._stage.patches.hook(module.Popen, "_execute_child", self._execute_child)
+            if self._ledger:
+                self._stage.patches.hook(module.Popen, "kill", self._kill)
 
     def _hook_multiprocessing(self, module: Any) -> None:
         self._stage.patches.hook(module.BaseProcess, "start", self._start_process)
@@ -87,6 +92,18 @@ class ProcessStarts:
         if self._ledger and not is_ours:
             self._ledger.post(NoteKind.STARTED, str(process.pid))
 
+    def _kill(self, real: Callable[[Any], None], process: Any) -> None:
+        """After Ctrl+C, subprocess.run() gives its child 0.25 s, in which no game can save."""
+        if (
+            isinstance(sys.exception(), KeyboardInterrupt)
+            and self._ledger
+            and self._ledger.has_game
+        ):
+            due_s = real_time.monotonic() + SAVING_S
+            while process.poll() is None and real_time.monotonic() < due_s:
+                real_threads.sleep(0.02)
+        real(process)
+
     def _start_process(self, real: Callable[[Any], None], process: Any) -> None:
         target = getattr(process, "_target", None) or type(process)
         self._environment(None)
@@ -112,9 +129,10 @@ class ProcessStarts:
 
     def _note(self, command: str, is_restart: bool = False) -> None:
         name = ""
-        if script := _SCRIPT.search(command):
+        may_be_python = _MAY_LEAD_TO_PYTHON.search(command)
+        if script := _SCRIPT.search(command) or (may_be_python and _MODULE.search(command)):
             name = script[0]
-        elif _MAY_LEAD_TO_PYTHON.search(command) and " pip " not in command:
+        elif may_be_python and " pip " not in command:
             name = re.sub(r"\S*[/\\]", "", command)
         if self._ledger:
             self._ledger.post(NoteKind.STARTING, name)

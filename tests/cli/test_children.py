@@ -113,6 +113,27 @@ def test_a_signal_reaches_the_program_which_is_saved_if_no_other_has_frames(tmp_
     assert fs.load(tmp_path / "run.fscope").unfinished
 
 
+ENDED_EARLY = """
+import os, signal, subprocess, sys
+def play(then):
+    game = f"import os, time, framescope as fs; fs.frame(); {then}"
+    subprocess.run([sys.executable, "-c", game])
+play("os.kill(os.getpid(), 9)")
+try:
+    play(f"os.kill({os.getpid()}, {signal.SIGINT}); time.sleep(0.6); print('not killed')")
+except KeyboardInterrupt:
+    pass
+"""
+
+
+@pytest.mark.not_on_windows("POSIX signals")
+def test_ctrl_c_leaves_a_game_time_to_save_and_a_killed_game_fails_the_run(folder):
+    done = launch(folder, ENDED_EARLY, "--save=run.fscope")
+    assert (done.returncode, done.stdout) == (2, "not killed\n"), done.stderr
+    assert done.stderr.count("was killed") == 1
+    assert [path.name for path in folder.glob("*.fscope")] == ["run-2.fscope"]
+
+
 ATTACHES = """
 import os, subprocess, sys, framescope as fs
 CHILD = '''
