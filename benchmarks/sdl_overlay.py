@@ -34,9 +34,9 @@ in_pygame_ns: list[int] = []
 def time_pygame(module: Any, name: str) -> None:
     real = getattr(module, name)
 
-    def timed() -> object:
+    def timed(*args: object) -> object:
         start_ns = now_ns()
-        result = real()
+        result = real(*args)
         in_pygame_ns.append(now_ns() - start_ns)
         return result
 
