@@ -68,9 +68,8 @@ class SummaryPane(Pane):
         yield
         view, found = self.view, self.view.analyst.chosen
         hitch_count = 0 if view.selection else view.hitch_count
-        self.sentence = text.printable(answer_text.sentence(found.answer, hitch_count))
-        if len(found.frames) == 1 and view.selection:  # which has no rate
-            self.sentence = f"Frame {found.frames[0].number}{self.sentence.partition('FPS')[2]}"
+        only_frame = found.frames[0].number if view.selection and len(found.frames) == 1 else None
+        self.sentence = text.printable(answer_text.sentence(found.answer, hitch_count, only_frame))
         self.shown = [each for each in found.lines(self._part) if each.own_ns >= LEAST_LINE_NS]
         del self.shown[MAX_LINES:]
         is_starting = not view.paused and view.source.frame_count <= 2 * START_UP_FRAMES

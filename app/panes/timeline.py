@@ -1,33 +1,25 @@
-"""The timeline: what is under the pointer, and zooming, panning and measuring."""
+"""The timeline: its ruler and its tracks, laid out and drawn."""
 
 import functools
-from typing import NamedTuple
 
-from framescope.core import text
 from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
-from framescope.layout import culprit, tooltips
+from framescope.layout import culprit
 from framescope.layout.area import Area
 from framescope.layout.axis import Axis
-from framescope.layout.scene import COUNTERS, Hit, Scene, Sizes
+from framescope.layout.scene import Scene, Sizes
 from framescope.layout.squeeze import squeezed
 from framescope.layout.tooltips import Details
 from framescope.panes.pane import Cached
-from framescope.view.state import BarMenu, Selection, ViewState
+from framescope.panes.timeline_gestures import TimelineGestures
+from framescope.panes.timeline_hover import Hovered, TimelineHover
+from framescope.view.state import BarMenu, ViewState
 from framescope.widgets import counters, ruler, theme, tracks, vblanks
 from framescope.widgets.buttons import Buttons
 from framescope.widgets.canvas import Canvas, Pointer
 
-ZOOM_PER_NOTCH = 0.7
-DRAG_PX = 12  # sideways, before a drag counts as a pan and not just a scroll
 SCALE_EM, ROW_EM, SQUEEZE_EM = 1.1, 1.3, 4.6
 LEAST_SCALED_EM = 8.5  # a lower timeline has no scale, but for a capture with no frames
-
-
-class Hovered(NamedTuple):
-    details: Details
-    range_ns: tuple[int, int] | None = None  # what a double-click fits
-    outline: Area | None = None
 
 
 class Timeline:
@@ -39,10 +31,8 @@ class Timeline:
         self.is_compact = False
         self.wanted_px = 0.0  # the height that would show all of the tracks
         self._palette = tracks.Palette(view.capture.sites)
-        self._described: Cached[Details] = Cached()
         self._culprit: Cached[culprit.Place | None] = Cached()
-        self._is_measuring = False
-        self._drag_from = (0.0, 0.0)
+        self._hover, self._gestures = TimelineHover(view), TimelineGestures(view)
         self.scene: Scene | None = None
         self.tracks_top_px = 0.0  # on screen, where the scene's heights count from
 
@@ -106,8 +96,10 @@ class Timeline:
 
         pointer = canvas.pointer("ruler", scale._replace(bottom=body.top))
         hovered = self._draw_toggle(canvas, frames._replace(left=area.left, right=frames.left))
-        hovered = self._on_ruler(scene, pointer, pointer.y < frames.top, canvas.px(0.5)) or hovered
-        self._navigate(axis, pointer, hovered)
+        hovered = (
+            self._hover.on_ruler(scene, pointer, pointer.y < frames.top, canvas.px(0.5)) or hovered
+        )
+        self._gestures.navigate(axis, pointer, hovered)
         if view.measure:
             ruler.paint_measure(canvas, scale._replace(bottom=body.top), axis, view.measure, True)
 
@@ -173,14 +165,14 @@ class Timeline:
         pointer = canvas.pointer("bars", content)
         if gutter.hovered and (wheel := imgui.get_io().mouse_wheel):
             imgui.set_scroll_y(scroll_px - wheel * 2 * scene.sizes.row_px)
-        hovered = self._on_name(scene, gutter, gutter.y - top) or self._on_bars(
+        hovered = self._hover.on_name(scene, gutter, gutter.y - top) or self._hover.on_bars(
             scene, pointer, top, canvas.px(0.15)
         )
-        if scroll_by_px := self._navigate(axis, pointer, hovered):
+        if scroll_by_px := self._gestures.navigate(axis, pointer, hovered):
             imgui.set_scroll_y(scroll_px - scroll_by_px)
 
         if pointer.right_clicked and hovered and hovered.details.site and hovered.range_ns:
-            zoom = functools.partial(self._zoom_to, *hovered.range_ns)
+            zoom = functools.partial(self._gestures.zoom_to, *hovered.range_ns)
             view.open_menu(BarMenu(hovered.details.site, zoom, pointer.x, pointer.y))
         if hovered and hovered.outline:
             canvas.outline(hovered.outline.lowered(top), theme.TEXT)
@@ -189,137 +181,3 @@ class Timeline:
             canvas.fill(lit.lowered(top), theme.faded(theme.TEXT, 0.25))
             canvas.outline(lit.lowered(top), theme.WARN)
         return hovered
-
-    def _on_ruler(
-        self, scene: Scene, pointer: Pointer, on_scale: bool, slack_px: float
-    ) -> Hovered | None:
-        if not pointer.hovered or pointer.dragging:
-            return None
-        view = self._view
-        boxes = scene.marks if on_scale else scene.frames
-        if (box := boxes.at(pointer.x, slack_px if on_scale else 0)) is None:
-            return None
-        first, last = int(boxes.first[box]), int(boxes.last[box])
-        if on_scale:
-            return Hovered(tooltips.of_marks(scene.excerpt, first, last))
-        if not view.capture.has_frames:
-            return None
-        position = min(
-            max(int(view.table.end_ns.searchsorted(scene.axis.time_ns(pointer.x))), first), last
-        )
-        if pointer.clicked:
-            view.hold()
-            view.selection, view.culprit = Selection(position, position), None
-        frame = view.capture.frames[position]
-        details = self._described.get(
-            (view.capture, position), lambda: tooltips.of_frame(view.capture, frame)
-        )
-        return Hovered(details, (frame.start_ns, frame.end_ns))
-
-    def _on_folded(self, pointer: Pointer) -> Hovered:
-        viewport = self._view.viewport
-        if pointer.clicked:
-            viewport.shows_all = not viewport.shows_all
-        note = "Threads that only wait here, and calls that span the whole view, such as main()."
-        return Hovered(
-            Details("Click to hide" if viewport.shows_all else "Click to show", note=note)
-        )
-
-    def _on_name(self, scene: Scene, pointer: Pointer, y_px: float) -> Hovered | None:
-        if not pointer.hovered or y_px >= scene.height_px:
-            return None
-        if scene.is_on_folded(y_px):
-            return self._on_folded(pointer)
-        if scene.is_on_display(y_px):
-            return Hovered(tooltips.of_display(scene.excerpt.capture))
-        band, counter = scene.track_at(y_px), scene.counter_at(y_px)
-        if pointer.clicked:
-            self._view.settings.toggle_folded(band.track.name if band else COUNTERS)
-        name = band.track.name if band else counter.series.site.name if counter else "counters"
-        note = (band.track.warning or band.track.note) if band else ""
-        return Hovered(Details(text.printable(name), note=note or "Click to fold or unfold."))
-
-    def _on_bars(
-        self, scene: Scene, pointer: Pointer, top: float, slack_px: float
-    ) -> Hovered | None:
-        if not pointer.hovered or pointer.dragging:
-            return None
-        y_px = pointer.y - top
-        if hit := scene.hit(pointer.x, y_px, slack_px):
-            range_ns = int(hit.bars.row.start_ns[hit.first]), int(hit.bars.row.end_ns[hit.last])
-            outline = scene.place(hit.bars.track, hit.bars.depth, *range_ns)
-            described = self._describe(scene, hit)
-            if pointer.clicked and described.site and not imgui.get_io().key_mods:
-                self._view.inspect(described.site)
-            return Hovered(described, range_ns, outline)
-        if scene.is_on_folded(y_px):
-            return self._on_folded(pointer)
-        if estimate := scene.estimate_at(pointer.x, y_px):
-            bar, outline = estimate
-            if pointer.clicked and not imgui.get_io().key_mods:
-                self._view.inspect(bar.site)
-            described = tooltips.of_estimate(bar, self._view.analyst.nearby.busy_lines)
-            return Hovered(described, (bar.start_ns, bar.end_ns), outline)
-        if scene.is_on_display(y_px):
-            return Hovered(tooltips.of_display(scene.excerpt.capture))
-        if gap := scene.gap_at(pointer.x, y_px):
-            return Hovered(tooltips.of_gap(*gap), gap)
-        if counter := scene.counter_at(y_px):
-            return Hovered(tooltips.of_counter(counter.series, scene.axis.time_ns(pointer.x)))
-        return None
-
-    def _describe(self, scene: Scene, hit: Hit) -> Details:
-        """Return the tooltip of a box. It is kept: a long span's self time is slow to find."""
-        bars, excerpt, analyst = hit.bars, scene.excerpt, self._view.analyst
-        band = scene.track_at(bars.top_px)
-        estimates = [bar for bar, _ in band.estimates] if band else []
-
-        def describe() -> Details:
-            if hit.first == hit.last:
-                span = excerpt.span(bars.track, bars.depth, hit.first)
-                is_chosen = any(frame.number == span.frame for frame in analyst.chosen.frames)
-                known = (analyst.chosen if is_chosen else analyst.nearby).busy_lines
-                return tooltips.of_span(excerpt, span, known, analyst.shares, estimates)
-            return tooltips.of_merged(excerpt, bars.row, hit.first, hit.last)
-
-        return self._described.get((excerpt, bars.track, bars.depth, hit.first, hit.last), describe)
-
-    def _zoom_to(self, start_ns: int, end_ns: int) -> None:
-        self._view.viewport.is_squeezed = False
-        self._view.viewport.fit(start_ns, end_ns)
-
-    def _navigate(self, axis: Axis, pointer: Pointer, hovered: Hovered | None) -> float:
-        """Zoom, pan or measure as the pointer asks, and return how far a drag moved down."""
-        view, io = self._view, imgui.get_io()
-        is_panning = (
-            pointer.dragging
-            and not self._is_measuring
-            and abs(imgui.get_mouse_drag_delta().x) > DRAG_PX
-        )
-        if is_panning or (pointer.hovered and (io.mouse_wheel or io.mouse_wheel_h)):
-            axis = view.viewport.unsqueeze(axis, pointer.x)
-        if pointer.hovered and io.mouse_wheel:
-            notches = max(-20.0, min(io.mouse_wheel, 20.0))
-            view.viewport.zoom(ZOOM_PER_NOTCH**notches, axis.time_ns(pointer.x))
-        if pointer.hovered and io.mouse_wheel_h:
-            view.viewport.pan(round(-io.mouse_wheel_h * axis.width_ns / 10))
-        if pointer.double_clicked and hovered and hovered.range_ns:
-            self._zoom_to(*hovered.range_ns)
-        if pointer.pressed:
-            view.hold()
-            self._is_measuring = io.key_shift or io.key_ctrl or io.key_alt
-            self._drag_from = pointer.x, pointer.y
-            view.measure = (axis.time_ns(pointer.x),) * 2 if self._is_measuring else view.measure
-        if pointer.clicked:
-            view.measure = None
-        if not pointer.dragging:
-            return 0
-        if self._is_measuring and view.measure:
-            x = min(max(pointer.x, axis.left_px), axis.right_px)
-            anchor_ns, _ = view.measure
-            view.measure = anchor_ns, axis.time_ns(x)
-            return 0
-        (from_x, from_y), self._drag_from = self._drag_from, (pointer.x, pointer.y)
-        if not axis.squeezes:
-            view.viewport.pan(round((from_x - pointer.x) * axis.ns_per_px))
-        return pointer.y - from_y

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from framescope.core import notices
 from framescope.core.analysis.pace.parts import Part
+from framescope.core.stepwise import Steps
 from framescope.dear_imgui.library import imgui
 from framescope.layout import tooltips, wording
 from framescope.layout.area import Area
@@ -39,13 +40,14 @@ class Header:
         """All that the last draw() had to say, whether or not there was room."""
         return " ".join(each.text(self._moving.trail) for each in self._phrases)
 
-    def draw(self, canvas: Canvas, area: Area, line: Headline | None) -> HeaderInput:
+    def draw(self, canvas: Canvas, area: Area, line: Headline | None) -> Steps[HeaderInput]:
         view, row = self._view, Buttons(canvas, area, self._buttons)
         if not view.is_file:
             self._draw_transport(row)
         row.from_right = True
         self._draw_small_buttons(row, is_roomy=area.width > canvas.px(56))
         is_typing = area.width > canvas.px(36) and self._draw_filter(canvas, row, area.width)
+        yield
 
         words = row.area._replace(left=row.area.left + canvas.px(0.3))
         self._phrases = self._phrases_of(line) if line and view.capture.has_frames else []

@@ -146,7 +146,8 @@ class OverlayDashboard(Dashboard):
             yield from self.drawer.prepare(placed.pane, spacing.em)
 
         canvas, inner = self.begin_window(FULL, placed.window)
-        did = panel.header.draw(canvas, placed.header, line)
+        yield
+        did = yield from panel.header.draw(canvas, placed.header, line)
         self.tooltip, self.is_typing = did.tooltip, did.is_typing
         if did.words.dragging:
             settings.is_at_bottom = did.words.y > (screen.top + screen.bottom) / 2

@@ -1,6 +1,9 @@
 """The advice that the panels show. For a running game it is worked out rarely, in steps."""
 
+import statistics
 from collections.abc import Iterator, Sequence
+
+import numpy.ma  # noqa: F401  np.median() would import it in some frame, which takes 17 ms
 
 from framescope.core import real_time
 from framescope.core.analysis.advice import advise
@@ -16,7 +19,9 @@ from framescope.core.model.sites import Sites
 from framescope.core.stepwise import Steps
 
 FIRST_NS = 1_000_000_000  # after start-up
-SOONEST_NS, LATEST_NS = 4_000_000_000, 16_000_000_000  # between looks: later while nothing changes
+# Between looks: later while nothing changes, and soonest once a frame's work has changed so much.
+SOONEST_NS, LATEST_NS = 4_000_000_000, 32_000_000_000
+NEW_WORK, LEAST_NEW_WORK_NS, WORK_FRAMES = 1.25, 1_000_000, 15
 MOST_FRAMES, MOST_SPANS, MOST_NS = 90, 6_000, 2_000_000_000  # that are looked at closely
 MOST_NEW_HITCHES = 4  # that one look explains
 # A refresh may be completed at once, as for a click, so it takes only a turn of a look.
@@ -31,19 +36,20 @@ class Adviser:
         self._file: Capture | None = None
         self._look: Iterator[None] | None = None
         self._due_ns, self._period_ns = 0, SOONEST_NS // 2
+        self._looked_ns, self._work_ns = 0, 0  # when the last look began, and what it found
         self._causes: dict[int, list[Cause]] = {}  # of hitches, by frame number
 
     def update(self, capture: Capture, is_file: bool) -> Steps[None]:
         """Bring `advice` nearer to being up to date. There must be frames."""
         if capture.sites is not self._sites:
             self.advice, self._sites, self._look, self._causes = [], capture.sites, None, {}
-            self._due_ns = capture.frames[0].end_ns + FIRST_NS
+            self._due_ns, self._looked_ns = capture.frames[0].end_ns + FIRST_NS, 0
         if is_file:
             if capture is not self._file:
                 self.advice, self._file = advise.advise(capture), capture
             return
-        is_due = capture.frames[-1].end_ns >= self._due_ns
-        if not self._look and is_due and advise.can_advise(capture):
+        if not self._look and self._is_due(capture) and advise.can_advise(capture):
+            self._looked_ns, self._work_ns = capture.frames[-1].end_ns, _usual_work_ns(capture)
             self._look = self._looking(capture)
         spent_s = 0.0
         while self._look and spent_s <= TURN_S:
@@ -52,6 +58,15 @@ class Adviser:
             self.advance()
             spent_s += real_time.perf_counter() - began_s
         yield
+
+    def _is_due(self, capture: Capture) -> bool:
+        now_ns = capture.frames[-1].end_ns
+        if now_ns >= self._due_ns:
+            return True
+        if not self._looked_ns or now_ns < self._looked_ns + SOONEST_NS:
+            return False
+        less_ns, more_ns = sorted((self._work_ns, _usual_work_ns(capture)))
+        return more_ns > max(NEW_WORK * less_ns, less_ns + LEAST_NEW_WORK_NS)
 
     @property
     def is_looking(self) -> bool:
@@ -63,7 +78,9 @@ class Adviser:
             self._look = None
 
     def _looking(self, capture: Capture) -> Iterator[None]:
-        typical = yield from Breakdown.in_steps(capture, _newest_typical(capture))
+        frames = _newest_typical(capture)
+        yield
+        typical = yield from Breakdown.in_steps(capture, frames)
         yield
         worst = {hitch.frame.number: hitch for hitch in worst_hitches(capture)}
         self._causes = {number: each for number, each in self._causes.items() if number in worst}
@@ -83,6 +100,10 @@ class Adviser:
             advise.ranked(found),
             capture.frames[-1].end_ns + self._period_ns,
         )
+
+
+def _usual_work_ns(capture: Capture) -> int:
+    return statistics.median_low([frame.work_ns for frame in capture.frames[-WORK_FRAMES:]])
 
 
 def _places(advice: list[Advice]) -> set[tuple[str, str, int]]:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from framescope.core.analysis.answer.answer import Answer, answer
+from framescope.core.analysis.answer.answer import Answer, answer, answer_in_steps
 from framescope.core.analysis.calls import lines
 from framescope.core.analysis.calls.lines import LineTime
 from framescope.core.analysis.frames.frame_table import FrameTable
@@ -127,7 +127,7 @@ class Analyst:
         yield
         found.breakdown = yield from Breakdown.in_steps(capture, found.frames)
         yield
-        _ = found.answer
+        found.answer = yield from answer_in_steps(found.breakdown)
         yield
         self.chosen, self._chosen_for = found, key
         # The first few frames are soon outdated.

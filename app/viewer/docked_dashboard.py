@@ -11,7 +11,8 @@ from framescope.layout.area import Area
 from framescope.layout.headline import Headline, headline
 from framescope.layout.tooltips import WORK_NOTE
 from framescope.ui.dashboard import Dashboard
-from framescope.view.state import Selection, ViewState
+from framescope.view.shown_frames import Selection
+from framescope.view.state import ViewState
 from framescope.viewer.dock import TIMELINE, Dock, begin_docked
 from framescope.viewer.file_dialog import FileDialog
 from framescope.viewer.files import Files
@@ -97,7 +98,7 @@ class DockedDashboard(Dashboard):
         is_of_all = self.view.is_file and not self.view.selection
         gap_px = canvas.px(0.45)
         header, rest = area.split_top(imgui.get_frame_height(), gap_px)
-        did = panel.header.draw(canvas, header, line)
+        did = yield from panel.header.draw(canvas, header, line)
         self.tooltip, self.is_typing = did.tooltip, did.is_typing
         if line:
             history, timeline = rest.split_top(placement.history_px(window_px, canvas.em), gap_px)

@@ -97,8 +97,9 @@ def paint(
         _paint_missing(canvas, first_row, scene)
     for each in band.bars:
         yield
-        _paint_bars(canvas, top + each.top_px, row_px - 1, each, palette)
+        yield from _paint_bars(canvas, top + each.top_px, row_px - 1, each, palette)
     for estimate, area in band.estimates:
+        yield
         _paint_estimate(canvas, area.lowered(top), estimate, palette.filter)
 
 
@@ -145,7 +146,9 @@ def _paint_missing(canvas: Canvas, row: Area, scene: Scene) -> None:
             canvas.centred(area, word, theme.FAINT)
 
 
-def _paint_bars(canvas: Canvas, top: float, height: float, placed: Bars, palette: Palette) -> None:
+def _paint_bars(
+    canvas: Canvas, top: float, height: float, placed: Bars, palette: Palette
+) -> Steps[None]:
     row, (left_px, _, first, last) = placed.row, placed.boxes
     if not len(first):
         return
@@ -161,6 +164,7 @@ def _paint_bars(canvas: Canvas, top: float, height: float, placed: Bars, palette
     canvas.boxes(left_px, top, placed.boxes.inset_right_px(), top + height, colours)
 
     for left, right, index, last_index in placed.boxes.wider_than(2 * canvas.em):
+        yield
         area, site = Area(left, top, right, top + height), palette.sites[row.site.item(index)]
         colour = theme.DIM if site.kind == Kind.WAIT else theme.TEXT
         colour = theme.FAINT if index in unlit else colour

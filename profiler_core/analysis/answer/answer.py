@@ -21,6 +21,7 @@ from framescope.core.analysis.pace.verdict import (
 from framescope.core.analysis.spans.nesting import nestings, runs_of
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind, Site
+from framescope.core.stepwise import Steps, finish
 
 
 class Bottleneck(StrEnum):
@@ -89,9 +90,16 @@ class Answer(NamedTuple):
 
 def answer(breakdown: Breakdown) -> Answer:
     """Return the answer for these frames. Leave hitches out of them, or they weigh on the means."""
+    return finish(answer_in_steps(breakdown))
+
+
+def answer_in_steps(breakdown: Breakdown) -> Steps[Answer]:
+    """Return the same as answer(), but rest on the way."""
     capture, has_frames = breakdown.capture, bool(len(breakdown.capture))
     verdict = _verdict(breakdown) if has_frames else _verdict_without_frames(breakdown)
+    yield
     steps = steps_of(capture, breakdown.frames)
+    yield
     if steps and verdict == Verdict.WAITING and steps.typical_ns > ON_TIME * steps.budget_ns:
         verdict = _verdict_on_steps(breakdown, steps)
     frame_ns = breakdown.mean_ns(*Part)
@@ -101,7 +109,9 @@ def answer(breakdown: Breakdown) -> Answer:
     if verdict == Verdict.GPU:
         timed = [frame for frame in breakdown.frames if trusted_gpu_ns(frame) is not None]
         gpu_ns = sum(frame.gpu_busy_ns for frame in timed) / len(timed)
-        return Answer(*head, None, gpu_ns, _top_span(breakdown, timed, on_gpu=True), steps)
+        on_gpu = [f._replace(blocks=tuple([b for b in f.blocks if b.track.is_gpu])) for f in timed]
+        yield
+        return Answer(*head, None, gpu_ns, _top_span(breakdown, on_gpu, on_gpu=True), steps)
     part = _PARTS.get(verdict, Part.WORK)
     if verdict == Verdict.CPU:
         part = max((Part.WORK, Part.GC, Part.OVERLAY), key=breakdown.mean_ns)
@@ -161,10 +171,8 @@ def _top_cost(breakdown: Breakdown, part: Part) -> Cost | None:
     if part == Part.GIL:
         top = next(iter(lines.gil_holders(breakdown)), None)
         return top and Cost(top.function, top.file, top.line, top.own_ns, True, top.thread)
-    if part in (Part.WORK, Part.BLOCKED):
-        own = (line for line in lines.game_lines(breakdown, part) if line.is_frames_thread)
-        if top := next(own, None):
-            return Cost(top.call or top.function, top.file, top.line, top.own_ns, not top.call)
+    if part in (Part.WORK, Part.BLOCKED) and (top := lines.top_line(breakdown, part)):
+        return Cost(top.call or top.function, top.file, top.line, top.own_ns, not top.call)
     if part == Part.WORK:
         if breakdown.is_frames_thread.any():  # it was sampled, and no line of the game's was seen
             return None

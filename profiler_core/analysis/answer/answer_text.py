@@ -34,8 +34,11 @@ def title(answer: Answer) -> str:
     return _TITLES[answer.verdict]
 
 
-def sentence(answer: Answer, hitch_count: int = 0) -> str:
-    """Return the whole answer. `hitch_count` is of the hitches that its frames leave out."""
+def sentence(answer: Answer, hitch_count: int = 0, only_frame: int | None = None) -> str:
+    """Return the whole answer. `hitch_count` is of the hitches that its frames leave out.
+
+    `only_frame` is the number of the one frame that it is about, which has no rate.
+    """
     spent = _SPENT[answer.part]
     if answer.verdict == Verdict.UNKNOWN:
         spent = "are work or a wait, which nothing here tells apart"
@@ -49,7 +52,11 @@ def sentence(answer: Answer, hitch_count: int = 0) -> str:
             f"is updated {steps.presents} times for each Clock.tick, and a step takes "
             f"{step_ms} ms, of which {part_ms} {spent}{_cost(answer, scale)}."
         )
-    rate = f"{_rate(1e9 / max(1, answer.frame_ns))} FPS"
+    rate = (
+        f"{_rate(1e9 / max(1, answer.frame_ns))} FPS"
+        if only_frame is None
+        else f"Frame {only_frame}"
+    )
     part_ms = _figure(answer.part_ns / 1e6)
     if answer.verdict != Verdict.WAITING:
         of = f"{part_ms} of {_figure(answer.frame_ns / 1e6)} ms"

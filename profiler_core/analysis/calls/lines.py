@@ -36,22 +36,33 @@ class LineTime(NamedTuple):
 
 def game_lines(breakdown: Breakdown, part: Part = Part.WORK) -> list[LineTime]:
     """Return the lines that spent time in `part`, on any thread, the largest `own_ns` first."""
+    samples, (chosen, scale) = breakdown.samples, _chosen(breakdown, part)
+    own, others = chosen & breakdown.is_frames_thread, ~breakdown.is_frames_thread
+    found = _lines(breakdown, breakdown.track, np.flatnonzero(own), scale, int(own.sum()))
+    for track in set(samples.track[chosen & others].tolist()):
+        on_track = others & (samples.track == track)
+        found += _lines(breakdown, track, np.flatnonzero(chosen & on_track), 1, int(on_track.sum()))
+    return sorted(found, key=_largest_first)
+
+
+def top_line(breakdown: Breakdown, part: Part) -> LineTime | None:
+    """Return the first of game_lines() that is on the frames' thread, at a part of their cost."""
+    chosen, scale = _chosen(breakdown, part)
+    own = np.flatnonzero(chosen & breakdown.is_frames_thread)
+    return next(iter(_lines(breakdown, breakdown.track, own, scale, len(own), most=1)), None)
+
+
+def _chosen(breakdown: Breakdown, part: Part) -> tuple[NDArray[np.bool_], float]:
+    """Return which samples are of `part`, and what scales those of the frames' thread."""
     samples, chosen = breakdown.samples, breakdown.sample_part == part
     total_ns = breakdown.split_ns[:, part].sum()
     seen_ns = samples.weight_ns[chosen & breakdown.is_frames_thread].sum()
     if part == Part.BLOCKED and seen_ns < total_ns / 2:  # only the thread's clock could tell
         chosen |= (breakdown.sample_part == Part.WORK) & (samples.activity == Activity.RELEASED)
-    own = chosen & breakdown.is_frames_thread
-    sampled_ns = samples.weight_ns[own].sum()
+    sampled_ns = samples.weight_ns[chosen & breakdown.is_frames_thread].sum()
     # Spans have the exact total. But being put off the CPU is no line's doing.
     scale = total_ns / max(1, sampled_ns)
-    scale = min(1, scale) if part == Part.BLOCKED else scale
-    found = _lines(breakdown, breakdown.track, np.flatnonzero(own), scale, int(own.sum()))
-    others = ~breakdown.is_frames_thread
-    for track in set(samples.track[chosen & others].tolist()):
-        on_track = others & (samples.track == track)
-        found += _lines(breakdown, track, np.flatnonzero(chosen & on_track), 1, int(on_track.sum()))
-    return sorted(found, key=_largest_first)
+    return chosen, min(1, scale) if part == Part.BLOCKED else scale
 
 
 def gil_holders(breakdown: Breakdown) -> list[LineTime]:
@@ -91,7 +102,7 @@ def _by_stack(stacks: Ints, weights_ns: NDArray[np.floating]) -> dict[int, float
 
 
 def _lines(
-    breakdown: Breakdown, track: int, chosen: Ints, scale: float, pool: int
+    breakdown: Breakdown, track: int, chosen: Ints, scale: float, pool: int, most: int | None = None
 ) -> list[LineTime]:
     """Return the lines of the `chosen` samples, which were drawn among `pool` samples."""
     if not len(chosen):
@@ -99,15 +110,21 @@ def _lines(
     samples = breakdown.samples
     weights_ns = samples.weight_ns[chosen] * (scale / len(breakdown.frames))
     by_stack, pool_ns = _by_stack(samples.stack[chosen], weights_ns), weights_ns.mean() * pool
-    lines = _add_up(breakdown, by_stack, breakdown.thread_name(track), pool, float(pool_ns))
+    lines = _add_up(breakdown, by_stack, breakdown.thread_name(track), pool, float(pool_ns), most)
     if track == breakdown.track:
         return lines
     return [line._replace(is_frames_thread=False) for line in lines]
 
 
 def _add_up(
-    breakdown: Breakdown, weights_ns: dict[int, float], thread: str, pool: int, pool_ns: float
+    breakdown: Breakdown,
+    weights_ns: dict[int, float],
+    thread: str,
+    pool: int,
+    pool_ns: float,
+    most: int | None = None,
 ) -> list[LineTime]:
+    """Return the `most` largest lines of these stacks. Naming a line's call is most of the work."""
     own: defaultdict[GameLine, dict[int, float]] = defaultdict(dict)
     totals_ns: defaultdict[GameLine, float] = defaultdict(float)
     for stack, weight_ns in weights_ns.items():
@@ -117,8 +134,9 @@ def _add_up(
         if lines:
             own[lines[-1]][stack] = weight_ns
     found, native = [], NativeCalls(breakdown)
-    for line, total_ns in totals_ns.items():
-        own_ns = sum(own[line].values())
+    owns_ns = {line: sum(own[line].values()) for line in totals_ns}
+    for line in sorted(totals_ns, key=lambda each: (-owns_ns[each], -totals_ns[each], each))[:most]:
+        own_ns, total_ns = owns_ns[line], totals_ns[line]
         share = min(1.0, own_ns / max(1.0, pool_ns))
         share = (share * pool + 1) / (pool + 2)  # a few samples that agree prove little
         margin_ns = STANDARD_ERRORS * pool_ns * math.sqrt(share * (1 - share) / pool)

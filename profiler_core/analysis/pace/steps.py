@@ -19,6 +19,7 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.sites import MAX_SITES, Kind
 
 LEAST_STEPS = 3
+SPOT_CHECKS = 8
 LEAST_SHARE = 0.5  # of the frames, that steps of the usual length must hold
 
 
@@ -62,6 +63,10 @@ def steps_of(capture: Capture, frames: Sequence[Frame]) -> GameSteps | None:
     run = capture.frames[first : last + 1]
     is_tick = np.zeros(MAX_SITES, bool)
     is_tick[ticks] = True
+    # If steps of many frames are the rule, fewer than a third of the frames are a step alone.
+    spots = range(1, len(run), max(1, len(run) // SPOT_CHECKS))
+    if all(_has_tick(run[at], is_tick) and _has_tick(run[at - 1], is_tick) for at in spots):
+        return None
     ends = [position for position, frame in enumerate(run) if _has_tick(frame, is_tick)]
     groups: list[Sequence[Frame]] = [
         run[start + 1 : end + 1]

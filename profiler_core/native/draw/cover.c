@@ -4,6 +4,7 @@
  * The time goes to memory, and not to arithmetic. So the picture is read only where a block of it
  * has several colours, and each line of memory is asked for ahead of its use. */
 #include "draw/pixels.h"
+#include "prefetch.h"
 
 #define BLOCK 16        /* pixels in a row: a line of the cache */
 #define AHEAD 32        /* blocks */

@@ -163,8 +163,8 @@ static void stack(const History *self, Py_ssize_t position, double *tops)
     double top = self->plot.bottom - 1;
     for (int level = 0; level < PARTS; level++) {
         int64_t part_ns = self->splits[position].part_ns[self->plot.parts[level] % PARTS];
-        if (part_ns) top = fmin(top, self->plot.bottom - height_px(self, sum_ns += part_ns));
-        tops[level] = top;
+        double reached = part_ns ? self->plot.bottom - height_px(self, sum_ns += part_ns) : top;
+        tops[level] = top = Py_MIN(top, reached);
     }
 }
 

@@ -32,7 +32,6 @@ typedef __m128i Four;
 static inline Four load_four(const uint32_t *from) { return _mm_loadu_si128((const __m128i *)from); }
 static inline void store_four(uint32_t *to, Four four) { _mm_storeu_si128((__m128i *)to, four); }
 static inline Four four_of(uint32_t pixel) { return _mm_set1_epi32((int)pixel); }
-static inline void fetch_early(uintptr_t address) { _mm_prefetch((const char *)address, _MM_HINT_T0); }
 
 static inline Four blended_four(Four over, Four under)
 {
@@ -52,7 +51,6 @@ typedef struct {
 static inline Four load_four(const uint32_t *from) { return (Four){{from[0], from[1], from[2], from[3]}}; }
 static inline void store_four(uint32_t *to, Four four) { memcpy(to, &four, sizeof(four)); }
 static inline Four four_of(uint32_t pixel) { return (Four){{pixel, pixel, pixel, pixel}}; }
-static inline void fetch_early(uintptr_t address) { (void)address; }
 
 static inline Four blended_four(Four over, Four under)
 {

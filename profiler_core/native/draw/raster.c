@@ -74,10 +74,13 @@ static uint32_t flat_colour(const Raster *self, const Vertex *vertex)
 
 static void fill(const Raster *self, Box box, uint32_t colour)
 {
-    for (int y = box.top; y < box.bottom; y++) {
-        uint32_t *row = row_at(self, y);
-        if (colour >> 24 == 0xFF) fill_row(row + box.left, colour, (size_t)(box.right - box.left));
-        else tint_row(row + box.left, colour, (size_t)(box.right - box.left));
+    size_t width = (size_t)(box.right - box.left);
+    if (colour >> 24 != 0xFF) {
+        for (int y = box.top; y < box.bottom; y++) tint_row(row_at(self, y) + box.left, colour, width);
+    } else if (width > 2) {
+        for (int y = box.top; y < box.bottom; y++) fill_row(row_at(self, y) + box.left, colour, width);
+    } else { /* as most of the history's bars are */
+        for (int y = box.top; y < box.bottom; y++) row_at(self, y)[box.left] = row_at(self, y)[box.right - 1] = colour;
     }
 }
 

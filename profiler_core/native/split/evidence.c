@@ -1,5 +1,8 @@
 /* Reads a frame for its split. Stretches in analysis/pace/parts.py cuts time the same way. */
 #include "split/split.h"
+#include "prefetch.h"
+
+#define AHEAD_BYTES 2048
 
 typedef struct {
     int64_t time_ns;
@@ -85,6 +88,7 @@ static void find_pauses(Cutter *self, PyObject *block)
     if (PyBytes_AsStringAndSize(records, &packed, &size) < 0) return;
     for (size_t count = (size_t)size / sizeof(Span); count--; packed += sizeof(Span)) {
         Span span;
+        fetch_early((uintptr_t)packed + AHEAD_BYTES);
         memcpy(&span.site, packed + offsetof(Span, site), sizeof(span.site));
         if (span.site >= MAX_SITES || !part_of_site[span.site]) continue;
         memcpy(&span, packed, sizeof(span));
