@@ -18,7 +18,6 @@ WAIT = "time.sleep" if "poll" in WANTS else "idle"
 app = QtWidgets.QApplication([])
 clock = QtCore.QElapsedTimer()
 clock.start()
-fault = None  # the next paint raises it
 centre = None  # of a grabbed cursor
 
 
@@ -33,18 +32,14 @@ class Game:
     position = (0, 0)
 
     def paintGL(self):
-        global fault
         probe.polled(self.is_held, self.has_space, self.position)
         probe.update()
         if not ("partial" in WANTS and self.is_cleared):
             GL.glClearColor(*probe.BACKGROUND_GL)
             GL.glClear(GL.GL_COLOR_BUFFER_BIT)
         self.is_cleared = True
-        if error := fault:
-            fault = None
-            raise error
         if not probe.running:
-            soon(app.quit)
+            QtCore.QTimer.singleShot(0, app.quit)  # Qt crashes if it closes during a paint
 
     def resizeGL(self, *_):
         self.is_cleared = False
@@ -90,26 +85,6 @@ def grab():
     view.setCursor(QtGui.QCursor(Qt.CursorShape.BlankCursor))
     centre = view.mapToGlobal(QtCore.QPoint(320, 400))
     QtGui.QCursor.setPos(centre)
-
-
-def soon(function):
-    """The test's questions are answered in the middle of a paint."""
-    QtCore.QTimer.singleShot(0, function)
-
-
-def open_in_a_new_parent():
-    global parent
-    parent = QtWidgets.QMainWindow(windowTitle="probe")
-    parent.setCentralWidget(view)
-    parent.resize(700, 500)
-    parent.show()
-    view.show()
-
-
-def colours():
-    """Return the number of colours down the middle of the picture, as the game reads it."""
-    picture = view.grabFramebuffer()
-    return len({picture.pixel(100, y) for y in range(picture.height())})
 
 
 if KIND == "widget":

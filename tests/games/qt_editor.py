@@ -63,11 +63,11 @@ def start_timers():
     def note(name):
         return lambda: fired.append([name, time.perf_counter() - began_s, clock.elapsed() / 1000])
 
-    once = QtCore.QTimer(singleShot=True, interval=300, timeout=note("once"))
+    once = QtCore.QTimer(singleShot=True, interval=800, timeout=note("once"))
     repeating = QtCore.QTimer(interval=250, timeout=note("repeating"))
     once.start()
     repeating.start()
-    QtCore.QTimer.singleShot(350, note("singleShot"))
+    QtCore.QTimer.singleShot(900, note("singleShot"))
 
 
 def move_to_a_window_of_its_own():
@@ -79,6 +79,7 @@ def move_to_a_window_of_its_own():
 
 app = QtWidgets.QApplication([])
 app.setCursorFlashTime(0)
+dispatcher = QtCore.QAbstractEventDispatcher.instance()
 window, box, small, large = QtWidgets.QWidget(), QtWidgets.QLineEdit(), View(), View()
 for widget, place in ((small, (0, 0, 80, 80)), (box, (0, 80, 80, 24)), (large, (80, 0, 480, 360))):
     widget.setParent(window)
@@ -88,6 +89,6 @@ for key in ("F3", "F9"):
 window.resize(560, 360)
 window.show()
 box.setFocus()
-questions = QtCore.QTimer(interval=5, timeout=look_for_questions)
+questions = QtCore.QTimer(interval=10, timeout=look_for_questions)
 questions.start()
 sys.exit(app.exec())

@@ -59,8 +59,8 @@ LIBRARIES = {
     "pyxel": "on_pyxel.py run",
     "glut": "on_glut.py timer",
     "glut-single": "on_glut.py idle single version=pyopengl3",
-    "pyside6": "on_qt.py PySide6 widget",
-    "pyqt6-window": "on_qt.py PyQt6 window",
+    "pyside6": "on_qt.py PySide6 window",
+    "pyqt6": "on_qt.py PyQt6 widget",
 }
 ONE_OF_EACH = ["glfw", "pyglet", "pygame-surface", "pysdl2-renderer", "pyray", "panda3d"]
 # Each of the rest gets its input as one of these does.
@@ -84,7 +84,7 @@ WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-w
 WINE_GAPS["wgpu"] = needs_wgpu
 WINE_GAPS["kivy"] = WINE_GAPS["pyxel"] = pytest.mark.rare_host
 WINE_GAPS |= dict.fromkeys(("glut", "glut-single"), pytest.mark.rare_host)
-WINE_GAPS["pyside6"] = WINE_GAPS["pyqt6-window"] = pytest.mark.rare_host
+WINE_GAPS["pyside6"] = WINE_GAPS["pyqt6"] = pytest.mark.rare_host
 
 
 def case(library, *more):

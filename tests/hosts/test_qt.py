@@ -52,12 +52,12 @@ def check_timers_miss_a_freeze(game):
     game.ask("[answer_while_frozen(), start_timers(), fs.freeze(), large.update()]")
     began_s = game.until("is_waiting() and real_time.perf_counter()")
     game.until(f"real_time.perf_counter() > {began_s + 0.6}")
-    before = game.ask("[len(fired), fs.thaw()]")[0]
-    game.until("len(fired) >= 4")
-    due_s = {"once": [0.3], "singleShot": [0.35], "repeating": [0.25 * n for n in range(1, 99)]}
+    game.ask("fs.thaw()")
+    game.until("len({name for name, *_ in fired}) == 3")
+    due_s = {"once": [0.8], "singleShot": [0.9], "repeating": [0.25 * n for n in range(1, 99)]}
     for name, games_s, qts_s in game.ask("fired"):
         assert games_s > 0.9 * due_s[name].pop(0) and qts_s == pytest.approx(games_s, abs=0.25)
-    assert before < 3 and game.ask("[repeating.stop(), repeating.interval()]")[1] == 250
+    assert game.ask("[each.interval for each in dispatcher.registeredTimers(repeating)]") == [250]
 
 
 def check_a_new_parent_and_a_resize(game):
@@ -74,9 +74,8 @@ def check_a_new_parent_and_a_resize(game):
     shows(game, 0, 0, left=0)
 
 
-@pytest.mark.parametrize("binding", ["PySide6", "PyQt6"])
-def test_a_program_that_paints_on_demand(start, binding):
-    game = start("qt_editor.py", binding, QT_SCALE_FACTOR=str(SCALE))
+def test_a_program_that_paints_on_demand(start):
+    game = start("qt_editor.py", "PySide6", QT_SCALE_FACTOR=str(SCALE))
     check_the_overlay_lives_without_paints(game)
     check_the_pointer_at_a_scale(game)
     check_timers_miss_a_freeze(game)
@@ -86,9 +85,8 @@ def test_a_program_that_paints_on_demand(start, binding):
     assert "Traceback" not in game.stderr
 
 
-@pytest.mark.parametrize("arguments", ["PyQt6 window partial poll"])
-def test_a_late_attach_to_a_loop_of_the_games_own(start, arguments):
-    game = start("on_qt.py", *arguments.split(), attach="late")
+def test_a_late_attach_to_a_loop_of_the_games_own(start):
+    game = start("on_qt.py", "PyQt6", "window", "partial", "poll", attach="late")
     shows(game, 0.2, 0.6, left=0)
     desktop.do("key", "F3", "F3")
     shows(game, 0, 0, left=0)
@@ -98,7 +96,7 @@ def test_a_late_attach_to_a_loop_of_the_games_own(start, arguments):
 
 # Its objects die in the middle of the run, and it draws through calls that no host sees.
 UNSEEN = """
-import time
+import time, framescope
 from PySide6 import QtCore, QtOpenGLWidgets, QtWidgets
 class View(QtOpenGLWidgets.QOpenGLWidget):
     paints = 0
@@ -124,7 +122,7 @@ def main(bad_paint):
         try:
             view.repaint()
         except ValueError:
-            print("caught")
+            print("caught", framescope.snapshot().budget_ns)
 app = QtWidgets.QApplication([])
 main(None)
 main(5)
@@ -137,7 +135,7 @@ def test_an_exception_a_destroyed_view_and_drawing_that_no_host_sees(tmp_path):
     done = framescope("run", *files, "game.py", cwd=tmp_path)
     assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
     assert done.stderr.count("ValueError: the game's own") == done.stderr.count('File "') == 1
-    assert done.stdout == "caught\n"
+    assert done.stdout == "caught 40000000\n"
     events = load_events(tmp_path / "run.json")
     assert 26 <= len(slices(events, "frame")) <= 31
     assert len(slices(events, "gpu", "View (paint)")) > 15

@@ -108,17 +108,17 @@ class Timers:
         dispatcher.registerTimer(number, interval_ms, kind, owner)
 
     @contextlib.contextmanager
-    def stopped(self) -> Iterator[None]:
-        """Their events must be swallowed meanwhile."""
-        remaining_ms, began_s = self._qt.dispatcher().remainingTime, real_time.perf_counter()
+    def stopped(self, began_s: float) -> Iterator[None]:
+        """Stop them as of `began_s`. Their events must be swallowed from then on."""
+        remaining_ms = self._qt.dispatcher().remainingTime
         found = [(owner, timer, remaining_ms(timer.timerId)) for owner, timer in self._running()]
-        search_ms = round(1000 * (real_time.perf_counter() - began_s))
+        since_ms = round(1000 * (real_time.perf_counter() - began_s))
         try:
             yield
         finally:
             for owner, timer, left_ms in found:
                 if self._is_registered(owner, timer.timerId, timer.interval):
-                    self._postpone(owner, timer, min(left_ms + search_ms, timer.interval))
+                    self._postpone(owner, timer, min(left_ms + since_ms, timer.interval))
 
     def _postpone(self, owner: Any, timer: Any, left_ms: int) -> None:
         known = self._postponed.get(timer.timerId)

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
-from framescope.core import real_threads
+from framescope.core import real_threads, real_time
 from framescope.hosts.qt import clocks
 from framescope.hosts.qt.binding import Binding, replace
 from framescope.hosts.qt.input import QtInput
@@ -31,10 +31,11 @@ class HeldEvents:
         self._timers = clocks.Timers(qt)
         self._later: deque[Callable[[], object]] = deque()
         self._is_closing = False
+        self._began_s = 0.0
 
     def begin(self) -> None:
         """Hold from the end of the frame on, or a timer might run before the wait begins."""
-        self.is_holding, self._is_closing = True, False
+        self.is_holding, self._is_closing, self._began_s = True, False, real_time.perf_counter()
         self._qt.app.instance().installEventFilter(self._filter)
 
     @contextlib.contextmanager
@@ -42,7 +43,7 @@ class HeldEvents:
         core = self._qt.core
         with ExitStack() as undo:
             undo.enter_context(clocks.elapsed_timers_of(core.QElapsedTimer).stopped())
-            undo.enter_context(self._timers.stopped())
+            undo.enter_context(self._timers.stopped(self._began_s))
             # With no delay it is a queued call, which cannot be held. A chain's next link can.
             undo.callback((patches := Patches()).undo)
             replace(patches, core.QTimer, "singleShot", self._put_off)

@@ -1,7 +1,7 @@
 """The sleep of Qt's event loop, which is idle time, and the timer that paces the frames.
 
 With GLib, the dispatcher says `awake` only after it has delivered the events that woke it. So a
-filter on the whole application, which is in place only during the sleep, waits for the first.
+filter on the whole application, which is in place only until then, waits for the first.
 """
 
 from typing import Any
@@ -21,7 +21,8 @@ class LoopSleep:
         self._app, self._dispatcher = qt.app.instance(), qt.dispatcher()
         self._filter = qt.event_filter(self._first_event)
         self._scope: Scope | None = None
-        self._since_ns = self._slept_ns = self._pace_ms = 0
+        self._since_ns = self._pace_ms = 0
+        self._last_ns = self._slept_ns = 0  # the latest sleep, and all in this frame
         # The intervals of the timers that ended a sleep, in this frame and in the last.
         self._timers_ms: set[int] = set()
         self._earlier_timers_ms: set[int] = set()
@@ -38,19 +39,17 @@ class LoopSleep:
             self._since_ns = stage.now_ns()
             self._scope.__enter__()
 
-    def wake(self) -> int:
-        """End the sleep, if there is one, and return its length in nanoseconds."""
+    def wake(self) -> None:
         scope, self._scope = self._scope, None
-        if not scope:
-            return 0
-        scope.__exit__()
-        slept_ns = self._stage.now_ns() - self._since_ns
-        self._slept_ns += slept_ns
-        self._app.removeEventFilter(self._filter)
-        return slept_ns
+        if scope:
+            scope.__exit__()
+            self._last_ns = self._stage.now_ns() - self._since_ns
+            self._slept_ns += self._last_ns
 
     def _first_event(self, receiver: Any, event: Any) -> None:
-        is_timer = self.wake() > REAL_SLEEP_NS and event.type() == self._qt.events.Timer
+        self.wake()
+        self._app.removeEventFilter(self._filter)
+        is_timer = self._last_ns > REAL_SLEEP_NS and event.type() == self._qt.events.Timer
         if is_timer and receiver is not self._own_timer:
             for timer in self._dispatcher.registeredTimers(receiver):
                 if timer.timerId == event.timerId() and timer.interval > UPDATE_DELAY_MS:
@@ -61,7 +60,9 @@ class LoopSleep:
         slept_ms, self._slept_ns = self._slept_ns / 1e6, 0
         steady = self._timers_ms & {*self._earlier_timers_ms, self._pace_ms}
         self._earlier_timers_ms, self._timers_ms = self._timers_ms, set()
-        if steady or slept_ms > 2 * UPDATE_DELAY_MS:  # a late frame has had no sleep to go by
+        frame_ms = (self._stage.now_ns() - self._stage.profiler.closer.start_ns) / 1e6
+        # A frame that is late, or full of input, may not show its timer. A pace that fits it stays.
+        if steady or slept_ms > IDLE_PERIODS * self._pace_ms or frame_ms < self._pace_ms / 2:
             self._pace_ms = max(steady, default=0)
         self._stage.note_limit(self._pace_ms / 1000)
         if slept_ms > IDLE_PERIODS * max(self._pace_ms, DISPLAY_PERIOD_MS):
@@ -69,5 +70,6 @@ class LoopSleep:
 
     def close(self) -> None:
         self.wake()
+        self._app.removeEventFilter(self._filter)
         for disconnect in self._disconnects:
             disconnect()
