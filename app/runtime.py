@@ -37,6 +37,7 @@ class Runtime:
         self.attachment: Attachment | None = None
         self.signal_handlers = SignalHandlers()
         self.after_frame: Callable[[], None] | None = None
+        self.after_frame_from = 0
         self.own_overlays = 0  # Overlay objects that the game draws itself
         self.embedded: Embedded | None = None
         self.sender: Sender | None = None  # to the second window
@@ -50,6 +51,8 @@ class Runtime:
         self._closing_site = profiler.sites.intern("close frame", Kind.OVERLAY)
 
     def end_frame(self, by_hand: bool, ended_ns: int = 0) -> None:
+        if by_hand and self.attachment:
+            self.attachment.stage.routine.close()
         # A game that both presents and calls frame() means one frame: the first of the two counts.
         if self._ended_by_hand not in (None, by_hand):
             self._ended_by_hand = None

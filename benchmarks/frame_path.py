@@ -71,7 +71,7 @@ def with_pygame() -> None:
     pygame.display.set_mode((320, 200))
     clock, bare, bare_tick = pygame.time.Clock(), polled(), pygame.time.Clock.tick
     fs.attach(overlay="hidden", trace=True, exclude=["*benchmarks*"])
-    count_calls("pygame", frame, 65)
+    count_calls("pygame", frame, 0)
     for name, hooked in polled().items():
         compare(name, bare[name], hooked)
     compare("Clock.tick(), with its span", bare_tick, pygame.time.Clock.tick, clock)
@@ -91,7 +91,7 @@ def with_glfw() -> None:
         time.sleep(FRAME_S)
 
     fs.attach(overlay="hidden", trace=True, exclude=["*benchmarks*"])
-    count_calls("GLFW", frame, 60)
+    count_calls("GLFW", frame, 0)
 
 
 LIBRARIES = {"pygame": with_pygame, "glfw": with_glfw}

@@ -84,7 +84,7 @@ class Run:
         self._stage.last_call = lambda: self._end.before_exit() if self._end else None
         runtime.saves.with_sources = self._plan.sources
         if self._plan.frames:
-            runtime.after_frame = self._after_frame
+            runtime.after_frame, runtime.after_frame_from = self._after_frame, self._plan.frames - 1
         if self._ledger:
             runtime.before_first_frame = self._open_files
         # Registered first, so it runs last: after the game's threads and its own exit handlers.

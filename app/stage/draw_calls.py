@@ -17,9 +17,7 @@ ALL = mask(Count) & ~mask([Count.PRESENTS])
 # For a library that draws from C: the span lasts until the next wait, or the present.
 UNSEEN_DRAWING = Rule(effects=Effect.DRAWS | Effect.HOLDS_RUN, hides=ALL)
 
-
-def _nothing() -> None:
-    pass
+_nothing = type(None)  # a function that runs no Python
 
 
 class DrawCalls:

@@ -1,5 +1,6 @@
 """What the stage needs from the object that sets it up."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from framescope.core.live.profiler import Profiler
@@ -13,6 +14,8 @@ class StageOwner(Protocol):
     saves: Saves
     freezer: Freezer
     own_overlays: int  # those that the game draws itself, which ours gives way to
+    after_frame: Callable[[], None] | None  # which end_frame() calls
+    after_frame_from: int  # the first frame for which that matters
 
     @property
     def source(self) -> CaptureSource: ...

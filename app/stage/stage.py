@@ -14,6 +14,8 @@ from framescope.stage import frozen_wait
 from framescope.stage.draw_calls import DrawCalls
 from framescope.stage.input_gates import InputGates
 from framescope.stage.owner import StageOwner
+from framescope.stage.quick_hooks import QuickHooks
+from framescope.stage.routine import Routine
 from framescope.stage.window import GameWindow
 from framescope.stage.window_overlay import WindowOverlay
 
@@ -43,13 +45,13 @@ class Stage:
         self.use_second_window = owner.use_second_window
         self._owner = owner
         self._events_thread: int | None = None
-        own_site = self.profiler.sites.intern("before present", Kind.OVERLAY)
-        self._own_scope = self.profiler.recorder.scope_at(own_site)
-        self._hooks_site = self.profiler.sites.intern("hooks", Kind.OVERLAY)
+        presented = self.draw_calls.presented
+        self.routine = Routine(owner, self.window_overlay, presented, self._after_frame)
+        self.quick_hooks = QuickHooks(self.patches, self.routine)
+        self._own_scope = self._recorder.scope_at(self.routine.sites.before_present)
+        self._hooks_site = self.routine.sites.hooks
         self.imports = ImportWatch()
         self._presented_since: set[GameWindow] = set()
-        self._is_presenting = False
-        self._polls = 0
 
     @property
     def window(self) -> GameWindow | None:
@@ -59,11 +61,19 @@ class Stage:
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """Return `question(router, *args)`, or None if `window` has no router."""
         self.gates.close()
-        return self.window_overlay.ask(window, question, *args)
+        routine, overlay = self.routine, self.window_overlay
+        if routine.is_open and routine.paste:
+            overlay.follow_cursor()
+        answer = overlay.ask(window, question, *args)
+        if routine.is_open and not overlay.is_settled:
+            routine.close()
+        return answer
 
     def book_own_time(self, since_ns: int) -> None:
         """Record that a hook of ours has been running since then, or since the latest span."""
-        if not (self.is_closed or self._is_presenting):  # else it is part of another's present
+        if not (
+            self.is_closed or self.routine.is_presenting
+        ):  # else it is part of another's present
             self._recorder.record(self._hooks_site, max(since_ns, self.profiler.closer.start_ns))
 
     def when_imported(self, name: str, install: Callable[[ModuleType], object]) -> None:
@@ -103,10 +113,13 @@ class Stage:
         `name_wait` is for a swap that may also sleep: afterwards, it says what the wait was.
         `since_ns` is when the host's hook began, if it has done much since.
         """
-        if self._is_presenting or self.is_closed:  # one library may present through another
+        routine, recorder = self.routine, self._recorder
+        if routine.is_presenting or self.is_closed:  # one library may present through another
             return swap()
-        self._is_presenting = True
-        recorder = self._recorder
+        if ends_frame and not name_wait and routine.presenter and routine.presenter.serves(window):
+            result: _T = routine.presenter.present(swap, since_ns or self.now_ns())
+            return result
+        routine.is_presenting, habits, number = True, routine.habits, self.profiler.frame_number
         try:
             if since_ns:
                 recorder.record(self._hooks_site, since_ns)
@@ -124,12 +137,13 @@ class Stage:
                     result = swap()
             swapped_ns = self.now_ns()
         finally:
-            self._is_presenting = False
+            routine.is_presenting = False
             window.finish()
         if is_main and ends_frame:
             self.end_frame(window, ended_ns=swapped_ns)
-        else:
-            self.book_own_time(swapped_ns)
+            if self.profiler.frame_number > number and not name_wait:
+                routine.plan(window, habits)
+        self.book_own_time(swapped_ns)
         return result
 
     def draw(self, window: GameWindow) -> bool:
@@ -141,6 +155,7 @@ class Stage:
             return self._draw(window)
 
     def _draw(self, window: GameWindow) -> bool:
+        self.routine.close()
         self.draw_calls.presented()
         if window is not self.window_overlay.window and not self._becomes_main(window):
             return False
@@ -161,9 +176,13 @@ class Stage:
 
     def end_frame(self, window: GameWindow, may_wait: bool = True, ended_ns: int = 0) -> None:
         """End the frame now, or as of `ended_ns`: all since then was our work, for the next."""
-        self._polls = 0
+        self.routine.polls = self.routine.habits = 0
         self._owner.end_frame(False, ended_ns)
-        self.window_overlay.catch_up(window)
+        self._after_frame(window, may_wait)
+
+    def _after_frame(self, window: GameWindow, may_wait: bool = True) -> None:
+        if self.window_overlay.catch_up(window):
+            self.gates.pointer.is_open = False  # the overlay may have moved under a resting pointer
         if may_wait and self.freezer.is_frozen:
             self.wait_if_frozen(window)
 
@@ -182,7 +201,7 @@ class Stage:
 
     def _wait_frozen(self, window: GameWindow) -> None:
         overlay = self.window_overlay
-        self.is_waiting = self._is_presenting = True
+        self.is_waiting = self.routine.is_presenting = True
         try:
             if window.can_freeze:
                 pumps = self._events_thread in (None, real_threads.get_ident())
@@ -190,7 +209,7 @@ class Stage:
             else:
                 frozen_wait.wait(self.profiler, self.freezer)
         finally:
-            self.is_waiting = self._is_presenting = False
+            self.is_waiting = self.routine.is_presenting = False
             self.gates.close()
 
     def idle(self, window: GameWindow | None, will_block: bool = False, since_ns: int = 0) -> None:
@@ -199,22 +218,25 @@ class Stage:
         `since_ns` is when the library gave them to our hook.
         """
         self._events_thread = real_threads.get_ident()
-        if window and window is self.window_overlay.window and not self._is_presenting:
-            self._polls += 1
-            if will_block or self._polls > IDLE_POLLS:
+        if window and window is self.window_overlay.window and not self.routine.is_presenting:
+            self.routine.polls += 1
+            if will_block or self.routine.polls > IDLE_POLLS:
                 self.profiler.closer.is_idle, since_ns = True, 0  # its spans would fill the log
                 self.gates.pointer.is_open = False  # the overlay may be drawn again
-            self._is_presenting = True
+            self.routine.is_presenting = True
             try:
-                if will_block or self._polls > 1:  # one look may be part of a slow frame
-                    self.window_overlay.idle(window, will_block)
+                if will_block or self.routine.polls > 1:  # one look may be part of a slow frame
+                    self.window_overlay.idle(window, will_block, self.routine.age_s)
+                    if self.window_overlay.keeps_pictures:
+                        self.routine.close()
             finally:
-                self._is_presenting = False
+                self.routine.is_presenting = False
             if since_ns:
                 self._recorder.record(self._hooks_site, since_ns)
 
     def release(self, window: GameWindow) -> None:
         """Call before a window, or its GL context, is destroyed."""
+        self.routine.close()
         self._presented_since.discard(window)
         if window is self.window:
             self.window_overlay.move_to(None)
@@ -224,6 +246,7 @@ class Stage:
 
     def forget(self, window: GameWindow) -> None:
         """Forget a window that was destroyed behind our back."""
+        self.routine.close()
         self._presented_since.discard(window)
         if window is self.window:
             self.window_overlay.abandon()
@@ -237,4 +260,5 @@ class Stage:
     def disown(self) -> None:
         """From now on every hook only passes through."""
         self.is_closed = True
+        self.routine.close()
         self.window_overlay.window = None

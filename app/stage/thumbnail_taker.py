@@ -9,10 +9,9 @@ from framescope.core.model import thumbnails
 from framescope.core.model.sites import Kind
 from framescope.core.model.thumbnails import Thumbnail
 from framescope.core.notices import Boundary
+from framescope.core.recorder.measurement import NEVER
 from framescope.renderers.picture import Thumbnailer
 from framescope.stage.window import GameWindow
-
-NEVER = 1 << 62
 
 
 class ThumbnailTaker:
@@ -40,11 +39,15 @@ class ThumbnailTaker:
         number = profiler.state.frame_number
         if number == self._taken or self.due_frame == NEVER:
             return False
-        if number >= self.due_frame or profiler.now_ns() - profiler.closer.start_ns > self.late_ns:
-            return True
+        age_ns = profiler.now_ns() - profiler.closer.start_ns
+        return number >= self.next_frame() or age_ns > self.late_ns
+
+    def next_frame(self) -> int:
+        """Return the frame from which one is due, whatever its age."""
         # One that was late only in its present is known too late, so the next stands in for it.
         frames = self._history.frames
-        return bool(frames) and frames[-1].is_hitch and frames[-1].number > self._taken
+        is_owed = frames and frames[-1].is_hitch and frames[-1].number > self._taken
+        return 0 if is_owed else self.due_frame
 
     def _take(self, window: GameWindow) -> None:
         profiler = self._profiler

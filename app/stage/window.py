@@ -44,6 +44,19 @@ class GameWindow(ABC):
     may_keep_picture = True  # else not yet, and a freeze begins a frame later
     can_freeze = True  # pump_frozen() keeps it going
     owns_context = False  # if its GL context is current, all is ready for drawing on it
+    needs_preparing = False  # before a paste, and then the present is not the library's own
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether poll_input() and finish() have nothing to do for now.
+
+        The host then closes the stage's routine when they have, and when the window is resized.
+        """
+        return False
+
+    def takes_paste(self) -> bool:
+        """Return whether the overlay's last picture can be pasted without current()."""
+        return self.owns_context
 
     @abstractmethod
     def surface(self) -> Surface: ...

@@ -2,18 +2,19 @@
 
 import gc
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from framescope.core import real_time
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
+from framescope.core.recorder.measurement import NEVER
+from framescope.layout.surface import Surface
 from framescope.options import Options
-from framescope.renderers.picture import Backdrop
 from framescope.stage import game_keys
 from framescope.stage.bare_router import BareRouter
 from framescope.stage.cursor_loan import CursorLoan
 from framescope.stage.idleness import Idleness
+from framescope.stage.kept_picture import KeptPicture
 from framescope.stage.owner import StageOwner
 from framescope.stage.screenshot import Screenshot
 from framescope.stage.thumbnail_taker import ThumbnailTaker
@@ -30,6 +31,15 @@ REDRAW_PERIOD_S = 1 / 120  # an idle game may look at its events in a tight loop
 MAX_REDRAWS = 8
 FROZEN_REDRAW_S = 0.25  # with no news, for a window that was covered or minimised
 SLOW_FRAME = 1.25  # times a typical one: a trigger may be about to fire
+
+
+class Steady(NamedTuple):
+    """What is left of the overlay's work in a frame in which nothing happens to it."""
+
+    assumed: tuple[object, ...]  # in threes: an object, an attribute and its value
+    paste: Callable[[], bool] | None = None
+    take_off: Callable[[], bool] | None = None  # after the present
+    due_ns: int = NEVER  # for catch_up()
 
 
 def _make_view(owner: StageOwner, options: Options) -> "ViewState":
@@ -53,7 +63,7 @@ class WindowOverlay:
         self._owner, self._options, self._freezer = owner, options, owner.freezer
         profiler = owner.profiler
         self._boundary = Boundary("the overlay")
-        self._own_time = profiler.recorder.own_scope_at(
+        self.own_time = profiler.recorder.own_scope_at(
             profiler.sites.intern("overlay", Kind.OVERLAY)
         )
         site = profiler.sites.intern("overlay refresh", Kind.OVERLAY)
@@ -61,10 +71,8 @@ class WindowOverlay:
         self.thumbnails = ThumbnailTaker(profiler, options.takes_thumbnails)
         self._loan = CursorLoan()
         self._idleness = Idleness()
-        self._idle_boundary = Boundary("redrawing an idle game")
-        self._backdrop: Backdrop | None = None
-        self._kept_size: tuple[int, int] | None = None
-        self._redrawn_s = 0.0
+        self._kept = KeptPicture(self._fetch_from_gpu)
+        self._standing_on: Surface | None = None  # when steady() last gave a paste
         self._bare_router: InputRouter | None = None  # from the first freeze with no overlay
         if options.window:
             keys = game_keys.actions_by_key(owner.source, options)
@@ -103,6 +111,11 @@ class WindowOverlay:
         refresher = self._active()
         return bool(refresher and refresher.is_unsettled)
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether it has no input to answer, and has not failed."""
+        return not (self._boundary.failed or self.is_unsettled)
+
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """`question(router, *args)`, or None if the overlay is not in `window`, or just failed."""
         refresher = self._active()
@@ -133,7 +146,7 @@ class WindowOverlay:
         self._has_waited = self._has_waited and freezer.is_frozen
         may_freeze = freezer.is_frozen or (freezer.has_triggers and self._is_slow_frame())
         may_freeze = may_freeze and window.may_keep_picture
-        self.is_ready_to_freeze, self._kept_size = may_freeze, None
+        self.is_ready_to_freeze, self._kept.size = may_freeze, None
         if refresher := self._active():
             with self._boundary:
                 self._draw(window, refresher, may_freeze)
@@ -164,9 +177,9 @@ class WindowOverlay:
         self._loan.update(window, router, is_paused, self._has_waited)
         if may_freeze:
             window.prepare()
-            with window.current(), self._own_time:
+            with window.current(), self.own_time:
                 if (surface := window.surface()).is_drawable:
-                    self._keep(window, surface.pixel_size)
+                    self._kept.keep(window, surface.pixel_size, self.is_ready_to_freeze)
 
     def _draw(self, window: GameWindow, refresher: "Refresher", may_freeze: bool) -> None:
         router = refresher.input
@@ -183,72 +196,103 @@ class WindowOverlay:
         if is_dormant and not keeps_picture:
             return
         if window.owns_context and not keeps_picture and refresher.may_repeat:
-            with self._own_time:
+            with self.own_time:
                 if refresher.repeat(window.surface()):
                     return
         window.prepare()
-        with window.current(), self._own_time:
+        with window.current(), self.own_time:
             surface = window.surface()
             if keeps_picture and surface.is_drawable:
-                self._keep(window, surface.pixel_size)
+                self._kept.keep(window, surface.pixel_size, self.is_ready_to_freeze)
             refresher.draw(surface, window.make_renderer)
 
-    def _keep(self, window: GameWindow, size: tuple[int, int]) -> None:
-        if not self._idle_boundary.failed:
-            with self._idle_boundary:
-                self._backdrop = self._backdrop or window.make_backdrop()
-                self._backdrop.keep(size, insists=self.is_ready_to_freeze)
-                self._kept_size = size
+    @property
+    def keeps_pictures(self) -> bool:
+        """Whether the next frames are copied, since the game may go idle after any of them."""
+        may_go_idle = self.refresher and self.window and self.window.may_go_idle
+        return bool(may_go_idle and self._idleness.wants_copies)
 
-    def catch_up(self, window: GameWindow) -> None:
-        """After each frame."""
+    def steady(self, window: GameWindow) -> Steady | None:
+        """Return what can take the place of draw() in the next frames, if anything can."""
+        freezer, refresher = self._freezer, self._active()
+        if freezer.is_frozen or freezer.has_triggers or self.screenshot or self._loan.is_open:
+            return None
+        if window is not self.window or self._kept.size or self.is_ready_to_freeze:
+            return None
+        source = self._owner.source
+        unpaused = source, "held", None
+        if not refresher:
+            return Steady(unpaused if self._options.window else ())
+        if self.keeps_pictures:
+            return None
+        assumed = *unpaused, refresher.view, "mode", refresher.view.mode
+        if refresher.is_dormant:
+            return Steady(assumed)
+        if not (window.takes_paste() and (standing := refresher.standing())):
+            return None
+        self._standing_on = window.surface()
+        return Steady(assumed, standing.paste, standing.take_off, int(standing.due_s * 1e9))
+
+    def is_as_it_was(self, window: GameWindow) -> bool:
+        """Bring in the input of a window that is not quiet. Return whether steady() still holds."""
+        if refresher := self._active():
+            with self._boundary:
+                window.poll_input(refresher.input)
+                self.follow_cursor()
+                is_same = refresher.is_dormant or window.surface() == self._standing_on
+                return is_same and not refresher.is_unsettled
+            self.take_down()
+            return False
+        if self._bare_router:
+            with Boundary("the keys"):
+                window.poll_input(self._bare_router)
+        return True
+
+    def follow_cursor(self) -> None:
+        """Tell the router what the game has done with its cursor, which draw() does otherwise."""
+        if (refresher := self._active()) and self.window and not refresher.is_dormant:
+            with self._boundary:
+                self._loan.update(self.window, refresher.input, False, False)
+
+    def catch_up(self, window: GameWindow) -> bool:
+        """After a frame: get on with the next picture. Return whether that was due."""
         refresher = self._active()
         if refresher and refresher.wants_catching_up and not self._freezer.is_frozen:
             with self._refresh_scope:
                 self.ask(window, lambda _: refresher.catch_up())
+            return True
+        return False
 
-    def idle(self, window: GameWindow, will_block: bool) -> None:
+    def idle(self, window: GameWindow, will_block: bool, age_s: float) -> None:
         """The game is looking at its events. If it has stopped presenting, present for it."""
         refresher = self._active()
-        if not refresher or not self._idleness.polls(will_block) or self._idle_boundary.failed:
+        if (
+            not refresher
+            or not self._idleness.polls(will_block, age_s)
+            or self._kept.boundary.failed
+        ):
             return
         if not window.exists():
             return
-        if not self._kept_size and refresher.has_news:
+        if not self._kept.size and refresher.has_news:
             window.ask_for_frame()
-        if not will_block and real_time.perf_counter() - self._redrawn_s < REDRAW_PERIOD_S:
+        if not will_block and self._kept.age_s < REDRAW_PERIOD_S:
             return
-        with self._idle_boundary:
+        with self._kept.boundary:
             for _ in range(MAX_REDRAWS if will_block else 1):
-                if not (self._kept_size and self.ask(window, self._redraw, window, refresher)):
+                if not (self._kept.size and self.ask(window, self._redraw, window, refresher)):
                     break
 
     def _redraw(self, _: object, window: GameWindow, refresher: "Refresher") -> bool:
         window.poll_input(refresher.input)
-        if not refresher.has_news or window.surface().pixel_size != self._kept_size:
+        if not refresher.has_news or window.surface().pixel_size != self._kept.size:
             return False
         with self._refresh_scope:
-            return self._present_again(window, refresher)
+            return self._kept.present(window, refresher)
 
-    def _present_again(self, window: GameWindow, refresher: "Refresher | None") -> bool:
-        """Show the kept picture under the overlay. Return whether that could be done."""
-        has_drawn = False
-
-        def draw() -> bool:
-            nonlocal has_drawn
-            self._owner.profiler.gpu.poll()
-            self.thumbnails.develop(window)
-            surface, backdrop = window.surface(), self._backdrop
-            has_drawn = bool(
-                backdrop and surface.is_drawable and backdrop.restore(surface.pixel_size)
-            )
-            if has_drawn and refresher:
-                refresher.draw(surface, window.make_renderer)
-            return has_drawn
-
-        window.present_again(draw)
-        self._redrawn_s = real_time.perf_counter()
-        return has_drawn
+    def _fetch_from_gpu(self, window: GameWindow) -> None:
+        self._owner.profiler.gpu.poll()
+        self.thumbnails.develop(window)
 
     def show_frozen(self, window: GameWindow) -> None:
         """At each turn of a freeze: free the cursor, and present again if there is need."""
@@ -256,21 +300,22 @@ class WindowOverlay:
         router = refresher.input if refresher else self._router_without_overlay()
         self._has_waited = True
         self._loan.update(window, router, False, True)
-        is_due = real_time.perf_counter() - self._redrawn_s > FROZEN_REDRAW_S
-        if self._kept_size and (is_due or (refresher and refresher.has_news)):
-            self.ask(window, lambda _: self._present_again(window, refresher))
+        is_due = self._kept.age_s > FROZEN_REDRAW_S
+        if self._kept.size and (is_due or (refresher and refresher.has_news)):
+            self.ask(window, lambda _: self._kept.present(window, refresher))
 
     def settle(self, window: GameWindow) -> None:
         """Answer the last input of a freeze that ends, before it can take the game's time."""
         if not self._freezer.is_frozen:
             self.ask(window, lambda router: self._loan.update(window, router, False, False))
         for _ in range(MAX_REDRAWS):
-            if self.is_unsettled and self._kept_size:
-                self.ask(window, lambda _: self._present_again(window, self.refresher))
+            if self.is_unsettled and self._kept.size:
+                self.ask(window, lambda _: self._kept.present(window, self.refresher))
 
     def abandon(self) -> None:
         """The window is gone, so nothing in it may be touched."""
-        self.window = self._backdrop = self._kept_size = None
+        self.window = None
+        self._kept.abandon()
         self._freezer.takes_keys = False
         self._loan = CursorLoan()
         self.thumbnails.abandon()
@@ -289,10 +334,7 @@ class WindowOverlay:
             self.abandon()
             return
         self.thumbnails.leave(window)
-        backdrop, self._backdrop, self._kept_size = self._backdrop, None, None
-        if backdrop:
-            with self._idle_boundary, window.current():
-                backdrop.close()
+        self._kept.close(window)
         if router := self._bare_router or (self.refresher and self.refresher.input):
             with Boundary("giving the cursor back"):
                 self._loan.end(window, router)

@@ -61,6 +61,10 @@
 /* model/capture.py */
 #define DEFAULT_BUDGET_NS 16666667
 
+/* live/budget.py */
+#define MIN_LIMIT_S 0.004
+#define MAX_LIMIT_S 1000
+
 /* recorder/threads.py */
 #define NOTABLE_CPU_NS 500000
 

@@ -58,7 +58,7 @@ PyMODINIT_FUNC PyInit__native(void)
 {
     PyTypeObject *types[] = {
         &SpiesType,         &BatchType,
-        &CloserType,        &HistoryWriterType,
+        &CloserType,        &HistoryWriterType,  &PresenterType,      &QuickHookType,
         &GuardType,         &GateType,           &ShortcutType,
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,

@@ -116,6 +116,19 @@ typedef struct {
     CachedChain chains[CHAIN_CACHE_SIZE];
 } Recorder;
 
+typedef struct {
+    PyObject_HEAD
+    char is_open;
+} Gate;
+
+typedef struct {
+    PyObject_HEAD
+    vectorcallfunc vectorcall;
+    Gate *gate;
+    PyObject *function, *hook;
+    PyObject *weak_references;
+} Shortcut;
+
 extern PyTypeObject LogType, RecorderType, ScopeType, MethodWrapperType, BuiltinWrapperType,
     GlQueriesType, TracerType, SamplerType, StampsType, CountedType, GlPasteType;
 
@@ -140,7 +153,7 @@ int guard_leave(PyObject *guard);
 PyObject *take_error(void);
 
 /* frame/ */
-extern PyTypeObject CloserType, HistoryWriterType;
+extern PyTypeObject CloserType, HistoryWriterType, PresenterType, QuickHookType;
 PyObject *sampler_tap(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *tracer_tap(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
@@ -203,6 +216,7 @@ int64_t recorder_injected_now(Recorder *recorder);
 Log *recorder_known_log(Recorder *recorder);
 Log *recorder_log(Recorder *recorder);
 int32_t recorder_site(Recorder *recorder, PyObject *name, int kind);
+int recorder_record(Recorder *recorder, int32_t site, int64_t start_ns);
 void recorder_notify(Recorder *recorder, int32_t site, int is_begin);
 
 /* record/suspend.c */

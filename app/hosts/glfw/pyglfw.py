@@ -18,6 +18,10 @@ _RELEASE = 0
 
 
 class _Window(GlfwWindow):
+    @property
+    def is_quiet(self) -> bool:
+        return True
+
     def after_freeze(self) -> None:
         """Do nothing: callbacks wait for the game's next look at events, as they would have."""
 
@@ -31,10 +35,10 @@ class _Host:
         self._latest: tuple[Any, GlfwWindow] | None = None  # with its handle
 
         patches.hook(library, "glfwCreateWindow", self._create_window)
-        patches.hook(library, "glfwSwapBuffers", self._swap_buffers)
+        stage.quick_hooks.present(library, "glfwSwapBuffers", self._swap_buffers, arguments=1)
         patches.hook(library, "glfwDestroyWindow", self._destroy_window)
         patches.hook(library, "glfwTerminate", self._terminate)
-        patches.hook(library, "glfwPollEvents", self._poll_events)
+        stage.quick_hooks.look(library, "glfwPollEvents", self._poll_events, self._polled_events)
         for name in ("glfwWaitEvents", "glfwWaitEventsTimeout"):
             patches.hook(library, name, self._wait_events)
         for name in CALLBACKS:
@@ -70,9 +74,7 @@ class _Host:
         stage, since_ns = self._stage, self._stage.now_ns()
         if not handle:
             return real(handle)
-        result = stage.present(self._window(handle), partial(real, handle), since_ns=since_ns)
-        stage.book_own_time(since_ns)
-        return result
+        return stage.present(self._window(handle), partial(real, handle), since_ns=since_ns)
 
     def _idle(self, will_block: bool, since_ns: int = 0) -> None:
         for window in list(self._windows.values()):
@@ -81,8 +83,10 @@ class _Host:
 
     def _poll_events(self, real: Callable[..., Any]) -> None:
         self._raw.held.replay()
-        real()
-        self._idle(False, self._stage.now_ns())
+        self._polled_events(real(), self._stage.now_ns())
+
+    def _polled_events(self, _: object, since_ns: int) -> None:
+        self._idle(False, since_ns)
 
     def _wait_events(self, real: Callable[..., Any], *timeout: Any) -> None:
         if self._raw.held.replay():  # those were the events to wait for

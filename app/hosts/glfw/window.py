@@ -70,6 +70,7 @@ class GlfwWindow(GameWindow):
     def __init__(self, stage: Stage, glfw: Glfw, handle: int) -> None:
         self._glfw, self.handle = glfw, handle
         self._ask = partial(stage.ask, self)
+        self._routine = stage.routine
         self._is_holding = False
         self._surface: Surface | None = None
         self._ours: dict[str, Any] = {}
@@ -194,6 +195,7 @@ class GlfwWindow(GameWindow):
         try:
             if name == "FramebufferSize":
                 self._surface = None
+                self._routine.close()
             if not self._ask(self._route, name, *args):
                 if name == "CursorPos":
                     self.game_pointer = args[0], args[1]
@@ -203,6 +205,7 @@ class GlfwWindow(GameWindow):
                     CALLBACKS[name](theirs)(handle, *args)
         except (KeyboardInterrupt, SystemExit) as interruption:  # ctypes would swallow it
             self._interruption = interruption
+            self._routine.close()
 
     def _route(self, router: "InputRouter", name: str, *args: Any) -> bool:
         match name, args:

@@ -28,10 +28,14 @@ class NonGlWindow(SdlWindow):
     def __init__(self, sdl: Sdl, handle: int, game_input: SdlInput) -> None:
         super().__init__(sdl, handle, game_input)
         self.is_accelerated = bool(self.renderer) and not sdl.is_software(self.renderer)
+        self.needs_preparing = bool(self.renderer)
         self._cover = SurfaceCover(sdl, handle)
 
     def current(self) -> AbstractContextManager[object]:  # type: ignore[override]
         return nullcontext()  # SDL sees to its renderer's context
+
+    def takes_paste(self) -> bool:
+        return True
 
     def _window_surface(self) -> int:
         return self.sdl.checked(self.sdl.GetWindowSurface(self.handle))
@@ -111,6 +115,9 @@ class SurfaceWindow(NonGlWindow):
         self.time_upload: Callable[[Callable[[], None]], None] = lambda upload: upload()
         self._texture: Texture | None = None
         self._is_ours = self._was_ours = False  # this present, and the last
+
+    def takes_paste(self) -> bool:
+        return self.dirty is None or self.is_accelerated  # or present() must know what it covers
 
     def _pixels(self) -> Pixels:
         return self.scaled_pixels() if self.scaled_pixels else super()._pixels()

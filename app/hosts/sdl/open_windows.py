@@ -9,6 +9,7 @@ from framescope.hosts.sdl.non_gl_windows import Box, SurfaceWindow
 from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.idleness import IDLE_S
+from framescope.stage.routine import Habit
 from framescope.stage.sdl.window import SdlInput, SdlWindow
 from framescope.stage.stage import Stage
 
@@ -26,8 +27,8 @@ class SdlWindows:
         self._stage, self.sdl = stage, sdl
         stage.freezer.sdl_functions.append(address(sdl.GetTicks))
         self._windows: dict[int, SdlWindow] = {}
-        self._has_read_events = self._follows_events = False
-        self.has_ticked = self._follows_tick = False  # of the game's Clock
+        self._routine = stage.routine
+        self._last_habits = 0  # of the frame before this one
         self._frame_call = ""
         self._frame_s = self._present_s = 0.0
 
@@ -56,7 +57,7 @@ class SdlWindows:
             self.release(handle)
 
     def events_read(self, will_block: bool = False, since_ns: int = 0) -> None:
-        self._has_read_events = True
+        self._routine.habits |= Habit.READS_EVENTS
         self._stage.idle(self.main, will_block, since_ns)
 
     def wait_for_event(
@@ -86,7 +87,10 @@ class SdlWindows:
         stage = self._stage
         if type(window) is SurfaceWindow:
             window.dirty = dirty
-        may_go_on = self._follows_events and not self._has_read_events  # in one turn of the loop
+        if dirty is not None:
+            self._routine.habits |= Habit.PRESENTS_IN_PARTS
+        habits = self._routine.habits
+        may_go_on = self._is_awaited(Habit.READS_EVENTS)  # in one turn of the loop
         ends_frame = not (
             may_go_on and stage.window in (None, window) and self._is_same_frame(call, dirty)
         )
@@ -94,20 +98,22 @@ class SdlWindows:
         if stage.window_overlay.window is window:
             self._present_s = real_time.game_s()
             if ends_frame:
-                self._follows_events, self._has_read_events = self._has_read_events, False
-                self._follows_tick, self.has_ticked = self.has_ticked, False
-                self._frame_call, self._frame_s = call, self._present_s
+                self._last_habits, self._frame_call, self._frame_s = habits, call, self._present_s
             else:
                 self._stage.profiler.closer.extra_presents += 1
         if since_ns:
             stage.book_own_time(since_ns)
         return result
 
+    def _is_awaited(self, habit: int) -> bool:
+        """Return whether the last frame had `habit`, and this one has not had it yet."""
+        return bool(self._last_habits & habit & ~self._routine.habits)
+
     def _is_same_frame(self, call: str, dirty: list[Box] | None) -> bool:
         """Games show a frame rectangle by rectangle, or call both flip() and update()."""
-        now_s = real_time.game_s()
+        now_s, age_s = real_time.game_s(), self._routine.age_s
         # A loop that ticks in each turn says itself when the turn is over, however long the gap.
-        awaits_tick = self._follows_tick and not self.has_ticked
-        is_prompt = awaits_tick or now_s - self._present_s < SAME_FRAME_GAP_S
-        is_prompt = is_prompt and now_s - self._frame_s < SAME_FRAME_LIMIT_S
+        is_prompt = min(now_s - self._present_s, age_s) < SAME_FRAME_GAP_S
+        is_prompt = is_prompt or self._is_awaited(Habit.TICKS)
+        is_prompt = is_prompt and min(now_s - self._frame_s, age_s) < SAME_FRAME_LIMIT_S
         return is_prompt and (dirty is not None or call != self._frame_call)

@@ -15,6 +15,7 @@ from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.probes import probe
 from framescope.hosts.sdl.pygame_input import PygameInput
 from framescope.renderers.sdl.library import XRGB8888, Pixels, Sdl
+from framescope.stage.routine import Habit
 from framescope.stage.sdl.window import SdlWindow
 from framescope.stage.stage import Stage
 
@@ -33,8 +34,8 @@ class _Host:
         self._highest_number = 0
         self._renderers: dict[int, NonGlWindow] = {}  # by the id of the Python object
         display, hook = pygame.display, stage.patches.hook
-        hook(display, "flip", self._flip)
-        hook(display, "update", self._update)
+        stage.quick_hooks.present(display, "flip", self._flip)
+        stage.quick_hooks.present(display, "update", self._update)
         hook(display, "set_mode", self._set_mode)
         hook(display, "toggle_fullscreen", self._after_release)
         for module in (display, pygame):
@@ -51,10 +52,10 @@ class _Host:
 
     def _timed_tick(self, name: str, real: Callable[..., int]) -> Callable[..., int]:
         """Return a method of Clock as a wait. Our part comes first, and so shortens the sleep."""
-        windows, note_limit = self._windows, self._stage.note_limit
+        stage, note_limit = self._stage, self._stage.note_limit
 
         def tick(*args: Any, **keywords: Any) -> int:
-            windows.has_ticked = True
+            stage.routine.habits |= Habit.TICKS
             frame_rate = args[1] if len(args) > 1 else keywords.get("framerate")
             if frame_rate is not None:
                 try:  # noqa: SIM105
@@ -63,7 +64,8 @@ class _Host:
                     pass  # it sets no limit, or pygame will raise
             return real(*args, **keywords)
 
-        return self._stage.profiler.recorder.wrap_calls(tick, f"Clock.{name}", Kind.WAIT, True)
+        quick = stage.quick_hooks.limiter(real, tick)
+        return stage.profiler.recorder.wrap_calls(quick, f"Clock.{name}", Kind.WAIT, True)
 
     def _handles(self) -> Iterator[int]:
         number = 0

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.pygame_cursor import PygameCursor
 from framescope.stage.polled_input import PolledInput
+from framescope.stage.routine import Habit
 from framescope.stage.sdl.stranded_buttons import StrandedButtons
 from framescope.stage.sdl.unread_events import (
     BUTTON_DOWN,
@@ -38,18 +39,21 @@ class PygameInput:
         self._stage, self._pygame = stage, pygame
         self._windows = windows
         self._keys = key_table(pygame, "K_", SDL_UNUSUAL)
-        # Whether the game has read its whole queue: in this frame, and in this or the last.
-        self._has_read_all = self._reads_all = False
+        self._reads_all = False  # the game has read its whole queue, in this frame or the last
         self._unread = UnreadEvents(windows.sdl)
         self._polled = PolledInput()
         self._input_types = (KEY_DOWN, KEY_UP, BUTTON_DOWN, BUTTON_UP, pygame.MOUSEMOTION)
+        self._resized = pygame.WINDOWSIZECHANGED
         self._cursor = PygameCursor(stage.patches, pygame)
         self._stranded = StrandedButtons(windows.sdl)
         event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
         self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
         self._real_pump, self._is_blocked = event.pump, event.get_blocked
 
-        hook(event, "get", self._get)
+        habits = Habit.READS_EVENTS | Habit.READS_ALL_EVENTS
+        stage.quick_hooks.look(event, "get", self._get, self._got, habits)
+        for name in ("set_allowed", "set_blocked"):
+            hook(event, name, self._change_filter)
         hook(event, "peek", self._peek)
         hook(event, "clear", self._read_some)
         hook(event, "poll", self._poll)
@@ -61,6 +65,14 @@ class PygameInput:
             hook_behind(gates.keys, key, name, self._key_states)
         hook_behind(gates.pointer, mouse, "get_pos", self._get_pos)
         hook_behind(gates.pointer, mouse, "get_rel", self._get_rel)
+
+    def _note_reading_all(self) -> None:
+        self._reads_all = True
+        self._stage.routine.habits |= Habit.READS_ALL_EVENTS
+
+    def _change_filter(self, real: Callable[..., None], *args: Any, **keywords: Any) -> None:
+        self._stage.routine.close()
+        real(*args, **keywords)
 
     def _ask(self, question: Callable[..., Any], *args: Any) -> Any:
         return self._stage.ask(self._windows.main, question, *args)
@@ -118,6 +130,8 @@ class PygameInput:
 
     def _takes(self, event: Any) -> bool:
         """Route an event that the game is reading in turn. Return whether the overlay took it."""
+        if event.type == self._resized:
+            self._stage.routine.close()
         if "window" in event.dict and self._unread.was_shown(event.type):
             return False
         return bool(self._ask(self._route, event))
@@ -178,15 +192,17 @@ class PygameInput:
         if eventtype is not None or exclude is not None:
             events = self._read_some(real, eventtype, pump, exclude)
             return [e for e in events if e.type in SIFTED_TYPES or not self._ask(self._route, e)]
-        self._has_read_all = self._reads_all = True
-        events, since_ns = real(None, pump), self._stage.now_ns()
+        return self._got(real(None, pump), self._stage.now_ns())
+
+    def _got(self, events: list[Any], since_ns: int) -> list[Any]:
+        self._note_reading_all()
         if events:
             events = [event for event in events if not self._takes(event)]
         self._windows.events_read(False, since_ns)
         return events
 
     def _poll(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        self._has_read_all = self._reads_all = True
+        self._note_reading_all()
         while self._takes(event := real(*args, **keywords)):
             pass
         if event.type == self._pygame.NOEVENT:
@@ -194,15 +210,21 @@ class PygameInput:
         return event
 
     def _wait(self, real: Callable[..., Any], timeout: int = 0) -> Any:
-        self._has_read_all = self._reads_all = True
+        self._note_reading_all()
         return self._windows.wait_for_event(
             timeout or None, lambda left_ms: real(left_ms or 0), self._takes
         )
 
+    @property
+    def is_quiet(self) -> bool:
+        """Whether all input, and any change of size, comes to us as events."""
+        return self._reads_all and not self._is_blocked((*self._input_types, self._resized))
+
     def poll(self, router: "InputRouter") -> None:
         """Before each draw: bring in the input that the game has not read, or has blocked."""
-        is_blocked = self._is_blocked
-        self._reads_all, self._has_read_all = self._has_read_all, False
+        is_blocked, routine = self._is_blocked, self._stage.routine
+        self._reads_all = bool(routine.habits & Habit.READS_ALL_EVENTS)
+        routine.habits &= ~Habit.READS_ALL_EVENTS
         if not self._reads_all:
             self._stage.gates.close()
             self._catch_up(router)

@@ -37,6 +37,7 @@ class Pysdl2Input:
         self._polled = PolledInput()
         # Whether the game has read its whole queue: in this frame, and in this or the last.
         self._has_read_all = self._reads_all = False
+        self.is_quiet = False
         self._unread = UnreadEvents(windows.sdl)
         self._stranded = StrandedButtons(windows.sdl)
         self._game_pointer = (0, 0)

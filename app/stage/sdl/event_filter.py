@@ -27,6 +27,8 @@ _BUTTONS = {1: 0, 2: 2, 3: 1, 4: 3, 5: 4}  # SDL counts left, middle, right
 class EventFilter(ABC, Generic[_E]):
     """Takes the overlay's events out of what the library reads, and lends the cursor."""
 
+    is_quiet = False
+
     def __init__(self, stage: Stage, sdl: Sdl) -> None:
         self.stage, self.sdl = stage, sdl
         self.window: SdlWindow | None = None

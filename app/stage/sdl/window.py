@@ -18,6 +18,10 @@ _EVENT_BYTES = 56
 
 
 class SdlInput(Protocol):
+    @property
+    def is_quiet(self) -> bool:
+        """Whether poll() has nothing to do for now."""
+
     def poll(self, router: "InputRouter") -> None: ...
 
     def pump_frozen(self) -> None:
@@ -42,6 +46,13 @@ class SdlWindow(GameWindow):
         if not self.sdl.GetWindowFromID(self.number):
             return False
         return bool((self.sdl.GetRenderer(self.handle) or 0) == self.renderer)
+
+    @property
+    def is_quiet(self) -> bool:
+        return self._input.is_quiet
+
+    def takes_paste(self) -> bool:
+        return bool(self.sdl.GL_GetCurrentWindow() == self.handle)
 
     def pixel_size(self) -> tuple[int, int]:
         return self.sdl.pair(self.sdl.GL_GetDrawableSize, self.handle)

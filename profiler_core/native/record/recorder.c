@@ -175,21 +175,26 @@ static PyObject *Recorder_caller_site(Recorder *self, PyObject *const *args, Py_
     return site == NO_SITE ? NULL : PyLong_FromLong(site);
 }
 
+/* Records a span until now, from `start_ns` or the end of the latest. Returns -1 on error. */
+int recorder_record(Recorder *recorder, int32_t site, int64_t start_ns)
+{
+    if (!recorder->enabled) return 0;
+    Log *log = recorder_log(recorder);
+    if (!log) return -1;
+    int64_t now_ns = recorder_now(recorder);
+    if (log->count) start_ns = Py_MAX(start_ns, log->spans[log->count - 1].end_ns);
+    if (log_open(log, ++recorder->next_token, site, NULL, start_ns)) log_close(log, log->open_count - 1, now_ns);
+    Py_DECREF(log);
+    return 0;
+}
+
 static PyObject *Recorder_record(Recorder *self, PyObject *args)
 {
     int site;
     long long start_ns;
     if (!PyArg_ParseTuple(args, "iL:record", &site, &start_ns)) return NULL;
     if (site < 0) return PyErr_Format(PyExc_ValueError, "no site %d", site);
-    if (!self->enabled) Py_RETURN_NONE;
-    Log *log = recorder_log(self);
-    if (!log) return NULL;
-    int64_t now_ns = recorder_now(self);
-    if (log->count) start_ns = Py_MAX(start_ns, log->spans[log->count - 1].end_ns);
-    if (log_open(log, ++self->next_token, site, NULL, start_ns))
-        log_close(log, log->open_count - 1, now_ns);
-    Py_DECREF(log);
-    Py_RETURN_NONE;
+    return recorder_record(self, site, start_ns) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 /* Returns `name` as an exact str, whose release can run no Python code. */

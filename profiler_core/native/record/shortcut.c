@@ -2,11 +2,6 @@
  * straight to the library's function. */
 #include "native.h"
 
-typedef struct {
-    PyObject_HEAD
-    char is_open;
-} Gate;
-
 static PyMemberDef Gate_members[] = {
     {"is_open", T_BOOL, offsetof(Gate, is_open), 0, NULL},
     {NULL, 0, 0, 0, NULL},
@@ -20,14 +15,6 @@ PyTypeObject GateType = {
     .tp_new = PyType_GenericNew,
     .tp_members = Gate_members,
 };
-
-typedef struct {
-    PyObject_HEAD
-    vectorcallfunc vectorcall;
-    Gate *gate;
-    PyObject *function, *hook;
-    PyObject *weak_references;
-} Shortcut;
 
 static PyObject *Shortcut_call(PyObject *callable, PyObject *const *args, size_t count,
                                PyObject *keywords)
