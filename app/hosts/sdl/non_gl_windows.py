@@ -116,9 +116,6 @@ class SurfaceWindow(NonGlWindow):
         self._texture: Texture | None = None
         self._is_ours = self._was_ours = False  # this present, and the last
 
-    def takes_paste(self) -> bool:
-        return self.dirty is None or self.is_accelerated  # or present() must know what it covers
-
     def _pixels(self) -> Pixels:
         return self.scaled_pixels() if self.scaled_pixels else super()._pixels()
 
