@@ -138,26 +138,31 @@ glutInitDisplayMode(GLUT_DOUBLE)
 glutCreateWindow(b"game")
 glutDisplayFunc(display)
 glutIdleFunc(glutPostRedisplay)
-glutMainLoop()
+if sys.argv[1] == "own":
+    while frames < 5:
+        glutPostRedisplay()
+        glutMainLoopEvent()
+else:
+    glutMainLoop()
 sys.exit(4)
 """
 RETURNS = "glutSetOption(GLUT_ACTION_ON_WINDOW_CLOSE, GLUT_ACTION_GLUTMAINLOOP_RETURNS)"
 
 
 @pytest.mark.parametrize(
-    ("ending", "options", "code"),
+    ("loop", "ending", "options", "code"),
     [
-        ("glutDestroyWindow(glutGetWindow())", [], 0),
-        (f"{RETURNS}; glutLeaveMainLoop()", [], 4),
-        ("os._exit(7)", [], 7),
-        ("pass", ["--frames", 5], 0),
+        ("glut", "glutDestroyWindow(glutGetWindow())", [], 0),
+        ("glut", f"{RETURNS}; glutLeaveMainLoop()", [], 4),
+        ("own", "pass", [], 4),
+        ("glut", "pass", ["--frames", 5], 0),
     ],
-    ids=["destroyed", "returns", "os._exit", "--frames"],
+    ids=["destroyed", "returns", "window left open", "--frames"],
 )
-def test_each_way_to_end_saves_and_keeps_its_code(display, tmp_path, ending, options, code):
+def test_each_way_to_end_saves_and_keeps_its_code(display, tmp_path, loop, ending, options, code):
     (tmp_path / "game.py").write_text(ENDINGS.format(ending))
     options = ["--overlay", "off", "--save", "run.json", *options]
-    done = framescope("run", *options, "game.py", cwd=tmp_path)
+    done = framescope("run", *options, "game.py", loop, cwd=tmp_path)
     assert (done.returncode, complaints(done.stderr)) == (code, []), done.stderr
     assert done.stderr.count("saved 5 frames") == done.stderr.count("5 frames: ") == 1
     events = load_events(tmp_path / "run.json")

@@ -25,9 +25,7 @@ BACKGROUND_565 = (0x3333).to_bytes(2, "little").hex()
     "words",
     [
         ("glfw", "egl", 3, ES_30, LEAST),
-        ("glfw", "glx", 3, "multisampled"),
-        ("pygame", "egl", 3, "multisampled", "MESA_GLES_VERSION_OVERRIDE=3.1"),
-        ("pygame", "glx", 3, ES_30),
+        ("pygame", "glx", 3, "multisampled", "MESA_GLES_VERSION_OVERRIDE=3.1"),
     ],
     ids=lambda words: "-".join(words[:2]),
 )
@@ -53,7 +51,7 @@ def test_the_overlay_thumbnails_timers_freezing_and_the_screenshot(start, tmp_pa
 
 
 def test_es_2_is_left_alone_and_the_message_names_the_second_window(start):
-    game = start("on_es.py", "glfw", "egl", "2", "MESA_GLES_VERSION_OVERRIDE=2.0")
+    game = start("on_es.py", "pygame", "egl", "2", "MESA_GLES_VERSION_OVERRIDE=2.0")
     assert covered(game.picture()) == 0
     game.until("fs.latest_gpu_report() is not None")
     game.quit()

@@ -1,5 +1,7 @@
 """Hooks PyOpenGL's GLUT. Each callback that GLUT has is ours, and passes on to the game's."""
 
+import atexit
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -26,8 +28,6 @@ _WITH_MODIFIERS = (*OF_KEYS, "Mouse", "MouseWheel")
 _SYNONYMS = {"WMClose": "Close"}
 _LEFT_ALONE = ("Timer", "MenuDestroy")
 
-_kept_alive: list[object] = []  # GLUT goes on calling our callbacks after a detach
-
 
 class _Host:
     def __init__(self, stage: Stage, module: Any) -> None:
@@ -38,7 +38,7 @@ class _Host:
         self._windows: dict[int, GlutWindow] = {}
         self._doomed: dict[int, GlutWindow] = {}  # the game has destroyed them, and GLUT soon will
         self._game_mode = 0  # its window
-        self._is_shutting_down = False
+        self._is_shutting_down, self._pid = False, os.getpid()
         self._their_idle: Callable[..., object] | None = None
         self._setters: dict[str, Any] = {}  # PyOpenGL's, such as glutMouseFunc
         self._ours: dict[str, Any] = {}
@@ -72,10 +72,13 @@ class _Host:
             hook(module, f"glut{name}", function)
         hook(module, "fgDeinitialize", self._shut_down)
         self._window()  # of a game that is already running
+        atexit.register(self._before_python_ends)  # which also keeps our callbacks alive
 
     def _hook_setter(self, name: str, setter: Any) -> None:
+        event = _SYNONYMS.get(name, name)
+        if event == "Close" and not self._glut.is_freeglut:  # Apple's would then close no window
+            return
         if name not in _LEFT_ALONE and hasattr(self._module.special.GLUT, f"glut{name}Func"):
-            event = _SYNONYMS.get(name, name)
             self._setters[name] = setter
             self._ours[name] = setter.callbackType(partial(self._on_event, event))
             self._stage.patches.hook(setter, "wrappedOperation", partial(self._set_callback, name))
@@ -86,8 +89,10 @@ class _Host:
     def _window(self) -> GlutWindow | None:
         """Return GLUT's current window. One that is older than our hooks is adopted."""
         number = self._glut.GetWindow()
-        if number in self._windows or not (number and entry_points.current_context()):
-            return self._windows.get(number)
+        if number in self._windows:
+            return self._windows[number]
+        if not number or number in self._doomed or not entry_points.current_context():
+            return None
         self._adopt()
         for name, setter in self._setters.items():  # PyOpenGL keeps them for each context
             if (callback := self._recall(setter.CONTEXT_DATA_KEY)) and name != "Joystick":
@@ -229,20 +234,29 @@ class _Host:
         """Unless the game has told it otherwise, freeglut then ends the process by C's exit()."""
         number = self._glut.GetWindow()
         was_doomed = number in self._doomed
-        if not (window := self._doomed.pop(number, None) or self._windows.get(number)):
+        if not (window := self._doomed.get(number) or self._windows.get(number)):
             return
         self._loop.wake()
         if theirs := window.theirs.get("Close"):
             theirs()
         if not window.is_gone:
             self._release(window)
+        self._doomed.pop(number, None)
         is_last = not (self._windows or self._doomed) and self._loop.is_gluts
         ends_loop = is_last if was_doomed else not window.parent
-        if ends_loop and not self._is_shutting_down and self._exits_at_close():
+        exits = self._glut.Get(ACTION_ON_CLOSE) == ACTION_EXIT and not self._is_shutting_down
+        if ends_loop and exits:
             self._stage.last_call()
 
-    def _exits_at_close(self) -> bool:
-        return not self._glut.is_freeglut or self._glut.Get(ACTION_ON_CLOSE) == ACTION_EXIT
+    def _before_python_ends(self) -> None:
+        """freeglut closes its windows in C's exit(), when no Python is left to be called back."""
+        if self._glut.is_freeglut and os.getpid() == self._pid:
+            before = self._glut.GetWindow()
+            for number in (*self._doomed, *self._windows):
+                self._glut.SetWindow(number)
+                self._glut.CloseFunc(None)
+            if before:
+                self._glut.SetWindow(before)
 
     def _shut_down(self, real: Callable[[], None]) -> None:
         self._is_shutting_down = True
@@ -255,4 +269,4 @@ class _Host:
 
 def install(stage: Stage, module: Any) -> None:
     if module.special.GLUT:  # else the library is missing, and PyOpenGL says so at the first call
-        _kept_alive.append(_Host(stage, module))
+        _Host(stage, module)

@@ -5,7 +5,9 @@ callback, freeglut holds a window that a click on its close button would free.
 """
 
 import contextlib
+import ctypes
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Container
 from contextlib import AbstractContextManager
@@ -65,6 +67,9 @@ class Loop:
     def main_loop(self, real: Callable[[], None]) -> None:
         """The hook on glutMainLoop."""
         self._games_window = self._glut.GetWindow()
+        if sys.platform == "darwin" and not self._glut.is_freeglut:
+            # Apple's loop never returns, and its Quit calls exit() with no callback before.
+            ctypes.CDLL(None).atexit(_at_exit := ctypes.CFUNCTYPE(None)(self._stage.last_call))
         try:
             real()
         finally:
