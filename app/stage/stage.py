@@ -31,7 +31,7 @@ class Stage:
         self.profiler = owner.profiler
         self._recorder = self.profiler.recorder
         self.patches = Patches()
-        self.wants_advice = options.advice
+        self.wants_probes = options.advice and options.sample  # samples say where to look
         self.draw_calls = DrawCalls(self.profiler, self.patches, options.auto_gpu)
         self.window_overlay = WindowOverlay(owner, options)
         self.gates = InputGates()

@@ -174,6 +174,6 @@ class _Host:
 
 def install(stage: Stage, pygame: Any) -> None:
     _Host(stage, pygame)
-    if stage.wants_advice and stage.profiler.backend.native:
+    if stage.wants_probes and stage.profiler.backend.native:
         with Boundary("probing for advice"):
             probe.install(stage, pygame)

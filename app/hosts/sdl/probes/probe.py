@@ -153,10 +153,9 @@ class PygameProbe:
 
 
 def install(stage: Stage, pygame: Any) -> None:
-    """Probe the game's costly lines from now on, if they are sampled."""
+    """Probe the game's costly lines from now on. Sampling may begin later."""
     profiler = stage.profiler
-    if profiler.sampler:
-        probe = PygameProbe(profiler.state, pygame)
-        schedule = Schedule(profiler.state, probe, "pygame", profiler.history.newest)
-        profiler.closer.add(schedule, "probing for advice")
-        stage.patches.cleanups += [probe.stop, partial(profiler.closer.remove, schedule)]
+    probe = PygameProbe(profiler.state, pygame)
+    schedule = Schedule(profiler.state, probe, "pygame", profiler.history.newest)
+    profiler.closer.add(schedule, "probing for advice")
+    stage.patches.cleanups += [probe.stop, partial(profiler.closer.remove, schedule)]
