@@ -44,13 +44,18 @@ class Devices(Protocol):
 class GpuQueues:
     """All the GPU queues of the process.
 
-    Call close_frame(number) as each frame is closed, and after_frame(now_ns) once it is kept.
+    Call close_frame(number) under the profiler's lock as each frame is closed, and then, without
+    the lock, after_frame(now_ns).
     """
 
     def __init__(
-        self, state: RecordingState, api: GpuApi | None, deliver: Callable[..., None]
+        self,
+        state: RecordingState,
+        api: GpuApi | None,
+        deliver: Callable[..., None],
+        settle: Callable[..., None],
     ) -> None:
-        """`deliver` gets any number of Deliveries."""
+        """`deliver` gets Deliveries. So does `settle`, from a caller that holds the lock."""
         self.latency = DEFAULT_LATENCY
         self.query_options = QueryOptions()
         self.problem = ""  # why the latest GPU scope was not timed
@@ -67,7 +72,7 @@ class GpuQueues:
         self._collector = None
         if native := state.backend.native:
             self._collector = collector = native.Collector(
-                state.recorder, self._close_frame, self._after_frame, self._collect
+                state.recorder, self._close_frame, self._after_frame, settle
             )
             self.close_frame, self.after_frame = collector.close_frame, collector.after_frame
 
@@ -213,12 +218,6 @@ class GpuQueues:
     def _end_lease(self) -> None:
         if self._collector:
             self._collector.end_lease()
-
-    def _collect(self) -> None:
-        """Deliver the results that C reads. It calls this, so that they come in our Boundary."""
-        assert self._collector
-        with self.boundary:
-            self.deliver(*self._collector.collect())
 
     def poll(self, wait: bool = False) -> None:
         """Collect what the calling thread's context has finished. Others poll as they are used."""

@@ -64,6 +64,8 @@ class Lease(NamedTuple):
 
     stamps: Stamps
     in_flight: deque[Batch]
+    launch: Callable[[Batch], None]
+    land: Callable[[], Batch]
     track: Track
     calibration: Calibration
     closed: object  # the answer for a frame that has stamps
@@ -150,6 +152,8 @@ class GpuTimer:
         return Lease(
             self.stamps,
             self.in_flight,
+            self.in_flight.append,
+            self.in_flight.popleft,
             self.track,
             self._calibration,
             closed,

@@ -53,9 +53,9 @@ class Profiler:
         self.triggers = Triggers(self.sites, state.tables, self.backend.longest_ns)
         self.listeners = Listeners(self.recorder, self.sites)
         self.hitch_listeners: list[Callable[[Frame], None]] = []
-        self.gpu = GpuQueues(state, gpu_api, self._deliver)
-        self.recorder.find_queue = self.gpu.find_queue
         self.pending_frames = PendingFrames(state, self.history.replace)
+        self.gpu = GpuQueues(state, gpu_api, self._deliver, self.pending_frames.deliver)
+        self.recorder.find_queue = self.gpu.find_queue
         self.gpu_reports = Reports(self.sites, self.gpu.poll, self.pending_frames.reported)
         self.closer = FrameCloser(state, self.gpu, self.history, self.triggers)
         self.closer.on_kept = self._announce

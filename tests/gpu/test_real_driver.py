@@ -183,7 +183,8 @@ def test_c_reads_ordinary_frames_alone_and_as_python_does(gl_window, clock):
     in_c, in_python = Profiler(backend.load_c(), clock), Profiler(backend.PYTHON, clock)
     in_c.pending_frames.listeners.append((heard := []).append)
     play(in_c, 2)
-    assert python_calls_in(lambda: play(in_c, 40)) == ["_collect"] * 5
+    assert python_calls_in(lambda: play(in_c, 40)) == []
+    assert len(heard) > 30
     play(in_python, 42)
     frames = in_c.snapshot().frames
     assert list(map(shape, frames)) == list(map(shape, in_python.snapshot().frames))

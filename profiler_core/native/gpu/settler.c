@@ -10,11 +10,6 @@ typedef struct {
     Py_ssize_t most_pending;
 } Settler;
 
-static int is_tuple_of(PyObject *object, Py_ssize_t count)
-{
-    return PyTuple_Check(object) && PyTuple_GET_SIZE(object) == count;
-}
-
 static int is_zero(PyObject *record, int field) { return PyObject_Not(PyTuple_GET_ITEM(record, field)) == 1; }
 
 static int call_with(PyObject *function, PyObject *frame)
@@ -46,13 +41,14 @@ static PyObject *Settler_add(Settler *self, PyObject *frame)
 /* Returns whether `delivery` is all that `frame` awaits, and has nothing unusual. */
 static int completes(PyObject *delivery, PyObject *frame)
 {
-    if (!is_tuple_of(delivery, 4) || !is_tuple_of(frame, FIELDS_OF_FRAME)) return 0;
-    PyObject *block = PyTuple_GET_ITEM(delivery, 2), *awaited = PyTuple_GET_ITEM(frame, OF_FRAME_GPU_AWAITED);
-    return is_tuple_of(block, FIELDS_OF_BLOCK) && is_zero(block, OF_BLOCK_DROPPED) && is_zero(delivery, 3) &&
+    if (!is_tuple_of(delivery, FIELDS_OF_DELIVERY) || !is_tuple_of(frame, FIELDS_OF_FRAME)) return 0;
+    PyObject *block = PyTuple_GET_ITEM(delivery, DELIVERY_BLOCK);
+    PyObject *awaited = PyTuple_GET_ITEM(frame, OF_FRAME_GPU_AWAITED);
+    return is_tuple_of(block, FIELDS_OF_BLOCK) && is_zero(block, OF_BLOCK_DROPPED) && is_zero(delivery, DELIVERY_DRAWS) &&
            PyBytes_Check(PyTuple_GET_ITEM(block, OF_BLOCK_RECORDS)) &&
            is_tuple_of(awaited, 1) && is_zero(frame, OF_FRAME_GPU_OUTCOME) &&
-           PyObject_RichCompareBool(PyTuple_GET_ITEM(delivery, 0), PyTuple_GET_ITEM(frame, OF_FRAME_NUMBER), Py_EQ) == 1 &&
-           PyObject_RichCompareBool(PyTuple_GET_ITEM(delivery, 1), PyTuple_GET_ITEM(awaited, 0), Py_EQ) == 1;
+           PyObject_RichCompareBool(PyTuple_GET_ITEM(delivery, DELIVERY_FRAME), PyTuple_GET_ITEM(frame, OF_FRAME_NUMBER), Py_EQ) == 1 &&
+           PyObject_RichCompareBool(PyTuple_GET_ITEM(delivery, DELIVERY_TRACK), PyTuple_GET_ITEM(awaited, 0), Py_EQ) == 1;
 }
 
 static PyObject *busy_ns_of(Settler *self, PyObject *block)
@@ -102,7 +98,7 @@ static PyObject *Settler_deliver(Settler *self, PyObject *const *deliveries, Py_
         PyObject *oldest = pending > 0 ? PySequence_GetItem(self->frames, 0) : NULL;
         if (!oldest) return NULL;
         int is_next = done < count && completes(deliveries[done], oldest);
-        int status = is_next ? settle(self, oldest, PyTuple_GET_ITEM(deliveries[done], 2)) : 0;
+        int status = is_next ? settle(self, oldest, PyTuple_GET_ITEM(deliveries[done], DELIVERY_BLOCK)) : 0;
         int is_waiting = is_tuple_of(oldest, FIELDS_OF_FRAME) && !is_zero(oldest, OF_FRAME_GPU_AWAITED);
         Py_DECREF(oldest);
         if (status < 0) return NULL;

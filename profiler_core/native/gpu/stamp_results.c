@@ -54,12 +54,11 @@ static PyObject *timed_draws(const Taken *taken, const int64_t *times_ns)
     return packed;
 }
 
-/* Returns the fields of a Resolved. */
-static PyObject *make_spans(Stamps *self, const Taken *taken, const int64_t *times_ns, int64_t early_ns)
+static int make_spans(Stamps *self, const Taken *taken, const int64_t *times_ns, int64_t early_ns, Resolved *resolved)
 {
     size_t most = (size_t)taken->edge_count;
     int64_t *submissions = PyMem_Malloc(most * (sizeof(Span) + (2 + STATISTICS) * sizeof(int64_t)) + 1);
-    if (!submissions) return PyErr_NoMemory();
+    if (!submissions) return PyErr_NoMemory(), -1;
     int64_t *counts = submissions + 2 * most;
     Span *spans = (Span *)(counts + STATISTICS * most);
 
@@ -92,13 +91,12 @@ static PyObject *make_spans(Stamps *self, const Taken *taken, const int64_t *tim
         }
         begun->is_known = edge->site != NO_SITE;
     }
-    PyObject *result = Py_BuildValue(
-        "y#y#y#LNN", (char *)spans, ended * (Py_ssize_t)sizeof(Span), (char *)submissions, ended * 16,
-        (char *)counts, is_counted ? ended * STATISTICS * 8 : 0,
-        (long long)Py_MIN(earliest_ns, self->latest_ns), PyBool_FromLong(is_whole),
-        timed_draws(taken, times_ns));
+    *resolved = (Resolved){PyBytes_FromStringAndSize((char *)spans, ended * (Py_ssize_t)sizeof(Span)),
+                           PyBytes_FromStringAndSize((char *)submissions, ended * 16),
+                           PyBytes_FromStringAndSize((char *)counts, is_counted ? ended * STATISTICS * 8 : 0),
+                           timed_draws(taken, times_ns), Py_MIN(earliest_ns, self->latest_ns), is_whole};
     PyMem_Free(submissions);
-    return result;
+    return 1;
 }
 
 PyObject *Stamps_forget(Stamps *self, PyObject *Py_UNUSED(ignored))
@@ -110,6 +108,8 @@ PyObject *Stamps_forget(Stamps *self, PyObject *Py_UNUSED(ignored))
 /* Points `taken` into the three bytes objects. Returns -1 on error. */
 int taken_from(Taken *taken, PyObject *edges, PyObject *tallies, PyObject *draws, Py_ssize_t stamp_count)
 {
+    if (!PyBytes_Check(edges) || !PyBytes_Check(tallies) || !PyBytes_Check(draws))
+        return PyErr_SetString(PyExc_TypeError, "expected the bytes of a Taken"), -1;
     Py_ssize_t tally_bytes = PyBytes_GET_SIZE(tallies);
     *taken = (Taken){(const Edge *)PyBytes_AS_STRING(edges),
                      tally_bytes ? (const Tally *)PyBytes_AS_STRING(tallies) : NULL,
@@ -122,15 +122,17 @@ int taken_from(Taken *taken, PyObject *edges, PyObject *tallies, PyObject *draws
     return -1;
 }
 
-/* Returns the fields of a Resolved, or None if the ticks are absurd. It overwrites them. */
-PyObject *stamps_resolve(Stamps *self, const Taken *taken, uint64_t *ticks, int bits, Calibration calibration)
+/* Returns 0 if the ticks are absurd, and overwrites them. Any of the bytes may be NULL, with an
+ * exception set. */
+int stamps_resolve(Stamps *self, const Taken *taken, uint64_t *ticks, int bits, Calibration calibration,
+                   Resolved *resolved)
 {
     place(ticks, taken->stamp_count, bits, calibration);
     const int64_t *times_ns = (const int64_t *)ticks;
     int64_t early_ns = earliness_ns(taken, times_ns);
-    if (early_ns < 0) Py_RETURN_NONE;
+    if (early_ns < 0) return 0;
     self->largest_correction_ns = Py_MAX(self->largest_correction_ns, early_ns);
-    return make_spans(self, taken, times_ns, early_ns);
+    return make_spans(self, taken, times_ns, early_ns, resolved);
 }
 
 PyObject *Stamps_resolve(Stamps *self, PyObject *args)
@@ -139,7 +141,7 @@ PyObject *Stamps_resolve(Stamps *self, PyObject *args)
     int bits;
     Calibration calibration;
     Taken taken;
-    if (!PyArg_ParseTuple(args, "SSSO!i(LK):resolve", &edges, &tallies, &draws, &PyList_Type, &listed, &bits,
+    if (!PyArg_ParseTuple(args, "OOOO!i(LK):resolve", &edges, &tallies, &draws, &PyList_Type, &listed, &bits,
                           &calibration.cpu_ns, &calibration.gpu_ticks) ||
         taken_from(&taken, edges, tallies, draws, PyList_GET_SIZE(listed)) < 0)
         return NULL;
@@ -148,7 +150,10 @@ PyObject *Stamps_resolve(Stamps *self, PyObject *args)
     if (!ticks) return PyErr_NoMemory();
     for (Py_ssize_t index = 0; index < taken.stamp_count && !PyErr_Occurred(); index++)
         ticks[index] = PyLong_AsUnsignedLongLongMask(PyList_GET_ITEM(listed, index));
-    PyObject *result = PyErr_Occurred() ? NULL : stamps_resolve(self, &taken, ticks, bits, calibration);
+    Resolved made;
+    int status = PyErr_Occurred() ? -1 : stamps_resolve(self, &taken, ticks, bits, calibration, &made);
     PyMem_Free(ticks);
-    return result;
+    if (status <= 0) return status ? NULL : Py_NewRef(Py_None);
+    return Py_BuildValue("NNNLNN", made.records, made.submissions, made.counts, (long long)made.earliest_ns,
+                         PyBool_FromLong(made.is_whole), made.draws);
 }

@@ -258,40 +258,47 @@ static PyObject *packed(const void *items, Py_ssize_t count, size_t size)
     return PyBytes_FromStringAndSize(items, items ? count * (Py_ssize_t)size : 0);
 }
 
-/* Returns the fields of a Taken. Runs with the collector off, so that no Python code runs. */
-static PyObject *hand_over(Stamps *self)
+/* Runs with the collector off, so that no Python code runs. */
+static int hand_over(Stamps *self, PyObject **fields)
 {
-    int has_tags = PyDict_GET_SIZE(self->tags) > 0;
     PyObject *queries = PyList_New(0);
-    PyObject *taken = !queries ? NULL : Py_BuildValue(
-        "ONNnNNn", self->queries, packed(self->edges, self->edge_count, sizeof(Edge)),
-        packed(self->tallies, self->edge_count, sizeof(Tally)), self->dropped,
-        has_tags ? PyDict_Copy(self->tags) : Py_NewRef(Py_None),
-        packed(self->draws, self->draw_count, sizeof(DetailedDraw)), self->untimed_draws);
-    if (!taken) {
-        Py_XDECREF(queries);
-        return NULL;
-    }
-    Py_SETREF(self->queries, queries);
-    PyDict_Clear(self->tags);
-    PyMem_Free(self->draws);
+    if (!queries) return -1;
+    fields[TAKEN_QUERIES] = self->queries;
+    fields[TAKEN_EDGES] = packed(self->edges, self->edge_count, sizeof(Edge));
+    fields[TAKEN_TALLIES] = packed(self->tallies, self->edge_count, sizeof(Tally));
+    fields[TAKEN_DROPPED] = PyLong_FromSsize_t(self->dropped);
+    fields[TAKEN_TAGS] = PyDict_GET_SIZE(self->tags) ? PyDict_Copy(self->tags) : Py_NewRef(Py_None);
+    fields[TAKEN_DRAWS] = packed(self->draws, self->draw_count, sizeof(DetailedDraw));
+    fields[TAKEN_UNTIMED_DRAWS] = PyLong_FromSsize_t(self->untimed_draws);
+    self->queries = queries;
+    if (PyDict_GET_SIZE(self->tags)) PyDict_Clear(self->tags);
+    if (self->draws) PyMem_Free(self->draws);
     self->draws = NULL;
     self->edge_count = self->end_count = self->dropped = self->draw_count = self->untimed_draws = 0;
-    return taken;
+    return 1;
 }
 
-/* Ends the frame, on any thread. */
-PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
+/* Ends the frame, on any thread. Returns whether it had stamps. If so, it has filled in the fields
+ * of a Taken, for tuple_of(). */
+int stamps_take(Stamps *self, PyObject **fields)
 {
     if (self->is_armed && self->leased_frames > 0) self->leased_frames--;
     self->is_armed = 0;
-    if (automatic_end_frame(self) < 0) return NULL;
+    if (automatic_end_frame(self) < 0) return -1;
     self->fresh = NO_STAMP;
-    if (!PyList_GET_SIZE(self->queries) && !self->dropped) Py_RETURN_NONE;
+    if (!PyList_GET_SIZE(self->queries) && !self->dropped) return 0;
     int was_collecting = PyGC_Disable();
-    PyObject *taken = hand_over(self);
+    int status = hand_over(self, fields);
     if (was_collecting) PyGC_Enable();
-    return taken;
+    return status;
+}
+
+static PyObject *Stamps_take(Stamps *self, PyObject *Py_UNUSED(ignored))
+{
+    PyObject *fields[FIELDS_OF_TAKEN];
+    int status = stamps_take(self, fields);
+    if (status <= 0) return status ? NULL : Py_NewRef(Py_None);
+    return tuple_of(&PyTuple_Type, fields, FIELDS_OF_TAKEN);
 }
 
 static PyObject *never_current(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(ignored))

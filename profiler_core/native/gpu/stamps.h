@@ -135,7 +135,13 @@ typedef struct Stamps {
     long long latest_ns, largest_correction_ns;
 } Stamps;
 
-/* What Stamps_take() gave, borrowed. */
+/* The fields of a Taken in recorder/protocols.py. */
+enum { TAKEN_QUERIES, TAKEN_EDGES, TAKEN_TALLIES, TAKEN_DROPPED, TAKEN_TAGS, TAKEN_DRAWS, TAKEN_UNTIMED_DRAWS, FIELDS_OF_TAKEN };
+
+/* Those of a Delivery in gpu/pending_frames.py. */
+enum { DELIVERY_FRAME, DELIVERY_TRACK, DELIVERY_BLOCK, DELIVERY_DRAWS, FIELDS_OF_DELIVERY };
+
+/* The records of a Taken, borrowed. */
 typedef struct {
     const Edge *edges;
     const Tally *tallies;
@@ -149,6 +155,13 @@ typedef struct {
     unsigned long long gpu_ticks;
 } Calibration;
 
+/* The spans that came of a Taken, as Resolved in recorder/protocols.py. It owns its bytes. */
+typedef struct {
+    PyObject *records, *submissions, *counts, *draws;
+    int64_t earliest_ns;
+    int is_whole;
+} Resolved;
+
 typedef void(GL_CALL *GetQueryObject)(unsigned int query, unsigned int name, uint64_t *value);
 
 /* stamps.c. Those that return int give -1 on error. */
@@ -158,7 +171,7 @@ int stamps_move_to(Recorder *recorder, Log *log, Stamps *self);
 int stamps_issue(Stamps *self, Recorder *recorder, int depth);
 int stamps_prepare_begin(Stamps *self, Recorder *recorder);
 int stamps_add_edge(Stamps *self, Edge edge, const Tally *tally);
-PyObject *Stamps_take(Stamps *self, PyObject *ignored);
+int stamps_take(Stamps *self, PyObject **fields);
 
 /* gl_queries.c */
 int queries_read(GetQueryObject get_query_object, PyObject *queries, uint64_t *values);
@@ -177,7 +190,8 @@ int detail_after_draw(Stamps *self, Recorder *recorder, const Drawing *drawing);
 
 /* stamp_results.c */
 int taken_from(Taken *taken, PyObject *edges, PyObject *tallies, PyObject *draws, Py_ssize_t stamp_count);
-PyObject *stamps_resolve(Stamps *self, const Taken *taken, uint64_t *ticks, int bits, Calibration calibration);
+int stamps_resolve(Stamps *self, const Taken *taken, uint64_t *ticks, int bits, Calibration calibration,
+                   Resolved *resolved);
 PyObject *Stamps_resolve(Stamps *self, PyObject *args);
 PyObject *Stamps_forget(Stamps *self, PyObject *ignored);
 
@@ -185,6 +199,11 @@ static inline int discard_result(PyObject *result)
 {
     Py_XDECREF(result);
     return result ? 0 : -1;
+}
+
+static inline int is_tuple_of(PyObject *object, Py_ssize_t count)
+{
+    return PyTuple_Check(object) && PyTuple_GET_SIZE(object) == count;
 }
 
 /* Returns an edge at the fresh stamp. */
