@@ -124,7 +124,9 @@ def main(bad_paint):
         except ValueError:
             print("caught", framescope.snapshot().budget_ns)
 app = QtWidgets.QApplication([])
+screen = app.primaryScreen()
 main(None)
+assert not app.allWidgets() and screen.size()
 main(5)
 """
 

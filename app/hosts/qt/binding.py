@@ -99,5 +99,9 @@ class Binding:
         self._due.append(function)
         self.app.postEvent(self._postbox, self.core.QEvent(self.events.User), _FIRST)
 
+    def forget_application(self) -> None:
+        self._postbox = None
+        self._due.clear()
+
     def dispatcher(self) -> Any:
         return self.core.QAbstractEventDispatcher.instance()

@@ -83,7 +83,8 @@ class HeldEvents:
             return True
         if kind not in self._kept and kind not in self._dropped:
             return False
-        if not self._input.takes(receiver, event) and kind in self._kept:
+        is_ours = self._input.listens_to(receiver) and self._input.takes(receiver, event)
+        if not is_ours and kind in self._kept:
             self.later(partial(self._replay, receiver, event.clone()))
         event.accept()
         return True

@@ -5,6 +5,7 @@ import contextlib
 import math
 import os
 import sys
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
@@ -32,7 +33,7 @@ class _Host:
 
     def __init__(self, stage: Stage, qt: Binding, cursor: QtCursor) -> None:
         self.stage, self.qt, self.cursor = stage, qt, cursor
-        self.app = qt.app.instance()
+        self._app = weakref.ref(qt.app.instance())  # a program may end one and begin another
         self._views: list[ViewFrames] = []
         self._input = QtInput(qt, stage, self._answer_input)
         self.held = HeldEvents(qt, self._input)
@@ -44,8 +45,12 @@ class _Host:
         self._has_new_input = False
         self._disconnects = [
             qt.connect(self._timer.timeout, self._idle),
-            qt.connect(self.app.aboutToQuit, self._release_all),
+            qt.connect(qt.app.instance().aboutToQuit, self._release_all),
         ]
+
+    @property
+    def has_application(self) -> bool:
+        return (app := self._app()) is not None and app is self.qt.app.instance()
 
     @property
     def windows(self) -> list[QtWindow]:
@@ -146,6 +151,9 @@ class _Host:
     def close(self) -> None:
         self._release_all()
         self._input.listen_to(None)
+        if not self.has_application:  # our objects went with it
+            self.qt.forget_application()
+            return
         self._timer.stop()
         self._sleep.close()
         self.held.close()
@@ -183,13 +191,16 @@ class _Finder:
                 self._follow(kind, view)
 
     def _follow(self, kind: type[QtWindow], view: Any) -> None:
+        if self._host and not self._host.has_application:
+            self._host.close()
+            self._host = None
         if not self._host:
             self._host = _Host(self._stage, self._qt, self._cursor)
         self._host.follow(kind, view)
 
     def _close(self) -> None:
         atexit.unregister(self._close)
-        if self._host and self._qt.app.instance() and os.getpid() == self._pid:
+        if self._host and os.getpid() == self._pid:
             self._qt.call(self._host.close)
         self._qt.is_closed = True
 

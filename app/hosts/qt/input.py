@@ -5,7 +5,6 @@ There Qt has not yet picked a widget, so the view needs neither the focus nor mo
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.qt.binding import Binding
@@ -37,8 +36,7 @@ class QtInput:
         self._qt, self._stage, self._on_input = qt, stage, on_input
         self._keys = key_table(qt.core.Qt.Key, "Key_", _UNUSUAL_KEYS)
         self._held_keys: dict[int, str] = {}  # by scan code: Shift changes a held key's name
-        self._filter = qt.event_filter(self.takes)
-        self._sources: list[Any] = []
+        self._filter: Any = None
         self._window: QtWindow | None = None
         events = qt.events
         self._routes: dict[Any, _Route] = {
@@ -58,17 +56,19 @@ class QtInput:
     def listen_to(self, window: QtWindow | None) -> None:
         if window is self._window:
             return
-        for source in self._sources:
-            with suppress(RuntimeError):  # it is gone
-                source.removeEventFilter(self._filter)
-        self._window, self._sources = window, window.input_windows() if window else []
-        for source in self._sources:
+        # A new filter, since keeping the sources to remove the old one would keep them alive.
+        self._window, self._filter = window, self._qt.event_filter(self.takes) if window else None
+        for source in window.input_windows() if window else ():
             source.installEventFilter(self._filter)
 
-    def takes(self, receiver: Any, event: Any) -> bool:
+    def listens_to(self, source: Any) -> bool:
+        window = self._window
+        return bool(window and window.exists() and source in window.input_windows())
+
+    def takes(self, _: Any, event: Any) -> bool:
         """Route `event`, and return whether it was the overlay's."""
         route, window = self._routes.get(event.type()), self._window
-        if not (route and window) or self.is_replaying or receiver not in self._sources:
+        if not (route and window) or self.is_replaying:
             return False
         is_ours = window.exists() and self._stage.ask(window, route, window, event)
         self._on_input()

@@ -18,8 +18,7 @@ IDLE_PERIODS, DISPLAY_PERIOD_MS = 1.5, 17
 class LoopSleep:
     def __init__(self, qt: Binding, stage: Stage, own_timer: Any) -> None:
         self._qt, self._stage, self._own_timer = qt, stage, own_timer
-        self._app, self._dispatcher = qt.app.instance(), qt.dispatcher()
-        self._filter = qt.event_filter(self._first_event)
+        self._filter: Any = qt.event_filter(self._first_event)
         self._scope: Scope | None = None
         self._since_ns = self._pace_ms = 0
         self._last_ns = self._slept_ns = 0  # the latest sleep, and all in this frame
@@ -27,14 +26,14 @@ class LoopSleep:
         self._timers_ms: set[int] = set()
         self._earlier_timers_ms: set[int] = set()
         self._disconnects = [
-            qt.connect(self._dispatcher.aboutToBlock, self._sleep),
-            qt.connect(self._dispatcher.awake, self.wake),
+            qt.connect(qt.dispatcher().aboutToBlock, self._sleep),
+            qt.connect(qt.dispatcher().awake, self.wake),
         ]
 
     def _sleep(self) -> None:
         stage = self._stage
         if not (self._scope or stage.is_waiting or stage.is_closed):
-            self._app.installEventFilter(self._filter)
+            self._qt.app.instance().installEventFilter(self._filter)
             self._scope = stage.profiler.recorder.scope_at(stage.wait_site("idle"))
             self._since_ns = stage.now_ns()
             self._scope.__enter__()
@@ -48,10 +47,10 @@ class LoopSleep:
 
     def _first_event(self, receiver: Any, event: Any) -> None:
         self.wake()
-        self._app.removeEventFilter(self._filter)
+        self._qt.app.instance().removeEventFilter(self._filter)
         is_timer = self._last_ns > REAL_SLEEP_NS and event.type() == self._qt.events.Timer
         if is_timer and receiver is not self._own_timer:
-            for timer in self._dispatcher.registeredTimers(receiver):
+            for timer in self._qt.dispatcher().registeredTimers(receiver):
                 if timer.timerId == event.timerId() and timer.interval > UPDATE_DELAY_MS:
                     self._timers_ms.add(timer.interval)
 
@@ -70,6 +69,6 @@ class LoopSleep:
 
     def close(self) -> None:
         self.wake()
-        self._app.removeEventFilter(self._filter)
+        self._filter = None
         for disconnect in self._disconnects:
             disconnect()

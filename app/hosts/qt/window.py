@@ -89,7 +89,10 @@ class QtWindow(GameWindow):
         return Surface(pixel_size, (width, height))
 
     def refresh_hz(self) -> float:
-        return float(self.view.screen().refreshRate())
+        # Not view.screen(): PySide would then take the screen to die with the view.
+        view, app = self.view, self._qt.app
+        middle = view.mapToGlobal(self._qt.core.QPoint(view.width() // 2, view.height() // 2))
+        return float((app.screenAt(middle) or app.primaryScreen()).refreshRate())
 
     def set_clipboard(self, text: str) -> bool:
         self._qt.app.clipboard().setText(text)
@@ -198,9 +201,10 @@ class WidgetWindow(QtWindow):
         return self.view.window()
 
     def input_windows(self) -> list[Any]:
-        view = self.view
-        widgets = view, view.nativeParentWidget(), view.window()
-        return [handle for widget in widgets if widget and (handle := widget.windowHandle())]
+        widgets = [self.view]
+        while not widgets[-1].isWindow():
+            widgets.append(widgets[-1].parentWidget())
+        return [handle for widget in widgets if (handle := widget.windowHandle())]
 
     def pointer_at(self, event: Any) -> tuple[float, float] | None:
         view, top, place = self.view, self.top_level(), event.globalPosition()
@@ -247,7 +251,7 @@ class NativeWindow(QtWindow):
 
     def top_level(self) -> Any:
         window = self.view
-        while parent := window.parent():
+        while (parent := window.parent()) is not None:
             window = parent
         return window
 
