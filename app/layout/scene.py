@@ -145,6 +145,7 @@ class Scene:
                     yield
             if top_px - row_px < band.top_px < bottom_px:
                 band.gaps = self._gaps(number, rows, self._depths[number][0])
+                yield
             if shares.depths.get(number):
                 band.estimates = self._estimates(number, rows, shares)
                 yield
@@ -155,6 +156,7 @@ class Scene:
             for band in self.counters
             if top_px - band.height_px < band.top_px < bottom_px
         ]
+        yield
 
     def _estimates(
         self, track: int, rows: dict[int, Row], shares: MutedShares
@@ -185,9 +187,10 @@ class Scene:
         begin_ns, end_ns = table.start_ns[shown][:1], table.end_ns[shown][-1:]
         starts = [begin_ns, table.end_ns[shown]]
         ends = [begin_ns, np.append(table.start_ns[shown][1:], end_ns)]
+        # A scope that left the stack is in a lane, and its children in the row below it.
+        top_rows = 2 if max(rows, default=0) >= MAX_DEPTH else 1
         for depth, row in rows.items():
-            # A scope that left the stack is in a lane, and its children in the row below it.
-            if 0 <= depth - first_depth < 2 or depth >= MAX_DEPTH:
+            if 0 <= depth - first_depth < top_rows or depth >= MAX_DEPTH:
                 inside = slice(
                     row.end_ns.searchsorted(begin_ns[0]), row.start_ns.searchsorted(end_ns[0])
                 )

@@ -272,6 +272,7 @@ class Refresher:
                 refresh = refresh or (is_behind and self._is_on_history)
                 finish(self._rebuild(context, surface, refresh))
             renderer.render(self._copy.data, self._is_new)
+        self._is_unprepared = self._is_unprepared and not renderer.paster()
         router.sync_pointer()
         self._repeat_until_s = 0.0 if self._rebuilds_due or view.paused else self._overdue_s
         self._is_unseen = self._is_new = False

@@ -56,7 +56,8 @@ class Viewport:
             end_ns = max(end_ns, int(table.end_ns[shown[-1]]))
         if not self._excerpt or not self._excerpt.covers(start_ns, end_ns):
             margin_ns = end_ns - start_ns if is_paused else 0
-            self._excerpt = Excerpt(self._capture, table, start_ns - margin_ns, end_ns + margin_ns)
+            stretch_ns = start_ns - margin_ns, end_ns + margin_ns
+            self._excerpt = Excerpt(self._capture, table, *stretch_ns, is_snug=not is_paused)
         return self._excerpt
 
     def rows(self, is_paused: bool, estimated: Mapping[int, set[int]]) -> Rows:

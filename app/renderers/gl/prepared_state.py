@@ -9,14 +9,22 @@ from framescope.renderers.gl.state import FEEDBACK_ACTIVE, GlState
 
 _CALLS = (  # in the order of gl_paste.c
     *("GetIntegerv", "GetFloatv", "IsEnabled", "Enable", "Disable", "Enablei", "Disablei"),
-    *("GetProgramiv", "DrawArrays"),
+    "GetProgramiv",
 )
 
 
 class PreparedState(Protocol):
-    """Each method returns False, and does nothing, if it finds state that C cannot set aside."""
+    """Its draw() and call() only return False if they find state that C cannot set aside."""
 
     def draw(self) -> bool: ...
+
+    def set_calls(
+        self, calls: tuple[tuple[int, tuple[int, ...]], ...], first_usual: int, memory: object, /
+    ) -> None:
+        """Give draw() its calls, by address. All but the next one begin at `first_usual`."""
+
+    def rewind(self, first: int, /) -> None:
+        """Have the next draw() begin no later than at the call `first`."""
 
     def call(self, function: Callable[[], object], /) -> bool: ...
 
@@ -24,20 +32,19 @@ class PreparedState(Protocol):
 def prepare(
     state: GlState,
     wanted: Iterable[Setting | Switch],
-    corners: int = 0,
     vetoes: tuple[Sized, ...] = (),
 ) -> PreparedState:
-    """Return what draws `corners` vertices, or calls a function, with `wanted` imposed.
+    """Return what draws, or calls a function, with `wanted` imposed.
 
-    The scissor test is off meanwhile, as is all else that would hinder a draw or a blit. It refuses
-    while any of `vetoes` is not empty.
+    Unless it is wanted, the scissor test is off meanwhile, as is all else that would hinder a draw
+    or a blit. It refuses while any of `vetoes` is not empty.
     """
     gl, wanted = state.gl, [*state.settings.switches(scissors=False), *wanted]
     required = [(name, value) for name, value, _otherwise in state.requirements]
     if state.can_pause_feedback:
         required.append((FEEDBACK_ACTIVE, 0))
     settings = [each for each in wanted if isinstance(each, Setting)]
-    switches = tuple([each for each in wanted if isinstance(each, Switch)])
+    switches = tuple({each.name: each for each in wanted if isinstance(each, Switch)}.values())
     unused = () if any(each.is_indexed for each in switches) else ("Enablei", "Disablei")
 
     def address(call: str) -> int:
@@ -48,7 +55,6 @@ def prepare(
         tuple(required),
         switches,
         tuple([(address(call), *rest) for call, *rest in settings]),
-        corners,
         vetoes,
     )
     return paste

@@ -1,4 +1,4 @@
-"""Our GL textures: those that ImGui asks for, and the layer's."""
+"""Our GL textures: above all those that ImGui asks for."""
 
 from contextlib import ExitStack
 
@@ -32,6 +32,12 @@ class ImGuiTextures:
         self._state = state
         self._names: set[int] = set()
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
+
+    @property
+    def have_requests(self) -> bool:
+        return any(
+            each.status != imgui.ImTextureStatus.ok for each in imgui.get_platform_io().textures
+        )
 
     def update(self) -> None:
         status = imgui.ImTextureStatus

@@ -1,13 +1,13 @@
 """ImGui's triangles in GL buffers, and the one shader program that draws them."""
 
-from collections.abc import Callable
+import ctypes
 from contextlib import ExitStack
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from framescope.dear_imgui.library import imgui, memory_at
-from framescope.renderers.draw_copy import Box, Patch
+from framescope.renderers.draw_copy import Patch
 from framescope.renderers.gl import programs, settings
 from framescope.renderers.gl.settings import Setting
 from framescope.renderers.gl.state import GlState
@@ -35,11 +35,8 @@ _MAX_TEXTURE_COORDS, _MAX_VERTEX_ATTRIBS = 0x8871, 0x8869
 # Vertex, normal, colour, index, edge flag, fog and secondary colour.
 _FIXED_FUNCTION_ARRAYS = (0x8074, 0x8075, 0x8076, 0x8077, 0x8079, 0x8457, 0x845E)
 
-_VERTEX = np.dtype([("position", np.float32, 2), ("uv", np.float32, 2), ("colour", np.uint32)])
-_WHITE = 0xFFFFFFFF
-LAYER_CORNERS = 6  # the vertex buffer starts with two triangles that show the layer
-
-Call: TypeAlias = tuple[Callable[..., object], tuple[object, ...]]  # and its arguments
+_VERTEX_BYTES = 20
+Call: TypeAlias = tuple[str, tuple[int, ...]]  # a GL function's name, and its arguments
 
 
 class _Attribute(NamedTuple):
@@ -57,16 +54,79 @@ _ATTRIBUTES = (
 )
 
 
-class _Command(NamedTuple):
-    texture: int
-    clip: tuple[int, int, int, int]  # left, top, right and bottom
-    index_count: int
-    offset: int  # in bytes of the index buffer
+class Mesh:
+    """A copy of a picture, whose textures exist, and the GL calls that upload it and draw it."""
 
+    def __init__(self, state: GlState, data: imgui.ImDrawData, scale_location: int) -> None:
+        self.size = width, height = round(data.display_size.x), round(data.display_size.y)
+        self._scissor = state.settings.scissor_box((0, 0, width, height))
+        self.texture = 0  # that the first triangles use
+        self._texture, self._box = 0, self._scissor.wanted
+        # These begin and end with `texture` bound and the whole picture in the scissor box.
+        self.draws: list[Call] = []
+        self._own_vertices: list[tuple[int, int]] = []  # each list's address, and its offset here
+        vertices, indices = [np.empty(0, np.uint8)], [np.empty(0, np.uint32)]
+        first_vertex = first_index = 0
+        for part in data.cmd_lists:
+            vertex_count, index_count = len(part.vtx_buffer), len(part.idx_buffer)
+            address = part.vtx_buffer.data_address() if index_count else 0
+            self._own_vertices.append((address, first_vertex * _VERTEX_BYTES))
+            if not index_count:
+                continue
+            self._add_draws(part, first_index)
+            own_indices = memory_at(part.idx_buffer.data_address())
+            vertices.append(
+                np.frombuffer(memory_at(address), np.uint8, vertex_count * _VERTEX_BYTES)
+            )
+            indices.append(np.frombuffer(own_indices, np.uint32, index_count) + first_vertex)
+            first_vertex, first_index = first_vertex + vertex_count, first_index + index_count
+        self._use(self.texture, self._scissor.wanted)
+        self._vertices, self._indices = np.concatenate(vertices), np.concatenate(indices)
+        self._address = self._vertices.ctypes.data
+        self._scale = (ctypes.c_float * 2)(2 / width, -2 / height)
+        self.uploads: list[Call] = [
+            ("Uniform2fv", (scale_location, 1, ctypes.addressof(self._scale)))
+        ]
+        # Never a part of a buffer: some drivers would wait for the last frame to be drawn.
+        self.uploads += [
+            ("BufferData", (target, array.nbytes, array.ctypes.data, _STREAM_DRAW))
+            for target, array in (
+                (_ELEMENT_ARRAY_BUFFER, self._indices),
+                (settings.ARRAY_BUFFER.target, self._vertices),
+            )
+        ]
 
-def make_calls(calls: list[Call]) -> None:
-    for function, arguments in calls:
-        function(*arguments)
+    def _add_draws(self, part: imgui.ImDrawList, first_index: int) -> None:
+        width, height = self.size
+        for command in part.cmd_buffer:
+            clip = command.clip_rect
+            left, top = max(0, int(clip.x)), max(0, int(clip.y))
+            right, bottom = min(width, int(clip.z)), min(height, int(clip.w))
+            if command.elem_count and right > left and bottom > top:
+                if not self.texture:
+                    self.texture = self._texture = command.get_tex_id()
+                self._use(command.get_tex_id(), (left, height - bottom, right - left, bottom - top))
+                offset = (first_index + command.idx_offset) * imgui.INDEX_SIZE
+                self.draws.append(
+                    ("DrawElements", (_TRIANGLES, command.elem_count, _UNSIGNED_INT, offset))
+                )
+
+    def _use(self, texture: int, box: tuple[int, ...]) -> None:
+        if texture != self._texture:
+            self.draws.append(("BindTexture", (settings.TEXTURE.target, texture)))
+        if box != self._box:
+            self.draws.append((self._scissor.call, (*self._scissor.fixed, *box)))
+        self._texture, self._box = texture, box
+
+    def patch(self, patch: Patch) -> None:
+        """Copy some vertices again. The last of `uploads` then brings the GPU up to date."""
+        (source, offset), start = (
+            self._own_vertices[patch.list_index],
+            patch.first_vertex * _VERTEX_BYTES,
+        )
+        ctypes.memmove(
+            self._address + offset + start, source + start, patch.vertex_count * _VERTEX_BYTES
+        )
 
 
 class GlTriangles:
@@ -76,10 +136,6 @@ class GlTriangles:
         self._program = programs.link(state, _VERTEX_SOURCE, _FRAGMENT_SOURCE, locations)
         self._scale_location = self._calls.GetUniformLocation(self._program, b"scale")
         self._vertices, self._indices = self._calls.create("Buffers"), self._calls.create("Buffers")
-        self._commands: list[_Command] = []
-        self._first_vertices: list[int] = []  # of each of the picture's lists
-        self.size = (0, 0)
-        self.for_upload = settings.ARRAY_BUFFER.to(self._vertices)
         self.in_use = [Setting("UseProgram", (), (settings.CURRENT_PROGRAM,), (self._program,))]
         # Apple's legacy context has no vertex array objects, whatever its extensions suggest.
         has_arrays = state.gl.has((3, 0), es=(3, 0))
@@ -92,17 +148,17 @@ class GlTriangles:
                 self._point_at_buffers(undo)
 
     def _point_at_buffers(self, undo: ExitStack) -> None:
-        self._state.impose(undo, [self.for_upload])
+        self._state.impose(undo, [settings.ARRAY_BUFFER.to(self._vertices)])
         self._calls.BindBuffer(_ELEMENT_ARRAY_BUFFER, self._indices)
         for _name, location, size, kind, offset in _ATTRIBUTES:
             is_normalised = kind == _UNSIGNED_BYTE
             self._calls.EnableVertexAttribArray(location)
             self._calls.VertexAttribPointer(
-                location, size, kind, is_normalised, _VERTEX.itemsize, offset
+                location, size, kind, is_normalised, _VERTEX_BYTES, offset
             )
 
     def bind(self, undo: ExitStack) -> None:
-        """Put the program and the buffers in use, for upload() and draw()."""
+        """Put the program and the buffers in use, for draw()."""
         self._state.impose(undo, self.in_use)
         if not self._array:
             self._set_arrays_aside(undo)
@@ -121,91 +177,23 @@ class GlTriangles:
         for location in range(gl.integer(_MAX_VERTEX_ATTRIBS)):
             calls.DisableVertexAttribArray(location)
 
-    def upload(self, data: imgui.ImDrawData, layer_box: Box) -> None:
-        """Take a new picture, whose textures must exist. `layer_box` is the part that it covers.
+    def mesh_of(self, data: imgui.ImDrawData) -> Mesh:
+        return Mesh(self._state, data, self._scale_location)
 
-        This needs bind(), and the setting `for_upload`.
-        """
-        self.size = width, height = round(data.display_size.x), round(data.display_size.y)
-        vertices, indices = [self._layer_corners(layer_box)], [np.empty(0, np.uint32)]
-        first_vertex, first_index, self._commands = LAYER_CORNERS, 0, []
-        self._first_vertices = []
-        for part in data.cmd_lists:
-            self._first_vertices.append(first_vertex)
-            vertex_count, index_count = len(part.vtx_buffer), len(part.idx_buffer)
-            if not index_count:
-                continue
-            self._add_commands(part, first_index)
-            own_vertices = memory_at(part.vtx_buffer.data_address())
-            own_indices = memory_at(part.idx_buffer.data_address())
-            vertices.append(np.frombuffer(own_vertices, np.uint8, vertex_count * _VERTEX.itemsize))
-            indices.append(np.frombuffer(own_indices, np.uint32, index_count) + first_vertex)
-            first_vertex, first_index = first_vertex + vertex_count, first_index + index_count
-        targets = (settings.ARRAY_BUFFER.target, vertices), (_ELEMENT_ARRAY_BUFFER, indices)
-        for target, parts in targets:
-            joined = np.concatenate(parts)
-            self._calls.BufferData(target, joined.nbytes, joined.ctypes.data, _STREAM_DRAW)
-        self._calls.Uniform2f(self._scale_location, 2 / width, -2 / height)
-
-    def patch_call(self, data: imgui.ImDrawData, patch: Patch) -> Call:
-        """Return the call that uploads a patch of the last picture, in the state for upload()."""
-        size, own = _VERTEX.itemsize, data.cmd_lists[patch.list_index].vtx_buffer.data_address()
-        offset = (self._first_vertices[patch.list_index] + patch.first_vertex) * size
-        source = patch.vertex_count * size, own + patch.first_vertex * size
-        return self._calls.BufferSubData, (settings.ARRAY_BUFFER.target, offset, *source)
-
-    def _layer_corners(self, box: Box) -> np.ndarray:
-        (width, height), right, bottom = self.size, box.left + box.width, box.top + box.height
-        xs = box.left, right, right, box.left, right, box.left
-        ys = box.top, box.top, bottom, box.top, bottom, bottom
-        corners = [
-            ((x, y), (x / width, 1 - y / height), _WHITE) for x, y in zip(xs, ys, strict=True)
+    def wanted(self, mesh: Mesh) -> list[Setting]:
+        """Return the settings that the calls of `mesh` need, besides `in_use` and the target."""
+        return [
+            *self._state.settings.drawing(mesh.size, settings.SRC_ALPHA),
+            self._state.settings.scissor_box((0, 0, *mesh.size)),
+            settings.TEXTURE.to(mesh.texture),
+            settings.ARRAY_BUFFER.to(self._vertices),
         ]
-        return np.array(corners, _VERTEX).view(np.uint8)
 
-    def _add_commands(self, part: imgui.ImDrawList, first_index: int) -> None:
-        for command in part.cmd_buffer:
-            if count := command.elem_count:
-                box, offset = (
-                    command.clip_rect,
-                    (first_index + command.idx_offset) * imgui.INDEX_SIZE,
-                )
-                clip = int(box.x), int(box.y), int(box.z), int(box.w)
-                self._commands.append(_Command(command.get_tex_id(), clip, count, offset))
-
-    def scissor_call(self, left: int, top: int, right: int, bottom: int) -> Call:
-        _, height = self.size
-        call, fixed, *_ = self._state.settings.scissor_box(())
-        return getattr(self._calls, call), (
-            *fixed,
-            left,
-            height - bottom,
-            right - left,
-            bottom - top,
-        )
-
-    def draw_calls(self, box: Box) -> list[Call]:
-        """Return the calls that draw the last picture inside `box`, in the state for drawing.
-
-        They need the scissor test, and they change its box and the texture.
-        """
-        found: list[Call] = []
-        calls, bound = self._calls, None
-        for texture, (left, top, right, bottom), count, offset in self._commands:
-            left, top = max(left, box.left), max(top, box.top)
-            right, bottom = min(right, box.left + box.width), min(bottom, box.top + box.height)
-            if left < right and top < bottom:
-                if texture != bound:
-                    found.append((calls.BindTexture, (settings.TEXTURE.target, bound := texture)))
-                found.append(self.scissor_call(left, top, right, bottom))
-                found.append((calls.DrawElements, (_TRIANGLES, count, _UNSIGNED_INT, offset)))
-        return found
-
-    def run(self, undo: ExitStack, calls: list[Call]) -> None:
-        """Make `calls`, which may change the scissor box and the texture."""
-        self._state.borrow(undo, self._state.settings.scissor_box((0, 0, *self.size)))
-        self._state.borrow(undo, settings.TEXTURE.to(0))
-        make_calls(calls)
+    def draw(self, undo: ExitStack, mesh: Mesh, is_uploaded: bool) -> None:
+        """Draw on the present target. This needs bind(), and the switches for a scissored draw."""
+        self._state.impose(undo, self.wanted(mesh))
+        for name, arguments in mesh.draws if is_uploaded else (*mesh.uploads, *mesh.draws):
+            getattr(self._calls, name)(*arguments)
 
     def close(self) -> None:
         if self._array:

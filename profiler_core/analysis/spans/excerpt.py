@@ -93,11 +93,17 @@ class TrackSpans:
 class Excerpt:
     """Everything that touches `start_ns` to `end_ns`, and some of its surroundings."""
 
-    def __init__(self, capture: Capture, table: FrameTable, start_ns: int, end_ns: int) -> None:
+    def __init__(
+        self, capture: Capture, table: FrameTable, start_ns: int, end_ns: int, is_snug: bool = False
+    ) -> None:
+        """With `is_snug`, frames that only meet the stretch at one of its ends are left out."""
         self.capture = capture
         self.table = table
         self.start_ns, self.end_ns = start_ns, end_ns
-        touching = (table.earliest_ns <= end_ns) & (table.latest_ns >= start_ns)
+        inset_ns = 1 if is_snug and end_ns > start_ns else 0
+        touching = (table.earliest_ns <= end_ns - inset_ns) & (
+            table.latest_ns >= start_ns + inset_ns
+        )
         frames = [capture.frames[position] for position in np.flatnonzero(touching).tolist()]
 
         blocks: dict[int, list[tuple[int | None, Block]]] = {}

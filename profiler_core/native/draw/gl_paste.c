@@ -1,9 +1,8 @@
-/* Draws some triangles, or calls a function, in a given GL state, and leaves the game's as it was.
+/* Makes some GL calls, or calls a function, in a given GL state, and leaves the game's as it was.
  * renderers/gl/settings.py says which state. This runs in every frame, where the same calls through
  * ctypes cost five times as much. */
 #include "native.h"
 
-#define GL_TRIANGLES 4
 #define GL_DELETE_STATUS 0x8B80
 #define GL_LINK_STATUS 0x8B82
 #define GL_CURRENT_PROGRAM 0x8B8D
@@ -43,6 +42,13 @@ typedef struct {
     int name, value;
 } Requirement;
 
+/* Integers and pointers travel alike. */
+typedef struct {
+    uintptr_t function;
+    Py_ssize_t count;
+    intptr_t arguments[MAX_VALUES];
+} Call;
+
 typedef struct {
     PyObject_HEAD
     void *(GL_CALL *current_context)(void);
@@ -53,9 +59,11 @@ typedef struct {
     Call1 enable, disable;
     Call2 enable_at, disable_at;
     void(GL_CALL *get_program)(int, int, int *);
-    Call3 draw_arrays;
+    Call *calls;
+    PyObject *memory; /* that they point into */
+    Py_ssize_t call_count, first_usual, first_next; /* those before `first_usual` are made on request */
     PyObject *vetoes; /* a tuple of dicts and sets, which must all be empty */
-    int required_count, switch_count, setting_count, vertex_count;
+    int required_count, switch_count, setting_count;
     Requirement required[MAX_REQUIRED];
     Switch switches[MAX_SWITCHES];
     Setting settings[MAX_SETTINGS];
@@ -127,6 +135,20 @@ static int may_draw(const GlPaste *self)
     return integer(self, GL_BLEND_EQUATION_RGB) < FIRST_ADVANCED_EQUATION;
 }
 
+static void make_calls(GlPaste *self)
+{
+    typedef intptr_t Word;
+    for (Py_ssize_t index = self->first_next; index < self->call_count; index++) {
+        const Call *call = &self->calls[index];
+        const Word *v = call->arguments;
+        if (call->count == 2) ((void(GL_CALL *)(Word, Word))call->function)(v[0], v[1]);
+        else if (call->count == 3) ((void(GL_CALL *)(Word, Word, Word))call->function)(v[0], v[1], v[2]);
+        else if (call->count == 4) ((void(GL_CALL *)(Word, Word, Word, Word))call->function)(v[0], v[1], v[2], v[3]);
+        else ((void(GL_CALL *)(Word, Word, Word, Word, Word))call->function)(v[0], v[1], v[2], v[3], v[4]);
+    }
+    self->first_next = self->first_usual;
+}
+
 /* With no `function`, it draws. */
 static PyObject *GlPaste_run(GlPaste *self, PyObject *function)
 {
@@ -142,7 +164,7 @@ static PyObject *GlPaste_run(GlPaste *self, PyObject *function)
         is_changed[index] = (char)impose(self, &self->settings[index], &before[index]);
 
     PyObject *result = function ? PyObject_CallNoArgs(function) : Py_NewRef(Py_None);
-    if (!function) self->draw_arrays(GL_TRIANGLES, 0, self->vertex_count);
+    if (!function) make_calls(self);
 
     for (int index = self->setting_count; index--;) {
         if (is_changed[index]) set(&self->settings[index], &before[index]);
@@ -215,14 +237,51 @@ static int read_state(GlPaste *self, PyObject *required, PyObject *switches, PyO
     return 0;
 }
 
+static int read_call(PyObject *item, Call *call)
+{
+    unsigned long long function;
+    PyObject *arguments;
+    if (!PyArg_Parse(item, "(KO)", &function, &arguments) || (call->count = length_within(arguments, MAX_VALUES)) < 0)
+        return -1;
+    call->function = (uintptr_t)function;
+    for (Py_ssize_t index = 0; index < call->count && !PyErr_Occurred(); index++)
+        call->arguments[index] = (intptr_t)PyLong_AsUnsignedLongLongMask(PyTuple_GET_ITEM(arguments, index));
+    if (!PyErr_Occurred() && !(function && call->count >= 2))
+        PyErr_SetString(PyExc_ValueError, "a malformed call");
+    return PyErr_Occurred() ? -1 : 0;
+}
+
+static PyObject *GlPaste_set_calls(GlPaste *self, PyObject *args)
+{
+    PyObject *calls, *memory;
+    Py_ssize_t first_usual;
+    if (!PyArg_ParseTuple(args, "O!nO:set_calls", &PyTuple_Type, &calls, &first_usual, &memory)) return NULL;
+    self->call_count = self->first_next = 0;
+    PyMem_Free(self->calls);
+    if (!(self->calls = PyMem_Calloc((size_t)PyTuple_GET_SIZE(calls), sizeof(Call)))) return PyErr_NoMemory();
+    for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(calls); index++) {
+        if (read_call(PyTuple_GET_ITEM(calls, index), &self->calls[index]) < 0) return NULL;
+    }
+    self->call_count = PyTuple_GET_SIZE(calls);
+    self->first_usual = Py_MAX(first_usual, 0);
+    Py_XSETREF(self->memory, Py_NewRef(memory));
+    Py_RETURN_NONE;
+}
+
+static PyObject *GlPaste_rewind(GlPaste *self, PyObject *given)
+{
+    Py_ssize_t first = PyLong_AsSsize_t(given);
+    if (first >= 0 && first < self->first_next) self->first_next = first;
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
-    unsigned long long at[11];
-    int vertex_count;
+    unsigned long long at[10];
     PyObject *required, *switches, *settings, *vetoes;
-    if (!PyArg_ParseTuple(args, "(KKKKKKKKKKK)OOOiO!:GlPaste", at, at + 1, at + 2, at + 3, at + 4,
-                          at + 5, at + 6, at + 7, at + 8, at + 9, at + 10, &required,
-                          &switches, &settings, &vertex_count, &PyTuple_Type, &vetoes))
+    if (!PyArg_ParseTuple(args, "(KKKKKKKKKK)OOOO!:GlPaste", at, at + 1, at + 2, at + 3, at + 4,
+                          at + 5, at + 6, at + 7, at + 8, at + 9, &required,
+                          &switches, &settings, &PyTuple_Type, &vetoes))
         return NULL;
     GlPaste *self = (GlPaste *)type->tp_alloc(type, 0);
     if (!self) return NULL;
@@ -236,8 +295,6 @@ static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     self->enable_at = (Call2)(uintptr_t)at[7];
     self->disable_at = (Call2)(uintptr_t)at[8];
     self->get_program = (void(GL_CALL *)(int, int, int *))(uintptr_t)at[9];
-    self->draw_arrays = (Call3)(uintptr_t)at[10];
-    self->vertex_count = vertex_count;
     self->vetoes = Py_NewRef(vetoes);
     if (read_state(self, required, switches, settings) < 0) Py_CLEAR(self);
     return (PyObject *)self;
@@ -245,12 +302,16 @@ static PyObject *GlPaste_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
 
 static void GlPaste_dealloc(GlPaste *self)
 {
+    PyMem_Free(self->calls);
+    Py_XDECREF(self->memory);
     Py_XDECREF(self->vetoes);
     Py_TYPE(self)->tp_free(self);
 }
 
 static PyMethodDef GlPaste_methods[] = {
     {"draw", METHOD(GlPaste_run), METH_NOARGS, "Draw, or return False if it may not just now."},
+    {"set_calls", METHOD(GlPaste_set_calls), METH_VARARGS, "Say what draw() does."},
+    {"rewind", METHOD(GlPaste_rewind), METH_O, "Have the next draw() begin at an earlier call."},
     {"call", METHOD(GlPaste_run), METH_O, "Call a function in place of drawing."},
     {NULL, NULL, 0, NULL},
 };
