@@ -81,7 +81,7 @@ class Run:
         assert runtime.attachment
         self._attachment, self._stage = runtime.attachment, runtime.attachment.stage
         self._stage.window_overlay.screenshot = self._shot
-        self._stage.last_call = lambda: self._end.before_exit() if self._end else None
+        self._stage.last_call = self._before_native_exit
         runtime.saves.with_sources = self._plan.sources
         if self._plan.frames:
             runtime.after_frame, runtime.after_frame_from = self._after_frame, self._plan.frames - 1
@@ -89,6 +89,12 @@ class Run:
             runtime.before_first_frame = self._open_files
         # Registered first, so it runs last: after the game's threads and its own exit handlers.
         atexit.register(self._at_exit)
+
+    def _before_native_exit(self, exits_with_0: bool = False) -> None:
+        if self._end:
+            self._end.before_exit()
+            if exits_with_0 and self._exit_code:  # which would hide that a file is missing
+                self._exit_now()
 
     def _watch_for_the_end(self) -> None:
         self._end = SuddenEnd(runtime.profiler, self._finish)

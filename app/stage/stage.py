@@ -41,7 +41,7 @@ class Stage:
         self.is_waiting = False  # a frozen game's thread is, and hosts keep its events for later
         self.freezer = owner.freezer
         # Call it when a library is about to end the process, with no exit handlers.
-        self.last_call: Callable[[], None] = lambda: None
+        self.last_call: Callable[..., None] = lambda exits_with_0=False: None
         self.use_second_window = owner.use_second_window
         self._owner = owner
         self._events_thread: int | None = None

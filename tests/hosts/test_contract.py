@@ -58,7 +58,6 @@ LIBRARIES = {
     "kivy": "on_kivy.py plain",
     "pyxel": "on_pyxel.py run",
     "glut": "on_glut.py timer",
-    "glut-single": "on_glut.py idle single version=pyopengl3",
     "pyside6": "on_qt.py PySide6 window",
     "pyqt6": "on_qt.py PyQt6 widget",
 }
@@ -83,7 +82,7 @@ BLACK = pytest.mark.not_under_wine("pyglet's window stays black")
 WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-window"), BLACK)
 WINE_GAPS["wgpu"] = needs_wgpu
 WINE_GAPS["kivy"] = WINE_GAPS["pyxel"] = pytest.mark.rare_host
-WINE_GAPS |= dict.fromkeys(("glut", "glut-single"), pytest.mark.rare_host)
+WINE_GAPS["glut"] = pytest.mark.rare_host
 WINE_GAPS["pyside6"] = WINE_GAPS["pyqt6"] = pytest.mark.rare_host
 
 
@@ -126,7 +125,7 @@ def test_the_contract(start, library, tmp_path):
 @pytest.mark.parametrize(
     ("library", "when"),
     [
-        *(case(name, "late") for name in (*ONE_OF_EACH, "immapp", "glut")),
+        *(case(name, "late") for name in (*ONE_OF_EACH, "immapp")),
         ("glfw", "early"),
         case("pyglet", "early"),
     ],

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness.contract import BACKGROUND, ON_OVERLAY, check_closing_while_frozen, covered
+from harness.contract import (
+    BACKGROUND,
+    ON_OVERLAY,
+    check_closing_while_frozen,
+    check_freeze_and_step,
+    covered,
+)
 from harness.desktops import desktop
 from harness.driver import complaints, framescope
 from harness.spans import load_events, slices
@@ -55,6 +61,12 @@ def test_a_single_buffer_keeps_its_picture_and_closing_saves(start, tmp_path):
     assert len(slices(load_events(tmp_path / "run.json"), "frame")) > frames + 3
     with Image.open(tmp_path / "last.png") as picture:
         assert picture.getpixel((320, 470)) == BACKGROUND
+
+
+def test_a_single_buffered_game_that_attaches_late_freezes_and_steps(start):
+    game = start("on_glut.py", "idle", "single", "version=pyopengl3", attach="late")
+    check_freeze_and_step(game)
+    check_closing_while_frozen(game)
 
 
 def test_a_game_with_its_own_loop_freezes_and_its_timers_do_not_see_that(start):
@@ -167,3 +179,11 @@ def test_each_way_to_end_saves_and_keeps_its_code(display, tmp_path, loop, endin
     assert done.stderr.count("saved 5 frames") == done.stderr.count("5 frames: ") == 1
     events = load_events(tmp_path / "run.json")
     assert slices(events, "gpu", "display")
+
+
+def test_a_file_that_cannot_be_saved_shows_in_the_code_though_glut_ends_it(display, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "game.py").write_text(ENDINGS.format("os.rmdir('out'); glutLeaveMainLoop()"))
+    options = ["--overlay", "off", "--save", "out/run.fscope"]
+    done = framescope("run", *options, "game.py", "glut", cwd=tmp_path)
+    assert done.returncode == 2 and "cannot write" in done.stderr, done.stderr

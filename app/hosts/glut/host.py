@@ -246,7 +246,7 @@ class _Host:
         ends_loop = is_last if was_doomed else not window.parent
         exits = self._glut.Get(ACTION_ON_CLOSE) == ACTION_EXIT and not self._is_shutting_down
         if ends_loop and exits:
-            self._stage.last_call()
+            self._stage.last_call(exits_with_0=True)
 
     def _before_python_ends(self) -> None:
         """freeglut closes its windows in C's exit(), when no Python is left to be called back."""

@@ -203,12 +203,15 @@ class Loop:
             self._stage.note_limit(max(self._timer_period_s, _USUAL_REFRESH_S))
 
     def present(self, window: GlutWindow, swap: Callable[[], Any]) -> Any:
-        stage, since_ns = self._stage, self._stage.now_ns()
+        stage, since_ns, was_holding = self._stage, self._stage.now_ns(), self.is_holding
         self.wake()
         self.note_pace()
         self.overlay_has_input = False
         if not (stage.freezer.is_frozen or stage.freezer.has_triggers):
-            return stage.present(window, swap, since_ns=since_ns)
+            result = stage.present(window, swap, since_ns=since_ns)
+            if self.is_holding and not was_holding:
+                self._resume(window)
+            return result
         result = stage.present(window, swap, ends_frame=False)
         if window is stage.window:
             stage.end_frame(window, may_wait=not window.can_freeze)
@@ -226,8 +229,12 @@ class Loop:
             if window:
                 self._stage.wait_if_frozen(window)
         finally:
-            self.is_holding = False
-            self.timers.set_again()
+            self._resume(before)
+
+    def _resume(self, before: GlutWindow | None) -> None:
+        """Give the game what it has missed, and leave `before` as the current window."""
+        self.is_holding = False
+        self.timers.set_again()
         while self._held and not self.is_holding:
             self._replay(self._held.popleft())
         self.wake()
@@ -274,5 +281,5 @@ class Loop:
         if self._glut.is_freeglut:
             self._glut.LeaveMainLoop()
         else:  # it has no way out of its loop
-            self._stage.last_call()
+            self._stage.last_call(exits_with_0=True)
             os._exit(0)

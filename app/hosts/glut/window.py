@@ -20,6 +20,7 @@ _CURSOR_INHERIT, _CURSOR_NONE = 100, 101
 class SharedLoop(Protocol):
     """What a window leaves to the one loop that GLUT has for all of them."""
 
+    is_holding: bool  # the game's callbacks and timers wait
     overlay_has_input: bool  # since the last present
 
     def request_close(self) -> None: ...
@@ -58,6 +59,11 @@ class GlutWindow(GameWindow):
 
     def surface(self) -> Surface:
         return self._surface  # on X11, asking would be a round trip to the server
+
+    def events_held(self) -> AbstractContextManager[object]:
+        # The loop holds already, unless another thread froze the game in the middle of a present.
+        self._loop.is_holding = self.can_freeze
+        return contextlib.nullcontext()
 
     def exists(self) -> bool:
         return not self.is_gone
