@@ -150,13 +150,13 @@ class Runtime:
             self.on_window()
 
     def use_second_window(self) -> bool:
-        """Show the panels as --window does, if an overlay was wanted. Return whether it was."""
+        """Show the panels as --window does, if an overlay was wanted. Return whether they are."""
         if self.sender or not (self.attachment and self.attachment.options.draws_overlay):
             return False
         self.saw_window()
         options = replace(self.attachment.options, window=True)
         self._open_window(options, self._program or (sys.argv[0] if sys.argv else ""))
-        return True
+        return self.sender is not None
 
     def _begin_frames(self) -> None:
         self._awaits_frame = False

@@ -25,4 +25,4 @@ class StageOwner(Protocol):
     def saw_window(self) -> None: ...
 
     def use_second_window(self) -> bool:
-        """Show the panels as --window does, if an overlay was wanted. Return whether it was."""
+        """Show the panels as --window does, if an overlay was wanted. Return whether they are."""

@@ -12,7 +12,8 @@ from kivy.app import App
 from kivy.clock import Clock
 from kivy.config import Config
 
-Config.setall("graphics", {"width": probe.SIZE[0], "height": probe.SIZE[1], "multisamples": 0})
+Config.setall("graphics", {"width": probe.SIZE[0], "height": probe.SIZE[1]})
+Config.setall("graphics", {"multisamples": 0, "maxfps": 40})
 Config.remove_section("input")  # a search for touch screens
 Config.add_section("input")
 Config.set("input", "mouse", "mouse,disable_multitouch")
@@ -21,6 +22,7 @@ from kivy.core.window import Window  # noqa: E402
 from kivy.uix.widget import Widget  # noqa: E402
 
 WAIT = "idle"
+Clock.clock_resolution = 0.0005  # by default it sleeps only if 60% of a period is left
 LOOP = sys.argv[1]
 is_moving = True
 buttons, keys = set(), set()

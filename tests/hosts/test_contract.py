@@ -115,7 +115,7 @@ def test_the_contract(start, library, tmp_path):
         # raylib's present and its limiter are one call.
         names = (name, f"{name} and frame limiter")
         seen_in = {e["args"].get("frame") for each in names for e in slices(events, kind, each)}
-        # asyncio does not sleep in a late frame, nor Kivy in one that took 40% of its period.
+        # Neither asyncio nor Kivy sleeps in a late frame.
         may_skip = library in ("wgpu", "kivy") and name == "idle"
         assert len(seen_in) > (0 if may_skip else 0.9 * len(frames)), name
     assert all(e["args"]["file"].startswith(str(GAMES)) for e in slices(events, "wait", "present"))

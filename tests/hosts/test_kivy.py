@@ -28,19 +28,23 @@ def test_a_still_app_has_a_live_overlay_and_can_be_frozen_resized_and_closed(sta
     game.move(*(edge + 9 for edge in game.ask("refresher().dashboard.frame_panel.filter_area[:2]")))
     game.do("click", 1)
     game.until("refresher().input.is_typing")
-    game.do("type", "k")
+    game.do("key", "k")
     game.until("view().filter == 'k'")
     game.move(*BESIDE)
     game.do("click", 1)
     assert not game.ask("Window._win.is_keyboard_shown()")
 
+    is_grabbed = "(ours := runtime.attachment.stage.window).sdl.GetWindowGrab(ours.handle)"
+    game.ask("grab()")
+    game.until(is_grabbed)
     stopped_after = freeze(game)
+    game.until(f"not {is_grabbed}")
     desktop.do("windowsize", game.window, 700, 500)
     game.until("runtime.attachment.stage.window.surface().pixel_size == (700, 500)")
-    assert game.ask("[frames, Window.width]") == [stopped_after, 640]
+    assert game.ask("[frames, Window.system_size]") == [stopped_after, [640, 480]]
     desktop.do("key", "F5")
     game.until(f"frames > {stopped_after} and is_waiting()")
-    assert game.ask("[frames, Window.width]") == [stopped_after + 1, 700]
+    assert game.ask("[frames, Window.system_size]") == [stopped_after + 1, [700, 500]]
     desktop.request_close(game.window)
     assert (game.process.wait(PATIENCE_S), complaints(game.stderr)) == (0, [])
 

@@ -1,13 +1,13 @@
 """pyxel's ways to run and to end. test_contract.py has its overlay and its input."""
 
-import json
 import signal
+import sys
 
 import pytest
 
 import framescope as fs
 from harness.contract import check_the_overlay_shows, freeze
-from harness.driver import complaints, framescope
+from harness.driver import complaints, framescope, run
 from harness.spans import load_events, slices
 from harness.waiting import PATIENCE_S
 
@@ -58,8 +58,7 @@ def test_update_and_draw_are_named_without_the_tracer_and_quit_saves(play, tmp_p
     assert set(frames_with(events, "call", "update")) >= set(presents)
     idles = frames_with(events, "wait", "idle")
     assert 0 < len(idles) == len(set(idles)), "its many short sleeps are one span"
-    report = json.loads(framescope("report", "--json", tmp_path / "run.json").stdout)
-    assert report["budget_ms"] == pytest.approx(40)
+    assert fs.load(tmp_path / "run.json").budget_ns == 40_000_000
 
 
 def test_an_exception_keeps_its_traceback_and_its_exit_code(play, tmp_path):
@@ -97,3 +96,20 @@ def test_a_resized_flip_loop_has_the_overlay_and_ctrl_c_ends_its_freeze(start):
     freeze(game)
     game.process.send_signal(signal.SIGINT)
     assert game.process.wait(PATIENCE_S) == 0, "pyxel quits at Ctrl+C"
+
+
+OUT_OF_REACH = """
+import pyxel, framescope as fs
+from framescope.runtime import runtime
+del pyxel.pyxel_binding  # as on macOS, we find no SDL
+fs.attach()
+pyxel.init(64, 64, display_scale=2)
+for _ in range(3):
+    pyxel.flip()
+print(len(fs.snapshot()), runtime.sender is not None)
+"""
+
+
+def test_the_panels_open_in_a_second_window_where_sdl_is_out_of_reach():
+    done = run([sys.executable, "-c", OUT_OF_REACH])
+    assert (done.stdout, "are in a second window" in done.stderr) == ("3 True\n", True), done.stderr

@@ -108,7 +108,8 @@ def _find_table(path: str) -> int:
         if is_code and length == _TABLE_LENGTH:
             found.append(where)
         where += length * word_size
-    if len(found) != 1 or _SERIES not in ctypes.string_at(constants.start, len(constants)):
+    is_known = any(_SERIES in ctypes.string_at(each.start, len(each)) for each in (data, constants))
+    if len(found) != 1 or not is_known:
         raise UnsupportedError(_UNREACHABLE)
     return found[0]
 
