@@ -10,7 +10,7 @@ from framescope.core.live.history import History
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Sites
-from framescope.core.model.thumbnails import USUAL_PERIOD, Thumbnail
+from framescope.core.model.thumbnails import GL_PERIOD, Thumbnail
 from framescope.view.source import Controls, RecorderStatus
 
 
@@ -72,11 +72,7 @@ class Follower(ABC):
             self._history.add_thumbnail(thumbnail)
             # A GPU hands over those of a pause's last frames after that has begun.
             held = self.held
-            if (
-                held
-                and held.frames
-                and abs(thumbnail.frame - held.frames[-1].number) < USUAL_PERIOD
-            ):
+            if held and held.frames and abs(thumbnail.frame - held.frames[-1].number) < GL_PERIOD:
                 self.held = replace(held, thumbnails=(*held.thumbnails, thumbnail))
 
     def _end(self, status: str) -> None:

@@ -46,6 +46,8 @@ class FrameCopier(Protocol):
 class Thumbnailer(Protocol):
     """Fills thumbnails in, without waiting for a GPU."""
 
+    usual_period: int  # in frames, so that its cost for each stays small
+
     def is_usable(self) -> bool:
         """Return False once the window's context is gone, or is not current."""
 

@@ -57,7 +57,8 @@ class ThumbnailTaker:
             self.due_frame = self.late_ns = NEVER
             return
         self._taken, typical_ns = profiler.state.frame_number, profiler.typical_frame_ns
-        self.due_frame = self._taken + thumbnails.period_for(self._history.max_frames, typical_ns)
+        kept, usual_period = self._history.max_frames, self._thumbnailer.usual_period
+        self.due_frame = self._taken + thumbnails.period_for(kept, usual_period, typical_ns)
         self.late_ns = int(OVER_BUDGET * max(typical_ns, profiler.budget_ns))
         size = window.picture_size()
         if min(size) > 0:

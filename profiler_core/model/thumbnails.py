@@ -15,8 +15,9 @@ MAX_PIXELS = 192 * 108
 MAX_SIDE = 256
 PIXEL_BYTES = 2
 MAX_RECENT = 170  # with those of old hitches they take 9 MB, and as much again during a pause
-LEAST_PERIOD, USUAL_PERIOD = 6, 12  # in frames
-PERIOD_NS = 200_000_000  # a slow game gets one sooner, so that they stay this close
+# In frames. A slow game's period is shorter, so that its thumbnails are as close in time.
+LEAST_PERIOD, SURFACE_PERIOD, GL_PERIOD = 6, 12, 20
+_USUAL_FRAME_NS = 16_666_667
 _HEAD = struct.Struct("<qHH")
 
 
@@ -38,9 +39,9 @@ def size_for(window_size: tuple[int, int]) -> tuple[int, int]:
     return max(1, int(width * scale + 1e-6)), max(1, int(height * scale + 1e-6))
 
 
-def period_for(history_frames: int, typical_frame_ns: int) -> int:
+def period_for(history_frames: int, usual_period: int, typical_frame_ns: int) -> int:
     """Return the frames from one thumbnail to the next, with room left for those of hitches."""
-    wanted = min(USUAL_PERIOD, round(PERIOD_NS / max(typical_frame_ns, 1)))
+    wanted = round(usual_period * _USUAL_FRAME_NS / max(typical_frame_ns, _USUAL_FRAME_NS))
     return max(LEAST_PERIOD, wanted, math.ceil(history_frames / (MAX_RECENT - 50)))
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from framescope.core.extension import native
 from framescope.core.gpu.gl import noted_state
 from framescope.core.gpu.gl.entry_points import NEVER, Gl
-from framescope.core.model.thumbnails import MAX_PIXELS, Thumbnail
+from framescope.core.model.thumbnails import GL_PERIOD, MAX_PIXELS, Thumbnail
 from framescope.renderers.gl import prepared_state
 from framescope.renderers.gl.settings import (
     BACK,
@@ -71,6 +71,8 @@ def _is_srgb(state: GlState) -> bool:
 
 
 class GlThumbnailer:
+    usual_period = GL_PERIOD  # the driver's calls take twice as long as shrinking a surface
+
     def __init__(self, gl: Gl, presenting: Callable[[], AbstractContextManager[object]]) -> None:
         """`presenting` gives a scope for a wait that the present would have had otherwise."""
         self._gl, self._presenting = gl, presenting

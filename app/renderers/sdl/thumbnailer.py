@@ -3,13 +3,15 @@
 from collections.abc import Callable
 
 from framescope.core.extension import native
-from framescope.core.model.thumbnails import Thumbnail
+from framescope.core.model.thumbnails import SURFACE_PERIOD, Thumbnail
 from framescope.renderers.sdl.library import ARGB8888, RGBA32, XBGR8888, XRGB8888, Pixels
 
 _RED_SHIFTS = {XRGB8888: 16, ARGB8888: 16, XBGR8888: 0, RGBA32: 0}
 
 
 class SurfaceThumbnailer:
+    usual_period = SURFACE_PERIOD
+
     def __init__(self, pixels: Callable[[], Pixels]) -> None:
         self._pixels = pixels
 
