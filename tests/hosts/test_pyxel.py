@@ -98,6 +98,26 @@ def test_a_resized_flip_loop_has_the_overlay_and_ctrl_c_ends_its_freeze(start):
     assert game.process.wait(PATIENCE_S) == 0, "pyxel quits at Ctrl+C"
 
 
+LATE = """
+import pyxel, framescope as fs
+
+def draw():
+    fs.attach(overlay="off")
+    if len(fs.snapshot()) == 3:
+        fs.snapshot().save("run.json")
+        pyxel.quit()
+
+pyxel.init(64, 64, fps=10, display_scale=2)
+pyxel.run(lambda: None, draw)
+"""
+
+
+def test_a_loop_that_began_before_attach_has_its_idle_time(tmp_path):
+    done = run([sys.executable, "-c", LATE], cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert frames_with(load_events(tmp_path / "run.json"), "wait", "idle") == [1, 2]
+
+
 OUT_OF_REACH = """
 import pyxel, framescope as fs
 from framescope.runtime import runtime

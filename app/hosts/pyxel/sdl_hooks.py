@@ -28,7 +28,7 @@ class SdlHooks:
         self._game_pointers: dict[str, tuple[int, int]] = {}  # by the function that gave each
         self._boundary = Boundary("the hooks on pyxel")
         self._phase: Scope | None = None  # what pyxel is doing, until its next call
-        self._is_sleeping = False
+        self._is_sleeping = self._sees_sleeps = False
         self._errors: list[BaseException] = []
         stage.freezer.sdl_functions.append(address(sdl.GetTicks))
         stage.patches.cleanups.append(self._give_back_events)
@@ -51,6 +51,7 @@ class SdlHooks:
 
     def resume_game(self) -> None:
         """Call when pyxel gives control back. Raises what could not pass through, as Ctrl+C."""
+        self._sees_sleeps = True
         self._end_phase()
         if self._errors:
             raise self._errors.pop()
@@ -89,7 +90,7 @@ class SdlHooks:
         """pyxel sleeps for half of what is left, again and again. That is one span."""
         if not self._is_sleeping:
             self._begin_phase("idle", Kind.WAIT)
-            self._is_sleeping = True
+            self._is_sleeping = self._sees_sleeps = True
         self._sdl.Delay(time_ms)
 
     def _swap(self, handle: int) -> None:
@@ -97,6 +98,9 @@ class SdlHooks:
         window = self._events.window or PyxelWindow(self._events)
         self._stage.note_limit(self._period_s())
         self._stage.present(window, window.swap)
+        # A loop that began before we came has the real SDL_Delay's address in a register.
+        if not self._sees_sleeps:
+            self._begin_phase("idle", Kind.WAIT)
 
     def _poll(self, destination: int) -> int:
         self._end_phase()
