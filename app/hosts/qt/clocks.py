@@ -108,8 +108,8 @@ class Timers:
         dispatcher.registerTimer(number, interval_ms, kind, owner)
 
     @contextlib.contextmanager
-    def stopped(self, began_s: float) -> Iterator[None]:
-        """Stop them as of `began_s`. Their events must be swallowed from then on."""
+    def stopped(self, began_s: float, swallowed: frozenset[int]) -> Iterator[None]:
+        """Stop them as of `began_s`. `swallowed` has the ids of those that have fired since."""
         remaining_ms = self._qt.dispatcher().remainingTime
         found = [(owner, timer, remaining_ms(timer.timerId)) for owner, timer in self._running()]
         since_ms = round(1000 * (real_time.perf_counter() - began_s))
@@ -118,7 +118,8 @@ class Timers:
         finally:
             for owner, timer, left_ms in found:
                 if self._is_registered(owner, timer.timerId, timer.interval):
-                    self._postpone(owner, timer, min(left_ms + since_ms, timer.interval))
+                    due_ms = 0 if timer.timerId in swallowed else left_ms + since_ms
+                    self._postpone(owner, timer, min(due_ms, timer.interval))
 
     def _postpone(self, owner: Any, timer: Any, left_ms: int) -> None:
         known = self._postponed.get(timer.timerId)
@@ -132,16 +133,20 @@ class Timers:
     def _fired(self, owner: Any, event: Any) -> None:
         if event.type() != self._qt.events.Timer:
             return
-        known = self._postponed.pop(number := event.timerId(), None)
-        if known and self._is_registered(owner, number, known.remaining_ms):
-            self._register(owner, number, known.interval_ms, known.kind)
+        # On Windows the dispatcher gets the events of others' timers too, and passes them on.
         timers = self._qt.dispatcher().registeredTimers(owner)
+        for timer in timers:
+            if timer.timerId == event.timerId():
+                self._restore(owner, timer)
         if not any(timer.timerId in self._postponed for timer in timers):
             owner.removeEventFilter(self._filter)
+
+    def _restore(self, owner: Any, timer: Any) -> None:
+        known = self._postponed.pop(timer.timerId, None)
+        if known and known.remaining_ms == timer.interval:
+            self._register(owner, timer.timerId, known.interval_ms, known.kind)
 
     def close(self) -> None:
         """Give back the intervals of those that have yet to fire, as nothing else now would."""
         for owner, timer in list(self._running()) if self._postponed else ():
-            known = self._postponed.pop(timer.timerId, None)
-            if known and known.remaining_ms == timer.interval:
-                self._register(owner, timer.timerId, known.interval_ms, known.kind)
+            self._restore(owner, timer)

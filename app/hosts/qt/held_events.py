@@ -32,10 +32,12 @@ class HeldEvents:
         self._later: deque[Callable[[], object]] = deque()
         self._is_closing = False
         self._began_s = 0.0
+        self._swallowed: set[int] = set()  # the ids of timers
 
     def begin(self) -> None:
         """Hold from the end of the frame on, or a timer might run before the wait begins."""
         self.is_holding, self._is_closing, self._began_s = True, False, real_time.perf_counter()
+        self._swallowed.clear()
         self._qt.app.instance().installEventFilter(self._filter)
 
     @contextlib.contextmanager
@@ -43,7 +45,7 @@ class HeldEvents:
         core = self._qt.core
         with ExitStack() as undo:
             undo.enter_context(clocks.elapsed_timers_of(core.QElapsedTimer).stopped())
-            undo.enter_context(self._timers.stopped(self._began_s))
+            undo.enter_context(self._timers.stopped(self._began_s, frozenset(self._swallowed)))
             # With no delay it is a queued call, which cannot be held. A chain's next link can.
             undo.callback((patches := Patches()).undo)
             replace(patches, core.QTimer, "singleShot", self._put_off)
@@ -73,6 +75,7 @@ class HeldEvents:
     def _holds(self, receiver: Any, event: Any) -> bool:
         kind, events = event.type(), self._qt.events
         if kind == events.Timer:  # it comes again
+            self._swallowed.add(event.timerId())
             return True
         if not receiver.isWindowType():
             return False
