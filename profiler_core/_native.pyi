@@ -49,9 +49,13 @@ class Log:
     def tally(self) -> bytes | None: ...
 
 class Guard:
-    def __init__(self, inside: object, waiting: object, /) -> None: ...
+    def __init__(self, waiting: object, /) -> None: ...
     def __enter__(self) -> None: ...
     def __exit__(self, *exception: object) -> bool: ...
+
+@final
+class Inside:
+    depth: int
 
 @final
 class Gate:
@@ -122,6 +126,10 @@ class Tracer:
     events_left: int
     debt_ns: int
     muted_calls: int
+    run: tuple[tuple[list[int], list[CodeType], bool], ...] | None
+    run_until: int
+    run_allowance: int
+    run_events: int
     may_unhook: bool
     def __new__(
         cls,

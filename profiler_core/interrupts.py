@@ -12,7 +12,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, TypeVar
 
-from framescope.core import real_threads, real_time
+from framescope.core import extension, real_threads, real_time
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -33,7 +33,7 @@ class _Waiting(NamedTuple):
     reminder: real_threads.Thread | None
 
 
-inside = _Inside()
+inside = extension.native.Inside() if extension.native else _Inside()
 waiting: deque[_Waiting] = deque()  # for the main thread, which runs the handlers
 changing_handlers = real_threads.RLock()
 _cannot_raise: set[CodeType] = set()

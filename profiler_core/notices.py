@@ -41,7 +41,7 @@ class _PythonGuard:
 
     __slots__ = ()
 
-    def __init__(self, inside: object, waiting: object, /) -> None:
+    def __init__(self, waiting: object, /) -> None:
         pass
 
     def __enter__(self) -> None:
@@ -66,7 +66,7 @@ class Boundary(_Guard):
     __slots__ = ("_part", "failed")
 
     def __init__(self, part: str) -> None:
-        super().__init__(_inside, _waiting)
+        super().__init__(_waiting)
         self._part = part
         self.failed = False
 

@@ -33,7 +33,7 @@ class Renderer(ABC):
         return True
 
     def paster(self) -> Callable[[], bool] | None:
-        """Return a function of C that does as repeat(), until the next call of any method."""
+        """Return a function, best of C, that does as repeat() until any method is called."""
         return None
 
     def repeat(self) -> bool:

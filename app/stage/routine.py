@@ -6,7 +6,7 @@ native/frame/presenter.c follows it.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from framescope.core.model.sites import Kind, Sites
 from framescope.core.notices import Boundary, is_our_fault
@@ -14,6 +14,13 @@ from framescope.core.recorder.measurement import NEVER
 from framescope.stage.owner import StageOwner
 from framescope.stage.window import GameWindow
 from framescope.stage.window_overlay import WindowOverlay
+
+if TYPE_CHECKING:
+    from framescope.layout.surface import Surface
+    from framescope.ui.refresher import Standing
+    from framescope.view.input_router import InputRouter
+
+_T = TypeVar("_T")
 
 
 class Habit:
@@ -95,6 +102,7 @@ class Routine:
         self.sites, self.overlay_scope = OwnSites.of(owner.profiler.sites), overlay.own_time
         self.boundary = Boundary("the quick path of a frame")
         self._owner, self._overlay, self._after_frame = owner, overlay, after_frame
+        self._surface: Surface | None = None  # that `paste` is for
         native = owner.profiler.backend.native
         self.presenter = native.Presenter(self) if native else None
 
@@ -110,29 +118,59 @@ class Routine:
     def plan(self, window: GameWindow, habits: int) -> None:
         """Open the routine, if frames like the one that has just ended can do without Python."""
         self.is_open, overlay, owner = False, self._overlay, self._owner
-        if not self.presenter or self.boundary.failed or not (steady := overlay.steady(window)):
+        if not self.presenter or self.boundary.failed or window is not overlay.window:
             return
+        refresher, standing = overlay.active(), None
+        if overlay.needs_each_frame or owner.source.held is not None:
+            return
+        if refresher and not refresher.is_dormant:
+            if not (window.takes_paste() and (standing := refresher.standing())):
+                return
+            self._surface = window.surface()
+        self._stand(standing)
         self.window, self.usual_habits, self.is_quiet = window, habits, window.is_quiet
-        self.is_direct = self.is_quiet and not (steady.paste and window.needs_preparing)
+        self.is_direct = self.is_quiet and not (standing and window.needs_preparing)
         self.check = None if self.is_direct else self._check
-        self.paste, self.due_ns = steady.paste, steady.due_ns
-        self.finish = steady.take_off if self.is_direct else window.finish
+        self.finish = (standing and standing.take_off) if self.is_direct else window.finish
         self.assumed = (
             *(owner.freezer, "is_frozen", False),
             *(owner, "own_overlays", owner.own_overlays),
-            *steady.assumed,
+            *(owner.source, "held", None),
+            *((refresher.view, "mode", refresher.view.mode) if refresher else ()),
         )
         self.until_frame = owner.after_frame_from if owner.after_frame else NEVER
         self.picture_frame = overlay.thumbnails.next_frame()
         self.late_ns = overlay.thumbnails.late_ns
         self.is_open = True
 
-    def _check(self) -> bool:
+    def _stand(self, standing: "Standing | None") -> None:
+        self.paste = standing.paste if standing else None
+        self.due_ns = int(standing.due_s * 1e9) if standing else NEVER
+
+    def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
+        """Do as WindowOverlay.ask(), and close if the overlay then has something to answer."""
+        overlay = self._overlay
+        if self.paste:  # what draw() does otherwise: the game may have grabbed its cursor
+            overlay.ask(window, self._follow_cursor)
+        answer = overlay.ask(window, question, *args)
+        if overlay.is_unsettled or (self.paste and overlay.boundary.failed):
+            self.is_open = False
+        return answer
+
+    def _follow_cursor(self, router: "InputRouter") -> None:
         assert self.window
-        if not (self.is_quiet or self._overlay.is_as_it_was(self.window)):
-            return False
-        if self.paste and self.window.needs_preparing:
-            self.window.prepare()
+        self._overlay.loan.update(self.window, router, False, False)
+
+    def _check(self) -> bool:
+        """Before each present that is not direct. Return whether the routine still holds."""
+        window = self.window
+        assert window
+        if not self.is_quiet:
+            self.ask(window, window.poll_input)
+            if not self.is_open or (self.paste and window.surface() != self._surface):
+                return False
+        if self.paste and window.needs_preparing:
+            window.prepare()
         return True
 
     def expose(self) -> bool:
@@ -155,11 +193,27 @@ class Routine:
         """After a frame that left the routine, or at `due_ns`."""
         assert self.window
         try:  # no Boundary, since a freeze may wait here
-            self._after_frame(self.window)
             if self.is_open:
-                self.plan(self.window, self.usual_habits)
+                self._catch_up()
+            else:
+                self._after_frame(self.window)
         except Exception as error:
             self.is_open = False
             if not is_our_fault(error):
                 raise
             self.boundary.fail(error)
+
+    def _catch_up(self) -> None:
+        """Do as WindowOverlay.catch_up(), and take the picture as it then is."""
+        overlay, standing = self._overlay, None
+        if refresher := overlay.refresher:
+            areas = refresher.input.areas
+            with overlay.refresh_scope, overlay.boundary:
+                if refresher.wants_catching_up:
+                    refresher.catch_up()
+                # Only draw() sees to it when the overlay moves under a resting pointer.
+                standing = refresher.standing() if refresher.input.areas == areas else None
+            if overlay.boundary.failed:
+                overlay.take_down()
+        self._stand(standing)
+        self.is_open &= standing is not None

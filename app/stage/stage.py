@@ -61,13 +61,8 @@ class Stage:
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """Return `question(router, *args)`, or None if `window` has no router."""
         self.gates.close()
-        routine, overlay = self.routine, self.window_overlay
-        if routine.is_open and routine.paste:
-            overlay.follow_cursor()
-        answer = overlay.ask(window, question, *args)
-        if routine.is_open and not overlay.is_settled:
-            routine.close()
-        return answer
+        asker = self.routine if self.routine.is_open else self.window_overlay
+        return asker.ask(window, question, *args)
 
     def book_own_time(self, since_ns: int) -> None:
         """Record that a hook of ours has been running since then, or since the latest span."""
@@ -181,8 +176,7 @@ class Stage:
         self._after_frame(window, may_wait)
 
     def _after_frame(self, window: GameWindow, may_wait: bool = True) -> None:
-        if self.window_overlay.catch_up(window):
-            self.gates.pointer.is_open = False  # the overlay may have moved under a resting pointer
+        self.window_overlay.catch_up(window)
         if may_wait and self.freezer.is_frozen:
             self.wait_if_frozen(window)
 

@@ -2,13 +2,11 @@
 
 import gc
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
-from framescope.core.recorder.measurement import NEVER
-from framescope.layout.surface import Surface
 from framescope.options import Options
 from framescope.stage import game_keys
 from framescope.stage.bare_router import BareRouter
@@ -33,15 +31,6 @@ FROZEN_REDRAW_S = 0.25  # with no news, for a window that was covered or minimis
 SLOW_FRAME = 1.25  # times a typical one: a trigger may be about to fire
 
 
-class Steady(NamedTuple):
-    """What is left of the overlay's work in a frame in which nothing happens to it."""
-
-    assumed: tuple[object, ...]  # in threes: an object, an attribute and its value
-    paste: Callable[[], bool] | None = None
-    take_off: Callable[[], bool] | None = None  # after the present
-    due_ns: int = NEVER  # for catch_up()
-
-
 def _make_view(owner: StageOwner, options: Options) -> "ViewState":
     """Return a new view. This loads numpy, which `--overlay off` never does."""
     from framescope.view.state import ViewState
@@ -62,17 +51,16 @@ class WindowOverlay:
         self.refresher: Refresher | None = None
         self._owner, self._options, self._freezer = owner, options, owner.freezer
         profiler = owner.profiler
-        self._boundary = Boundary("the overlay")
+        self.boundary = Boundary("the overlay")
         self.own_time = profiler.recorder.own_scope_at(
             profiler.sites.intern("overlay", Kind.OVERLAY)
         )
         site = profiler.sites.intern("overlay refresh", Kind.OVERLAY)
-        self._refresh_scope = profiler.recorder.scope_at(site)
+        self.refresh_scope = profiler.recorder.scope_at(site)
         self.thumbnails = ThumbnailTaker(profiler, options.takes_thumbnails)
-        self._loan = CursorLoan()
+        self.loan = CursorLoan()
         self._idleness = Idleness()
         self._kept = KeptPicture(self._fetch_from_gpu)
-        self._standing_on: Surface | None = None  # when steady() last gave a paste
         self._bare_router: InputRouter | None = None  # from the first freeze with no overlay
         if options.window:
             keys = game_keys.actions_by_key(owner.source, options)
@@ -81,7 +69,7 @@ class WindowOverlay:
         self.is_ready_to_freeze = False  # the latest picture was kept, or cannot be
         self._view: ViewState | None = None
         if options.draws_overlay:
-            with self._boundary:
+            with self.boundary:
                 self._view = _make_view(owner, options)
                 owner.saves.prepare()
 
@@ -91,8 +79,8 @@ class WindowOverlay:
         ImGui comes with a copy of GLFW. Were that loaded before the game's own, the game's ImGui
         backend would be bound to the wrong one. So this waits for the first present.
         """
-        if self._view and not self.refresher and not self._boundary.failed:
-            with self._boundary:
+        if self._view and not self.refresher and not self.boundary.failed:
+            with self.boundary:
                 with own_imports:
                     from framescope.ui import overlay_dashboard, refresher
 
@@ -102,25 +90,21 @@ class WindowOverlay:
             _collect_garbage()
         return self.refresher
 
-    def _active(self) -> "Refresher | None":
-        return None if self._boundary.failed or self._owner.own_overlays else self.refresher
+    def active(self) -> "Refresher | None":
+        """Return the refresher, unless it has failed or given way to the game's own."""
+        return None if self.boundary.failed or self._owner.own_overlays else self.refresher
 
     @property
     def is_unsettled(self) -> bool:
         """Whether the overlay has input to answer, and so needs another frame."""
-        refresher = self._active()
+        refresher = self.active()
         return bool(refresher and refresher.is_unsettled)
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether it has no input to answer, and has not failed."""
-        return not (self._boundary.failed or self.is_unsettled)
 
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """`question(router, *args)`, or None if the overlay is not in `window`, or just failed."""
-        refresher = self._active()
+        refresher = self.active()
         if refresher and window and window is self.window:
-            with self._boundary:
+            with self.boundary:
                 return question(refresher.input, *args)
             self.take_down()
         elif self._bare_router and window and window is self.window:
@@ -147,10 +131,10 @@ class WindowOverlay:
         may_freeze = freezer.is_frozen or (freezer.has_triggers and self._is_slow_frame())
         may_freeze = may_freeze and window.may_keep_picture
         self.is_ready_to_freeze, self._kept.size = may_freeze, None
-        if refresher := self._active():
-            with self._boundary:
+        if refresher := self.active():
+            with self.boundary:
                 self._draw(window, refresher, may_freeze)
-            if self._boundary.failed:
+            if self.boundary.failed:
                 self.take_down()
         elif may_freeze or self._bare_router:
             with Boundary("the keys"):
@@ -174,7 +158,7 @@ class WindowOverlay:
         window.poll_input(router)
         # A pause frees the cursor, so that it can reach the second window.
         is_paused = self._options.window and self._owner.source.held is not None
-        self._loan.update(window, router, is_paused, self._has_waited)
+        self.loan.update(window, router, is_paused, self._has_waited)
         if may_freeze:
             window.prepare()
             with window.current(), self.own_time:
@@ -186,11 +170,11 @@ class WindowOverlay:
         keeps_picture = (window.may_go_idle and self._idleness.presents()) or may_freeze
         is_dormant = refresher.is_dormant
         window.poll_input(router)
-        is_lending = self._loan.is_open or self._freezer.is_frozen
+        is_lending = self.loan.is_open or self._freezer.is_frozen
         if is_dormant and not (keeps_picture or is_lending or self.screenshot):
             return  # as in most frames of a hidden overlay
         is_paused = not is_dormant and refresher.view.paused
-        self._loan.update(window, router, is_paused, self._has_waited)
+        self.loan.update(window, router, is_paused, self._has_waited)
         if self.screenshot and self.screenshot.is_last_frame:
             refresher.refresh()
         if is_dormant and not keeps_picture:
@@ -209,63 +193,26 @@ class WindowOverlay:
     @property
     def keeps_pictures(self) -> bool:
         """Whether the next frames are copied, since the game may go idle after any of them."""
-        may_go_idle = self.refresher and self.window and self.window.may_go_idle
+        may_go_idle = self.active() and self.window and self.window.may_go_idle
         return bool(may_go_idle and self._idleness.wants_copies)
 
-    def steady(self, window: GameWindow) -> Steady | None:
-        """Return what can take the place of draw() in the next frames, if anything can."""
-        freezer, refresher = self._freezer, self._active()
-        if freezer.is_frozen or freezer.has_triggers or self.screenshot or self._loan.is_open:
-            return None
-        if window is not self.window or self._kept.size or self.is_ready_to_freeze:
-            return None
-        source = self._owner.source
-        unpaused = source, "held", None
-        if not refresher:
-            return Steady(unpaused if self._options.window else ())
-        if self.keeps_pictures:
-            return None
-        assumed = *unpaused, refresher.view, "mode", refresher.view.mode
-        if refresher.is_dormant:
-            return Steady(assumed)
-        if not (window.takes_paste() and (standing := refresher.standing())):
-            return None
-        self._standing_on = window.surface()
-        return Steady(assumed, standing.paste, standing.take_off, int(standing.due_s * 1e9))
+    @property
+    def needs_each_frame(self) -> bool:
+        """Whether draw() has more to do than to show the overlay."""
+        is_freezing = self._freezer.is_frozen or self._freezer.has_triggers
+        is_keeping = self._kept.size or self.is_ready_to_freeze or self.keeps_pictures
+        return bool(is_freezing or is_keeping or self.screenshot or self.loan.is_open)
 
-    def is_as_it_was(self, window: GameWindow) -> bool:
-        """Bring in the input of a window that is not quiet. Return whether steady() still holds."""
-        if refresher := self._active():
-            with self._boundary:
-                window.poll_input(refresher.input)
-                self.follow_cursor()
-                is_same = refresher.is_dormant or window.surface() == self._standing_on
-                return is_same and not refresher.is_unsettled
-            self.take_down()
-            return False
-        if self._bare_router:
-            with Boundary("the keys"):
-                window.poll_input(self._bare_router)
-        return True
-
-    def follow_cursor(self) -> None:
-        """Tell the router what the game has done with its cursor, which draw() does otherwise."""
-        if (refresher := self._active()) and self.window and not refresher.is_dormant:
-            with self._boundary:
-                self._loan.update(self.window, refresher.input, False, False)
-
-    def catch_up(self, window: GameWindow) -> bool:
-        """After a frame: get on with the next picture. Return whether that was due."""
-        refresher = self._active()
+    def catch_up(self, window: GameWindow) -> None:
+        """After a frame: get on with the next picture, if that is due."""
+        refresher = self.active()
         if refresher and refresher.wants_catching_up and not self._freezer.is_frozen:
-            with self._refresh_scope:
+            with self.refresh_scope:
                 self.ask(window, lambda _: refresher.catch_up())
-            return True
-        return False
 
     def idle(self, window: GameWindow, will_block: bool, age_s: float) -> None:
         """The game is looking at its events. If it has stopped presenting, present for it."""
-        refresher = self._active()
+        refresher = self.active()
         if (
             not refresher
             or not self._idleness.polls(will_block, age_s)
@@ -287,7 +234,7 @@ class WindowOverlay:
         window.poll_input(refresher.input)
         if not refresher.has_news or window.surface().pixel_size != self._kept.size:
             return False
-        with self._refresh_scope:
+        with self.refresh_scope:
             return self._kept.present(window, refresher)
 
     def _fetch_from_gpu(self, window: GameWindow) -> None:
@@ -296,10 +243,10 @@ class WindowOverlay:
 
     def show_frozen(self, window: GameWindow) -> None:
         """At each turn of a freeze: free the cursor, and present again if there is need."""
-        refresher = self._active()  # if it fails meanwhile, the keys must still thaw the game
+        refresher = self.active()  # if it fails meanwhile, the keys must still thaw the game
         router = refresher.input if refresher else self._router_without_overlay()
         self._has_waited = True
-        self._loan.update(window, router, False, True)
+        self.loan.update(window, router, False, True)
         is_due = self._kept.age_s > FROZEN_REDRAW_S
         if self._kept.size and (is_due or (refresher and refresher.has_news)):
             self.ask(window, lambda _: self._kept.present(window, refresher))
@@ -307,7 +254,7 @@ class WindowOverlay:
     def settle(self, window: GameWindow) -> None:
         """Answer the last input of a freeze that ends, before it can take the game's time."""
         if not self._freezer.is_frozen:
-            self.ask(window, lambda router: self._loan.update(window, router, False, False))
+            self.ask(window, lambda router: self.loan.update(window, router, False, False))
         for _ in range(MAX_REDRAWS):
             if self.is_unsettled and self._kept.size:
                 self.ask(window, lambda _: self._kept.present(window, self.refresher))
@@ -317,7 +264,7 @@ class WindowOverlay:
         self.window = None
         self._kept.abandon()
         self._freezer.takes_keys = False
-        self._loan = CursorLoan()
+        self.loan = CursorLoan()
         self.thumbnails.abandon()
         if self.screenshot:
             self.screenshot.abandon()
@@ -337,9 +284,9 @@ class WindowOverlay:
         self._kept.close(window)
         if router := self._bare_router or (self.refresher and self.refresher.input):
             with Boundary("giving the cursor back"):
-                self._loan.end(window, router)
+                self.loan.end(window, router)
         if self.refresher:
-            with self._boundary, window.current():
+            with self.boundary, window.current():
                 self.refresher.release()
         with Boundary("leaving the window"):
             window.leave()

@@ -8,7 +8,7 @@ from framescope.core.recorder.measurement import NEVER, Due, FrameDraft, Measure
 
 # Occasional measurements share their occasions, since most of a call's cost is the first one's.
 FIRST_FRAMES = 32  # each of these is one
-OCCASION_NS = 250_000_000
+OCCASION_NS = 500_000_000
 OCCASION_SHARE = 16  # in a young run, the gap is its age over this
 
 _AT_ONCE = Due(frame=0)
@@ -44,7 +44,7 @@ class Measurements:
         is_occasional: bool = False,
         tap: Tap | None = None,
     ) -> None:
-        """Have `measurement` add to each frame, or only to a few each second.
+        """Have `measurement` add to each frame, or only to two a second.
 
         If it fails, it alone is turned off, by `name`.
         """

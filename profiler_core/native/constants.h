@@ -179,6 +179,7 @@
 
 /* model/muted_calls.py */
 #define UNCOUNTED (-1)
+#define MUTED_CALLS_ATTACHMENT "muted_calls"
 
 /* TraceState */
 #define ON_TRIAL 0

@@ -59,6 +59,7 @@ PyMODINIT_FUNC PyInit__native(void)
     PyTypeObject *types[] = {
         &SpiesType,         &BatchType,
         &CloserType,        &HistoryWriterType,  &PresenterType,      &QuickHookType,
+        &InsideType,
         &GuardType,         &GateType,           &ShortcutType,
         &LogType,           &RecorderType,       &ScopeType,
         &MethodWrapperType, &BuiltinWrapperType, &GlQueriesType,

@@ -147,8 +147,8 @@ PyObject *Log_take_counts(Log *log, PyObject *ignored);
 PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count);
 
 /* record/guard.c, record/shortcut.c */
-extern PyTypeObject GuardType, GateType, ShortcutType;
-int guard_enter(PyObject *guard);
+extern PyTypeObject GuardType, InsideType, GateType, ShortcutType;
+int guard_enter(void);
 int guard_leave(PyObject *guard);
 PyObject *take_error(void);
 

@@ -2,6 +2,9 @@
 
 Sites are counted a function at a time. The less that costs, the oftener it is done, so that a site
 with few calls, or with calls in few frames, is counted in every frame.
+
+Planning a frame costs more than counting a cheap group. So such groups are counted for a run of
+frames at a time, in which C lists their counts by itself, and rest for so much the longer.
 """
 
 import heapq
@@ -21,6 +24,9 @@ if TYPE_CHECKING:
 USUAL_SHARE = 0.004  # of the time, which counting may take
 PEAK_SHARE = 0.2  # of one frame, after which it is given up
 MAX_GAP = 300  # frames between two counts of a site
+RUN_FRAMES = 16
+_RUN_SHARE = 0.01  # of a frame, which all the groups of a run may cost
+_TURNS_BEFORE_A_RUN = 8  # by then a group's cost is known
 _MAX_EXPLORED = 1024  # a game may compile code without end
 _TURN_NS = 5_000  # our own work for one count
 _HOOK_EVENTS = 0.6  # what Python 3.11's hook adds to a call, in events
@@ -59,6 +65,7 @@ class Census:
         self._frame_ns = self._last_frame_ns = 16_000_000
         self._hook_ns = 0.0  # what it costs a frame to have the hook in all code
         self._jitter = 0.0
+        self._chosen_for = 0  # the frame since which `_counting` have been counted
 
     def explore(self, code: CodeType) -> None:
         """Give a function a turn now and then, in which its unseen calls become sites."""
@@ -77,12 +84,12 @@ class Census:
     def due_frame(self) -> int:
         """The frame at whose end add_to() next has something to do."""
         if self._counting:
-            return 0
+            return NEVER if self._native.run else 0  # the tap says when a run is over
         return self._waiting[0][0] - 1 if self._waiting else NEVER
 
     def add_to(self, draft: FrameDraft, is_whole: bool) -> None:
         """List this frame's counts, and choose the next frame's. `is_whole`: all was traced."""
-        if not self._groups:
+        if not self._groups or self._native.run:
             return
         length_ns = min(max(draft.end_ns - draft.start_ns, _SHORTEST_FRAME_NS), _LONGEST_FRAME_NS)
         self._frame_ns, self._last_frame_ns = min(length_ns, self._last_frame_ns), length_ns
@@ -98,6 +105,18 @@ class Census:
         self._choose(draft.number + 1, counted)
         native.may_unhook = self.may_unhook and not self._counting
         native.muted_calls = native.debt_ns = 0
+        self._chosen_for = draft.number + 1
+        self._begin_run()
+
+    def _begin_run(self) -> None:
+        """Leave the next frames to C, for as long as the groups stay cheap."""
+        native, groups, room_ns = self._native, self._counting, _RUN_SHARE * self._frame_ns
+        is_known = groups and all(each.turns >= _TURNS_BEFORE_A_RUN for each in groups)
+        if is_known and sum(each.cost_ns - _TURN_NS for each in groups) <= room_ns:
+            native.run = tuple([(each.sites, each.codes, True) for each in groups])
+            native.run_until = self._chosen_for + RUN_FRAMES - 1
+            native.run_allowance = native.events_left
+            native.run_events = int(2 * room_ns / native.event_ns)
 
     def _finish(self, group: Group, frame: int, is_whole: bool) -> bytes:
         """Return a group's records, and decide when it is counted next."""
@@ -117,7 +136,8 @@ class Census:
         gap = math.sqrt(group.cost_ns) * self._weight / (USUAL_SHARE * self._frame_ns)
         gap = min(gap if group.sites else max(gap, 1) * 4 ** min(group.turns, 5), MAX_GAP)
         self._jitter = (self._jitter + _GOLDEN) % 1
-        due = frame + max(1, round(gap * (0.5 + self._jitter)))
+        rest = max(0, round(gap * (0.5 + self._jitter)) - 1)
+        due = frame + 1 + max(rest, min(rest * (frame + 1 - self._chosen_for), MAX_GAP))
         heapq.heappush(self._waiting, (due, id(group), group))
         self._on_count(group, events)
         return records

@@ -99,7 +99,7 @@ class LogMarker:
 
 
 class MemoryCounter:
-    """Reads the process's size a few times a second, and after each hitch."""
+    """Reads the process's size at most four times a second, and after each hitch."""
 
     def __init__(self, state: RecordingState, resident_bytes: Callable[[], int]) -> None:
         self._state, self._resident_bytes = state, resident_bytes

@@ -24,8 +24,8 @@ def test_a_fault(start, fault):
     check_the_overlay_shows(game)
     game.ask(f"sabotage('framescope.{FAULTS[fault]}')")
     game.move(*BESIDE)
+    game.move(*ON_OVERLAY)  # which takes the general path
     game.until("bool(__import__('framescope.core.notices').core.notices.said)")
-    game.move(*ON_OVERLAY)
     game.frames(20)
     if "hook" not in fault:
         assert covered(game.picture()) == 0

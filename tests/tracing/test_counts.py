@@ -64,6 +64,19 @@ def test_counts_are_exact_where_taken_and_right_in_sum(trace, counts):
     assert rows["counting muted calls"].site.kind == Kind.OVERLAY
 
 
+def test_cheap_sites_are_counted_in_runs_of_frames_that_need_no_planning(trace):
+    counts = [300 + number % 7 for number in range(200)]
+    planning = """
+census, plans = profiler.tracer._census, []
+choose = census._choose
+census._choose = lambda frame, counted: (plans.append(frame), choose(frame, counted))
+"""
+    found = trace(GAME + planning + f"play({counts})")
+    taken = {frame: n for frame, n in listed(found["capture"], "tiny").items() if 50 <= frame < 200}
+    assert len(taken) > 50 and taken == {frame: counts[frame] for frame in taken}
+    assert len([frame for frame in found["plans"] if frame >= 50]) < 50
+
+
 def test_a_count_that_would_slow_the_frame_is_given_up(trace):
     source = """import zlib
 for _ in range(6):

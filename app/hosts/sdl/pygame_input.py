@@ -1,4 +1,4 @@
-"""pygame's events and polling functions, less what the overlay took."""
+"""pygame's events, less what the overlay took."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.pygame_cursor import PygameCursor
+from framescope.hosts.sdl.pygame_polling import POLLED_BUTTONS, PygamePolling
 from framescope.stage.polled_input import PolledInput
 from framescope.stage.routine import Habit
 from framescope.stage.sdl.stranded_buttons import StrandedButtons
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 
 # Events number the buttons left, middle, right, and 4 and 5 are the wheel.
 _BUTTONS = {1: 0, 3: 1, 2: 2, 6: 3, 7: 4}
-_POLLED_BUTTONS = (0, 2, 1, 3, 4)
 
 
 class PygameInput:
@@ -59,12 +59,8 @@ class PygameInput:
         hook(event, "poll", self._poll)
         hook(event, "pump", self._pump)
         hook(event, "wait", self._wait)
-        hook_behind, gates = stage.patches.hook_behind, stage.gates
-        for name in ("get_pressed", "get_just_pressed", "get_just_released"):
-            hook_behind(gates.pointer, mouse, name, self._buttons)
-            hook_behind(gates.keys, key, name, self._key_states)
-        hook_behind(gates.pointer, mouse, "get_pos", self._get_pos)
-        hook_behind(gates.pointer, mouse, "get_rel", self._get_rel)
+        polling = PygamePolling(self._router, self._keys, self._cursor, self._stranded)
+        polling.install(stage, mouse, key)
 
     def _note_reading_all(self) -> None:
         self._reads_all = True
@@ -261,7 +257,7 @@ class PygameInput:
         self._polled.feed_buttons(router, self._held_buttons())
 
     def _held_buttons(self) -> set[int]:
-        buttons = zip(_POLLED_BUTTONS, self._real_mouse["get_pressed"](), strict=False)
+        buttons = zip(POLLED_BUTTONS, self._real_mouse["get_pressed"](), strict=False)
         return {button for button, down in buttons if down}
 
     def _router(self) -> "InputRouter | None":
@@ -272,46 +268,6 @@ class PygameInput:
         if not self._stranded.buttons:
             self._stage.gates.open_for(router)
         return router
-
-    def _buttons(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        states = real(*args, **keywords)
-        if (router := self._router()) and any(states):
-            buttons = zip(states, _POLLED_BUTTONS, strict=False)
-            return tuple(
-                down and not (router.hides_button(button) or button in self._stranded.buttons)
-                for down, button in buttons
-            )
-        return states
-
-    def _key_states(self, real: Callable[..., Any]) -> Any:
-        states = real()
-        router = self._router()
-        hidden = router.hidden_keys() if router else ()
-        if not hidden:
-            return states
-        # It is indexed by key and stored by scancode: one that holds its own indices translates.
-        values = list(tuple.__iter__(states))
-        scancodes = type(states)(range(len(values)))
-        for code, name in self._keys.items():
-            if name in hidden:
-                values[scancodes[code]] = False
-        for name in hidden:
-            if name.startswith("key "):
-                values[scancodes[int(name[4:])]] = False
-        return type(states)(values)
-
-    def _hides_pointer(self) -> bool:
-        router = self._router()
-        return bool(router and router.hides_pointer)
-
-    def _get_pos(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-        position = real(*args, **keywords)
-        on_desktop = any(args) or any(keywords.values())
-        return self._cursor.game_pointer if not on_desktop and self._hides_pointer() else position
-
-    def _get_rel(self, real: Callable[..., Any]) -> Any:
-        moved = real()
-        return (0, 0) if self._hides_pointer() else moved
 
     def cursor(self) -> Cursor:
         return self._cursor.wanted()

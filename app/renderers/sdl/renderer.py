@@ -1,6 +1,7 @@
 """Draws on an SDL renderer, at the window's resolution whatever the game's logical size."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from framescope.dear_imgui.library import imgui
@@ -49,6 +50,9 @@ class SdlRenderer(Renderer):
             is_usable = self.is_usable()
             self._is_in_layer = is_usable and self._layer.fill(self._size, self._drawn, self._draw)
         return self._is_in_layer
+
+    def paster(self) -> Callable[[], bool]:
+        return self.repeat
 
     def repeat(self) -> bool:
         if is_usable := self.is_usable():

@@ -213,16 +213,18 @@ static int judge_and_keep(Closer *self, Draft *draft, int64_t now_ns)
 static int close_frame(Closer *self, int64_t now_ns)
 {
     Recorder *recorder = (Recorder *)GET(RECORDER);
+    Log *own = recorder_log(recorder);
+    if (!own) return -1;
     PyObject *states = Py_NewRef(GET(SETTLED));
     Draft draft = {0};
     int was_collecting = PyGC_Disable(); /* so that no finaliser changes a log that was found plain */
-    const Log *own = recorder_known_log(recorder);
     int is_plain = recorder->enabled && IS(WAS_ENABLED) && !IS(IS_DISCARDED) && !IS(IS_IDLE) &&
                    NUMBER(FRAME_NUMBER) && !NUMBER(EXTRA_PRESENTS) && PyTuple_Check(states) &&
                    PyObject_RichCompareBool(GET(RUNNING), GET(RUNNING_NOW), Py_EQ) > 0 &&
                    threads_are_plain(&self->gatherer, states, own);
     if (is_plain) gather(&self->gatherer, states, own, IS(READS_CPU), now_ns, &draft.gathered);
     if (was_collecting) PyGC_Enable();
+    Py_DECREF(own);
     int status = PyErr_Occurred() ? -1
                  : is_plain       ? judge_and_keep(self, &draft, now_ns)
                                   : done(PyObject_CallFunction(GET(CLOSE_ANY), "L", (long long)now_ns));
@@ -238,7 +240,7 @@ int64_t closer_end_frame(PyObject *closer, int64_t ended_ns, int *is_ordinary)
     Closer *self = (Closer *)closer;
     Recorder *recorder = (Recorder *)GET(RECORDER);
     Log *log = recorder_known_log(recorder);
-    if ((log && run_end(recorder, log) < 0) || guard_enter(GET(BOUNDARY)) < 0) return -1;
+    if ((log && run_end(recorder, log) < 0) || guard_enter() < 0) return -1;
     PyObject *lock = Py_NewRef(GET(LOCK));
     int64_t now_ns = 0;
     *is_ordinary = 0;

@@ -92,7 +92,7 @@ PyObject *presenter_present(Presenter *self, PyObject *swap, PyObject *const *ar
 {
     Recorder *recorder = (Recorder *)GET(RECORDER);
     Log *log = recorder_log(recorder);
-    if (!log || guard_enter(GET(BOUNDARY)) < 0) {
+    if (!log || guard_enter() < 0) {
         Py_XDECREF(log);
         return NULL;
     }

@@ -34,7 +34,7 @@ static int is_true(PyObject *answer)
     return result;
 }
 
-/* Takes the tracer and its Boundary. Python is due when it has news, or has to stop. */
+/* Takes the tracer and its Boundary. Python is due when it has news or has to stop, and after a run. */
 PyObject *tracer_tap(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count)
 {
     static PyObject *failed_name, *is_hooked_name;
@@ -49,5 +49,9 @@ PyObject *tracer_tap(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssiz
     int is_due = tracer->too_deep || PyList_GET_SIZE(tracer->news) || is_true(PyObject_GetAttr(boundary, failed_name));
     if (!HAS_MONITORING && !is_due && !PyErr_Occurred())
         is_due = !is_true(PyObject_CallMethodNoArgs((PyObject *)tracer, is_hooked_name));
+    if (tracer->run && tracer->run != Py_None && !PyErr_Occurred()) {
+        is_due = is_due || !tracer_count_on(tracer, frame[ATTACHMENTS]);
+        if (is_due) Py_CLEAR(tracer->run);
+    }
     return PyErr_Occurred() ? NULL : PyBool_FromLong(is_due);
 }

@@ -3,25 +3,38 @@
 
 typedef struct {
     PyObject_HEAD
-    PyObject *inside, *waiting; /* those of interrupts.py, which outlive every guard */
+    PyObject *waiting; /* that of interrupts.py, which outlives every guard */
 } Guard;
 
-static PyObject *depth_name;
+static Py_tss_t depth_key = Py_tss_NEEDS_INIT; /* how many are open on a thread */
 
-static int add_to_depth(Guard *self, long change)
+static intptr_t depth(void) { return PyThread_tss_is_created(&depth_key) ? (intptr_t)PyThread_tss_get(&depth_key) : 0; }
+
+static int set_depth(intptr_t value)
 {
-    if (!self->inside) {
-        PyErr_SetString(PyExc_TypeError, "the guard was not initialised");
-        return -1;
-    }
-    PyObject *depth = PyObject_GetAttr(self->inside, depth_name);
-    if (!depth) return -1;
-    long before = PyLong_AsLong(depth);
-    Py_SETREF(depth, PyErr_Occurred() ? NULL : PyLong_FromLong(before + change));
-    int status = depth ? PyObject_SetAttr(self->inside, depth_name, depth) : -1;
-    Py_XDECREF(depth);
-    return status;
+    if (!PyThread_tss_create(&depth_key) && !PyThread_tss_set(&depth_key, (void *)value)) return 0;
+    PyErr_NoMemory();
+    return -1;
 }
+
+static PyObject *Inside_get(PyObject *Py_UNUSED(self), void *Py_UNUSED(closure)) { return PyLong_FromSsize_t(depth()); }
+
+static int Inside_set(PyObject *Py_UNUSED(self), PyObject *value, void *Py_UNUSED(closure))
+{
+    Py_ssize_t number = value ? PyLong_AsSsize_t(value) : 0;
+    return number == -1 && PyErr_Occurred() ? -1 : set_depth(number);
+}
+
+static PyGetSetDef Inside_getset[] = {{"depth", Inside_get, Inside_set, NULL, NULL}, {NULL, NULL, NULL, NULL, NULL}};
+
+PyTypeObject InsideType = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "framescope.core._native.Inside",
+    .tp_basicsize = sizeof(PyObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = PyType_GenericNew,
+    .tp_getset = Inside_getset,
+};
 
 /* Returns the exception that is set, with its traceback, and clears it. */
 PyObject *take_error(void)
@@ -35,9 +48,9 @@ PyObject *take_error(void)
     return error;
 }
 
-static PyObject *Guard_enter(Guard *self, PyObject *Py_UNUSED(ignored))
+static PyObject *Guard_enter(Guard *Py_UNUSED(self), PyObject *Py_UNUSED(ignored))
 {
-    return add_to_depth(self, 1) < 0 ? NULL : Py_NewRef(Py_None);
+    return set_depth(depth() + 1) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *Guard_exit(Guard *self, PyObject *const *args, Py_ssize_t count)
@@ -45,11 +58,11 @@ static PyObject *Guard_exit(Guard *self, PyObject *const *args, Py_ssize_t count
     if (count != 3) return PyErr_Format(PyExc_TypeError, "__exit__() takes three arguments");
     if (args[1] != Py_None || (self->waiting && PyObject_Length(self->waiting)))
         return PyErr_Occurred() ? NULL : PyObject_CallMethod((PyObject *)self, "leave", "(O)", args[1]);
-    return add_to_depth(self, -1) < 0 ? NULL : Py_NewRef(Py_False);
+    return set_depth(depth() - 1) < 0 ? NULL : Py_NewRef(Py_False);
 }
 
-/* These two are a `with` block for C. `guard` is a Boundary. */
-int guard_enter(PyObject *guard) { return add_to_depth((Guard *)guard, 1); }
+/* These two are a `with` block for C. `guard` is its Boundary. */
+int guard_enter(void) { return set_depth(depth() + 1); }
 
 /* Returns -1 if an exception goes on: the block's unless it was our fault, or one that was waiting. */
 int guard_leave(PyObject *guard)
@@ -64,17 +77,14 @@ int guard_leave(PyObject *guard)
 
 static int Guard_init(Guard *self, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
-    PyObject *inside, *waiting;
-    if (!PyArg_ParseTuple(args, "OO:Guard", &inside, &waiting)) return -1;
-    if (!depth_name && !(depth_name = PyUnicode_InternFromString("depth"))) return -1;
-    Py_XSETREF(self->inside, Py_NewRef(inside));
+    PyObject *waiting;
+    if (!PyArg_ParseTuple(args, "O:Guard", &waiting)) return -1;
     Py_XSETREF(self->waiting, Py_NewRef(waiting));
     return 0;
 }
 
 static void Guard_dealloc(Guard *self)
 {
-    Py_XDECREF(self->inside);
     Py_XDECREF(self->waiting);
     Py_TYPE(self)->tp_free(self);
 }

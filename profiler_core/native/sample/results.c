@@ -67,16 +67,20 @@ PyObject *sampler_read(Sampler *self, int64_t since_ns, int64_t until_ns, PyObje
 {
     if (worker_is_inherited(self->worker)) return PyBytes_FromStringAndSize(NULL, 0);
     Backlog *backlog = &self->space->backlog;
-    uint64_t caller = PyThread_get_thread_native_id();
+    uint64_t serial = thread_serial(PyThreadState_Get());
+    if (self->reader_serial != serial) self->reader = PyThread_get_thread_native_id(); /* a system call */
+    self->reader_serial = serial;
+    Sample few[64];
     worker_lock(self->worker);
-    Sample *samples = malloc((size_t)(backlog->count + backlog->slots_used + 1) * sizeof(Sample));
-    int count = samples ? backlog_copy(backlog, until_ns, caller, samples) : 0;
+    size_t size = (size_t)(backlog->count + backlog->slots_used) * sizeof(Sample);
+    Sample *samples = size <= sizeof(few) ? few : malloc(size);
+    int count = samples ? backlog_copy(backlog, until_ns, self->reader, samples) : 0;
     if (forgets) backlog_forget(backlog, until_ns);
     *has_news = self->published_functions + self->published_nodes != self->told_rows || backlog->lost || self->error;
     worker_unlock(self->worker);
     if (!samples) return PyErr_NoMemory();
     PyObject *packed = pack(samples, keep_since(samples, count, since_ns), tracks);
-    free(samples);
+    if (samples != few) free(samples);
     return packed;
 }
 

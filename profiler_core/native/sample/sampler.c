@@ -117,6 +117,7 @@ static PyObject *Sampler_start_after_fork(Sampler *self, PyObject *Py_UNUSED(ign
 static PyObject *Sampler_stop_before_fork(Sampler *self, PyObject *Py_UNUSED(ignored))
 {
     int was_on = self->is_started || self->put_offs;
+    self->reader_serial = 0; /* in the child, that thread has another id */
     stop(self);
     if (was_on) self->put_offs = -1;
     Py_RETURN_NONE;

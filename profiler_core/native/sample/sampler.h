@@ -185,6 +185,7 @@ typedef struct {
     int is_started;
     int32_t published_functions, published_nodes; /* under the lock */
     int32_t told_rows;                            /* their sum, when Python last asked */
+    uint64_t reader, reader_serial;               /* the thread that last read */
     int put_offs; /* -1 during a fork, and then how often its start may still be put off */
     RawFrame *forking_frame; /* only ever compared */
 } Sampler;

@@ -103,3 +103,25 @@ PyObject *Tracer_take_counts(Tracer *self, PyObject *args)
     }
     return records ? Py_BuildValue("NIO", records, events, is_whole) : NULL;
 }
+
+/* Lists the counts of a frame in a run, and has the same groups counted in the next. Returns 0, having
+ * done nothing, if the run is over, or -1 on error. */
+int tracer_count_on(Tracer *self, PyObject *attachments)
+{
+    int is_calm = self->events_left > 0 && self->run_allowance - self->events_left <= self->run_events;
+    if (!is_calm || self->frame_number > self->run_until || !self->recorder->enabled) return 0;
+    PyObject *run = Py_NewRef(self->run), *listing = PyBytes_FromStringAndSize(NULL, 0);
+    for (Py_ssize_t index = 0; listing && index < PyTuple_Size(run); index++) {
+        PyObject *counts = Tracer_take_counts(self, PyTuple_GET_ITEM(run, index));
+        if (counts) PyBytes_Concat(&listing, PyTuple_GET_ITEM(counts, 0));
+        else Py_CLEAR(listing);
+        Py_XDECREF(counts);
+    }
+    if (listing && !PyErr_Occurred() && PyBytes_GET_SIZE(listing)) PyDict_SetItemString(attachments, MUTED_CALLS_ATTACHMENT, listing);
+    Py_XDECREF(listing);
+    Py_DECREF(run);
+    self->events_left = self->run_allowance;
+    self->debt_ns = 0;
+    self->muted_calls = 0;
+    return PyErr_Occurred() ? -1 : 1;
+}

@@ -219,6 +219,7 @@ static void Tracer_dealloc(Tracer *self)
     Py_XDECREF(self->listen_to);
     Py_XDECREF(self->disable);
     Py_XDECREF(self->news);
+    Py_XDECREF(self->run);
     Py_XDECREF(self->states_object);
     PyMem_Free(self->trials);
     Py_TYPE(self)->tp_free(self);
@@ -234,6 +235,10 @@ static PyMemberDef Tracer_members[] = {
     {"event_ns", T_LONGLONG, offsetof(Tracer, event_ns), 0, NULL},
     {"events_left", T_LONGLONG, offsetof(Tracer, events_left), 0, NULL},
     {"debt_ns", T_LONGLONG, offsetof(Tracer, debt_ns), 0, NULL},
+    {"run", T_OBJECT, offsetof(Tracer, run), 0, NULL},
+    {"run_until", T_ULONGLONG, offsetof(Tracer, run_until), 0, NULL},
+    {"run_allowance", T_LONGLONG, offsetof(Tracer, run_allowance), 0, NULL},
+    {"run_events", T_LONGLONG, offsetof(Tracer, run_events), 0, NULL},
     {"muted_calls", T_ULONGLONG, offsetof(Tracer, muted_calls), 0, NULL},
     {"may_unhook", T_BOOL, offsetof(Tracer, may_unhook), 0, NULL},
     {NULL, 0, 0, 0, NULL},

@@ -77,6 +77,9 @@ typedef struct {
     int counting_site;
     long long event_ns, events_left, debt_ns; /* what counting costs, may cost, and has cost */
     unsigned long long muted_calls; /* those that the frame hook saw */
+    PyObject *run;                  /* see tracing/census.py */
+    unsigned long long run_until;
+    long long run_allowance, run_events;
     uint32_t noise;                 /* it grows whenever the frame hook proves needed */
     char may_unhook;
 } Tracer;
@@ -102,6 +105,7 @@ void forget_callees(Function *function);
 /* counts.c */
 int tracer_spend(Tracer *tracer, Function *function, int events);
 void tracer_book_debt(Tracer *tracer, Log *log, int64_t now_ns);
+int tracer_count_on(Tracer *tracer, PyObject *attachments);
 PyObject *Tracer_set_counted(Tracer *self, PyObject *args);
 PyObject *Tracer_set_pinned(Tracer *self, PyObject *args);
 PyObject *Tracer_take_counts(Tracer *self, PyObject *args);
