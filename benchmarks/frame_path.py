@@ -4,6 +4,8 @@ A game leaves the caches cold, so each of our Python functions costs microsecond
 the same on any machine, however busy. Each library gets a process of its own.
 """
 
+import os
+import statistics
 import subprocess
 import sys
 import time
@@ -12,11 +14,12 @@ from functools import partial
 from timeit import Timer
 from types import FrameType
 
-from timing import interleave, show, show_ratio
+from timing import elapsed_ns, interleave, show, show_ratio
 
 import framescope as fs
 
 FRAMES, FRAME_S, CALLS = 240, 1 / 60, 2000
+COLD_BYTES = 48 << 20
 
 
 def count_calls(name: str, frame: Callable[[], object], target: int) -> None:
@@ -35,6 +38,25 @@ def count_calls(name: str, frame: Callable[[], object], target: int) -> None:
         sys.setprofile(None)
     show(f"{name}, an ordinary frame", sorted(counts)[FRAMES // 2], "Python calls", target)
     show(f"{name}, the mean of all frames", sum(counts) / FRAMES, "Python calls")
+
+
+def time_cold(calls: Callable[[], object]) -> list[int]:
+    """Return the time of `calls` in each frame of a busy game that leaves the caches cold."""
+    memory, times_ns, due_s = bytearray(b"\0" * COLD_BYTES), [], time.perf_counter()
+    for _ in range(FRAMES):
+        memory.find(1)
+        due_s += FRAME_S
+        while time.perf_counter() < due_s:
+            pass
+        times_ns.append(elapsed_ns(calls))
+    return times_ns
+
+
+def compare_own_figure(calls: Callable[[], object], floor_ns: float) -> None:
+    outside_ns = statistics.mean(time_cold(calls)) - floor_ns
+    shown_ns = statistics.mean(frame.overlay_ns for frame in fs.snapshot().frames[-FRAMES:])
+    show("pygame, our time from outside", outside_ns / 1e6, "ms")
+    show("pygame, the overlay's own figure", shown_ns / outside_ns, "x that")
 
 
 def compare(
@@ -68,10 +90,19 @@ def with_pygame() -> None:
         pygame.display.flip()
         clock.tick(1 / FRAME_S)
 
+    def frame_calls() -> None:
+        pygame.event.get()
+        pygame.key.get_pressed()
+        pygame.display.flip()
+        clock.tick()
+
+    os.environ["SDL_VIDEODRIVER"] = "dummy"  # so that a present takes no time of its own
     pygame.display.set_mode((320, 200))
     clock, bare, bare_tick = pygame.time.Clock(), polled(), pygame.time.Clock.tick
+    floor_ns = statistics.mean(time_cold(frame_calls))
     fs.attach(overlay="hidden", trace=True, exclude=["*benchmarks*"])
     count_calls("pygame", frame, 0)
+    compare_own_figure(frame_calls, floor_ns)
     for name, hooked in polled().items():
         compare(name, bare[name], hooked)
     compare("Clock.tick(), with its span", bare_tick, pygame.time.Clock.tick, clock)
