@@ -175,7 +175,7 @@ static void free_picture(Cover *self)
     PyMem_RawFree(self->colours);
     self->colours = self->picture = self->kept = NULL;
     self->width = self->height = 0;
-    self->shown = self->touched = (Box){0, 0, 0, 0};
+    self->shown = (Box){0, 0, 0, 0}; /* `touched` stays: the screen still shows that */
 }
 
 static PyObject *Cover_resize(Cover *self, PyObject *args)
