@@ -16,7 +16,7 @@ MAX_SIDE = 256
 PIXEL_BYTES = 2
 MAX_RECENT = 170  # with those of old hitches they take 9 MB, and as much again during a pause
 # In frames. A slow game's period is shorter, so that its thumbnails are as close in time.
-LEAST_PERIOD, SURFACE_PERIOD, GL_PERIOD = 6, 12, 20
+LEAST_PERIOD, SURFACE_PERIOD, GL_PERIOD = 6, 12, 30
 _USUAL_FRAME_NS = 16_666_667
 _HEAD = struct.Struct("<qHH")
 

@@ -71,7 +71,7 @@ def _is_srgb(state: GlState) -> bool:
 
 
 class GlThumbnailer:
-    usual_period = GL_PERIOD  # the driver's calls take twice as long as shrinking a surface
+    usual_period = GL_PERIOD  # the driver's calls take far longer than shrinking a surface
 
     def __init__(self, gl: Gl, presenting: Callable[[], AbstractContextManager[object]]) -> None:
         """`presenting` gives a scope for a wait that the present would have had otherwise."""
