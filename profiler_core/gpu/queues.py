@@ -5,6 +5,7 @@ Whatever comes to Python ends the lease, and the end of the frame grants another
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from framescope.core.gpu.contexts import Contexts
@@ -200,13 +201,20 @@ class GpuQueues:
             elif self._collector:
                 self._grant_lease(timer, now_ns)
 
+    def _renew_lease(self, timer: GpuTimer, now_ns: int) -> None:
+        self._end_lease()
+        with self.boundary:
+            if not self.boundary.failed:
+                self._grant_lease(timer, now_ns)
+
     def _grant_lease(self, timer: GpuTimer | None, now_ns: int) -> None:
         """Leave the coming frames to C, if it can do them. `timer` has just been polled."""
         assert self._collector
         if timer and timer.can_be_leased:
             self._resync_if_due(timer)
             with_work = ClosedFrame(awaited=(timer.track.number,))
-            self._collector.lease(ClosedFrame(), now_ns, timer.lease(self.latency, with_work))
+            lease = timer.lease(self.latency, with_work, partial(self._renew_lease, timer))
+            self._collector.lease(ClosedFrame(), now_ns, lease)
         elif not self.timers:
             self._collector.lease(ClosedFrame(), now_ns, None)
         # Last, since another thread may have brought any of these about just now.

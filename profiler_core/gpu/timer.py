@@ -69,6 +69,7 @@ class Lease(NamedTuple):
     track: Track
     calibration: Calibration
     closed: object  # the answer for a frame that has stamps
+    renew: Callable[[int], None]  # it gets the time, while the context is current
     batch_type: type[Batch]
     block_type: type[Block]
     bits: int
@@ -146,7 +147,7 @@ class GpuTimer:
         self._reading = self._reading or self.source.raw_reading()
         return bool(self._reading) and not self.meters
 
-    def lease(self, latency: int, closed: object) -> Lease:
+    def lease(self, latency: int, closed: object, renew: Callable[[int], None]) -> Lease:
         """Return the terms on which C may go on without us, until the next resync."""
         assert self._reading
         return Lease(
@@ -157,6 +158,7 @@ class GpuTimer:
             self.track,
             self._calibration,
             closed,
+            renew,
             Batch,
             Block,
             self.source.bits,

@@ -229,9 +229,9 @@ int32_t recorder_caller_site(Recorder *recorder, PyObject *name, int kind);
 /* gpu/counted.c, gpu/collector.c, gpu/settler.c */
 extern PyTypeObject CountedMethodType, CollectorType, SettlerType;
 
-/* gpu/stamps.c. Those that return int give -1 on error. */
-int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder);
-int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token, PyObject *tags);
+/* gpu/queue.c. Those that return int give -1 on error. */
+int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder, int64_t now_ns);
+int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token, PyObject *tags, int64_t *now_ns);
 void queue_abandon(PyObject *queue, uint64_t token);
 
 /* gpu/automatic.c and paths.c, likewise. `paths` and `stacks` are the dicts of gpu/draw_paths.py. */

@@ -194,6 +194,22 @@ def test_c_reads_ordinary_frames_alone_and_as_python_does(gl_window, clock):
     assert [each.follows_ns for each in blocks[1:]] == [each.latest_ns for each in blocks[:-1]]
 
 
+def test_the_clocks_are_matched_each_second_and_a_request_for_detail_is_heard(gl_window, clock):
+    def play(frames):
+        for _ in range(frames):
+            clock.advance(20)
+            draw_frame(profiler)
+
+    gl_window()
+    profiler = Profiler(backend.load_c(), clock)
+    play(2)
+    called = python_calls_in(lambda: play(160))
+    assert called.count("clock") == 3 and "_after_frame" not in called
+    profiler.gpu.detail.request()
+    assert "_close_detail" in python_calls_in(lambda: play(1))
+    assert {frame.gpu_status.name for frame in profiler.snapshot().frames} == {"READY"}
+
+
 def test_a_bound_query_buffer_is_neither_written_nor_unbound(gl_window, profiler):
     gl_window()
     buffer = GL.glGenBuffers(1)

@@ -192,7 +192,7 @@ int run_end_if_affordable(Recorder *recorder, Log *log)
 /* Returns whether the thread's context has stamps for this frame. */
 static int find_stamps(Recorder *recorder, Log *log)
 {
-    int ready = stamps_are_ready(recorder, log);
+    int ready = stamps_are_ready(recorder, log, recorder_now(recorder));
     if (ready) return ready;
     PyObject *found = PyObject_CallNoArgs(recorder->start_run);
     if (!found) return -1;

@@ -6,6 +6,7 @@
 
 /* With cold caches, asking the driver costs ten times what each frame in the answer does. */
 #define POLL_PERIOD_NS 125000000
+#define MANY_QUERIES 256 /* but so many in flight would themselves fall out of the caches */
 
 enum { BATCH_FRAME, BATCH_CALIBRATION, BATCH_TAKEN, FIELDS_OF_BATCH = BATCH_TAKEN + FIELDS_OF_TAKEN };
 
@@ -13,7 +14,7 @@ enum { BATCH_FRAME, BATCH_CALIBRATION, BATCH_TAKEN, FIELDS_OF_BATCH = BATCH_TAKE
 typedef struct {
     Stamps *stamps;
     PyObject *in_flight, *launch, *land; /* a deque, its append() and its popleft() */
-    PyObject *track, *calibration, *closed;
+    PyObject *track, *calibration, *closed, *renew;
     PyTypeObject *batch_type, *block_type;
     int bits, latency;
     long long until_ns, grace_ns;
@@ -30,7 +31,8 @@ typedef struct {
     PyObject *lease;        /* NULL also for a game that has no timer */
     Terms terms;
     int64_t next_poll_ns;
-    char is_expiring; /* it has just polled, and so Python has little to do but renew the lease */
+    Py_ssize_t sent_queries; /* since the last poll */
+    char is_expiring; /* it has just polled, so Python has only to renew the lease */
 } Collector;
 
 static PyObject *Collector_end_lease(Collector *self, PyObject *Py_UNUSED(ignored))
@@ -48,6 +50,7 @@ static int rest(Collector *self, int64_t now_ns)
     Py_ssize_t awaited = PyObject_Length(terms->in_flight);
     terms->stamps->leased_frames = (int)Py_MAX(terms->latency - awaited, 0);
     terms->stamps->leased_until_ns = now_ns + terms->grace_ns;
+    self->sent_queries = 0;
     self->next_poll_ns = Py_MIN(now_ns + POLL_PERIOD_NS, terms->until_ns);
     return awaited < 0 ? -1 : 0;
 }
@@ -56,10 +59,10 @@ static int read_terms(PyObject *lease, Terms *terms)
 {
     unsigned long long is_query, get_query_object, get_integers;
     unsigned int sentinel;
-    if (!PyArg_Parse(lease, "(O!OOOO!O!OO!O!iiLL(KIKK))", &StampsType, &terms->stamps, &terms->in_flight,
+    if (!PyArg_Parse(lease, "(O!OOOO!O!OOO!O!iiLL(KIKK))", &StampsType, &terms->stamps, &terms->in_flight,
                      &terms->launch, &terms->land,
                      &PyTuple_Type, &terms->track, &PyTuple_Type, &terms->calibration, &terms->closed,
-                     &PyType_Type, &terms->batch_type, &PyType_Type, &terms->block_type, &terms->bits,
+                     &terms->renew, &PyType_Type, &terms->batch_type, &PyType_Type, &terms->block_type, &terms->bits,
                      &terms->latency, &terms->until_ns, &terms->grace_ns, &is_query, &sentinel,
                      &get_query_object, &get_integers))
         return -1;
@@ -213,22 +216,30 @@ static int send_off(const Terms *terms, PyObject *number)
 static PyObject *Collector_close_frame(Collector *self, PyObject *number)
 {
     int64_t now_ns = self->lease ? recorder_now(self->recorder) : 0;
-    int is_due = self->lease && (now_ns >= self->next_poll_ns || self->terms.stamps->leased_frames <= 1);
+    int is_due = self->lease && (now_ns >= self->next_poll_ns || self->terms.stamps->leased_frames <= 1 ||
+                                 self->sent_queries >= MANY_QUERIES);
     if (is_due && PyObject_Length(self->terms.in_flight) > 0 && collect(self) < 0) return NULL;
     if (!self->without_work) return PyObject_CallOneArg(self->close_frame, number);
     if (!self->lease) return Py_NewRef(self->without_work);
+    Py_ssize_t queries = PyList_GET_SIZE(self->terms.stamps->queries);
     int was_collecting = PyGC_Disable(); /* a finaliser could end the lease */
     int status = send_off(&self->terms, number);
     if (was_collecting) PyGC_Enable();
     if (status < 0 || (is_due && rest(self, now_ns) < 0)) return NULL;
+    self->sent_queries += queries;
     self->is_expiring = is_due && now_ns >= self->terms.until_ns;
     return Py_NewRef(status ? self->terms.closed : self->without_work);
 }
 
 static PyObject *Collector_after_frame(Collector *self, PyObject *now_ns)
 {
-    int goes_on = self->lease ? !self->is_expiring && self->terms.stamps->leased_frames : self->without_work != NULL;
-    return goes_on ? Py_NewRef(Py_None) : PyObject_CallOneArg(self->after_frame, now_ns);
+    if (!self->lease) return self->without_work ? Py_NewRef(Py_None) : PyObject_CallOneArg(self->after_frame, now_ns);
+    int has_frames = self->terms.stamps->leased_frames > 0;
+    if (has_frames && !self->is_expiring) Py_RETURN_NONE;
+    PyObject *python = Py_NewRef(has_frames && may_read(self) ? self->terms.renew : self->after_frame);
+    PyObject *result = PyObject_CallOneArg(python, now_ns);
+    Py_DECREF(python);
+    return result;
 }
 
 static PyObject *Collector_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))

@@ -1,4 +1,4 @@
-/* Issues one GL context's timestamps, and the edges of its GPU scopes. The GIL stays held.
+/* Issues one GL context's timestamps, and keeps them until the frame ends. The GIL stays held.
  *
  * A call of Python may let another thread take() the frame. So no index is trusted across one
  * without a check, and an edge whose stamp went with that frame is refused by resolve(). */
@@ -22,31 +22,33 @@ static int64_t time_asking(const Stamps *self)
 
 /* Under GLX, asking makes a system call, and costs more than a stamp and its readback together.
  * Changing the context or the thread takes longer still, so neither has happened in less time. */
-static int has_current_context(Stamps *self)
+static int has_current_context(Stamps *self, int64_t real_ns)
 {
-    if (quick_now() - self->current_at_ns < self->asking_ns) return 1;
+    if ((uint64_t)(real_ns - self->current_at_ns) < (uint64_t)self->asking_ns) return 1;
     if (self->current_context() != self->context) return 0;
     self->current_at_ns = quick_now();
     return 1;
 }
 
-int stamps_are_current(Stamps *self)
+/* `real_ns` is the real clock's time, just read. */
+int stamps_are_current_at(Stamps *self, int64_t real_ns)
 {
-    if (self->current_context) return has_current_context(self);
+    if (self->current_context) return has_current_context(self, real_ns);
     PyObject *answer = PyObject_CallNoArgs(self->is_current);
     int is_true = answer ? PyObject_IsTrue(answer) : -1;
     Py_XDECREF(answer);
     return is_true;
 }
 
-/* Makes a new stamp the fresh one. `depth` is how many spans are open after it. Returns whether
- * there was a query for it. */
-int stamps_issue(Stamps *self, Recorder *recorder, int depth)
+/* Makes a new stamp the fresh one. `depth` is how many spans are open after it, and `now_ns` the
+ * recorder's time, just read. Returns whether there was a query for it. */
+int stamps_issue_at(Stamps *self, Recorder *recorder, int depth, int64_t now_ns)
 {
     self->fresh = NO_STAMP;
-    if (!PyList_GET_SIZE(self->pool) && discard_result(PyObject_CallNoArgs(self->grow_pool)) < 0)
-        return -1;
-    int64_t now_ns = recorder_now(recorder);
+    if (!PyList_GET_SIZE(self->pool)) {
+        if (discard_result(PyObject_CallNoArgs(self->grow_pool)) < 0) return -1;
+        now_ns = recorder_now(recorder);
+    }
     Py_ssize_t free = PyList_GET_SIZE(self->pool);
     if (!free) return 0; /* grow_pool() has failed, and said so */
     PyObject *query = PyList_GET_ITEM(self->pool, free - 1);
@@ -110,96 +112,14 @@ int stamps_add_edge(Stamps *self, Edge edge, const Tally *tally)
     return discard_result(PyObject_CallFunction(self->on_edge, "iO", self->depth, flag));
 }
 
-/* Issues the stamp for an edge of a scope, and ends the automatic spans, which never hold one. */
-static int stamp_for_scope(Stamps *self, Recorder *recorder, Log *log, int depth)
-{
-    Py_ssize_t after_last_draw = self->fresh;
-    int64_t last_draw_ns = self->fresh_ns;
-    if (stamps_issue(self, recorder, depth) < 0) return -1;
-    if (!self->automatic.count) return 0;
-    if (after_last_draw == NO_STAMP) return automatic_close(self, log, 0, self->fresh, self->fresh_ns);
-    return automatic_close(self, log, 0, after_last_draw, last_draw_ns);
-}
-
-static int add_scope_edge(Stamps *self, Log *log, int32_t site)
-{
-    Drawing *drawing = &log->drawing;
-    if (drawing->is_counting) drawing->tally_before_run = drawing->tally;
-    return stamps_add_edge(self, fresh_edge(self, log, site), &drawing->tally);
-}
-
-static void note_openers(uintptr_t *openers)
-{
-    RawFrame *frame = running_frame(PyThreadState_Get());
-    for (int index = 0; index < OPENERS; index++) {
-        openers[index] = frame ? frame_code(frame) : 0;
-        if (frame) frame = calling_frame(frame);
-    }
-}
-
-/* Returns whether it has begun. */
-static int begin_scope(Stamps *self, Recorder *recorder, Log *log, uint64_t token, int32_t site)
-{
-    /* Leave room for the end of every open scope. */
-    int scopes = self->depth - self->automatic.count;
-    if (self->edge_count - self->automatic.edges + scopes + 2 > MAX_STAMPS || scopes == MAX_DEPTH)
-        return self->dropped++, 0;
-    if (stamp_for_scope(self, recorder, log, scopes + 1) < 0) return -1;
-    if (self->depth == MAX_DEPTH) return self->dropped++, 0; /* a signal handler has opened one */
-    if (recorder->start_run) note_openers(self->openers[self->depth]);
-    self->tokens[self->depth++] = token;
-    return add_scope_edge(self, log, site) < 0 ? self->depth--, -1 : 1;
-}
-
-static int depth_of(const Stamps *self, uint64_t token)
-{
-    int depth = self->depth - 1;
-    while (depth >= 0 && self->tokens[depth] != token) depth--;
-    return depth;
-}
-
-/* A queue is one sequence of commands: what began inside a scope cannot outlive it. Returns how
- * many spans were open from that scope on. */
-static int unwind(Stamps *self, uint64_t token)
-{
-    int depth = depth_of(self, token), before = self->depth;
-    if (depth < 0) return 0;
-    self->depth = depth;
-    self->automatic.count = 0;
-    self->automatic.is_merging = 0;
-    return before - depth;
-}
-
-static int keep_tags(Stamps *self, PyObject *tags)
-{
-    PyObject *index = PyLong_FromSsize_t(self->end_count);
-    int status = index ? PyDict_SetItem(self->tags, index, tags) : -1;
-    Py_XDECREF(index);
-    return status;
-}
-
-static int end_scope(Stamps *self, Recorder *recorder, Log *log, uint64_t token, PyObject *tags)
-{
-    int current = stamps_are_current(self), depth = depth_of(self, token);
-    if (current <= 0 || depth < 0) {
-        self->dropped += unwind(self, token);
-        return Py_MIN(current, 0);
-    }
-    if (stamp_for_scope(self, recorder, log, depth) < 0) return unwind(self, token), -1;
-    int count = unwind(self, token);
-    if (!count) return 0;
-    self->dropped += count - 1;
-    if (tags && self->fresh != NO_STAMP && keep_tags(self, tags) < 0) return -1;
-    return add_scope_edge(self, log, NO_SITE);
-}
-
 /* Returns whether the thread's last stamps are those of its context, and may be used. */
-int stamps_are_ready(Recorder *recorder, Log *log)
+int stamps_are_ready(Recorder *recorder, Log *log, int64_t now_ns)
 {
     Stamps *self = log->drawing.stamps;
-    int current = self && (self->is_armed || self->leased_frames > 0) ? stamps_are_current(self) : 0;
+    if (!self || !(self->is_armed || self->leased_frames > 0)) return 0;
+    int current = stamps_are_current_at(self, real_ns_at(recorder, now_ns));
     if (current <= 0 || self->is_armed) return current;
-    self->is_armed = recorder_now(recorder) < self->leased_until_ns && self->is_query(self->sentinel);
+    self->is_armed = now_ns < self->leased_until_ns && self->is_query(self->sentinel);
     return self->is_armed;
 }
 
@@ -209,48 +129,6 @@ int stamps_move_to(Recorder *recorder, Log *log, Stamps *self)
     int status = run_end(recorder, log);
     Py_XSETREF(log->drawing.stamps, (Stamps *)Py_NewRef(self));
     return status;
-}
-
-int queue_begin(Recorder *recorder, Log *log, uint64_t token, int32_t site, PyObject *encoder)
-{
-    Stamps *known = log->drawing.stamps;
-    int is_own = encoder == BESIDE_THE_GAME;
-    if (is_own && !(known && PyList_GET_SIZE(known->queries))) return 0;
-    int status = encoder && !is_own ? 0 : stamps_are_ready(recorder, log);
-    if (status < 0 || !recorder->find_queue || (is_own && !status)) return status;
-    PyObject *queue = status ? Py_NewRef(log->drawing.stamps)
-                             : PyObject_CallFunction(recorder->find_queue, "iO", site,
-                                                     encoder ? encoder : Py_None);
-    if (!queue) return -1;
-    if (Py_IS_TYPE(queue, &StampsType)) {
-        status = stamps_move_to(recorder, log, (Stamps *)queue);
-        if (!status) status = begin_scope((Stamps *)queue, recorder, log, token, site);
-    } else if (queue != Py_None) {
-        PyObject *begun = PyObject_CallMethod(queue, "begin", "KiL", (unsigned long long)token, site,
-                                              log->track);
-        status = begun ? PyObject_IsTrue(begun) : -1;
-        Py_XDECREF(begun);
-    }
-    int index = status > 0 ? log_find(log, token) : -1;
-    if (index >= 0) log->open[index].queue = Py_NewRef(queue);
-    Py_DECREF(queue);
-    return status;
-}
-
-int queue_end(Recorder *recorder, Log *log, PyObject *queue, uint64_t token, PyObject *tags)
-{
-    Py_XINCREF(tags);
-    int status = Py_IS_TYPE(queue, &StampsType)
-                     ? end_scope((Stamps *)queue, recorder, log, token, tags)
-                     : discard_result(PyObject_CallMethod(queue, "end", "KO", (unsigned long long)token,
-                                                          tags ? tags : Py_None));
-    Py_XDECREF(tags);
-    return status;
-}
-
-void queue_abandon(PyObject *queue, uint64_t token)
-{
-    if (Py_IS_TYPE(queue, &StampsType)) ((Stamps *)queue)->dropped += unwind((Stamps *)queue, token);
 }
 
 static PyObject *packed(const void *items, Py_ssize_t count, size_t size)

@@ -1,4 +1,4 @@
-/* One GL context's timestamps. stamps.c issues them for scopes, automatic.c for the game's drawing
+/* One GL context's timestamps. queue.c issues them for scopes, automatic.c for the game's drawing
  * functions, and stamp_results.c makes spans of their values some frames later.
  * recorder/fallback/stamps.py is the same in Python, less the automatic spans. */
 #ifndef FRAMESCOPE_STAMPS_H
@@ -165,10 +165,10 @@ typedef struct {
 typedef void(GL_CALL *GetQueryObject)(unsigned int query, unsigned int name, uint64_t *value);
 
 /* stamps.c. Those that return int give -1 on error. */
-int stamps_are_current(Stamps *self);
-int stamps_are_ready(Recorder *recorder, Log *log);
+int stamps_are_current_at(Stamps *self, int64_t real_ns);
+int stamps_are_ready(Recorder *recorder, Log *log, int64_t now_ns);
 int stamps_move_to(Recorder *recorder, Log *log, Stamps *self);
-int stamps_issue(Stamps *self, Recorder *recorder, int depth);
+int stamps_issue_at(Stamps *self, Recorder *recorder, int depth, int64_t now_ns);
 int stamps_prepare_begin(Stamps *self, Recorder *recorder);
 int stamps_add_edge(Stamps *self, Edge edge, const Tally *tally);
 int stamps_take(Stamps *self, PyObject **fields);
@@ -204,6 +204,16 @@ static inline int discard_result(PyObject *result)
 static inline int is_tuple_of(PyObject *object, Py_ssize_t count)
 {
     return PyTuple_Check(object) && PyTuple_GET_SIZE(object) == count;
+}
+
+/* Returns the real clock's time, given the recorder's. */
+static inline int64_t real_ns_at(const Recorder *recorder, int64_t now_ns) { return recorder->clock ? quick_now() : now_ns; }
+
+static inline int stamps_are_current(Stamps *self) { return stamps_are_current_at(self, quick_now()); }
+
+static inline int stamps_issue(Stamps *self, Recorder *recorder, int depth)
+{
+    return stamps_issue_at(self, recorder, depth, recorder_now(recorder));
 }
 
 /* Returns an edge at the fresh stamp. */

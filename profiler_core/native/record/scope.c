@@ -59,10 +59,11 @@ static PyObject *Scope_enter(Scope *self, PyObject *Py_UNUSED(ignored))
     if (!log) return NULL;
     if (recorder->listener && enabled) notify(self, 1);
     int status = 0;
-    if (log_open(log, self->token, enabled ? self->site : NO_SITE, NULL, recorder_now(recorder))) {
+    int64_t now_ns = recorder_now(recorder);
+    if (log_open(log, self->token, enabled ? self->site : NO_SITE, NULL, now_ns)) {
         self->entered++;
         if (self->gpu_site != NO_SITE && enabled)
-            status = queue_begin(recorder, log, self->token, self->gpu_site, self->encoder);
+            status = queue_begin(recorder, log, self->token, self->gpu_site, self->encoder, now_ns);
         if (status < 0 && log_discard(log, self->token)) self->entered--;
     } else {
         self->skipped++;
@@ -81,10 +82,9 @@ static int close_in(Scope *self, Log *log, int64_t now_ns)
     Py_INCREF(log);
     if (queue) {
         log->open[index].queue = NULL;
-        status = queue_end(self->recorder, log, queue, self->token, log->open[index].tags);
+        status = queue_end(self->recorder, log, queue, self->token, log->open[index].tags, &now_ns);
         Py_DECREF(queue);
         index = log_find(log, self->token);
-        now_ns = recorder_now(self->recorder);
     }
     if (index >= 0) log_close(log, index, now_ns);
     Py_DECREF(log);
