@@ -28,7 +28,6 @@ _ARGUMENT_TYPES: dict[str, tuple[Any, ...]] = {
     "ShaderSource": (_I, _I, _P, _P),
     "TexImage2D": (*[_I] * 8, _P),
     "TexSubImage2D": (*[_I] * 8, _P),
-    "Uniform2f": (_I, c_float, c_float),
     "Uniform2fv": (_I, _I, _P),
     "UniformSubroutinesuiv": (_I, _I, _P),
     "VertexAttribPointer": (*[_I] * 5, _P),
