@@ -43,7 +43,7 @@ def measure(name: str, play_frame: Callable[[], object]) -> None:
             pass
     taker.expose = expose  # type: ignore[method-assign]
     had = [each for each in fs.snapshot().thumbnails if each.frame >= first and each.pixels]
-    assert len(had) > FRAMES / (thumbnails.GL_PERIOD + 1), f"only {len(had)} thumbnails"
+    assert len(had) >= FRAMES // thumbnails.GL_PERIOD - 1, f"only {len(had)} thumbnails"
     steady_ms = [time_ns / 1e6 for time_ns in times_ns[20:]]
     show(f"{name}, mean", statistics.mean(steady_ms), "ms", 0.05)
     show(f"{name}, mean CPU time", statistics.mean(cpu_times_ns[20:]) / 1e6, "ms")

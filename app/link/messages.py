@@ -41,9 +41,11 @@ def _next_value(outline: Callable[[int], bytes], data: Callable[[int], bytes]) -
             return number
         case b"b":
             return data(number)
-        case b"(" | b"[" | b"{":
+        case b"(" | b"[":
             items = [_next_value(outline, data) for _ in range(number)]
-            return tuple(items) if letter == b"(" else dict(items) if letter == b"{" else items
+            return tuple(items) if letter == b"(" else items
+        case b"{":
+            return {_next_value(outline, data): _next_value(outline, data) for _ in range(number)}
         case b"s":
             return outline(number).decode(errors="surrogatepass")
         case b"N":

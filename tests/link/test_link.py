@@ -2,9 +2,11 @@
 
 import os
 import time
+from types import MappingProxyType
 
 import pytest
 
+from framescope.core.extension import native
 from framescope.core.formats import registry
 from framescope.core.live.profiler import Profiler
 from framescope.core.live.saves import Saves
@@ -14,6 +16,7 @@ from framescope.core.model.thumbnails import Thumbnail
 from framescope.core.tracing.tracer import Tracer
 from framescope.link import game_pipes, sender
 from framescope.link.game_pipes import GamePipes
+from framescope.link.messages import SIZES, Packet
 from framescope.link.piped_source import PipedSource
 from framescope.link.sender import Sender
 from framescope.link.window_process import Pipes
@@ -102,6 +105,17 @@ def test_tags_of_every_kind_and_open_spans_cross_unchanged(link):
     link.settle()
     assert repr(window.latest().frames) == repr(link.game.latest().frames)
     assert list(window.latest().frames[1].blocks[0].tags.values()) == [tags]
+
+
+def test_what_is_no_plain_value_is_refused():
+    endless = []
+    endless.append(endless)
+    with pytest.raises(ValueError, match="nested"):
+        native.flatten(endless)
+    with pytest.raises(TypeError, match="set"):
+        native.flatten({"kept": {1}})
+    head, *data = native.flatten([MappingProxyType({"a": b"bc"}), MappingProxyType({})])
+    assert Packet(head[SIZES.size :], b"".join(data)).value() == [{"a": b"bc"}, {}]
 
 
 def test_either_side_pauses_and_resumes_both(link):

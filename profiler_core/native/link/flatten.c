@@ -58,15 +58,25 @@ static int add_value(Outline *outline, PyObject *value, int nesting);
 
 static int add_items(Outline *outline, char letter, PyObject *sequence, int nesting)
 {
-    if (nesting == MAX_NESTING) return PyErr_SetString(PyExc_ValueError, "too deeply nested to send"), -1;
     int status = add_entry(outline, letter, PySequence_Fast_GET_SIZE(sequence));
     for (Py_ssize_t index = 0; !status && index < PySequence_Fast_GET_SIZE(sequence); index++)
         status = add_value(outline, PySequence_Fast_GET_ITEM(sequence, index), nesting + 1);
     return status;
 }
 
+static int add_pairs(Outline *outline, PyObject *dict, int nesting)
+{
+    PyObject *key, *value;
+    Py_ssize_t position = 0;
+    int status = add_entry(outline, '{', PyDict_GET_SIZE(dict));
+    while (!status && PyDict_Next(dict, &position, &key, &value))
+        status = add_value(outline, key, nesting + 1) < 0 ? -1 : add_value(outline, value, nesting + 1);
+    return status;
+}
+
 static int add_value(Outline *outline, PyObject *value, int nesting)
 {
+    if (nesting == MAX_NESTING) return PyErr_SetString(PyExc_ValueError, "too deeply nested to send"), -1;
     if (PyBool_Check(value)) return add_entry(outline, '?', value == Py_True);
     if (PyLong_Check(value)) return add_integer(outline, value);
     if (PyTuple_Check(value)) return add_items(outline, '(', value, nesting);
@@ -82,11 +92,13 @@ static int add_value(Outline *outline, PyObject *value, int nesting)
         double real = PyFloat_AS_DOUBLE(value);
         return add_entry(outline, 'f', sizeof(real)) < 0 ? -1 : add(outline, &real, sizeof(real));
     }
-    if (!PyDict_Check(value) && !Py_IS_TYPE(value, &PyDictProxy_Type))
+    if (PyDict_Check(value)) return add_pairs(outline, value, nesting);
+    if (!Py_IS_TYPE(value, &PyDictProxy_Type))
         return PyErr_Format(PyExc_TypeError, "cannot send a %s", Py_TYPE(value)->tp_name), -1;
-    PyObject *pairs = PyDict_Check(value) ? PyDict_Items(value) : PyMapping_Items(value);
-    int status = pairs ? add_items(outline, '{', pairs, nesting) : -1;
-    Py_XDECREF(pairs);
+    if (!PyObject_Length(value)) return add_entry(outline, '{', 0);
+    PyObject *copy = PyErr_Occurred() ? NULL : PyDict_New();
+    int status = copy && PyDict_Update(copy, value) == 0 ? add_pairs(outline, copy, nesting) : -1;
+    Py_XDECREF(copy);
     return status;
 }
 
