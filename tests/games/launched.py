@@ -17,7 +17,13 @@ def play(name, frames=1):
         sys.modules["framescope"].mark(name)
         busy()
         pygame.display.flip()
+    assert has_probes()  # although pygame was imported before sampling began
     pygame.quit()
+
+
+def has_probes():
+    profiler = sys.modules["framescope.runtime"].runtime.profiler
+    return any(type(each).__name__ == "Schedule" for each in profiler.closer.measurements)
 
 
 def is_measured():

@@ -8,6 +8,7 @@ import pytest
 
 import framescope as fs
 from framescope.core.analysis.compare.compare import Change
+from framescope.core.live.profiler import Profiler
 from framescope.core.model.sites import Kind, Site
 from framescope.dear_imgui.library import imgui
 from framescope.layout.surface import Surface
@@ -178,3 +179,14 @@ def test_a_window_too_small_for_the_panels_is_told_of_the_second_once(
     open_desk((320, 180))
     (said,) = warnings_said()
     assert "--window" in said
+
+
+def test_a_run_in_which_no_frame_ended_is_shown_whole(viewer, tmp_path, clock):
+    profiler = Profiler(clock=clock)
+    with profiler.recorder.scope("main loop"):
+        clock.advance(2000)
+    profiler.snapshot().save(path := tmp_path / "run.fscope")
+    assert not viewer.files.open(str(path))
+    settle(viewer)
+    capture = viewer.refresher.view.capture
+    assert not capture.has_frames and [each.duration_ns for each in capture.frames] == [2e9]
