@@ -27,6 +27,7 @@ def install(stage: Stage, patches: Patches, owner: StageOwner, options: Options)
     if options.memory:
         with Boundary("sampling allocations"):
             allocations = _sample_allocations(stage, patches)
+            stage.routine.stays_on_stack = True
     log = MemoryLog(
         profiler.state, profiler.history, lambda: owner.source.held, native, allocations
     )

@@ -86,6 +86,7 @@ class Routine:
         self.is_open = False
         self.is_quiet = False  # as the window is
         self.is_direct = False  # the host's hook has nothing to add to the library's own present
+        self.stays_on_stack = False  # the hook must, or what we allocate would be the game's line's
         self.window: GameWindow | None = None
         self.usual_habits = 0
         self.assumed: tuple[object, ...] = ()  # in threes: an object, an attribute and its value
@@ -129,7 +130,8 @@ class Routine:
             self._surface = window.surface()
         self._stand(standing)
         self.window, self.usual_habits, self.is_quiet = window, habits, window.is_quiet
-        self.is_direct = self.is_quiet and not (standing and window.needs_preparing)
+        needs_hook = self.stays_on_stack or (standing and window.needs_preparing)
+        self.is_direct = self.is_quiet and not needs_hook
         self.check = None if self.is_direct else self._check
         self.finish = (standing and standing.take_off) if self.is_direct else window.finish
         self.assumed = (

@@ -73,7 +73,7 @@ typedef struct {
 
 typedef struct {
     PyObject_HEAD
-    Span *spans;
+    Span *spans; /* inside `buffer` */
     Py_ssize_t count, capacity, limit;
     OpenSpan *open;
     int open_count, open_capacity;
@@ -84,6 +84,9 @@ typedef struct {
     PyObject *tags;           /* index in `spans` -> dict */
     PyTypeObject *open_span_type, *contents_type;
     long long track;
+    PyObject *buffer;         /* bytes that nothing else refers to, until a frame takes them over */
+    Py_ssize_t peak;          /* the most spans of a recent frame */
+    Py_ssize_t sifted;        /* spans that frame/closer.c has looked at */
     Drawing drawing;
     int64_t lane_end_ns[MAX_DEPTH];
 } Log;
@@ -140,6 +143,7 @@ int log_discard(Log *log, uint64_t token);
 int log_is_plain(const Log *log);
 int64_t log_latest_ns(const Log *log);
 PyObject *log_records(const Log *log);
+PyObject *log_give_records(Log *log);
 PyObject *log_tags(const Log *log);
 PyObject *log_open_spans(const Log *log);
 void log_empty(Log *log);
@@ -163,6 +167,8 @@ Py_ssize_t frame_bytes(PyObject *frame);
 PyObject *frame_summary(PyObject *module, PyObject *frame);
 PyObject *frame_size(PyObject *module, PyObject *frame);
 void sum_kind_times(PyObject *records, PyObject *kinds, unsigned int mask, int64_t since_ns, int64_t *totals_ns);
+void sum_span_times(const void *spans, size_t count, PyObject *kinds, unsigned int mask, int64_t since_ns,
+                    int64_t *totals_ns);
 PyObject *kind_times_ns(PyObject *module, PyObject *args);
 PyObject *longest_ns(PyObject *module, PyObject *args);
 PyObject *resident_bytes(PyObject *module, PyObject *ignored);

@@ -15,11 +15,12 @@ from harness.python_calls import our_calls_in
 
 
 def played(chosen, seed):
-    """Return the profiler of a game that now and then does something out of the ordinary."""
+    """Return the profiler and the frames of a game that now and then does something unusual."""
     pick, clock = random.Random(seed), Clock()
     profiler = Profiler(chosen, clock)
-    recorder, closer = profiler.recorder, profiler.closer
-    profiler.history.max_frames, profiler.history.max_bytes = 150, 400_000
+    recorder, closer, closed = profiler.recorder, profiler.closer, []
+    profiler.pending_frames.listeners.append(closed.append)
+    profiler.history.max_frames, profiler.history.max_bytes = 150, 550_000
     wait, ours = (profiler.sites.intern("it", kind) for kind in (Kind.WAIT, Kind.OVERLAY))
     rare = [
         lambda: clock.advance(pick.uniform(10, 60)),
@@ -34,7 +35,7 @@ def played(chosen, seed):
         lambda: setattr(closer.budget, "wanted_ns", pick.choice([0, 0, 5_000_000])),
         lambda: setattr(closer.budget, "refresh_ns", pick.choice([0, 25_000_000])),
         lambda: setattr(profiler.state, "columns", {"bytes": pick.randrange(9)}),
-        lambda: profiler.set_enabled(pick.random() < 0.8),
+        lambda: profiler.set_enabled(False),
         profiler.discard_frame,
     ]
     with recorder.scope("run"):
@@ -43,15 +44,21 @@ def played(chosen, seed):
                 clock.advance(pick.uniform(2, 6) + number // 100 % 2 * 30)
                 if pick.random() < 0.3:
                     pick.choice(rare)()
+            # So many are handed over without a copy, and are too many to be picked out.
+            for index in range(pick.choice([300, 300, 305, 310, 500]) if 330 < number < 380 else 0):
+                with recorder.scope_at(wait) if index < seed * 30 else recorder.scope("entity"):
+                    clock.advance(ns=100)
             if pick.random() < 0.8:
                 closer.budget.limit(pick.choice([1 / 60, 1 / 60, 1 / 60, 1 / 30]))
             for site in (wait, ours):
                 with recorder.scope_at(site):
                     clock.advance(pick.uniform(0, 3))
             profiler.end_frame()
+            if number % 5 == 0:
+                profiler.set_enabled(True)
             if number % 7 == 0 and len(frames := profiler.history.frames) > 3:
                 profiler.history.replace(frames[-3].with_attachments(late=b"results"))
-    return profiler
+    return profiler, list(map(without_tokens, closed))
 
 
 def without_tokens(frame):
@@ -66,9 +73,10 @@ def without_tokens(frame):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_both_recorders_keep_the_same_history(seed):
-    in_c, in_python = (played(each, seed) for each in (backend.load_c(), backend.PYTHON))
+    in_c, from_c = played(backend.load_c(), seed)
+    in_python, from_python = played(backend.PYTHON, seed)
     ours, theirs = in_c.finished_frames(), in_python.finished_frames()
-    assert len(ours) > 100
+    assert len(from_c) > 250 and from_c == from_python
     assert list(map(without_tokens, ours.frames)) == list(map(without_tokens, theirs.frames))
     assert (ours.summaries, ours.budget_ns) == (theirs.summaries, theirs.budget_ns)
     assert [kept.summaries for kept in ours.kept] == [kept.summaries for kept in theirs.kept]

@@ -43,6 +43,8 @@
     X(KEEP, "=closer.keep")                               \
     X(WAKE, "=closer.measurements.wake")
 
+#define MAX_NOT_WORK 128
+
 enum { SLOTS(SLOT_NAME) SLOT_COUNT };
 static const char *const PATHS[] = {SLOTS(SLOT_PATH)};
 
@@ -55,6 +57,9 @@ typedef struct {
     PyObject *nothing;
     PyObject *columns, *standing; /* which frames share, and the state's that they were made from */
     int64_t budget_ns;            /* the one among them, or 0 */
+    const Log *sifted_log;        /* only for comparing */
+    size_t not_work_count;
+    Span not_work[MAX_NOT_WORK];  /* among its spans that were sifted */
 } Closer;
 
 /* A frame that is being closed. */
@@ -98,6 +103,31 @@ static PyObject *usual_columns(Closer *self, int64_t budget_ns)
         Py_XSETREF(self->columns, PyObject_CallFunction(GET(COLUMNS_FOR), "L", (long long)budget_ns));
     }
     return Py_XNewRef(self->columns);
+}
+
+/* Picks out the new spans that are not the game's work. Done before a swap, it finds them in the cache. */
+void closer_sift(PyObject *closer, Log *log)
+{
+    Closer *self = (Closer *)closer;
+    const unsigned char *kind_of = (const unsigned char *)PyByteArray_AS_STRING(GET(SITE_KINDS));
+    size_t site_count = (size_t)PyByteArray_GET_SIZE(GET(SITE_KINDS));
+    Py_ssize_t index = self->sifted_log == log ? log->sifted : 0;
+    if (!index) self->not_work_count = 0;
+    for (; index < log->count && self->not_work_count < MAX_NOT_WORK; index++) {
+        const Span *span = &log->spans[index];
+        int kind = span->site < site_count ? kind_of[span->site] : KINDS;
+        if (kind < KINDS && NOT_WORK >> kind & 1) self->not_work[self->not_work_count++] = *span;
+    }
+    self->sifted_log = log;
+    log->sifted = index;
+}
+
+static void sum_not_work(Closer *self, Log *log, int64_t *times_ns)
+{
+    closer_sift((PyObject *)self, log);
+    int has_all = log->sifted == log->count;
+    sum_span_times(has_all ? self->not_work : log->spans, has_all ? self->not_work_count : (size_t)log->count,
+                   GET(SITE_KINDS), NOT_WORK, NUMBER(START_NS), times_ns);
 }
 
 static int run_taps(Closer *self, Draft *draft)
@@ -187,8 +217,6 @@ static int judge_and_keep(Closer *self, Draft *draft, int64_t now_ns)
     slot_put(self->slots[FRAME_NUMBER], PyLong_FromLongLong(number + 1));
     slot_put(self->slots[START_NS], Py_XNewRef(draft->end));
     if (PyErr_Occurred()) return -1;
-    if (draft->gathered.records)
-        sum_kind_times(draft->gathered.records, GET(SITE_KINDS), NOT_WORK, start_ns, draft->times_ns);
     if (!(draft->of_gpu = PyObject_CallOneArg(GET(CLOSE_ON_GPU), draft->number))) return -1;
     PyObject *draws = PyTuple_GetItem(draft->of_gpu, GPU_DETAILED_DRAWS);
     int is_detailed = draws ? PyObject_IsTrue(draws) : -1;
@@ -222,6 +250,7 @@ static int close_frame(Closer *self, int64_t now_ns)
                    NUMBER(FRAME_NUMBER) && !NUMBER(EXTRA_PRESENTS) && PyTuple_Check(states) &&
                    PyObject_RichCompareBool(GET(RUNNING), GET(RUNNING_NOW), Py_EQ) > 0 &&
                    threads_are_plain(&self->gatherer, states, own);
+    if (is_plain) sum_not_work(self, own, draft.times_ns);
     if (is_plain) gather(&self->gatherer, states, own, IS(READS_CPU), now_ns, &draft.gathered);
     if (was_collecting) PyGC_Enable();
     Py_DECREF(own);

@@ -65,7 +65,6 @@ typedef struct {
 typedef struct {
     PyObject *blocks, *counts; /* a list, and bytes or NULL */
     PyObject *track;           /* the caller's */
-    PyObject *records;         /* likewise, or NULL. Borrowed from `blocks` */
     int64_t cpu_ns;
 } Gathered;
 
@@ -77,7 +76,9 @@ int gather(const Gatherer *gatherer, PyObject *states, const Log *own, int reads
 /* hitches.c */
 int detect_hitch(Slot seen, Slot typical, PyObject *ring, int64_t duration_ns, int64_t budget_ns);
 
-/* closer.c. Returns when the next frame starts, or -1 on error. */
+/* closer.c */
+void closer_sift(PyObject *closer, Log *log);
+/* Returns when the next frame starts, or -1 on error. */
 int64_t closer_end_frame(PyObject *closer, int64_t ended_ns, int *is_ordinary);
 
 #if defined(__GNUC__) && !defined(_WIN32)

@@ -76,13 +76,13 @@ static int64_t cpu_since_last_ns(const Gatherer *gatherer, PyObject *clock, int 
     return 0 <= before_ns && before_ns <= read_ns ? read_ns - before_ns : -1;
 }
 
-static PyObject *block_of(const Gatherer *gatherer, const Log *log, PyObject *track, int64_t now_ns, int64_t cpu_ns)
+static PyObject *block_of(const Gatherer *gatherer, Log *log, PyObject *track, int64_t now_ns, int64_t cpu_ns)
 {
     int64_t latest_ns = log_latest_ns(log);
     if (!log->count) latest_ns = Py_MAX(latest_ns, now_ns);
     PyObject *fields[FIELDS_OF_BLOCK] = {
         [OF_BLOCK_TRACK] = Py_NewRef(track),
-        [OF_BLOCK_RECORDS] = log_records(log),
+        [OF_BLOCK_RECORDS] = log_give_records(log),
         [OF_BLOCK_EARLIEST_NS] = PyLong_FromLongLong(log->earliest_ns),
         [OF_BLOCK_LATEST_NS] = PyLong_FromLongLong(latest_ns),
         [OF_BLOCK_TAGS] = log_tags(log),
@@ -114,7 +114,6 @@ int gather(const Gatherer *gatherer, PyObject *states, const Log *own, int reads
         log_empty(log);
         if (!has_run) continue;
         int status = block ? PyList_Append(gathered->blocks, block) : -1;
-        if (!status && log == own) gathered->records = PyTuple_GET_ITEM(block, OF_BLOCK_RECORDS);
         Py_XDECREF(block);
         if (status < 0) return -1;
     }

@@ -99,6 +99,7 @@ PyObject *presenter_present(Presenter *self, PyObject *swap, PyObject *const *ar
     uint64_t token = ++recorder->next_token;
     slot_put(self->slots[IS_PRESENTING], Py_NewRef(Py_True));
     log_open(log, token, (int32_t)NUMBER(OWN_SITE), NULL, Py_MAX(since_ns, log_latest_ns(log)));
+    closer_sift(GET(CLOSER), log);
     int32_t site = draw(self, recorder, log, since_ns);
     if (site == NO_SITE) slot_put(self->slots[IS_OPEN], Py_NewRef(Py_False));
     int may_swap = guard_leave(GET(BOUNDARY)) == 0;

@@ -2,6 +2,8 @@
 #include "native.h"
 
 #define FIRST_CAPACITY 16
+#define FEW_SPANS 256 /* which are as quickly copied as handed over */
+#define PAGE_BYTES 4096
 
 static int is_stacked(const OpenSpan *entry) { return entry->depth >= 0; }
 
@@ -16,12 +18,32 @@ static int grow_open(Log *log)
     return 1;
 }
 
+/* Returns room for spans, or NULL. It leaves the exception state alone. */
+static PyObject *new_buffer(Py_ssize_t capacity)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *buffer = PyBytes_FromStringAndSize(NULL, capacity * (Py_ssize_t)sizeof(Span));
+    PyErr_Restore(type, value, traceback);
+    return buffer;
+}
+
+/* Returns the buffer that it had, if any. */
+static PyObject *change_buffer(Log *log, PyObject *buffer)
+{
+    PyObject *old = log->buffer;
+    log->buffer = buffer;
+    log->spans = (Span *)(void *)PyBytes_AS_STRING(buffer);
+    log->capacity = PyBytes_GET_SIZE(buffer) / (Py_ssize_t)sizeof(Span);
+    return old;
+}
+
 static int resize_spans(Log *log, Py_ssize_t capacity)
 {
-    Span *spans = PyMem_Realloc(log->spans, (size_t)capacity * sizeof(Span));
-    if (!spans) return 0;
-    log->spans = spans;
-    log->capacity = capacity;
+    PyObject *buffer = new_buffer(capacity);
+    if (!buffer) return 0;
+    if (log->count) memcpy(PyBytes_AS_STRING(buffer), log->spans, (size_t)log->count * sizeof(Span));
+    Py_XDECREF(change_buffer(log, buffer));
     return 1;
 }
 
@@ -184,6 +206,28 @@ PyObject *log_records(const Log *log)
     return PyBytes_FromStringAndSize((char *)log->spans, log->count * (Py_ssize_t)sizeof(Span));
 }
 
+/* Like log_records(), for a log that is about to be emptied, and whose spans may no longer be read.
+ * After a swap a copy goes from cold memory to cold memory, so a nearly full buffer is handed over. */
+PyObject *log_give_records(Log *log)
+{
+    log->peak = Py_MAX(log->count, log->peak - log->peak / 64);
+    Py_ssize_t wanted = Py_MIN(log->peak + log->peak / 16, log->limit);
+    int is_full = log->count >= log->capacity - log->capacity / 8, is_too_large = log->capacity > wanted + wanted / 16;
+    PyObject *fresh = log->count > FEW_SPANS && (is_full || is_too_large) ? new_buffer(wanted) : NULL;
+    PyObject *copy = fresh && is_full ? NULL : log_records(log);
+    if (!fresh) return copy;
+    /* The page faults of fresh memory are our cost, and must not fall into the game's scopes. */
+    for (Py_ssize_t at = 0; at < PyBytes_GET_SIZE(fresh); at += PAGE_BYTES) PyBytes_AS_STRING(fresh)[at] = 0;
+    PyObject *old = change_buffer(log, fresh);
+    if (!is_full) {
+        Py_DECREF(old);
+        return copy;
+    }
+    Py_SET_SIZE(old, log->count * (Py_ssize_t)sizeof(Span));
+    PyBytes_AS_STRING(old)[Py_SIZE(old)] = 0;
+    return old;
+}
+
 int64_t log_latest_ns(const Log *log)
 {
     int64_t latest_ns = log->count ? log->spans[log->count - 1].end_ns : INT64_MIN;
@@ -243,7 +287,7 @@ void log_empty(Log *log)
     /* Give back what one enormous frame left behind, a half at a time. */
     if (log->capacity > 65536 && log->count < log->capacity / 4)
         resize_spans(log, log->capacity / 2);
-    log->count = log->dropped = 0;
+    log->count = log->dropped = log->sifted = 0;
     log->drawing.has_no_timer = 0;
     if (log->drawing.is_counting) log->drawing.tally_before_run = log->drawing.tally;
     log->earliest_ns = INT64_MAX;
@@ -315,7 +359,7 @@ static void Log_dealloc(Log *log)
     Py_XDECREF(log->contents_type);
     Py_XDECREF(log->drawing.stamps);
     PyMem_Free(log->open);
-    PyMem_Free(log->spans);
+    Py_XDECREF(log->buffer);
     Py_TYPE(log)->tp_free(log);
 }
 

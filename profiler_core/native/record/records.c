@@ -25,7 +25,8 @@ static void go_back_to(Sweep *sweep, int64_t time_ns)
 }
 
 /* Spans are in the order of their ends, so one backward pass settles their overlaps. */
-void sum_kind_times(PyObject *records, PyObject *kinds, unsigned int mask, int64_t since_ns, int64_t *totals_ns)
+void sum_span_times(const void *spans, size_t count, PyObject *kinds, unsigned int mask, int64_t since_ns,
+                    int64_t *totals_ns)
 {
     const unsigned char *kind_of = (const unsigned char *)PyByteArray_AS_STRING(kinds);
     size_t site_count = (size_t)PyByteArray_GET_SIZE(kinds);
@@ -33,9 +34,9 @@ void sum_kind_times(PyObject *records, PyObject *kinds, unsigned int mask, int64
     memset(sweep.totals_ns, 0, sizeof(sweep.totals_ns));
     sweep.reached_ns = INT64_MAX;
     sweep.depth = 0;
-    for (size_t index = (size_t)PyBytes_GET_SIZE(records) / sizeof(Span); index--;) {
+    for (size_t index = count; index--;) {
         Span span;
-        memcpy(&span, PyBytes_AS_STRING(records) + index * sizeof(Span), sizeof(Span));
+        memcpy(&span, (const char *)spans + index * sizeof(Span), sizeof(Span));
         int kind = span.site < site_count ? kind_of[span.site] : KINDS;
         if (kind >= KINDS || !(mask >> kind & 1)) continue;
         go_back_to(&sweep, span.end_ns);
@@ -45,6 +46,12 @@ void sum_kind_times(PyObject *records, PyObject *kinds, unsigned int mask, int64
     }
     go_back_to(&sweep, INT64_MIN);
     memcpy(totals_ns, sweep.totals_ns, sizeof(sweep.totals_ns));
+}
+
+void sum_kind_times(PyObject *records, PyObject *kinds, unsigned int mask, int64_t since_ns, int64_t *totals_ns)
+{
+    size_t count = (size_t)PyBytes_GET_SIZE(records) / sizeof(Span);
+    sum_span_times(PyBytes_AS_STRING(records), count, kinds, mask, since_ns, totals_ns);
 }
 
 PyObject *kind_times_ns(PyObject *Py_UNUSED(module), PyObject *args)
