@@ -76,18 +76,22 @@ OWN_INPUT_PATHS = [
     "glut",
     "pyside6",
 ]
-
-
+RARE = [
+    *("kivy", "pyxel", "glut", "pyside6", "pyqt6"),
+    # Each of these shares its host with one that is not rare.
+    *("glfw-pyopengl3", "pyglet1", "pyglet3", "moderngl-window", "pygame-window-gl"),
+    *("pysdl2-gl", "pysdl2-surface", "pysdl2-software", "raylib", "ursina", "hello_imgui"),
+]
 BLACK = pytest.mark.not_under_wine("pyglet's window stays black")
 WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-window"), BLACK)
 WINE_GAPS["wgpu"] = needs_wgpu
-WINE_GAPS["kivy"] = WINE_GAPS["pyxel"] = pytest.mark.rare_host
-WINE_GAPS["glut"] = pytest.mark.rare_host
-WINE_GAPS["pyside6"] = WINE_GAPS["pyqt6"] = pytest.mark.rare_host
 
 
 def case(library, *more):
-    return pytest.param(library, *more, marks=WINE_GAPS.get(library, ()))
+    marks = [WINE_GAPS[library]] if library in WINE_GAPS else []
+    if library in RARE:
+        marks.append(pytest.mark.rare_host)
+    return pytest.param(library, *more, marks=marks)
 
 
 @pytest.mark.parametrize("library", list(map(case, LIBRARIES)))

@@ -41,7 +41,7 @@ PROGRAMS = {
         {SPRITE}
         pixels, canvas = bytes(640 * 480 * 3), pygame.Surface((640, 480), 0, 24)
         for frame in frames():
-            screen.blit(image, (0, 0))  # cheap
+            screen.blit(image, (0, 0), (0, 0, 8, 8))  # cheap
             screen.blit(pygame.image.frombuffer(pixels, (640, 480), "RGB"), (0, 0))  # a film
             canvas.fill(frame, (0, 0, 9, 9))
             for _ in range(3): screen.blit(canvas, (0, 0))
