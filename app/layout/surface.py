@@ -14,6 +14,12 @@ class Surface(NamedTuple):
     dpi_scale: float = 1.0
 
     @property
+    def pointer_scales(self) -> tuple[float, float]:
+        """The pixels to each unit of the pointer's coordinates."""
+        (width_px, height_px), (width, height) = self.pixel_size, self.window_size
+        return width_px / width, height_px / height
+
+    @property
     def is_drawable(self) -> bool:
         return min(self.pixel_size) >= SMALLEST_PX and min(self.window_size) > 0
 

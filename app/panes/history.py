@@ -1,6 +1,7 @@
 """The frame-time history, and picking frames in it."""
 
 from framescope.core.model import thumbnails
+from framescope.core.stepwise import Steps
 from framescope.layout import tooltips
 from framescope.layout.area import Area
 from framescope.layout.plots import HistoryAxis
@@ -19,7 +20,7 @@ class FrameHistory:
         self._described: Cached[Details] = Cached()
         self.area = Area(0, 0, 0, 0)
 
-    def draw(self, canvas: Canvas, area: Area, gutter_px: float) -> Details | None:
+    def draw(self, canvas: Canvas, area: Area, gutter_px: float) -> Steps[Details | None]:
         view, table = self._view, self._view.table
         self.area = plot = area._replace(left=area.left + gutter_px)
         axis = HistoryAxis(len(view.capture.frames), plot.left, plot.width)
@@ -33,18 +34,19 @@ class FrameHistory:
             view.select(self._pressed_on, columns.worst_at(pointer.x, table.duration_ns))
 
         is_hovered = pointer.hovered and not pointer.held
-        self._paint(canvas, area, axis)
+        yield from self._paint(canvas, area, axis)
         if is_hovered:
             history.paint_range(canvas, plot, axis, under, under, theme.DIM)
         return self._describe(under) if is_hovered else None
 
-    def _paint(self, canvas: Canvas, area: Area, axis: HistoryAxis) -> None:
+    def _paint(self, canvas: Canvas, area: Area, axis: HistoryAxis) -> Steps[None]:
         view, plot, budget_ns = self._view, self.area, self._view.budget_ns
         if plot.left - area.left >= 6 * canvas.em:
             top = (area.top + area.bottom) / 2 - canvas.em
             canvas.text(area.left, top, canvas.em, "Frame", theme.DIM)
             canvas.text(area.left, top + canvas.em, canvas.em, "times", theme.DIM)
         shown = history.Plot(plot, budget_ns, view.has_gpu_times)
+        yield
         scale = history.paint(canvas, shown, view.table, self._moving)
         history.paint_labels(canvas, plot, scale, budget_ns)
         if view.selection:

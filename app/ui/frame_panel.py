@@ -30,7 +30,9 @@ class FramePanel:
         yield from self.timeline.lay_out(canvas, timeline, _gutter_px(canvas, timeline))
         yield
         on_history = (
-            self.history.draw(canvas, history, _gutter_px(canvas, history)) if has_history else None
+            (yield from self.history.draw(canvas, history, _gutter_px(canvas, history)))
+            if has_history
+            else None
         )
         yield
         scroll_bar_px = imgui.get_style().window_padding.x - 1

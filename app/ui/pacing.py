@@ -4,13 +4,15 @@ A refresh renews all of it. Ticks, which renew the figures and the history, neve
 """
 
 TICK_S = 0.098  # ten a second, with a little to spare
-REFRESH_S, SLOWEST_REFRESH_S, SLOWEST_IN_USE_S = 1 / 4, 1, 1 / 2
+ON_HISTORY_S = 0.08  # where the pointer can pick a frame, refreshes stand in for ticks
+# Between refreshes: at least, and at most after news, with none, and while the pointer is ours.
+REFRESH_S, AFTER_NEWS_S, SLOWEST_REFRESH_S, SLOWEST_IN_USE_S = 1 / 4, 1, 2, 1 / 2
 LOAD = 0.006  # the share of the game's time that refreshes aim at
 # Ticks renew all of the HUD but its words. While nothing happens, those wait ever longer.
 SLOWEST_SMALL_S = 4
 # A refresh takes milliseconds. In one piece that would be a stutter of our own, so a frame gives
 # only a share of its length, unless the refresh would then outlast a share of its period.
-FRAME_SHARE, PERIOD_SHARE = 0.015, 0.7
+FRAME_SHARE, PERIOD_SHARE = 0.008, 0.7
 
 
 class Pacing:
@@ -37,6 +39,6 @@ class Pacing:
         else:
             self._period_s = min(max(self._cost_s / LOAD, REFRESH_S), SLOWEST_REFRESH_S)
 
-    def hurry(self, period_s: float = SLOWEST_REFRESH_S) -> None:
+    def hurry(self, period_s: float = AFTER_NEWS_S) -> None:
         """Something has happened that only a refresh can show."""
         self._period_s = min(self._period_s, period_s)

@@ -5,31 +5,20 @@ from typing import NamedTuple
 
 from framescope.core import real_time
 from framescope.core.stepwise import Steps, finish
-from framescope.dear_imgui.context import ImGuiContext
 from framescope.dear_imgui.library import imgui
 from framescope.layout.area import Area
-from framescope.layout.surface import FONT_PX, Surface
+from framescope.layout.surface import Surface
 from framescope.renderers.draw_copy import DrawCopy
 from framescope.renderers.renderer import Renderer
 from framescope.ui.dashboard import Dashboard
-from framescope.ui.pacing import REFRESH_S, TICK_S, Pacing
+from framescope.ui.pacing import ON_HISTORY_S, REFRESH_S, TICK_S, Pacing
+from framescope.ui.target import Target
 from framescope.ui.ticker import Ticker
 from framescope.view.input_router import InputRouter
 from framescope.view.settings import SettingsFile
 
 OVERDUE_S = 1 / 2  # after a refresh was due, or last got on, draw() completes it by itself
 SETTLE_REBUILDS = 3  # ImGui needs a frame to measure a tooltip, and another to show it
-
-
-class _Target(NamedTuple):
-    context: ImGuiContext
-    renderer: Renderer
-
-
-def _scales(surface: Surface) -> tuple[float, float]:
-    """Return the pixels to each unit of the pointer's coordinates."""
-    (width_px, height_px), (width, height) = surface.pixel_size, surface.window_size
-    return width_px / width, height_px / height
 
 
 class Standing(NamedTuple):
@@ -47,9 +36,8 @@ class Refresher:
         self.dashboard, self.view = dashboard, dashboard.view
         self.input = InputRouter(self.view)
         self._settings = SettingsFile(self.view.settings)
-        self._target: _Target | None = None
+        self._target: Target | None = None
         self._surface: Surface | None = None
-        self._made_for = (0, 0)
         self._built_s = self._refreshed_s = self._stepped_s = self._repeat_until_s = 0.0
         self._pacing = Pacing()
         self._ticker = Ticker(dashboard, self._pacing)
@@ -92,7 +80,7 @@ class Refresher:
         router, surface = self.input, self._surface
         if not (router.has_pointer and router.pointer and surface) or self.dashboard.is_small:
             return False
-        (x, y), (scale_x, scale_y) = router.pointer, _scales(surface)
+        (x, y), (scale_x, scale_y) = router.pointer, surface.pointer_scales
         return self.dashboard.frame_panel.history.area.contains(x * scale_x, y * scale_y)
 
     @property
@@ -101,8 +89,7 @@ class Refresher:
             return self._pacing.period_s(is_in_use=True)
         if not self.input.has_pointer:
             return self._pacing.period_s(is_in_use=False)
-        # There, refreshes stand in for ticks.
-        return TICK_S / 2 if self._is_on_history else self._pacing.period_s(is_in_use=True)
+        return ON_HISTORY_S if self._is_on_history else self._pacing.period_s(is_in_use=True)
 
     @property
     def _overdue_s(self) -> float:
@@ -160,10 +147,10 @@ class Refresher:
             return
         ticker.tick(now_s)
         self._shown_frame = source.frame_count
-        if self._target and not self._is_new:
+        if self._target and ticker.copy is self._copy and not self._is_new:
             self._is_unprepared |= not self._target.renderer.patch(self._copy.data, ticker.patch)
 
-    def _work(self, target: _Target, surface: Surface) -> None:
+    def _work(self, target: Target, surface: Surface) -> None:
         pacing, period_s, began_s = self._pacing, self._period_s, real_time.perf_counter()
         until_s = began_s + pacing.step_s(self.view.source.typical_frame_ns / 1e9, period_s)
         if self._building or began_s >= self._refreshed_s + period_s:
@@ -183,9 +170,9 @@ class Refresher:
             if len(adviser.advice) != count:
                 pacing.hurry()
 
-    def _build_until(self, until_s: float, target: _Target, surface: Surface) -> None:
+    def _build_until(self, until_s: float, target: Target, surface: Surface) -> None:
         with target.context:
-            steps = self._building or self._rebuild(target.context, surface, True)
+            steps = self._building or self._rebuild(target, surface, True)
             self._building = None  # it stays so if a step fails
             for _ in steps:
                 if real_time.perf_counter() >= until_s:
@@ -236,66 +223,46 @@ class Refresher:
 
         if self._target and not self._target.renderer.is_usable():
             self.abandon()
-        if self._target and self.dashboard.is_square and surface.pixel_size != self._made_for:
-            self.release()  # a software renderer has one size
+        if self._target and not self._target.fits(surface):
+            self.release()
         if not self._target:
-            context, self._made_for = ImGuiContext(), surface.pixel_size
-            with context:
-                imgui.get_io().display_size = imgui.ImVec2(*surface.pixel_size)
-                self._target = _Target(context, make_renderer())
-                self.dashboard.is_square = self._target.renderer.is_software
-                imgui.get_style().anti_aliased_fill = not self.dashboard.is_square
-                imgui.get_style().anti_aliased_lines = not self.dashboard.is_square
+            self._target = Target.make(surface, make_renderer)
+            self.dashboard.is_square = self._target.renderer.is_software
             self.dashboard.moving.forget_atlas()
             self._surface = None
-        context, renderer = self._target
+        target = self._target
 
         router.repeat_keys()
         router.sync_pointer()
-        if (
-            router.events
-            or router.changed
-            or surface != self._surface
-            or view.mode != self._shown_mode
-        ):
+        is_other = surface != self._surface or view.mode != self._shown_mode
+        if router.events or router.changed or is_other:
             # ImGui takes one press or release a frame from its queue.
             self._rebuilds_due = max(self._rebuilds_due, SETTLE_REBUILDS) + len(router.events) // 2
         # A press must find under the pointer what was there when it was made.
         is_overdue = self._is_overdue and not self._is_unseen and not router.has_queued_press
         if must_rebuild := is_overdue or self._rebuilds_due or not self._refreshed_s:
             self._finish_building()
-        with context:
+        with target.context:
             if must_rebuild:
                 is_due = real_time.perf_counter() >= self._refreshed_s + self._period_s
                 is_behind = self._ticker.has_moved or (is_due and not router.has_queued_press)
                 refresh = is_overdue or not self._refreshed_s or not len(view.capture.frames)
                 refresh = refresh or (is_behind and self._is_on_history)
-                finish(self._rebuild(context, surface, refresh))
-            renderer.render(self._copy.data, self._is_new)
-        self._is_unprepared = self._is_unprepared and not renderer.paster()
+                finish(self._rebuild(target, surface, refresh))
+            target.renderer.render(self._copy.data, self._is_new)
+        self._is_unprepared = self._is_unprepared and not target.renderer.paster()
         router.sync_pointer()
         self._repeat_until_s = 0.0 if self._rebuilds_due or view.paused else self._overdue_s
         self._is_unseen = self._is_new = False
 
-    def _rebuild(self, context: ImGuiContext, surface: Surface, refresh: bool) -> Steps[None]:
+    def _rebuild(self, target: Target, surface: Surface, refresh: bool) -> Steps[None]:
         router, now_s = self.input, real_time.perf_counter()
         self.view.sync(refresh)
         if refresh:
             self._refreshed_s, self._shown_frame = now_s, self.view.source.frame_count
         if self.dashboard.lettering.lacks_glyphs:
-            context.load_fallback_fonts()
-
-        # ImGui works in real pixels, so that text is sharp at fractional scales too.
-        scale_x, scale_y = _scales(surface)
-        events = [router.events.popleft() for _ in range(len(router.events))]
-        context.feed(events, scale_x, scale_y)
-        io = imgui.get_io()
-        io.display_size = imgui.ImVec2(*surface.pixel_size)
-        io.delta_time = min(max(now_s - self._built_s, 1e-5), 1.0)
-        io.mouse_draw_cursor = router.cursor_is_hidden and router.has_pointer
-        style = imgui.get_style()
-        style.font_size_base = surface.scaled_font_px(self.view.settings.text_percent)
-        style.mouse_cursor_scale = surface.font_px / FONT_PX
+            target.context.load_fallback_fonts()
+        target.feed(router, surface, self.view.settings.text_percent, now_s - self._built_s)
         self._surface, self._built_s, router.changed = surface, now_s, False
         self._rebuilds_due, self._shown_mode = max(0, self._rebuilds_due - 1), self.view.mode
         may_move = self._ticker.is_possible and not (self.view.paused or self._is_on_history)
@@ -307,12 +274,13 @@ class Refresher:
         imgui.render()
         self._spare_copy.take(imgui.get_draw_data())
         yield
-        self._copy, self._spare_copy = self._spare_copy, self._copy
-        self._is_unseen = self._is_new = self._is_unprepared = True
-        self._repeat_until_s, now_s = 0.0, real_time.perf_counter()
-        self._ticker.adopt(self._copy, now_s)
+        self._ticker.adopt(self._spare_copy, now_s := real_time.perf_counter())
         if self._shown_frame != self.view.source.frame_count or not refresh:
             self._tick(now_s)
+            yield
+        self._copy, self._spare_copy = self._spare_copy, self._copy
+        self._is_unseen = self._is_new = self._is_unprepared = True
+        self._repeat_until_s, (scale_x, scale_y) = 0.0, surface.pointer_scales
         router.is_typing = self.dashboard.is_typing
         if not router.is_dragging:
             self._settings.save()
@@ -325,11 +293,8 @@ class Refresher:
         """Free what the renderer made. The next draw() starts again, with the same view."""
         self._finish_building()
         if self._target and self._target.renderer.is_usable():
-            context, renderer = self._target
-            self._target = None
-            with context:
-                renderer.close()
-            context.destroy()
+            target, self._target = self._target, None
+            target.close()
         self.abandon()
 
     def abandon(self) -> None:

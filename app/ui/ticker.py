@@ -29,6 +29,7 @@ class Ticker:
         self._follow = self._view.analyst.split.follow
         self.due_s = math.inf
         self.patch: Patch | None = None  # what a tick changes, if the picture has moving parts
+        self.copy: DrawCopy | None = None  # that they are in
         self.has_moved = False  # past the view's capture
         self._parts: list[tuple[MovingPart, tuple[int, int, float, float]]] = []  # with its quads
         self._used: list[int] = []
@@ -49,7 +50,7 @@ class Ticker:
         self.stop()
         if not (moving.parts and (found := copy.vertices_of(moving.window))):
             return
-        (index, address), parts = found, moving.parts
+        (index, address), parts, self.copy = found, moving.parts, copy
         self._parts = [
             (part, (address + part.first_vertex * imgui.VERTEX_SIZE, part.room, *part.white))
             for part in parts

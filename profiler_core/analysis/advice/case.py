@@ -21,7 +21,7 @@ from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind
 
 MAX_EXPLAINED = 50  # the worst hitches
-STEP_SPANS = 4_000  # that prepare() nests between two rests
+STEP_SPANS = 8_000  # that prepare() nests between two rests
 LEAST_SHARE = 0.05  # of a hitch
 _GL_CALLS = ("gl", "VertexArray.")
 

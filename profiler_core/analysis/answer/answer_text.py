@@ -63,7 +63,8 @@ def sentence(answer: Answer, hitch_count: int = 0, only_frame: int | None = None
         return f"{rate}, {title(answer)}: {of} {spent}{_cost(answer, 1e6)}."
     but = f" but for {counted(hitch_count, 'hitch', 'es')}" if hitch_count else ""
     budget = f"within the budget of {answer.budget_ns / 1e6:.1f} ms{but}"
-    return f"{rate}, {budget}: {part_ms} ms a frame {spent}{_cost(answer, 1e6)}."
+    unit = "ms a frame" if only_frame is None else "ms"
+    return f"{rate}, {budget}: {part_ms} {unit} {spent}{_cost(answer, 1e6)}."
 
 
 def _without_frames(answer: Answer, spent: str) -> str:

@@ -69,10 +69,9 @@ class Tallier:
         for run in runs_of(frames, run_spans):
             breakdown = yield from Breakdown.in_steps(capture, run)
             yield
-            spans, unspanned = (
-                nestings(run),
-                Unspanned(breakdown, self._counts, self._every_function),
-            )
+            spans = nestings(run)
+            yield
+            unspanned = Unspanned(breakdown, self._counts, self._every_function)
             for number in {*spans, *breakdown.samples.track.tolist()}:
                 yield
                 paths = SpanPaths(spans[number], capture.sites) if number in spans else None
@@ -81,6 +80,7 @@ class Tallier:
                 )
                 own = self._found.setdefault(number, _TrackTally(track))
                 own.track = track
+                yield
                 by_path = own.add_spans(paths, run, run[-1] is frames[-1]) if paths else []
                 if track.kind == TrackKind.THREAD:
                     yield

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from framescope.cli.reporters import report_text
+from framescope.core.analysis.answer.answer import answer
+from framescope.core.analysis.answer.answer_text import sentence
 from framescope.core.analysis.calls import lines
 from framescope.core.analysis.frames.frame_table import FrameTable
 from framescope.core.analysis.pace.breakdown import Breakdown
@@ -91,6 +93,14 @@ def blits(game):
         game.muted_native("Surface.blit", 14, 19)
         game.run(6, 15)
     game.wait("present", 8)
+
+
+def test_the_sentence_about_one_frame_names_it_in_place_of_a_rate():
+    capture = played(healthy).capture()
+    found = answer(Breakdown(capture, capture.frames[4:5]))
+    assert sentence(found, only_frame=4).startswith(
+        "Frame 4, within the budget of 16.7 ms: 3.0 ms are"
+    )
 
 
 def healthy(game):
