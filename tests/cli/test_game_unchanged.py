@@ -131,10 +131,10 @@ def test_a_wayland_session_keeps_its_glfw_in_either_import_order(tmp_path, first
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [("import pyxel", "uses pyxel"), ("pass", "no supported window library")],
+    [("import sfml", "uses sfml"), ("pass", "no supported window library")],
 )
 def test_an_unsupported_library_gets_one_message_with_the_remedy(tmp_path, source, cause):
-    (tmp_path / "pyxel.py").write_text("")
+    (tmp_path / "sfml.py").write_text("")
     (tmp_path / "game.py").write_text(source)
     done = framescope("run", "game.py", cwd=tmp_path)
     assert done.returncode == 0 and done.stderr.count("no frames were seen") == 1
@@ -142,12 +142,12 @@ def test_an_unsupported_library_gets_one_message_with_the_remedy(tmp_path, sourc
 
 
 def test_the_message_comes_while_such_a_game_is_still_running(tmp_path):
-    (tmp_path / "pyxel.py").write_text("")
-    (tmp_path / "game.py").write_text("import pyxel; input()")
+    (tmp_path / "sfml.py").write_text("")
+    (tmp_path / "game.py").write_text("import sfml; input()")
     command = [sys.executable, "-m", "framescope", "run", "game.py"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as game:
-        assert "uses pyxel" in game.stderr.readline()
+        assert "uses sfml" in game.stderr.readline()
         assert "no frames" not in game.communicate("\n")[1]
 
 
