@@ -6,6 +6,7 @@ waits for that thread, so nothing that the window does can hold it.
 
 import atexit
 import contextlib
+import os
 from collections import deque
 from typing import Any
 
@@ -95,6 +96,9 @@ class Sender:
 
     def _write_all(self) -> None:
         """Write what is handed over. Python runs here only after a command, or with no frames."""
+        with contextlib.suppress(AttributeError, OSError):  # only Linux has this
+            # Or, woken on the game's core, this thread would push the game aside.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         with self._boundary:
             while self._is_open and not (self._is_ending or self._boundary.failed):
                 with self._profiler.lock:
