@@ -59,6 +59,17 @@ class SdlRenderer(Renderer):
             self._show()
         return is_usable
 
+    def draw_within(self, box: Box) -> None:
+        """Draw the part of the last picture that is inside `box`."""
+        with whole_window(self._sdl, self._renderer):
+            for (x, y, width, height), geometry in self._commands:
+                left, right = max(x, box.left), min(x + width, box.left + box.width)
+                top, bottom = max(y, box.top), min(y + height, box.top + box.height)
+                if left < right and top < bottom:
+                    clip = Rect(left, top, right - left, bottom - top)
+                    self._sdl.RenderSetClipRect(self._renderer, clip)
+                    self._sdl.RenderGeometryRaw(self._renderer, *geometry)
+
     def _take(self, data: imgui.ImDrawData) -> None:
         within = Box(0, 0, round(data.display_size.x), round(data.display_size.y))
         for texture in imgui.get_platform_io().textures:

@@ -36,20 +36,20 @@ class SdlSoftwareRenderer(Renderer):
 
     def prepare(self, data: imgui.ImDrawData, /) -> bool:
         self._drawn = bounds(data)
-        self._clear()
+        self._clear(self._drawn)
         self._renderer.render(data, True)
         self._sdl.RenderFlush(self._handle)
         return True
 
     def patch(self, data: imgui.ImDrawData, patch: Patch, /) -> bool:
-        self._clear()
-        self._renderer.repeat()
+        self._clear(patch.box)
+        self._renderer.draw_within(patch.box)
         self._sdl.RenderFlush(self._handle)
         return True
 
-    def _clear(self) -> None:
+    def _clear(self, box: Box) -> None:
         self._sdl.SetClipRect(self._surface, None)  # the renderer leaves its last one
-        self._sdl.FillRect(self._surface, Rect(*self._drawn), 0)
+        self._sdl.FillRect(self._surface, Rect(*box), 0)
 
     def repeat(self) -> bool:
         if self._drawn.width and self._drawn.height:
