@@ -84,7 +84,7 @@ def test_an_old_multisampled_window_is_shown_and_thaws_after_the_overlay_has_fai
     game.until_it_shows(lambda picture: covered(picture) == 0)
     game.ask("sabotage('framescope.ui.refresher.Refresher.draw')")
     desktop.do("key", "F3")
-    game.until("not runtime.attachment.stage.window_overlay._active()")
+    game.until("not runtime.attachment.stage.window_overlay.active()")
     assert game.ask("is_waiting()")
     game.do("key", "F6")
 

@@ -32,7 +32,7 @@ static int take_step(Presenter *self, int slot)
 }
 
 /* Like take_step(), where an exception may be on its way. That one then goes on. */
-static int finally(Presenter *self, int slot)
+static int take_last_step(Presenter *self, int slot)
 {
     PyObject *type, *error, *traceback;
     PyErr_Fetch(&type, &error, &traceback);
@@ -46,7 +46,7 @@ static int paste(Presenter *self)
     if (GET(PASTE) == Py_None) return 1;
     if (take_step(self, ENTER_OVERLAY) < 0) return -1;
     int has_pasted = take_step(self, PASTE);
-    return finally(self, LEAVE_OVERLAY) < 0 ? -1 : has_pasted;
+    return take_last_step(self, LEAVE_OVERLAY) < 0 ? -1 : has_pasted;
 }
 
 /* Does all that comes before the swap. Returns the site of that, or NO_SITE on error. */
@@ -112,7 +112,7 @@ PyObject *presenter_present(Presenter *self, PyObject *swap, PyObject *const *ar
     }
     Py_DECREF(log);
     slot_put(self->slots[IS_PRESENTING], Py_NewRef(Py_False));
-    if (finally(self, FINISH) < 0 || end_frame(self, recorder, now_ns) < 0) Py_CLEAR(result);
+    if (take_last_step(self, FINISH) < 0 || end_frame(self, recorder, now_ns) < 0) Py_CLEAR(result);
     return result;
 }
 
