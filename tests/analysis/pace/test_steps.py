@@ -4,7 +4,8 @@ from framescope.cli.reporters import report_text
 from framescope.core.analysis.answer.answer import answer
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.report import report
-from framescope.layout.conclusion import conclude, pace
+from framescope.layout.conclusion import conclude
+from framescope.widgets.figures import step_rate
 from harness.scripted import ScriptedGame
 
 
@@ -32,7 +33,8 @@ def test_many_presents_make_one_slow_step():
 def test_the_header_and_the_hud_give_steps():
     capture = presenting(20)
     found = answer(Breakdown(capture, capture.frames))
-    assert pace(found, 6e6, capture.budget_ns).rate == "8 steps/s"
+    rate, _colour = step_rate(found)
+    assert rate == "8 steps/s"
     assert conclude(found).took == "100 ms a step"
 
 
