@@ -44,12 +44,14 @@ static PyObject *call_look(PyObject *callable, PyObject *const *args, size_t cou
 {
     QuickHook *hook = (QuickHook *)callable;
     Presenter *self = hook->presenter;
-    if (!is_usual(hook, count, keywords) || !IS(IS_OPEN) || !IS(IS_QUIET) || IS(IS_PRESENTING) || NUMBER(POLLS))
-        return PyObject_Vectorcall(hook->shortcut.hook, args, count, keywords);
-    PyObject *result = PyObject_Vectorcall(hook->shortcut.function, args, count, NULL);
-    if (!result) return NULL;
     Recorder *recorder = (Recorder *)GET(RECORDER);
     int64_t since_ns = recorder_now(recorder);
+    if (!is_usual(hook, count, keywords) || !IS(IS_OPEN) || !IS(IS_QUIET) || IS(IS_PRESENTING) || NUMBER(POLLS))
+        return PyObject_Vectorcall(hook->shortcut.hook, args, count, keywords);
+    if (recorder_record(recorder, (int32_t)NUMBER(HOOKS_SITE), since_ns) < 0) return NULL;
+    PyObject *result = PyObject_Vectorcall(hook->shortcut.function, args, count, NULL);
+    if (!result) return NULL;
+    since_ns = recorder_now(recorder);
     if (!IS(IS_OPEN) || (result != Py_None && !(PyList_CheckExact(result) && !PyList_GET_SIZE(result)))) {
         Py_SETREF(result, PyObject_CallFunction(hook->rest, "OL", result, (long long)since_ns));
         return result;
