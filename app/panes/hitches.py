@@ -44,7 +44,7 @@ class HitchEntry(NamedTuple):
 
 
 def _duration_ns(hitch: Hitch) -> int:
-    return hitch.frame.duration_ns
+    return hitch.frame.needed_ns
 
 
 class HitchesPane(Pane):
@@ -154,7 +154,7 @@ class HitchesPane(Pane):
 
     def line(self, index: int) -> Line:
         hitch, cause, depth, group, is_further, call = self.shown[index]
-        when = str(hitch.frame.number), text.duration(hitch.frame.duration_ns)
+        when = str(hitch.frame.number), text.duration(_duration_ns(hitch))
         is_selected = self._is_selected(hitch)
         if call:
             place = wording.place(call.file, call.line)

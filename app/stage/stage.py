@@ -219,14 +219,20 @@ class Stage:
                 self.gates.pointer.is_open = False  # the overlay may be drawn again
             self.routine.is_presenting = True
             try:
-                if will_block or self.routine.polls > 1:  # one look may be part of a slow frame
-                    self.window_overlay.idle(window, will_block, self.routine.age_s)
-                    if self.window_overlay.keeps_pictures:
-                        self.routine.close()
+                if will_block:
+                    with self._recorder.scope_at(self._hooks_site):
+                        self._show_idle(window, will_block)
+                elif self.routine.polls > 1:  # one look may be part of a slow frame
+                    self._show_idle(window, will_block)
             finally:
                 self.routine.is_presenting = False
             if since_ns:
                 self._recorder.record(self._hooks_site, since_ns)
+
+    def _show_idle(self, window: GameWindow, will_block: bool) -> None:
+        self.window_overlay.idle(window, will_block, self.routine.age_s)
+        if self.window_overlay.keeps_pictures:
+            self.routine.close()
 
     def release(self, window: GameWindow) -> None:
         """Call before a window, or its GL context, is destroyed."""

@@ -109,8 +109,9 @@ class Header:
             pace = header.selection_phrases(name, view.budget_ns)
         elif not view.source.recorder_status().is_enabled:
             return [Phrase(0, "Recording is off", theme.ACCENT)]
-        elif answer.steps and (rate := figures.step_rate(answer)):
-            pace = header.step_phrases(*rate, answer.steps.typical_ns)
+        elif felt := figures.felt_pace(answer):
+            took_ns = answer.steps.typical_ns if answer.steps else answer.on_demand_ns
+            pace = header.felt_phrases(*felt, took_ns or answer.frame_ns)
         else:
             pace = header.rate_phrases(view.budget_ns)
         return [*pace, *header.conclusion_phrases(conclude(answer)), *self._legend(line)]

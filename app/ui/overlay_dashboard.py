@@ -116,8 +116,9 @@ class OverlayDashboard(Dashboard):
     def _hud_contents(self) -> hud.Hud:
         view, answer = self.view, self.view.analyst.chosen.answer
         hitches = text.counted(count, "hitch", "es") if (count := view.hitch_count) else ""
-        pace = view.table, figures.step_rate(answer), conclude(answer), view.budget_ns
-        return hud.Hud(*pace, view.has_gpu_times, self.status(), hitches, len(view.adviser.advice))
+        pace = view.table, figures.felt_pace(answer), conclude(answer), view.budget_ns
+        news = self.status(), hitches, len(view.adviser.advice)
+        return hud.Hud(*pace, view.has_gpu_times, *news, answer.on_demand_ns is not None)
 
     def status(self) -> str:
         view = self.view

@@ -40,8 +40,12 @@ def frame_rate(budget_ns: int) -> Reading:
     return read
 
 
-def step_rate(answer: Answer) -> tuple[str, int] | None:
-    """Return the rate that the player feels, if the game presents many times for each step."""
+def felt_pace(answer: Answer) -> tuple[str, int] | None:
+    """Return words and a colour for the pace that the player feels, if that is no frame rate."""
+    if answer.on_demand_ns is not None:
+        return "On demand", theme.TEXT
+    if answer.is_start_up:
+        return "Start-up", theme.TEXT
     if not (steps := answer.steps):
         return None
     step_ns = steps.typical_ns

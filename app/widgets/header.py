@@ -33,10 +33,10 @@ def rate_phrases(budget_ns: int) -> list[Phrase]:
     ]
 
 
-def step_phrases(rate: str, colour: int, step_ns: float) -> list[Phrase]:
+def felt_phrases(rate: str, colour: int, took_ns: float) -> list[Phrase]:
     return [
         Phrase(0, rate, colour, 0.7),
-        Phrase(4, f"{text.milliseconds(step_ns)} ms", theme.DIM, 1),
+        Phrase(4, f"{text.milliseconds(took_ns)} ms", theme.DIM, 1),
     ]
 
 

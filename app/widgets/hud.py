@@ -28,21 +28,22 @@ _FRAME = _Gauge("Frame", figures.frame_ns, theme.DIM)
 
 class Hud(NamedTuple):
     table: FrameTable
-    step_rate: tuple[str, int] | None  # and its colour, in place of the frame rate
+    felt_pace: tuple[str, int] | None  # and its colour, in place of the frame rate
     conclusion: Conclusion
     budget_ns: int
     has_gpu_times: bool
     status: str
     news: str  # such as how many hitches there were
     tips: int = 0
+    is_on_demand: bool = False  # a frame then includes its gap, which no budget is for
 
 
 def paint(canvas: Canvas, area: Area, hud: Hud, moving: MovingParts) -> None:
     row_px, space, found = canvas.px(ROW_EM), canvas.px(0.45), hud.conclusion
     first, rest = area.split_top(row_px, 2)
     middle, last = rest.split_top(rest.height - row_px - 2, 2)
-    if hud.step_rate:
-        x = canvas.text(first.left, first.top, row_px, *hud.step_rate) + space
+    if hud.felt_pace:
+        x = canvas.text(first.left, first.top, row_px, *hud.felt_pace) + space
     else:
         x = first.left + moving.figure(canvas, first, figures.frame_rate(hud.budget_ns)) + space
     verdict = [(found.verdict, theme.GOOD if found.is_on_time else theme.WARN)]
@@ -61,7 +62,8 @@ def paint(canvas: Canvas, area: Area, hud: Hud, moving: MovingParts) -> None:
     upper, lower = gauges.split_top(gauges.height // 2, 0)
     has_gpu = hud.has_gpu_times and moving.trail.gpu_ns is not None
     for row, gauge in ((upper, _CPU), (lower, _GPU if has_gpu else _FRAME)):
-        _paint_gauge(canvas, row, gauge, hud.budget_ns, moving)
+        if not (hud.is_on_demand and gauge is _FRAME):
+            _paint_gauge(canvas, row, gauge, hud.budget_ns, moving)
     history.paint(canvas, history.Plot(plot, hud.budget_ns, False, FRAMES), hud.table, moving)
 
 

@@ -58,9 +58,10 @@ def paint_frames(
     lines_bottom: float,
 ) -> None:
     table, boxes = scene.excerpt.table, scene.frames
-    durations_ns = table.end_ns[boxes.first] - table.start_ns[boxes.first]
     capture = scene.excerpt.capture
-    budgets_ns = np.array([budget_ns_of(capture, capture.frames[n]) for n in boxes.first.tolist()])
+    frames = [capture.frames[position] for position in boxes.first.tolist()]
+    durations_ns = np.array([frame.needed_ns for frame in frames])
+    budgets_ns = np.array([budget_ns_of(capture, frame) for frame in frames])
     single = boxes.first == boxes.last
     colours = np.full(len(single), theme.FRAME, np.uint32)
     colours[single & (durations_ns > theme.OVER_BUDGET * budgets_ns)] = theme.rgb(0x38332A)
@@ -95,7 +96,7 @@ def _letter_frame(canvas: Canvas, area: Area, frame: Frame, budget_ns: int) -> f
     for name in (f"Frame {frame.number}  ", f"{frame.number}  ", ""):
         if canvas.width(name + took) <= room:
             x = canvas.text(area.left + pad, area.top, area.height, name, theme.DIM)
-            colour = theme.budget_colour(frame.duration_ns, budget_ns, theme.TEXT)
+            colour = theme.budget_colour(frame.needed_ns, budget_ns, theme.TEXT)
             x = canvas.text(x, area.top, area.height, took, colour) + 2 * pad
             return x if x + canvas.px(6.5) < area.right else None
     return None

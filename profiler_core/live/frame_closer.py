@@ -12,7 +12,15 @@ from framescope.core.live.budget import Budget
 from framescope.core.live.history import History
 from framescope.core.live.measurements import Measurements
 from framescope.core.live.triggers import Triggers
-from framescope.core.model.frames import BUDGET_COLUMN, EXTRA_PRESENTS_COLUMN, NOTHING, Block, Frame
+from framescope.core.live.turns import longest_turn_ns
+from framescope.core.model.frames import (
+    BUDGET_COLUMN,
+    EXTRA_PRESENTS_COLUMN,
+    NOTHING,
+    TURN_COLUMN,
+    Block,
+    Frame,
+)
 from framescope.core.model.gpu_detail import DRAWS_COLUMN
 from framescope.core.model.sites import NOT_WORK, Kind
 from framescope.core.recorder import cpu_time
@@ -81,13 +89,19 @@ class FrameCloser:
             times_ns = state.backend.kind_times_ns(own.records, kinds, NOT_WORK, start_ns)
             wait_ns, overlay_ns, cpu_ns = times_ns[Kind.WAIT], times_ns[Kind.OVERLAY], own.cpu_ns
         games_ns = now_ns - start_ns - overlay_ns
+        turn_ns = None
+        if is_idle and own and number:
+            turn_ns = longest_turn_ns(own, state.sites, start_ns, now_ns, budget_ns)
         if detailed_draws:  # timing each has slowed the frame down
             is_hitch = False
         elif is_idle:
-            is_hitch = self._idle_detector.is_hitch(games_ns - wait_ns, budget_ns)
+            awake_ns = games_ns - wait_ns if turn_ns is None else turn_ns
+            is_hitch = self._idle_detector.is_hitch(awake_ns, budget_ns)
         else:
             is_hitch = self._detector.is_hitch(games_ns, budget_ns)
         columns, attachments = dict(self.columns_for(budget_ns)), draft.attachments
+        if turn_ns is not None:
+            columns[TURN_COLUMN] = turn_ns
         if extra_presents:
             columns[EXTRA_PRESENTS_COLUMN] = extra_presents
         has_fired = self.review(

@@ -15,6 +15,8 @@ SUMMARY = struct.Struct("=11q")
 BUDGET_COLUMN = "budget_ns"
 # Presents of the main window that ended no frame, as of single rectangles. Absent means none.
 EXTRA_PRESENTS_COLUMN = "extra_presents"
+# Only of a frame that was drawn on demand: the longest that the game ran between two sleeps.
+TURN_COLUMN = "turn_ns"
 NOTHING: Mapping[str, Any] = MappingProxyType(
     {}
 )  # a frame's columns or attachments, if it has none
@@ -114,6 +116,16 @@ class Frame(NamedTuple):
     @property
     def duration_ns(self) -> int:
         return self.end_ns - self.start_ns
+
+    @property
+    def is_on_demand(self) -> bool:
+        """Whether it began with a gap, in which the game had nothing to show."""
+        return TURN_COLUMN in self.columns
+
+    @property
+    def needed_ns(self) -> int:
+        """Its duration, or its longest turn if it was drawn on demand."""
+        return self.columns.get(TURN_COLUMN, self.end_ns - self.start_ns)
 
     @property
     def work_ns(self) -> int:

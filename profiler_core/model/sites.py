@@ -23,6 +23,8 @@ _IMPORTLIB = (
     *("importlib", "importlib._bootstrap", "importlib._bootstrap_external"),
     *("_frozen_importlib", "_frozen_importlib_external"),
 )
+# The waits that last as long as the display or the GPU needs. Any other is the game's choice.
+_PRESENTS = {"present", "glFinish", "Context.finish", "upload", "acquire", "submit"}
 _BLOCKING = {
     *(f"{owner}.acquire" for owner in ("lock", "RLock", "Semaphore")),
     *(f"{owner}.__enter__" for owner in ("lock", "RLock")),  # Python 3.14 reports these calls
@@ -63,6 +65,11 @@ class Site(NamedTuple):
     @property
     def waits_for_threads(self) -> bool:
         return self.kind == Kind.LIBRARY and self.name in _BLOCKING
+
+    @property
+    def is_sleep(self) -> bool:
+        """Whether it is a wait that the game chose: a limiter, a sleep or a wait for events."""
+        return self.kind == Kind.WAIT and self.name not in _PRESENTS
 
 
 def place(frame: FrameType | None) -> tuple[str, int]:

@@ -148,7 +148,7 @@ class RunningGame:
 def complaints(stderr):
     """Our lines, less those that any run has."""
     summary = r"[\d,.]+ FPS, |No frames: |[\d,]+ frames?: |  "  # its details are indented
-    summary += "|What to change:"
+    summary += r"|What to change:|Draws on demand, |Only start-up |[\d,]+ frames? on demand: "
     usual = rf"framescope: (saved |GPU times are wrong on llvmpipe|this window is too|{summary})"
     stderr = re.sub(r".*\[framescope +\]", "framescope:", stderr)  # as Kivy's log shows a notice
     return [

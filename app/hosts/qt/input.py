@@ -70,8 +70,10 @@ class QtInput:
         route, window = self._routes.get(event.type()), self._window
         if not (route and window) or self.is_replaying:
             return False
+        since_ns = self._stage.now_ns()
         is_ours = window.exists() and self._stage.ask(window, route, window, event)
         self._on_input()
+        self._stage.book_own_time(since_ns)
         if is_ours:
             event.accept()
         return bool(is_ours)

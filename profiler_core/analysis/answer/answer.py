@@ -14,14 +14,18 @@ from framescope.core.analysis.pace.steps import GameSteps, steps_of
 from framescope.core.analysis.pace.verdict import (
     ON_TIME,
     Verdict,
+    are_on_demand,
     by_split,
     trusted_gpu_ns,
     verdicts,
+    without_gap,
 )
 from framescope.core.analysis.spans.nesting import nestings, runs_of
 from framescope.core.model.frames import Frame
 from framescope.core.model.sites import Kind, Site
 from framescope.core.stepwise import Steps, finish
+
+OPENING_FRAMES = 2  # a window is drawn, and again once it has been laid out or shown
 
 
 class Bottleneck(StrEnum):
@@ -74,6 +78,10 @@ class Answer(NamedTuple):
     cost: Cost | None  # the largest in that part
     steps: GameSteps | None = None  # if each has many frames. The verdict is then on them
     work: "Answer | None" = None  # of a program without frames that mostly waits
+    on_demand_ns: int | None = None  # what a typical frame takes without its gap, if most have one
+    is_start_up: bool = (
+        False  # nothing else was recorded, as in a program that has been still since
+    )
 
     @property
     def bottleneck(self) -> Bottleneck:
@@ -96,6 +104,8 @@ def answer(breakdown: Breakdown) -> Answer:
 def answer_in_steps(breakdown: Breakdown) -> Steps[Answer]:
     """Return the same as answer(), but rest on the way."""
     capture, has_frames = breakdown.capture, bool(len(breakdown.capture))
+    if are_on_demand(breakdown.frames):
+        return _on_demand(breakdown)
     verdict = _verdict(breakdown) if has_frames else _verdict_without_frames(breakdown)
     yield
     steps = steps_of(capture, breakdown.frames)
@@ -107,20 +117,50 @@ def answer_in_steps(breakdown: Breakdown) -> Steps[Answer]:
         frame_ns *= len(breakdown.frames)
     head = verdict, frame_ns, capture.budget_ns, has_frames
     if verdict == Verdict.GPU:
-        timed = [frame for frame in breakdown.frames if trusted_gpu_ns(frame) is not None]
-        gpu_ns = sum(frame.gpu_busy_ns for frame in timed) / len(timed)
-        on_gpu = [f._replace(blocks=tuple([b for b in f.blocks if b.track.is_gpu])) for f in timed]
         yield
-        return Answer(*head, None, gpu_ns, _top_span(breakdown, on_gpu, on_gpu=True), steps)
+        return Answer(*head, None, *_on_gpu(breakdown), steps)
     part = _PARTS.get(verdict, Part.WORK)
-    if verdict == Verdict.CPU:
+    # Another tool's file names no machine, and may begin anywhere.
+    is_start_up = (
+        has_frames and bool(capture.machine) and capture.frames[-1].number < OPENING_FRAMES
+    )
+    if verdict == Verdict.CPU and not is_start_up:  # which includes our own loading
         part = max((Part.WORK, Part.GC, Part.OVERLAY), key=breakdown.mean_ns)
     if has_frames:
-        return Answer(*head, part, breakdown.mean_ns(part), _top_cost(breakdown, part), steps)
+        spent = breakdown.mean_ns(part), _top_cost(breakdown, part)
+        return Answer(*head, part, *spent, steps, is_start_up=is_start_up)
     whole = Answer(*head, part, *_in_all(breakdown, part), steps)
     if part in (Part.BLOCKED, Part.IDLE):  # as any main loop does, so only the work can be mended
         return whole._replace(work=Answer(*head, Part.WORK, *_in_all(breakdown, Part.WORK)))
     return whole
+
+
+def needed_ns(breakdown: Breakdown) -> list[int]:
+    """Return the time of each frame, without the gap of one that was drawn on demand."""
+    each = zip(breakdown.frames, breakdown.split_ns.tolist(), strict=True)
+    return [sum(without_gap(f, split) if f.is_on_demand else split) for f, split in each]
+
+
+def _on_demand(breakdown: Breakdown) -> Answer:
+    """Return the answer for a program whose frame rate says only how often it had news."""
+    frames, found = breakdown.frames, verdicts(breakdown)
+    each = zip(frames, needed_ns(breakdown), found, strict=True)
+    ordered = sorted((time_ns, verdict) for frame, time_ns, verdict in each if frame.is_on_demand)
+    typical_ns, verdict = ordered[len(ordered) // 2]
+    head = verdict, breakdown.mean_ns(*Part), breakdown.capture.budget_ns, True
+    if verdict == Verdict.GPU:
+        return Answer(*head, None, *_on_gpu(breakdown), on_demand_ns=typical_ns)
+    part = _PARTS.get(verdict) or max((Part.WORK, Part.GC), key=breakdown.mean_ns)
+    cost = _top_cost(breakdown, part)
+    return Answer(*head, part, breakdown.mean_ns(part), cost, on_demand_ns=typical_ns)
+
+
+def _on_gpu(breakdown: Breakdown) -> tuple[float, Cost | None]:
+    """Return the GPU's time in a mean frame, and its largest cost."""
+    timed = [frame for frame in breakdown.frames if trusted_gpu_ns(frame) is not None]
+    gpu_ns = sum(frame.gpu_busy_ns for frame in timed) / len(timed)
+    on_gpu = [f._replace(blocks=tuple([b for b in f.blocks if b.track.is_gpu])) for f in timed]
+    return gpu_ns, _top_span(breakdown, on_gpu, on_gpu=True)
 
 
 def _in_all(breakdown: Breakdown, part: Part) -> tuple[float, Cost | None]:

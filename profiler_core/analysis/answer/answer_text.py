@@ -52,17 +52,27 @@ def sentence(answer: Answer, hitch_count: int = 0, only_frame: int | None = None
             f"is updated {steps.presents} times for each Clock.tick, and a step takes "
             f"{step_ms} ms, of which {part_ms} {spent}{_cost(answer, scale)}."
         )
+    part_ms = _figure(answer.part_ns / 1e6)
+    but = f" but for {counted(hitch_count, 'hitch', 'es')}" if hitch_count else ""
+    budget = f"within the budget of {answer.budget_ns / 1e6:.1f} ms{but}"
+    if answer.on_demand_ns is not None:
+        who = "Draws" if only_frame is None else f"Frame {only_frame} was drawn"
+        found = budget if answer.verdict == Verdict.WAITING else title(answer)
+        return (
+            f"{who} on demand, in {_figure(answer.on_demand_ns / 1e6)} ms, {found}: "
+            f"from one frame to the next, {part_ms} ms {spent}{_cost(answer, 1e6)}."
+        )
+    if answer.is_start_up:
+        of = f"{part_ms} of {_figure(answer.frame_ns / 1e6)} ms"
+        return f"Only start-up was recorded: {of} {spent}{_cost(answer, 1e6)}."
     rate = (
         f"{_rate(1e9 / max(1, answer.frame_ns))} FPS"
         if only_frame is None
         else f"Frame {only_frame}"
     )
-    part_ms = _figure(answer.part_ns / 1e6)
     if answer.verdict != Verdict.WAITING:
         of = f"{part_ms} of {_figure(answer.frame_ns / 1e6)} ms"
         return f"{rate}, {title(answer)}: {of} {spent}{_cost(answer, 1e6)}."
-    but = f" but for {counted(hitch_count, 'hitch', 'es')}" if hitch_count else ""
-    budget = f"within the budget of {answer.budget_ns / 1e6:.1f} ms{but}"
     unit = "ms a frame" if only_frame is None else "ms"
     return f"{rate}, {budget}: {part_ms} {unit} {spent}{_cost(answer, 1e6)}."
 

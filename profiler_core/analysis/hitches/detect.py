@@ -65,17 +65,21 @@ def hitches_of(capture: Capture) -> list[Hitch]:
     return [found[number] for number in sorted(found)]
 
 
+def _games_ns(frame: Frame) -> int:
+    return frame.needed_ns if frame.is_on_demand else frame.duration_ns - frame.overlay_ns
+
+
 def start_up_stalls(capture: Capture) -> list[Hitch]:
     """Return the frames just after frame 0 that would be hitches, had they come later."""
     frames = capture.frames[: START_UP_FRAMES + NEIGHBOURS] if capture.has_frames else ()
-    later_ns = sorted(frame.duration_ns for frame in frames if frame.number >= START_UP_FRAMES)
+    later_ns = sorted(frame.needed_ns for frame in frames if frame.number >= START_UP_FRAMES)
     if not later_ns:
         return []
     least_ns = max(OVER_BUDGET * capture.budget_ns, OVER_NEIGHBOURS * later_ns[len(later_ns) // 2])
     return [
         Hitch(capture, position)
         for position, frame in enumerate(frames[:START_UP_FRAMES])
-        if 0 < frame.number < START_UP_FRAMES and frame.duration_ns - frame.overlay_ns > least_ns
+        if 0 < frame.number < START_UP_FRAMES and _games_ns(frame) > least_ns
     ]
 
 
@@ -87,14 +91,15 @@ def judged_again(capture: Capture, budget_ns: int) -> Capture:
     """Return `capture` with its hitches detected again, with `budget_ns`."""
     before, detector, frames = Detector(), Detector(), []
     for frame in capture.frames if capture.has_frames else ():
-        games_ns = frame.duration_ns - frame.overlay_ns
+        games_ns = _games_ns(frame)
         # Slow by the old budget too, and yet no hitch: the game was idle, and its wait is excused.
         old_budget_ns = frame.columns.get(BUDGET_COLUMN, capture.budget_ns)
-        if before.is_hitch(games_ns, old_budget_ns) and not frame.is_hitch:
+        was_slow = before.is_hitch(games_ns, old_budget_ns)
+        if was_slow and not (frame.is_hitch or frame.is_on_demand):
             games_ns -= frame.wait_ns
         if BUDGET_COLUMN in frame.columns:
             frame = frame.with_columns(**{BUDGET_COLUMN: budget_ns})
         frames.append(frame._replace(is_hitch=detector.is_hitch(games_ns, budget_ns)))
-    kept = [each for each in capture.kept if each.frames[-1].duration_ns > OVER_BUDGET * budget_ns]
+    kept = [each for each in capture.kept if each.frames[-1].needed_ns > OVER_BUDGET * budget_ns]
     judged = capture.of_frames(frames or capture.frames, capture.unfinished)
     return replace(judged, budget_ns=budget_ns, kept=tuple(kept))

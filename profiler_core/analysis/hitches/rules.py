@@ -24,7 +24,7 @@ class LateFrame:
     def __init__(self, capture: Capture, position: int, typical: Sequence[Frame]) -> None:
         self.capture, self.position, self.typical = capture, position, typical
         self.frame = capture.frames[position]
-        self.late_ns = self.extra_ns(lambda frame: frame.duration_ns)
+        self.late_ns = self.extra_ns(lambda frame: frame.needed_ns)
         self.is_late = self.late_ns >= LEAST_NS
         self.least_ns = max(LEAST_NS, LEAST_SHARE * self.late_ns)
         times, usual = self.self_times(self.frame, self.frame.track)
@@ -32,8 +32,11 @@ class LateFrame:
         self.own_causes = [
             self._naming_the_call(times.cause(site, extra_ns, usual), times)
             for site, extra_ns in times.extras(usual)
-            if extra_ns >= self.least_ns
+            if extra_ns >= self.least_ns and not self._is_gap(site)
         ]
+
+    def _is_gap(self, site: Site) -> bool:
+        return self.frame.is_on_demand and (site.is_sleep or site.kind == Kind.OVERLAY)
 
     def _naming_the_call(self, cause: Cause, times: SelfTimes) -> Cause:
         """Return `cause` under the name of a muted library call, if one took its time."""
@@ -110,7 +113,7 @@ def gil_holder(late: LateFrame) -> list[Cause]:
 
 def busy_thread(late: LateFrame) -> list[Cause]:
     """Blame another thread whose clock ran while this one was off the CPU."""
-    if late.frame.cpu_ns < 0:
+    if late.frame.cpu_ns < 0 or late.frame.is_on_demand:  # its gap is off the CPU too
         return []
     off_cpu_ns = late.extra_ns(lambda frame: frame.duration_ns - frame.cpu_ns)
     if off_cpu_ns < late.late_ns / 2 or not (rival := _rival(late, off_cpu_ns)):

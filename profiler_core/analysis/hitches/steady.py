@@ -9,7 +9,7 @@ from framescope.core.analysis.hitches.detect import (
     START_UP_FRAMES,
     start_up_stalls,
 )
-from framescope.core.analysis.pace.verdict import budget_ns_of
+from framescope.core.analysis.pace.verdict import are_on_demand, budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.gpu_detail import is_detailed
@@ -43,12 +43,17 @@ def _still_loading(capture: Capture) -> set[int]:
 
 
 def typical_of(capture: Capture, frames: Sequence[Frame]) -> Sequence[Frame]:
-    """Return those of `frames` that are no hitch or stall, and ran under the capture's budget."""
+    """Return those of `frames` that are no hitch or stall, and ran under the capture's budget.
+
+    Those drawn on demand are left out too, unless they are the rule.
+    """
     stalls = {stall.frame.number for stall in start_up_stalls(capture)} | _still_loading(capture)
     smooth = [
         frame
         for frame in frames
         if not (frame.is_hitch or frame.number in stalls or is_detailed(frame))
     ]
+    if not are_on_demand(smooth):
+        smooth = [frame for frame in smooth if not frame.is_on_demand]
     paced = [frame for frame in smooth if budget_ns_of(capture, frame) == capture.budget_ns]
     return paced or smooth or frames

@@ -17,8 +17,6 @@ from framescope.core.model.records import NO_SITE, SPAN
 from framescope.core.model.sites import MAX_SITES, Kind, Site, Sites
 from framescope.core.stepwise import Steps
 
-# The waits that last as long as the display or the GPU needs. Any other is the game's choice.
-_PRESENTS = {"present", "glFinish", "Context.finish", "upload", "acquire", "submit"}
 # Of blocks that are copied at a time. More would get fresh pages, which cost more than the search.
 BATCH_BYTES = 64_000
 
@@ -45,7 +43,7 @@ def part_of(site: Site) -> Part:
     """Return the part that the self time of the site's spans belongs to."""
     match site.kind:
         case Kind.WAIT:
-            return Part.PRESENT if site.name in _PRESENTS else Part.IDLE
+            return Part.IDLE if site.is_sleep else Part.PRESENT
         case Kind.GC:
             return Part.GC
         case Kind.OVERLAY:

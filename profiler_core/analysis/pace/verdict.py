@@ -49,6 +49,21 @@ def budget_ns_of(capture: Capture, frame: Frame) -> int:
     return frame.columns.get(BUDGET_COLUMN, capture.budget_ns)
 
 
+def are_on_demand(frames: Sequence[Frame]) -> bool:
+    """Return whether at least half of `frames` were drawn on demand."""
+    count = sum([frame.is_on_demand for frame in frames])
+    return count > 0 and 2 * count >= len(frames)
+
+
+def without_gap(frame: Frame, split_ns: Sequence[int]) -> list[int]:
+    """Return the split of a frame that was drawn on demand: its longest turn, and its present."""
+    in_turns = (Part.WORK, Part.GC, Part.GIL, Part.BLOCKED)
+    share = min(1, frame.needed_ns / max(1, sum(split_ns[part] for part in in_turns)))
+    kept_ns = [round(share * split_ns[part]) if part in in_turns else 0 for part in Part]
+    kept_ns[Part.PRESENT] = split_ns[Part.PRESENT]
+    return kept_ns
+
+
 def by_split(split_ns: Sequence[float], unsure_ns: float, budget_ns: int) -> Verdict:
     """Return the verdict on a frame that is split so, with no regard to the GPU."""
     frame_ns = sum(split_ns)
@@ -90,9 +105,20 @@ def _is_gpu_bound(frame: Frame, running_ns: int, budget_ns: int) -> bool:
     return is_busy and (running_ns < enough_ns or 2 * (submit_delay_ns(frame) or 0) > enough_ns)
 
 
+def _on_demand(frame: Frame, split_ns: Sequence[int], unsure_ns: int, budget_ns: int) -> Verdict:
+    running_ns = split_ns[Part.WORK] + split_ns[Part.GC]
+    if (trusted_gpu_ns(frame) or 0) > max(ON_TIME * budget_ns, running_ns):
+        return Verdict.GPU
+    if sum(split_ns) <= ON_TIME * budget_ns:
+        return Verdict.WAITING
+    return by_split(split_ns, min(unsure_ns, running_ns), budget_ns)
+
+
 def judged(capture: Capture, frame: Frame, split_ns: Sequence[int], unsure_ns: int) -> Verdict:
     """Return the verdict on a frame whose split is known."""
     budget_ns = budget_ns_of(capture, frame)
+    if frame.is_on_demand:
+        return _on_demand(frame, without_gap(frame, split_ns), unsure_ns, budget_ns)
     is_gpu_bound = _is_gpu_bound(frame, split_ns[Part.WORK] + split_ns[Part.GC], budget_ns)
     return Verdict.GPU if is_gpu_bound else by_split(split_ns, unsure_ns, budget_ns)
 

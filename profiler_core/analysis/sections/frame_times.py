@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from framescope.core.analysis.answer.answer import needed_ns
 from framescope.core.analysis.calls.statistics import percentile
 from framescope.core.analysis.frames import smoothness
 from framescope.core.analysis.hitches.steady import start_up, steady_frames
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.pace.steps import steps_of
-from framescope.core.analysis.pace.verdict import trusted_gpu_ns, verdicts
+from framescope.core.analysis.pace.verdict import are_on_demand, trusted_gpu_ns, verdicts
 from framescope.core.analysis.sections.subject import Report, Subject, rounded_ms
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -45,10 +46,12 @@ def section(subject: Subject) -> Report:
     steady = subject.steady if frames else None
     counts = Counter(map(str, verdicts(steady) if steady else ()))
     work_ns = steady.split_ns[:, [Part.WORK, Part.GC]].sum(axis=1).tolist() if steady else ()
+    on_demand_ms = distribution_ms(needed_ns(steady)) if steady and are_on_demand(frames) else None
     return {
         "frames": len(capture),
         "start_up_ms": first.duration_ns / 1e6 if first else None,
         **pacing(capture, frames),
+        "on_demand_ms": on_demand_ms,
         "cpu_ms": distribution_ms(frame.work_ns for frame in frames),
         "work_ms": distribution_ms(work_ns),
         "gpu_ms": distribution_ms(gpu_ns),

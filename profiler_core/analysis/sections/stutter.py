@@ -26,7 +26,7 @@ def _cause(cause: Cause) -> Report:
 def _hitch(hitch: Hitch, causes: list[Cause]) -> Report:
     return {
         "frame": hitch.frame.number,
-        "ms": hitch.frame.duration_ns / 1e6,
+        "ms": hitch.frame.needed_ns / 1e6,
         "verdict": str(verdict(hitch.capture, hitch.frame)),
         "causes": [_cause(cause) for cause in causes],
     }
@@ -45,7 +45,7 @@ def _group(group: HitchGroup) -> Report:
 
 def section(subject: Subject) -> Report:
     hitches = hitches_of(subject.capture)
-    worst = sorted(hitches, key=lambda hitch: -hitch.frame.duration_ns)[:MAX_HITCHES]
+    worst = sorted(hitches, key=lambda hitch: -hitch.frame.needed_ns)[:MAX_HITCHES]
     worst.sort(key=lambda hitch: hitch.frame.number)
     explained = [(hitch, explain(*hitch)) for hitch in worst]
     stalls = start_up_stalls(subject.capture)

@@ -5,7 +5,7 @@ from framescope.core.analysis.answer.answer import answer
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.report import report
 from framescope.layout.conclusion import conclude
-from framescope.widgets.figures import step_rate
+from framescope.widgets.figures import felt_pace
 from harness.scripted import ScriptedGame
 
 
@@ -33,7 +33,7 @@ def test_many_presents_make_one_slow_step():
 def test_the_header_and_the_hud_give_steps():
     capture = presenting(20)
     found = answer(Breakdown(capture, capture.frames))
-    rate, _colour = step_rate(found)
+    rate, _colour = felt_pace(found)
     assert rate == "8 steps/s"
     assert conclude(found).took == "100 ms a step"
 

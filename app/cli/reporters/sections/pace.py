@@ -28,7 +28,9 @@ def full(report: Report) -> Iterator[str]:
     for key, title in (("frame", "Frame"), ("work", "CPU work"), ("gpu", "GPU")):
         if report[f"{key}_ms"]["max"] is not None:
             yield f"{title:<10}{_spread(report[f'{key}_ms'])} ms"
-    if step_ms := report["step_ms"]:
+    if on_demand_ms := report["on_demand_ms"]:
+        yield f"{'On demand':<10}{_spread(on_demand_ms)} ms, without the gaps between frames"
+    elif step_ms := report["step_ms"]:
         yield f"{'Step':<10}{_spread(step_ms)} ms, each of {report['presents_per_step']} frames"
     elif report["low_1_percent_fps"] and report["jitter_ms"] is not None:
         low, jitter = f"{report['low_1_percent_fps']:,.1f} FPS", f"{report['jitter_ms']:.2f} ms"
@@ -42,4 +44,6 @@ def brief(report: Report) -> Iterator[str]:
     if report["frames"]:
         frames = counted(report["frames"], "frame")
         hitches = counted(report["hitch_count"], "hitch", "es")
-        yield f"{frames}: {_spread(report['frame_ms'])} ms; {_verdicts(report)}; {hitches}"
+        how = " on demand" if report["on_demand_ms"] else ""
+        spread = _spread(report["on_demand_ms"] or report["frame_ms"])
+        yield f"{frames}{how}: {spread} ms; {_verdicts(report)}; {hitches}"
