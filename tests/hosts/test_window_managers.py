@@ -1,6 +1,7 @@
 """The overlay under a real window manager, and under a Wayland compositor."""
 
 import contextlib
+import importlib.util
 import shutil
 import subprocess
 import tempfile
@@ -44,11 +45,13 @@ def openbox(display, monkeypatch):
 
 
 @pytest.fixture
-def weston(display, monkeypatch):
+def weston(display, monkeypatch, request):
     """Return the environment for its clients. Each fills its one window, on the X server."""
+    scale = getattr(request, "param", 1)
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
-        nested = ["--backend=x11-backend.so", "--use-pixman", "--width=640", "--height=480"]
+        nested = ["--backend=x11-backend.so", "--use-pixman", f"--scale={scale}"]
+        nested += [f"--width={640 // scale}", f"--height={480 // scale}"]
         with running("weston", *nested, "--shell=kiosk-shell.so", "--socket=test", "--no-config"):
             wait_until(Path(folder, "test").exists)
             yield {"WAYLAND_DISPLAY": "test", "XDG_SESSION_TYPE": "wayland", "DISPLAY": ""}
@@ -99,5 +102,26 @@ def test_under_weston_the_overlay_shows_and_takes_input(weston, start):
     check_the_overlay_shows(game)
     check_input_beside_the_overlay(game)
     check_input_on_the_overlay(game)
+    game.quit()
+    assert not complaints(game.stderr)
+
+
+@pytest.mark.rare_host
+@pytest.mark.parametrize("weston", [2], indirect=True)
+def test_at_a_scale_of_2_kivys_pointer_meets_the_overlays_pixels(weston, start):
+    # Kivy's own SDL lacks Wayland, but hands its calls to any other.
+    sdl = Path(importlib.util.find_spec("sdl2dll").origin).with_name("dll") / "libSDL2-2.0.so"
+    game = start(
+        "on_kivy.py", "plain", **weston, SDL_VIDEODRIVER="wayland", SDL_DYNAMIC_API=str(sdl)
+    )
+    game.until("runtime.attachment.stage.window.surface()[:2] == ((640, 480), (320, 240))")
+    check_the_overlay_shows(game)
+    check_input_beside_the_overlay(game)
+    game.do("key", "F4")
+    game.move(*game.ask("bar('known')"))
+    game.until("(tooltip() or {}).get('title') == 'known'")
+    game.ask("take()")
+    hold(game, "mouse", 1)
+    assert game.ask("take()") == []
     game.quit()
     assert not complaints(game.stderr)
