@@ -140,13 +140,16 @@ int log_open(Log *log, uint64_t token, int32_t site, PyObject *name, int64_t now
 int log_find(const Log *log, uint64_t token);
 int log_close(Log *log, int index, int64_t now_ns);
 int log_discard(Log *log, uint64_t token);
-int log_is_plain(const Log *log);
-int64_t log_latest_ns(const Log *log);
+int span_rank(const OpenSpan *entry);
 PyObject *log_records(const Log *log);
 PyObject *log_give_records(Log *log);
+void log_empty(Log *log);
+
+/* record/log_object.c */
+int log_is_plain(const Log *log);
+int64_t log_latest_ns(const Log *log);
 PyObject *log_tags(const Log *log);
 PyObject *log_open_spans(const Log *log);
-void log_empty(Log *log);
 PyObject *Log_take_counts(Log *log, PyObject *ignored);
 PyObject *tuple_of(PyTypeObject *type, PyObject **items, int count);
 
@@ -256,6 +259,13 @@ PyObject *scope_new(Recorder *recorder, int32_t site, PyObject *name);
 PyObject *scope_on_gpu(PyObject *scope, int32_t gpu_site, PyObject *encoder);
 PyObject *wrapper_new(Recorder *recorder, PyObject *function, int32_t site, PyObject *name,
                       int kind, int binds);
+
+/* Releases the result of a call. Returns -1 if it failed. */
+static inline int discard_result(PyObject *result)
+{
+    Py_XDECREF(result);
+    return result ? 0 : -1;
+}
 
 static inline int64_t recorder_now(Recorder *recorder)
 {

@@ -138,7 +138,7 @@ static int run_taps(Closer *self, Draft *draft)
         PyObject *tap = PyTuple_GET_ITEM(taps, index), *answer = PyObject_Vectorcall(tap, args, 4, NULL);
         if (answer != Py_False) {
             PyObject *error = answer ? Py_NewRef(Py_None) : take_error();
-            status = done(PyObject_CallFunction(GET(WAKE), "ON", tap, error));
+            status = discard_result(PyObject_CallFunction(GET(WAKE), "ON", tap, error));
         }
         Py_XDECREF(answer);
     }
@@ -230,9 +230,9 @@ static int judge_and_keep(Closer *self, Draft *draft, int64_t now_ns)
     PyObject *frame = make_frame(self, draft);
     int status = -1;
     if (frame && (draft->is_hitch || draft->has_fired == Py_True))
-        status = done(PyObject_CallFunctionObjArgs(GET(KEEP), frame, draft->has_fired, NULL));
-    else if (frame && done(PyObject_CallOneArg(GET(APPEND), frame)) == 0)
-        status = done(PyObject_CallOneArg(GET(PASS_ON), frame));
+        status = discard_result(PyObject_CallFunctionObjArgs(GET(KEEP), frame, draft->has_fired, NULL));
+    else if (frame && discard_result(PyObject_CallOneArg(GET(APPEND), frame)) == 0)
+        status = discard_result(PyObject_CallOneArg(GET(PASS_ON), frame));
     Py_XDECREF(frame);
     return status;
 }
@@ -256,7 +256,7 @@ static int close_frame(Closer *self, int64_t now_ns)
     Py_DECREF(own);
     int status = PyErr_Occurred() ? -1
                  : is_plain       ? judge_and_keep(self, &draft, now_ns)
-                                  : done(PyObject_CallFunction(GET(CLOSE_ANY), "L", (long long)now_ns));
+                                  : discard_result(PyObject_CallFunction(GET(CLOSE_ANY), "L", (long long)now_ns));
     PyObject *owned[] = {states,      draft.gathered.blocks, draft.gathered.counts, draft.gathered.track,
                          draft.number, draft.start,          draft.end,             draft.of_gpu,
                          draft.columns, draft.attachments,   draft.has_fired};
@@ -273,18 +273,18 @@ int64_t closer_end_frame(PyObject *closer, int64_t ended_ns, int *is_ordinary)
     PyObject *lock = Py_NewRef(GET(LOCK));
     int64_t now_ns = 0;
     *is_ordinary = 0;
-    if (done(PyObject_CallMethodNoArgs(lock, acquire_name)) == 0) {
+    if (discard_result(PyObject_CallMethodNoArgs(lock, acquire_name)) == 0) {
         now_ns = ended_ns > NUMBER(START_NS) ? ended_ns : recorder_now(recorder);
         if (!PyErr_Occurred() && !IS(HAS_FAILED)) *is_ordinary = close_frame(self, now_ns) > 0;
         PyObject *type, *error, *traceback;
         PyErr_Fetch(&type, &error, &traceback);
-        done(PyObject_CallMethodNoArgs(lock, release_name));
+        discard_result(PyObject_CallMethodNoArgs(lock, release_name));
         if (type) PyErr_Restore(type, error, traceback);
     }
     Py_DECREF(lock);
     if (guard_leave(GET(BOUNDARY)) < 0) return -1;
     PyObject *now = PyLong_FromLongLong(now_ns);
-    int status = now ? done(PyObject_CallOneArg(GET(POLL_GPU), now)) : -1;
+    int status = now ? discard_result(PyObject_CallOneArg(GET(POLL_GPU), now)) : -1;
     Py_XDECREF(now);
     return status < 0 ? -1 : NUMBER(START_NS);
 }

@@ -46,13 +46,6 @@ static inline Slot slot_at(PyObject *owner, Py_ssize_t offset)
     return (Slot){owner, (PyObject **)((char *)owner + offset)};
 }
 
-/* Releases the result of a call. Returns -1 if it failed. */
-static inline int done(PyObject *result)
-{
-    Py_XDECREF(result);
-    return result ? 0 : -1;
-}
-
 /* gather.c */
 enum { OF_THREAD_LOG, OF_THREAD_THREAD, OF_THREAD_TRACK, OF_THREAD_CPU, OF_THREAD_NAME_FIELD, OF_THREAD_SEEN_NAME, THREAD_SLOTS };
 enum { OF_CLOCK_SOURCE, OF_CLOCK_NS_PER_CYCLE, OF_CLOCK_READ_NS, CLOCK_SLOTS };

@@ -70,7 +70,7 @@ static PyObject *HistoryWriter_append(HistoryWriter *self, PyObject *frame)
     if (PyErr_Occurred()) return NULL;
     if (PyTuple_GET_ITEM(frame, OF_FRAME_IS_HITCH) != Py_False || count > most || size > most_bytes)
         return PyObject_CallOneArg(GET(APPEND_ANY), frame);
-    if (write_summary(self, frame, count) < 0 || done(PyObject_CallOneArg(GET(PUSH), frame)) < 0) return NULL;
+    if (write_summary(self, frame, count) < 0 || discard_result(PyObject_CallOneArg(GET(PUSH), frame)) < 0) return NULL;
     if ((count < most ? count_budget(self, frame, 1) : evict_for(self, frame, &size)) < 0) return NULL;
     slot_put(self->slots[SIZE_BYTES], PyLong_FromLongLong(size));
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);

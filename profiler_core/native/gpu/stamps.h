@@ -195,12 +195,6 @@ int stamps_resolve(Stamps *self, const Taken *taken, uint64_t *ticks, int bits, 
 PyObject *Stamps_resolve(Stamps *self, PyObject *args);
 PyObject *Stamps_forget(Stamps *self, PyObject *ignored);
 
-static inline int discard_result(PyObject *result)
-{
-    Py_XDECREF(result);
-    return result ? 0 : -1;
-}
-
 static inline int is_tuple_of(PyObject *object, Py_ssize_t count)
 {
     return PyTuple_Check(object) && PyTuple_GET_SIZE(object) == count;
