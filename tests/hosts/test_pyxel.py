@@ -119,17 +119,20 @@ def test_a_loop_that_began_before_attach_has_its_idle_time(tmp_path):
 
 
 OUT_OF_REACH = """
-import pyxel, framescope as fs
+import os, signal, time, pyxel, framescope as fs
 from framescope.runtime import runtime
 del pyxel.pyxel_binding  # as on macOS, we find no SDL
 fs.attach()
 pyxel.init(64, 64, display_scale=2)
 for _ in range(3):
     pyxel.flip()
-print(len(fs.snapshot()), runtime.sender is not None)
+print(len(fs.snapshot()))
+while not runtime.sender.window_pid:
+    time.sleep(0.05)
+os.kill(runtime.sender.window_pid, signal.SIGTERM)  # it would stay, and cover later tests' games
 """
 
 
 def test_the_panels_open_in_a_second_window_where_sdl_is_out_of_reach():
     done = run([sys.executable, "-c", OUT_OF_REACH])
-    assert (done.stdout, "are in a second window" in done.stderr) == ("3 True\n", True), done.stderr
+    assert (done.stdout, "are in a second window" in done.stderr) == ("3\n", True), done.stderr
