@@ -57,8 +57,9 @@ PROGRAMS = {
     "logged": """
 log = logging.Logger("game")
 log.addHandler(logging.StreamHandler(sys.stdout))
-for n in frames():
-    for _ in range(1500): log.info("%s", n)  # <- printing
+numbers = list(range(2000))  # the handler formats them, so most samples fall in it
+for _ in frames():
+    for _ in range(100): log.info("%.9s", numbers)  # <- printing
 """,
     "presenting": """
 pygame.display.set_mode((480, 360))  # Windows presents a smaller one too quickly to matter
