@@ -1,5 +1,7 @@
 """What is particular to GLUT. The rest is in test_contract.py."""
 
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -12,7 +14,7 @@ from harness.contract import (
     covered,
 )
 from harness.desktops import desktop
-from harness.driver import complaints, framescope
+from harness.driver import complaints, framescope, run
 from harness.spans import load_events, slices
 from harness.waiting import PATIENCE_S, wait_until
 
@@ -187,3 +189,35 @@ def test_a_file_that_cannot_be_saved_shows_in_the_code_though_glut_ends_it(displ
     options = ["--overlay", "off", "--save", "out/run.fscope"]
     done = framescope("run", *options, "game.py", "glut", cwd=tmp_path)
     assert done.returncode == 2 and "cannot write" in done.stderr, done.stderr
+
+
+DETACHES = """
+import framescope as fs
+from OpenGL.GLUT import *
+fs.attach(overlay="off")
+glutInit()
+glutInitDisplayMode(GLUT_DOUBLE)
+glutSetOption(GLUT_ACTION_ON_WINDOW_CLOSE, GLUT_ACTION_GLUTMAINLOOP_RETURNS)
+for x in (0, 320):
+    glutInitWindowPosition(x, 0)
+    glutCreateWindow(b"game")
+    glutDisplayFunc(glutSwapBuffers)
+steps = iter([
+    lambda: glutWarpPointer(5, 5),
+    fs.detach,
+    lambda: glutCloseFunc(lambda: print("closed")),
+    lambda: (glutSetWindow(2), glutWarpPointer(50, 50), glutSetWindow(1)),
+    lambda: print(glutGetWindow()),
+    glutLeaveMainLoop,
+])
+def step(_):
+    glutTimerFunc(40, step, 0)
+    next(steps, int)()
+step(0)
+glutMainLoop()
+"""
+
+
+def test_after_a_detach_the_current_window_and_the_exit_code_are_the_games(display):
+    done = run([sys.executable, "-c", DETACHES])
+    assert (done.returncode, done.stdout) == (0, "1\nclosed\n"), done.stderr

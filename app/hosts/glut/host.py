@@ -4,7 +4,7 @@ import atexit
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,13 @@ from framescope.core.gpu.gl import entry_points, noted_state
 from framescope.core.notices import Boundary
 from framescope.core.recorder.call_rules import Effect, Rule
 from framescope.hosts.glut.input import OF_KEYS, OF_POINTER
-from framescope.hosts.glut.library import ACTION_EXIT, ACTION_ON_CLOSE, Glut, callable_from
+from framescope.hosts.glut.library import (
+    ACTION_EXIT,
+    ACTION_ON_CLOSE,
+    INIT_STATE,
+    Glut,
+    callable_from,
+)
 from framescope.hosts.glut.loop import Event, Loop
 from framescope.hosts.glut.single_buffer import SHAPES, SingleBufferWindow
 from framescope.hosts.glut.window import GlutWindow
@@ -23,7 +29,8 @@ from framescope.stage.stage import Stage
 
 # We need these whether or not the game has them. A wheel callback would take the wheel's events
 # from the game's mouse callback.
-_ALWAYS = (*OF_KEYS, "Mouse", "Motion", "PassiveMotion", "Entry", "Reshape", "Close")
+_OF_INPUT = (*OF_KEYS, "Mouse", "Motion", "PassiveMotion", "Entry")
+_ALWAYS = (*_OF_INPUT, "Reshape", "Close")
 _WITH_MODIFIERS = (*OF_KEYS, "Mouse", "MouseWheel")
 _SYNONYMS = {"WMClose": "Close"}
 _LEFT_ALONE = ("Timer", "MenuDestroy")
@@ -72,6 +79,7 @@ class _Host:
             hook(module, f"glut{name}", function)
         hook(module, "fgDeinitialize", self._shut_down)
         self._window()  # of a game that is already running
+        stage.patches.cleanups.append(self._drop_spare_callbacks)
         atexit.register(self._before_python_ends)  # which also keeps our callbacks alive
 
     def _hook_setter(self, name: str, setter: Any) -> None:
@@ -243,20 +251,35 @@ class _Host:
             self._release(window)
         self._doomed.pop(number, None)
         is_last = not (self._windows or self._doomed) and self._loop.is_gluts
-        ends_loop = is_last if was_doomed else not window.parent
+        # After a detach, we no longer know which windows the game destroys.
+        ends_loop = is_last if was_doomed or self._stage.is_closed else not window.parent
         exits = self._glut.Get(ACTION_ON_CLOSE) == ACTION_EXIT and not self._is_shutting_down
         if ends_loop and exits:
             self._stage.last_call(exits_with_0=True)
 
     def _before_python_ends(self) -> None:
         """freeglut closes its windows in C's exit(), when no Python is left to be called back."""
-        if self._glut.is_freeglut and os.getpid() == self._pid:
-            before = self._glut.GetWindow()
-            for number in (*self._doomed, *self._windows):
-                self._glut.SetWindow(number)
-                self._glut.CloseFunc(None)
+        for _ in self._in_each((*self._doomed, *self._windows)):
+            self._glut.CloseFunc(None)
+
+    def _drop_spare_callbacks(self) -> None:
+        """For each callback, GLUT changes its current window, which the game does not expect."""
+        if entry_points.current_context():  # else this is not GLUT's thread
+            for number in self._in_each(self._windows):
+                for name in _OF_INPUT:
+                    if not self._windows[number].theirs.get(name):
+                        getattr(self._glut, f"{name}Func")(None)
+
+    def _in_each(self, numbers: Iterable[int]) -> Iterator[int]:
+        """Make each window current in turn, if freeglut is running in this process."""
+        glut = self._glut
+        if glut.is_freeglut and os.getpid() == self._pid and glut.Get(INIT_STATE):
+            before = glut.GetWindow()
+            for number in numbers:
+                glut.SetWindow(number)
+                yield number
             if before:
-                self._glut.SetWindow(before)
+                glut.SetWindow(before)
 
     def _shut_down(self, real: Callable[[], None]) -> None:
         self._is_shutting_down = True

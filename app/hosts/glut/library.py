@@ -9,6 +9,7 @@ from framescope.patching.pointers import address
 
 # What glutGet() is asked.
 WIDTH, HEIGHT, PARENT, CURSOR, ELAPSED_TIME, ACTION_ON_CLOSE = 102, 103, 117, 122, 700, 0x01F9
+INIT_STATE = 124
 ACTION_EXIT = 0
 
 _MAY_BLOCK = ("SwapBuffers", "MainLoopEvent")  # the rest keep the GIL

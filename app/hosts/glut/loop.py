@@ -110,6 +110,7 @@ class Loop:
             return
         if self._boundary.failed or self._stage.is_closed:
             event.call()
+            self._note_games_window(event)
             return
         displayed = event.window if event.name == "Display" else None
         with self._boundary:
@@ -123,9 +124,12 @@ class Loop:
         finally:
             self._callbacks -= 1
         with self._boundary:
-            if event.name not in _KEEP_THE_WINDOW:
-                self._games_window = self._glut.GetWindow()
+            self._note_games_window(event)
             self._rest(event.name, since_ns)
+
+    def _note_games_window(self, after: Event) -> None:
+        if after.name not in _KEEP_THE_WINDOW:
+            self._games_window = self._glut.GetWindow()
 
     def _before_callback(self, displayed: GlutWindow | None) -> None:
         self.wake()
