@@ -1,12 +1,14 @@
 """Runs for long, with threads coming and going, and checks that nothing grows.
 
-Without --minutes there is no window. With it, the overlay is drawn, paused and resized.
+Without --minutes there is no window. With it, the overlay is drawn, paused and resized, and the game
+is frozen and stepped. With --window too, the panels are in the second window.
 """
 
 import argparse
 import gc
 import os
 import random
+import signal
 import sys
 import tempfile
 import threading
@@ -65,13 +67,18 @@ def sample() -> dict[str, float]:
     }
 
 
+def step_and_thaw() -> None:
+    for action in (fs.step, fs.thaw):
+        time.sleep(0.05)
+        action()
+
+
 def draw(window: Any, number: int, pick: random.Random) -> None:
     import glfw
     from OpenGL import GL
 
     assert runtime.attachment
     refresher = runtime.attachment.stage.window_overlay.load_ui()
-    assert refresher
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
     with fs.gpu_scope("pass"):
         GL.glRectf(-1, -1, 0, 0)
@@ -79,8 +86,12 @@ def draw(window: Any, number: int, pick: random.Random) -> None:
         pick.seed(1)  # each pane holds its own amount, so all samples must see the same ones
     if number % 100 == 0:
         glfw.set_window_size(window, pick.randrange(320, 700), pick.randrange(240, 500))
+    if number % 1000 == 700:
+        fs.freeze()
+        threading.Thread(target=step_and_thaw).start()
+    if refresher and number % 100 == 0:
         refresher.view.open_pane = pick.choice(["", *refresher.dashboard.panes.with_tabs()])
-    if number % 20 == 0:
+    if refresher and number % 20 == 0 and number % 1000 < 800:  # the rest are ordinary frames
         refresher.input.mouse_move((pick.uniform(0, 320), pick.uniform(0, 240)))
     glfw.swap_buffers(window)
     glfw.poll_events()
@@ -90,9 +101,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=1_000_000)
     parser.add_argument("--minutes", type=float)
+    parser.add_argument("--window", action="store_true")
     options = parser.parse_args()
     os.environ["XDG_CONFIG_HOME"] = tempfile.mkdtemp()
-    fs.attach(overlay="full" if options.minutes else "off", trace=True)
+    fs.attach(overlay="full" if options.minutes else "off", window=options.window, trace=True)
     window, pick, number, samples = None, random.Random(1), 0, []
     if options.minutes:
         from gl_window import open_window
@@ -113,6 +125,9 @@ def main() -> None:
             sep="   ",
             flush=True,
         )
+    if runtime.sender:
+        assert runtime.sender.window_pid, "the second window did not open"
+        os.kill(runtime.sender.window_pid, signal.SIGTERM)  # it would outlive us
     grown = [
         name for name, most in MOST_GROWTH.items() if samples[-1][name] - samples[2][name] > most
     ]
