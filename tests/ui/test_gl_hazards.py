@@ -287,7 +287,7 @@ for _ in range(4):
     glDrawArrays(GL_TRIANGLES, 0, 3)
     overlay.draw((400, 300))
     fs.frame()
-reds = [min(glReadPixels(200, y, 40, 1, GL_RED, GL_UNSIGNED_BYTE)) for y in (280, 1)]
+reds = [min(glReadPixels(200, y, 40, 1, GL_RED, GL_UNSIGNED_BYTE)) for y in (289, 1)]
 overlay.close()
 print(reds[0] < 100, reds[1], glGetError(), used)
 """
