@@ -49,6 +49,17 @@ def test_a_still_app_has_a_live_overlay_and_can_be_frozen_resized_and_closed(sta
     assert (game.process.wait(PATIENCE_S), complaints(game.stderr)) == (0, [])
 
 
+def test_a_key_let_go_in_a_freeze_comes_up_after_a_detach(start):
+    game = start("on_kivy.py", "plain")
+    game.do("keydown", "w")
+    freeze(game)
+    desktop.do("keyup", "w")
+    game.until("any(e[0] == 'keyup' for e in runtime.attachment.stage.window.events.held)")
+    game.ask("fs.detach()")
+    game.until("not keys")
+    game.quit()
+
+
 CALLBACKS = """
 import sys
 from functools import partial

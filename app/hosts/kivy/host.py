@@ -10,6 +10,7 @@ from framescope.core.recorder.call_rules import Effect, Rule
 from framescope.hosts.kivy.callbacks import name_callbacks
 from framescope.hosts.kivy.events import KivyEvents
 from framescope.hosts.kivy.window import KivyWindow
+from framescope.patching.patches import Patches
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.callback_spans import is_tracing
 from framescope.stage.draw_calls import ALL, UNSEEN_DRAWING
@@ -35,6 +36,7 @@ class _Host:
         patches.hook(module.WindowSDL, "flip", self._flip)
         patches.hook(module.WindowSDL, "close", self._close)
         patches.hook(storage, "poll", self._poll)
+        patches.cleanups.append(partial(self._give_back_events, storage))
         patches.hook(storage, "grab_mouse", partial(self._set_cursor, "grab"))
         patches.hook(storage, "_set_cursor_state", partial(self._set_cursor, "visible"))
         # on_draw() begins with this, and so gives the GPU's span its name.
@@ -93,6 +95,19 @@ class _Host:
         if self._stage.freezer.is_frozen:  # a game waits at the end of a frame
             self._window.ask_for_frame()
         return False
+
+    def _give_back_events(self, storage: type) -> None:
+        """After a detach, hand over the events that a freeze has held, such as a key's release."""
+        held, patches = self._events.held, Patches()
+
+        def poll(real: Callable[[Any], Any], window: Any) -> Any:
+            if held:
+                return held.popleft()
+            patches.undo()
+            return real(window)
+
+        if held:
+            patches.hook(storage, "poll", poll)
 
     def _set_cursor(self, setting: str, real: Callable[..., None], storage: Any, on: bool) -> None:
         if self._events.lent:
