@@ -1,12 +1,14 @@
 """What is particular to Qt. The contract of all hosts is in test_contract.py."""
 
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from harness.contract import check_closing_while_frozen, covered
 from harness.desktops import desktop
-from harness.driver import complaints, framescope
+from harness.driver import complaints, framescope, run
 from harness.spans import assert_tids_nest, load_events, slices
 
 pytestmark = [pytest.mark.usefixtures("display"), pytest.mark.rare_host]
@@ -143,3 +145,41 @@ def test_an_exception_a_destroyed_view_and_drawing_that_no_host_sees(tmp_path):
     assert len(slices(events, "gpu", "View (paint)")) > 15
     assert_tids_nest(events)
     assert 0.2 < covered(np.asarray(Image.open(tmp_path / "shot.png")).astype(int)) < 0.9
+
+
+# A key reaches it in a freeze, which another thread then ends by a detach.
+DETACHES = """
+import threading, time, framescope as fs
+from framescope.api import runtime
+from PySide6 import QtCore, QtGui, QtOpenGLWidgets, QtWidgets
+fs.attach()
+class View(QtOpenGLWidgets.QOpenGLWidget):
+    def paintGL(self): pass
+    def keyPressEvent(self, event):
+        QtCore.QTimer.singleShot(50, app.quit)
+        raise RuntimeError("the game's own")
+def meddle():
+    fs.freeze()
+    while not runtime.attachment.stage.is_waiting:
+        time.sleep(0.01)
+    app.postEvent(handle, QtGui.QKeyEvent(QtCore.QEvent.KeyPress, 87, QtCore.Qt.NoModifier))
+    time.sleep(0.3)
+    fs.detach()
+app = QtWidgets.QApplication([])
+view = View()
+view.resize(400, 300)
+view.show()
+handle = view.windowHandle()
+timer = QtCore.QTimer(interval=20, timeout=view.update)
+timer.start()
+threading.Thread(target=meddle).start()
+app.exec()
+"""
+
+
+def test_a_held_keys_exception_shows_and_another_thread_may_detach():
+    done = run([sys.executable, "-c", DETACHES])
+    assert done.returncode == done.stderr.count("QObject") == 0, done.stderr
+    assert done.stderr.count("RuntimeError: ") == done.stderr.count("the game's own") == 1, (
+        done.stderr
+    )

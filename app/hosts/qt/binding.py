@@ -88,6 +88,12 @@ class Binding:
 
     def soon(self, function: Callable[[], object]) -> None:
         """Call `function` from the event loop, ahead of all that is posted, and in no Boundary."""
+        self.open_postbox()
+        self._due.append(function)
+        self.app.postEvent(self._postbox, self.core.QEvent(self.events.User), _FIRST)
+
+    def open_postbox(self) -> None:
+        """Call on the application's thread. From then on, any thread may call soon()."""
         if not self._postbox:
             due = self._due
 
@@ -96,8 +102,6 @@ class Binding:
                     due.popleft()()
 
             self._postbox = Postbox()
-        self._due.append(function)
-        self.app.postEvent(self._postbox, self.core.QEvent(self.events.User), _FIRST)
 
     def forget_application(self) -> None:
         self._postbox = None

@@ -1,9 +1,10 @@
 """Keeps Qt going during a freeze, and the game's timers and input for afterwards."""
 
 import contextlib
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -105,8 +106,12 @@ class HeldEvents:
             self.is_holding = False
             self._qt.app.instance().removeEventFilter(self._filter)
         while self._later:
-            with suppress(RuntimeError):  # the receiver is gone
+            try:
                 self._later.popleft()()
+            except Exception as error:  # PySide passes on those of the game's handlers
+                is_gone = isinstance(error, RuntimeError) and "deleted" in str(error)
+                if not is_gone:  # report it as its event loop would, and go on
+                    sys.excepthook(type(error), error, error.__traceback__)
 
     def close(self) -> None:
         self._timers.close()

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from framescope.core import real_time
+from framescope.core import real_threads, real_time
 from framescope.core.recorder.protocols import Scope
 from framescope.hosts.qt.binding import Binding, replace
 from framescope.hosts.qt.cursor import QtCursor
@@ -34,6 +34,8 @@ class _Host:
     def __init__(self, stage: Stage, qt: Binding, cursor: QtCursor) -> None:
         self.stage, self.qt, self.cursor = stage, qt, cursor
         self._app = weakref.ref(qt.app.instance())  # a program may end one and begin another
+        self.thread = real_threads.get_ident()
+        qt.open_postbox()
         self._views: list[ViewFrames] = []
         self._input = QtInput(qt, stage, self._answer_input)
         self.held = HeldEvents(qt, self._input)
@@ -155,6 +157,7 @@ class _Host:
             self.qt.forget_application()
             return
         self._timer.stop()
+        self.cursor.lend(False)
         self._sleep.close()
         self.held.close()
         for disconnect in self._disconnects:
@@ -199,9 +202,13 @@ class _Finder:
         self._host.follow(kind, view)
 
     def _close(self) -> None:
+        host = self._host if os.getpid() == self._pid else None
+        if host and host.has_application and host.thread != real_threads.get_ident():
+            self._qt.soon(self._close)  # Qt's timers and filters belong to their thread
+            return
         atexit.unregister(self._close)
-        if self._host and os.getpid() == self._pid:
-            self._qt.call(self._host.close)
+        if host:
+            self._qt.call(host.close)
         self._qt.is_closed = True
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from framescope.core import real_threads
 from framescope.core.gpu.gl import noted_state
 from framescope.core.gpu.gl.entry_points import Gl, current_context
 from framescope.core.notices import UnsupportedError
@@ -36,6 +37,7 @@ class Application(Protocol):
 class QtWindow(GameWindow):
     def __init__(self, application: Application, view: Any) -> None:
         self._application, self._qt, self._view = application, application.qt, weakref.ref(view)
+        self._thread = real_threads.get_ident()
         self.context = 0  # its handle, from the first paint until it is hidden
         self.paint_method = ""  # the one after which we draw
         self.is_presenting_again = False
@@ -57,7 +59,9 @@ class QtWindow(GameWindow):
             return False
 
     def exists(self) -> bool:
-        return bool(self.context) and self.is_alive and self.view.isValid()
+        """To another thread it does not: Qt would abort if that made its context current."""
+        is_reachable = bool(self.context) and real_threads.get_ident() == self._thread
+        return is_reachable and self.is_alive and self.view.isValid()
 
     @abstractmethod
     def top_level(self) -> Any:
