@@ -1,7 +1,7 @@
 """Runs for long, with threads coming and going, and checks that nothing grows.
 
-Without --minutes there is no window. With it, the overlay is drawn, paused and resized, and the game
-is frozen and stepped. With --window too, the panels are in the second window.
+Without --minutes there is no window. With it, the overlay is drawn, paused and resized, and the
+game is frozen and stepped. With --window too, the panels are in the second window.
 """
 
 import argparse
