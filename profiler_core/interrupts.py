@@ -2,7 +2,8 @@
 
 Python runs a handler between any two instructions. One that raised halfway through the overlay
 would leave GL and ImGui half changed, and in a callback from C its exception would be lost. So a
-handler runs on time, and its exception waits until our part is over.
+handler runs on time, and its exception waits until our part is over. For a signal that asks the
+game to end, the handler itself waits: it may destroy the window in which we are drawing.
 """
 
 import functools
@@ -21,6 +22,12 @@ _RETRY_S = 0.001
 
 _signal = sys.modules["_signal"]
 _get_handler = _signal.getsignal  # not the patched one, which hides each Relay
+
+ENDING_SIGNALS: frozenset[int] = frozenset(
+    getattr(_signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    if hasattr(_signal, name)
+)
 
 
 class _Inside(real_threads.Local):
@@ -73,9 +80,10 @@ def when_outside(action: Callable[[], object]) -> None:
 
 
 def release() -> None:
-    """Raise or do what has waited longest, if this is a safe place."""
+    """Do what has waited, up to the first that raises, if this is a safe place."""
     if not inside.depth and real_threads.is_main() and not _would_be_lost(sys._getframe()):
-        _release_oldest()
+        while waiting:
+            _release_oldest()
 
 
 def _release_oldest() -> None:
@@ -90,6 +98,10 @@ def _raise(errors: list[BaseException]) -> None:
     raise errors.pop()  # out of the list, or the exception would hold itself through this frame
 
 
+def _handle_late(handler: Callable[[int, FrameType | None], object], number: int) -> None:
+    handler(number, sys._getframe())
+
+
 class Relay:
     """Stands in for one of the game's signal handlers."""
 
@@ -102,13 +114,19 @@ class Relay:
             self._is_reminded = False
             self._try_again(number, frame)
             return
+        is_games = self.handler is not _signal.default_int_handler
+        if inside.depth and is_games and number in ENDING_SIGNALS:
+            self._put_off(functools.partial(_handle_late, self.handler, number), number, frame)
+            return
         try:
             self.handler(number, frame)
         except BaseException as error:
             if not (inside.depth or _would_be_lost(frame)):
                 raise
-            action = functools.partial(_raise, [error])
-            waiting.append(_Waiting(action, real_time.monotonic(), self._remind(number, frame)))
+            self._put_off(functools.partial(_raise, [error]), number, frame)
+
+    def _put_off(self, action: Callable[[], object], number: int, frame: FrameType | None) -> None:
+        waiting.append(_Waiting(action, real_time.monotonic(), self._remind(number, frame)))
 
     def _try_again(self, number: int, frame: FrameType | None) -> None:
         if not waiting:
@@ -153,7 +171,7 @@ def _callers(frame: FrameType | None) -> list[FrameType]:
 
 def is_from_a_handler(error: BaseException) -> bool:
     """Return whether a signal handler raised `error`, with or without a Relay in front of it."""
-    handlers = [Relay.__call__, _raise, *map(_get_handler, range(1, _signal.NSIG))]
+    handlers = [Relay.__call__, _raise, _handle_late, *map(_get_handler, range(1, _signal.NSIG))]
     codes = {_code_of(handler) for handler in handlers if callable(handler)}
     traceback = error.__traceback__
     while traceback and traceback.tb_frame.f_code not in codes:

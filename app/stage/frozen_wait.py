@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from types import FrameType
-from typing import Any
 
-from framescope.core import real_threads, real_time
+from framescope.core import interrupts, real_threads, real_time
 from framescope.core.live.profiler import Profiler
 from framescope.core.notices import Boundary
 from framescope.patching import game_clocks
@@ -18,7 +17,6 @@ from framescope.stage.window_overlay import WindowOverlay
 
 TURN_S = 1 / 120
 DISCARD_PERIOD_S = 0.25  # what other threads record meanwhile must not fill their logs
-_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 _signal = sys.modules["_signal"]
 
@@ -108,9 +106,8 @@ def thawing_at_signals(freezer: Freezer) -> Iterator[None]:
 
     with ExitStack() as undo:
         undo.callback(run_handlers)
-        for name in _ENDING_SIGNALS if real_threads.is_main() else ():
-            number = getattr(_signal, name, 0)
-            handler: Any = number and _signal.getsignal(number)
+        for number in interrupts.ENDING_SIGNALS if real_threads.is_main() else ():
+            handler = _signal.getsignal(number)
             if callable(handler) and handler is not _signal.default_int_handler:
                 _signal.signal(number, ours := partial(handle, handler))
                 undo.callback(put_back, number, ours, handler)

@@ -56,6 +56,26 @@ def test_the_exception_waits_for_the_outermost_boundary(relayed):
     assert steps == ["inner", "outer"] and not (outer.failed or inner.failed)
 
 
+def test_a_handler_that_may_close_the_window_waits_and_any_other_runs_on_time(relayed):
+    steps, numbers = [], (signal.SIGTERM, signal.SIGINT, signal.SIGFPE)
+
+    def note(number, _):
+        steps.append(number)
+        if number == signal.SIGFPE:
+            raise TimeoutError
+
+    before = {number: signal.signal(number, note) for number in numbers}
+    try:
+        with pytest.raises(TimeoutError), Boundary("a part"):
+            for number in numbers:
+                signal.raise_signal(number)
+            steps.append("our part")
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    assert steps == [signal.SIGFPE, "our part", signal.SIGTERM, signal.SIGINT]
+
+
 def test_it_does_not_wait_for_a_part_that_hangs(relayed, monkeypatch):
     monkeypatch.setattr(interrupts, "PATIENCE_S", 0.05)
     boundary, until_s = Boundary("a hang"), time.monotonic() + 30
