@@ -158,7 +158,8 @@ class FrameCloser:
 
     def forget_pace(self) -> None:
         """Judge the coming frames as those of a game that has just started."""
-        self._detector, self._idle_detector = detect.Detector(), detect.Detector()
+        self._detector.forget()  # not a new one: C is bound to this one
+        self._idle_detector.forget()
 
     def discard_until(self, now_ns: int) -> None:
         """Drop what the frame being recorded has so far, and begin it again under its number."""

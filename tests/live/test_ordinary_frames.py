@@ -114,6 +114,19 @@ def test_an_ordinary_frame_runs_no_python_even_beside_another_thread(clock):
     assert len(profiler.threads.states) == 1
 
 
+def test_a_game_that_starts_afresh_is_judged_by_its_own_pace(profiler, clock):
+    def play(*durations_ms):
+        for duration_ms in durations_ms:
+            clock.advance(duration_ms)
+            profiler.end_frame()
+
+    play(*[100] * 40)
+    profiler.start_afresh()
+    play(1, 300, *[10] * 6, 60)
+    assert [frame.number for frame in profiler.history.frames if frame.is_hitch] == [8]
+    assert profiler.typical_frame_ns == 10_000_000
+
+
 class Noting:
     def __init__(self, due=lambda draft: None):
         self.frames, self._due = [], due

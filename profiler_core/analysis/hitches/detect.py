@@ -28,6 +28,10 @@ class Detector:
         self._ring = bytearray(8 * NEIGHBOURS)
         self._recent_ns = memoryview(self._ring).cast("q")
 
+    def forget(self) -> None:
+        """Forget the frames so far."""
+        self.typical_ns = self._seen = 0
+
     def is_hitch(self, duration_ns: int, budget_ns: int) -> bool:
         """Give it every frame in turn."""
         self._seen += 1
