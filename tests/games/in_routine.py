@@ -86,6 +86,21 @@ found["overlay lives"] = not runtime.attachment.stage.window_overlay.boundary.fa
 
 routine.boundary.failed = False
 settle()
+display_window, other = routine.window, pygame.Window(size=(320, 240))
+other.get_surface()
+while routine.window is display_window or not routine.is_open:
+    frame(other.flip)
+for _ in range(3):
+    frame()
+found["back in the display"] = runtime.attachment.stage.window is display_window
+other.destroy()
+
+settle()
+pygame.event.post(pygame.event.Event(pygame.WINDOWSIZECHANGED))
+pygame.event.clear()
+found["sees a cleared resize"] = not routine.is_open
+
+settle()
 pygame.display.quit()
 try:
     pygame.display.flip()

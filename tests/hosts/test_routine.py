@@ -26,6 +26,8 @@ def test_a_pygame_game_in_and_out_of_its_routine():
         "paused": True,
         "with a fault": 3,
         "overlay lives": True,
+        "back in the display": True,
+        "sees a cleared resize": True,
         "game's error": True,
     }
     assert done.stderr.count("the game goes on") == 1 and "ZeroDivisionError" in done.stderr

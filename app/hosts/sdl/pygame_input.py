@@ -49,6 +49,7 @@ class PygameInput:
         event, mouse, key, hook = pygame.event, pygame.mouse, pygame.key, stage.patches.hook
         self._real_mouse, self._real_keys = dict(vars(mouse)), key.get_pressed
         self._real_pump, self._is_blocked = event.pump, event.get_blocked
+        self._real_peek = event.peek
 
         habits = Habit.READS_EVENTS | Habit.READS_ALL_EVENTS
         stage.quick_hooks.look(event, "get", self._get, self._got, habits)
@@ -171,6 +172,9 @@ class PygameInput:
     ) -> Any:
         if pump:
             self._real_pump()
+        routine = self._stage.routine
+        if routine.is_open and routine.is_quiet and self._real_peek(self._resized, False):
+            routine.close()  # the event may leave the queue here, and never reach _takes()
         self._ask(self._sift)
         result = real(eventtype, False, *args, **keywords)
         self._unread.recount()

@@ -27,7 +27,8 @@ static PyObject *call_present(PyObject *callable, PyObject *const *args, size_t 
     int64_t since_ns = recorder_now((Recorder *)GET(RECORDER));
     int may_repeat = is_usual(hook, count, keywords);
     PyObject *argument = may_repeat && hook->arguments ? args[0] : NULL;
-    if (may_repeat && self->last_hook == hook && self->last_argument == argument && IS(IS_DIRECT) && presenter_serves(self))
+    int is_same = self->last_hook == hook && self->last_argument == argument && self->last_window == GET(WINDOW);
+    if (may_repeat && is_same && IS(IS_DIRECT) && presenter_serves(self))
         return presenter_present(self, hook->shortcut.function, args, count, since_ns);
 
     int64_t number = NUMBER(FRAME_NUMBER);
@@ -36,6 +37,7 @@ static PyObject *call_present(PyObject *callable, PyObject *const *args, size_t 
     if (result && may_repeat && IS(IS_OPEN) && NUMBER(FRAME_NUMBER) == number + 1) {
         self->last_hook = hook;
         Py_XSETREF(self->last_argument, Py_XNewRef(argument));
+        Py_XSETREF(self->last_window, Py_NewRef(GET(WINDOW)));
     }
     return result;
 }

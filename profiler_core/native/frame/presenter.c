@@ -144,6 +144,7 @@ static PyObject *Presenter_new(PyTypeObject *type, PyObject *args, PyObject *Py_
 static int Presenter_traverse(Presenter *self, visitproc visit, void *arg)
 {
     Py_VISIT(self->last_argument);
+    Py_VISIT(self->last_window);
     return slots_traverse(self->slots, PRESENTER_SLOT_COUNT, visit, arg);
 }
 
@@ -152,6 +153,7 @@ static void Presenter_dealloc(Presenter *self)
     PyObject_GC_UnTrack(self);
     slots_release(self->slots, PRESENTER_SLOT_COUNT);
     Py_XDECREF(self->last_argument);
+    Py_XDECREF(self->last_window);
     Py_TYPE(self)->tp_free(self);
 }
 

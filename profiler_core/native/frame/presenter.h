@@ -48,9 +48,10 @@ enum { PRESENTER_SLOTS(SLOT_NAME) PRESENTER_SLOT_COUNT };
 typedef struct {
     PyObject_HEAD
     Slot slots[PRESENTER_SLOT_COUNT];
-    /* The call that ended the last frame: its hook, which is only for comparing, and its argument or NULL. */
+    /* The last call that ended a frame: its hook, which is only for comparing, its argument or NULL, and
+     * its window. The routine may since have moved to a window that has another hook. */
     const void *last_hook;
-    PyObject *last_argument;
+    PyObject *last_argument, *last_window;
 } Presenter;
 
 #define GET(name) slot_get(self->slots[name])
