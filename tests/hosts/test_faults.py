@@ -2,25 +2,30 @@
 
 import pytest
 
-from harness.contract import BESIDE, ON_OVERLAY, check_the_overlay_shows, covered, hold
+from harness.contract import BESIDE, ON_OVERLAY, SOFTWARE, check_the_overlay_shows, covered, hold
 from harness.driver import complaints
 
 FAULTS = {
     "widget": "widgets.tracks.paint",
-    "renderer": "renderers.sdl.renderer.SdlRenderer._take",
+    "SDL renderer": "renderers.sdl.renderer.SdlRenderer._take",
+    "rasteriser": "renderers.sdl.raster.RasterRenderer.prepare",
     "GL renderer": "renderers.gl.renderer.GlRenderer.render",
     "input": "view.input_router.InputRouter.mouse_move",
     "present hook": "hosts.sdl.open_windows.SdlWindows.get",
     "hook, after its call": "stage.stage.Stage.end_frame",
     "event hook": "hosts.sdl.open_windows.SdlWindows.events_read",
 }
+DRAWING = {
+    "SDL renderer": ["renderer"],
+    "rasteriser": ["surface", SOFTWARE],
+    "GL renderer": ["gl"],
+    "present hook": ["window"],
+}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault(start, fault):
-    game = start(
-        "on_pygame.py", {"GL renderer": "gl", "present hook": "window"}.get(fault, "surface")
-    )
+    game = start("on_pygame.py", *DRAWING.get(fault, ["surface"]))
     check_the_overlay_shows(game)
     game.ask(f"sabotage('framescope.{FAULTS[fault]}')")
     game.move(*BESIDE)
