@@ -110,6 +110,38 @@ def test_several_windows_make_one_frame_and_the_overlay_moves_on(tmp_path, uses_
     assert len(slices(load_events(tmp_path / "run.json"), "overlay", "overlay")) == 30
 
 
+STALE_SURFACE = """
+import sdl2, framescope as fs
+from framescope.runtime import runtime
+sdl2.SDL_Init(sdl2.SDL_INIT_VIDEO)
+window = sdl2.SDL_CreateWindow(b"", 0, 0, 640, 480, sdl2.SDL_WINDOW_RESIZABLE)
+refresher = lambda: runtime.attachment.stage.window_overlay.refresher
+
+def play(frames):
+    for _ in range(frames):
+        sdl2.SDL_PumpEvents()
+        sdl2.SDL_FillRect(surface, None, 0x336699)
+        status = sdl2.SDL_UpdateWindowSurface(window)
+    return status, surface.contents.w
+
+for width in (700, 800):
+    surface = sdl2.SDL_GetWindowSurface(window)
+    print(*play(20), bool(refresher().input.areas))
+    sdl2.SDL_SetWindowSize(window, width, 500)
+    print(*play(14))
+fs.detach()
+print(*play(1))
+"""
+
+
+@pytest.mark.parametrize("hints", [[], [SOFTWARE]], ids=["usual", "software"])
+def test_a_game_keeps_its_old_surface_until_it_asks_for_the_new_one(tmp_path, hints):
+    (tmp_path / "game.py").write_text(STALE_SURFACE)
+    done = framescope("run", "game.py", cwd=tmp_path, **dict(hint.split("=") for hint in hints))
+    assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
+    assert done.stdout.splitlines() == ["0 640 True", "-1 640", "0 700 True", "-1 700", "-1 700"]
+
+
 REOPENED = """
 import glfw, framescope as fs
 from OpenGL import GL

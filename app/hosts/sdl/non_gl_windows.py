@@ -29,7 +29,11 @@ class NonGlWindow(SdlWindow):
         super().__init__(sdl, handle, game_input)
         self.is_accelerated = bool(self.renderer) and not sdl.is_software(self.renderer)
         self.needs_preparing = bool(self.renderer)
-        self._cover = SurfaceCover(sdl, handle)
+        self._cover = SurfaceCover(sdl, handle, self.is_stale)
+
+    def is_stale(self) -> bool:
+        """Return whether asking for the window's surface would free one that the game holds."""
+        return False
 
     def current(self) -> AbstractContextManager[object]:  # type: ignore[override]
         return nullcontext()  # SDL sees to its renderer's context
@@ -41,6 +45,8 @@ class NonGlWindow(SdlWindow):
         return self.sdl.checked(self.sdl.GetWindowSurface(self.handle))
 
     def pixel_size(self) -> tuple[int, int]:
+        if self.is_stale():
+            return 0, 0
         if self.is_accelerated:
             return self.sdl.pair(self.sdl.GetRendererOutputSize, self.renderer)
         head = SdlSurface.from_address(self._window_surface())
@@ -120,13 +126,17 @@ class SurfaceWindow(NonGlWindow):
         return self.scaled_pixels() if self.scaled_pixels else super()._pixels()
 
     def picture_size(self) -> tuple[int, int]:
-        return self._pixels().size
+        return (0, 0) if self.is_stale() else self._pixels().size
 
     def make_thumbnailer(self, presenting: Presenting) -> Thumbnailer:
         return SurfaceThumbnailer(self._pixels)
 
     def prepare(self) -> None:
-        if not self._is_ours and (self.is_accelerated or self.scaled_pixels):
+        if (
+            not self._is_ours
+            and (self.is_accelerated or self.scaled_pixels)
+            and not self.is_stale()
+        ):
             self.time_upload(self._upload)
             self._is_ours = True
 

@@ -85,7 +85,7 @@ class SdlWindows:
         since_ns: int = 0,
     ) -> Any:
         stage = self._stage
-        if type(window) is SurfaceWindow:
+        if isinstance(window, SurfaceWindow):
             window.dirty = dirty
         if dirty is not None:
             self._routine.habits |= Habit.PRESENTS_IN_PARTS

@@ -13,6 +13,13 @@ from framescope.stage.sdl.window import SdlWindow
 from framescope.stage.stage import Stage
 
 
+class _SurfaceWindow(SurfaceWindow):
+    """After a resize, the game may draw on its old surface until it asks for the new one."""
+
+    def is_stale(self) -> bool:
+        return not self.sdl.has_valid_surface(self.handle)
+
+
 class _Host:
     def __init__(self, stage: Stage, sdl2: Any) -> None:
         self._sdl = Sdl(sdl2.dll.dll._dll)
@@ -48,7 +55,7 @@ class _Host:
         if rects:
             boxes = (Rect * max(0, rects[1])).from_address(address(rects[0]))
             dirty = [tuple(box) for box in boxes]
-        ours = self._windows.get(handle, SurfaceWindow)
+        ours = self._windows.get(handle, _SurfaceWindow)
         return self._windows.present(ours, "update", partial(real, window, *rects), dirty) or 0
 
     def _render_present(self, real: Callable[..., Any], renderer: Any) -> Any:

@@ -18,11 +18,13 @@ _Box: TypeAlias = tuple[int, int, int, int]  # x, y, width, height
 class SurfaceCover:
     """C does it where it can. Otherwise SDL draws and blits, and we keep the rows under that."""
 
-    def __init__(self, sdl: Sdl, window: int) -> None:
-        self._sdl, self._window = sdl, window
+    def __init__(self, sdl: Sdl, window: int, is_stale: Callable[[], bool]) -> None:
+        """While `is_stale()`, the surface may not be asked for."""
+        self._sdl, self._window, self._is_stale = sdl, window, is_stale
         self._native = native.Cover(sdl.address_of("GetWindowSurface"), window) if native else None
         self._undo: Callable[[], object] | None = None
         self._blitted_rows = self._touched_rows = range(0)
+        self._blitted_width = 0
 
     def _surface(self) -> int:
         return self._sdl.checked(self._sdl.GetWindowSurface(self._window))
@@ -36,7 +38,9 @@ class SurfaceCover:
             from framescope.renderers.sdl.software import SdlSoftwareRenderer
 
         if self._native and self._has_usual_pixels():
-            return RasterRenderer(self._native, self._has_usual_pixels)
+            return RasterRenderer(
+                self._native, lambda: self._is_stale() or self._has_usual_pixels()
+            )
         return SdlSoftwareRenderer(self._sdl, self._blit)
 
     def _blit(self, overlay: int, box: _Box) -> None:
@@ -48,6 +52,7 @@ class SurfaceCover:
         # The plain blend multiplies by alpha again, which on these panels differs by a shade.
         self._sdl.LowerBlit(overlay, Rect(*box), surface, Rect(*box))  # ignores the game's clip
         now = self._blitted_rows = range(top, top + height)
+        self._blitted_width = head.width
         before = self._touched_rows or now
         self._touched_rows = range(min(now.start, before.start), max(now.stop, before.stop))
 
@@ -63,5 +68,5 @@ class SurfaceCover:
         """Return a box around where the overlay has been since the last call, or is now."""
         if rows := self._touched_rows:
             self._touched_rows = self._blitted_rows if self._undo else range(0)
-            return 0, rows.start, SdlSurface.from_address(self._surface()).width, len(rows)
+            return 0, rows.start, self._blitted_width, len(rows)
         return self._native.take_touched() if self._native else None

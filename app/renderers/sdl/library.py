@@ -1,6 +1,7 @@
 """Raw entry points of the SDL 2 that the game loaded."""
 
 import ctypes
+import functools
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_float, c_int, c_uint8, c_uint32, c_void_p
 from typing import Any, NamedTuple
@@ -155,6 +156,15 @@ class Sdl:
         if not pointer:
             raise UnsupportedError(f"SDL says: {self.GetError().decode(errors='replace')}")
         return pointer
+
+    @functools.cached_property
+    def _update_with_gil(self) -> Callable[..., Any]:
+        name = "UpdateWindowSurfaceRects"
+        return ctypes.PYFUNCTYPE(*_SIGNATURES[name])(self.address_of(name))
+
+    def has_valid_surface(self, window: int) -> bool:
+        """SDL tells only by refusing a present. One of no rectangles shows nothing."""
+        return not self._update_with_gil(window, Rect(), 0)
 
     def driver_of(self, renderer: int) -> bytes:
         self.GetRendererInfo(renderer, ctypes.byref(info := _RendererInfo()))
