@@ -62,13 +62,10 @@ class _Entry(NamedTuple):
 
 def _frame_entries(*captures: Capture) -> list[_Entry]:
     old, new = (pacing(capture, steady_frames(capture)) for capture in captures)
-    times_ms = [
-        *(
-            (f"Frame time, {n}", old["frame_ms"][n], new["frame_ms"][n])
-            for n in ("p50", "p99", "max")
-        ),
-        ("Jitter", old["jitter_ms"], new["jitter_ms"]),
-    ]
+    old_ms, new_ms = (side["on_demand_ms"] or side["frame_ms"] for side in (old, new))
+    times_ms = [(f"Frame time, {n}", old_ms[n], new_ms[n]) for n in ("p50", "p99", "max")]
+    if not (old["on_demand_ms"] or new["on_demand_ms"]):
+        times_ms.append(("Jitter", old["jitter_ms"], new["jitter_ms"]))
     rows = [(name, *_figures(1e6 * a, 1e6 * b)) for name, a, b in times_ms if a and b]
     return [_Entry(Line(cells, theme.ACCENT)) for cells in rows]
 

@@ -54,7 +54,7 @@ def breaches(report: Report, limits: list[Limit], names: Table | None = None) ->
         named = [each for each in named if not each["warning"]]
         found = [each[f"{figure}_ms"] for each in named]
         if scope is None:
-            found = [report["frame_ms"][figure]]
+            found = [(report["on_demand_ms"] or report["frame_ms"])[figure]]
             if figure == "max":  # some may be older than the history
                 found += [hitch["ms"] for hitch in report["hitches"]]
         elif not found:

@@ -147,8 +147,9 @@ class RunningGame:
 
 def complaints(stderr):
     """Our lines, less those that any run has."""
-    summary = r"[\d,.]+ FPS, |No frames: |[\d,]+ frames?: |  "  # its details are indented
-    summary += r"|What to change:|Draws on demand, |Only start-up |[\d,]+ frames? on demand: "
+    summary = r"[\d,.]+ FPS, |No frames: |  "  # its details are indented
+    summary += r"|[\d,]+ frames?( without their gaps)?: "
+    summary += r"|What to change:|Draws on demand, |Only start-up "
     usual = rf"framescope: (saved |GPU times are wrong on llvmpipe|this window is too|{summary})"
     stderr = re.sub(r".*\[framescope +\]", "framescope:", stderr)  # as Kivy's log shows a notice
     return [

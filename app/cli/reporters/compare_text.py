@@ -16,10 +16,13 @@ def _frames(data: Report) -> Iterator[str]:
     for title in ("before", "after"):
         side = data[title]
         low_fps, jitter_ms = side["low_1_percent_fps"], side["jitter_ms"]
+        if side["on_demand_ms"]:  # those two are of its gaps
+            low_fps = jitter_ms = None
+        times_ms = side["on_demand_ms"] or side["frame_ms"]
         rows.append(
             [
                 *(title, f"{side['frames']:,}"),
-                *(f"{side['frame_ms'][name]:.2f}" for name in names),
+                *(f"{times_ms[name]:.2f}" for name in names),
                 "" if jitter_ms is None else f"{jitter_ms:.2f}",
                 "" if low_fps is None else f"{low_fps:,.1f} FPS",
             ]
@@ -28,6 +31,8 @@ def _frames(data: Report) -> Iterator[str]:
     for title in ("before", "after"):
         if (presents := data[title]["presents_per_step"]) > 1:
             yield f"The run {title} presents {presents} times a step. Below, that is one frame."
+    if data["before"]["on_demand_ms"] or data["after"]["on_demand_ms"]:
+        yield "Frames that were drawn on demand count without the gaps before them."
     yield f"\nFrame time: {FRAME_VERDICTS[data['frame_verdict']]}"
     for name in ASPECTS:
         yield f"  {name.capitalize():<9}{data[name]['verdict']:<8}{data[name]['text']}"

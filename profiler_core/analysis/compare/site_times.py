@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from framescope.core.analysis.calls import statistics
+from framescope.core.analysis.compare.gaps import without_gaps
 from framescope.core.analysis.compare.series import STRETCHES, totals, turns_of
 from framescope.core.analysis.compare.site_keys import Key, KeyOf
 from framescope.core.analysis.frames.frame_table import Floats, Ints
-from framescope.core.analysis.pace.verdict import trusted_gpu_ns
+from framescope.core.analysis.pace.verdict import are_on_demand, trusted_gpu_ns
 from framescope.core.analysis.spans.nesting import NO_PARENT, nestings
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -57,12 +58,15 @@ class SiteTimes:
         Without `by_frame`, the whole capture counts as one.
         """
         turns = turns_of(capture) if by_frame else []
-        self.every_frame_ns = totals(turns, lambda frame: frame.duration_ns)
-        turns = turns[:: -(-len(turns) // MAX_FRAMES)] if turns else []
+        self.is_on_demand = are_on_demand([turn[-1] for turn in turns])
+        awake = [without_gaps(capture, turn) for turn in turns]
+        self.every_frame_ns = totals(awake, lambda frame: frame.duration_ns)
+        stride = max(1, -(-len(turns) // MAX_FRAMES))
+        turns, awake = turns[::stride], awake[::stride]
         groups: list[Sequence[Frame]] = turns or [capture.all_frames]
-        self.frame_ns = totals(turns, lambda frame: frame.duration_ns)
-        self.work_ns = totals(turns, lambda frame: frame.work_ns)
-        self.blocked_ns = totals(turns, lambda frame: frame.blocked_ns)
+        self.frame_ns = totals(awake, lambda frame: frame.duration_ns)
+        self.work_ns = totals(awake, lambda frame: frame.work_ns)
+        self.blocked_ns = totals(awake, lambda frame: frame.blocked_ns)
         timed = [turn for turn in turns if all(map(trusted_gpu_ns, turn))]
         self.gpu_ns = totals(timed, lambda frame: frame.gpu_busy_ns)  # of the frames that have it
         self.sites: dict[Key, Site] = {}
@@ -73,7 +77,7 @@ class SiteTimes:
             keys[number] = key(site)
             is_sleep = site.kind == Kind.WAIT and site.name == "time.sleep"
             is_folded[number] = site.kind == Kind.LIBRARY or is_sleep or keys[number] in folded
-        for column, group in enumerate(groups):
+        for column, group in enumerate(awake or groups):
             for nesting in nestings(group).values() if group else ():
                 owner = nesting.site.copy()
                 for level in nesting.levels:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from framescope.core.analysis.compare.aspect import Aspect
+from framescope.core.analysis.compare.gaps import without_gaps
 from framescope.core.analysis.compare.series import totals, turns_of
 from framescope.core.analysis.frames.frame_table import Floats
 from framescope.core.analysis.hitches.detect import MAX_KEPT, START_UP_FRAMES, hitches_of
@@ -55,7 +56,8 @@ def _excess(values: Floats, usual: float) -> Floats:
 
 
 def _stalls_of(capture: Capture) -> _Stalls:
-    turns = [turn for turn in turns_of(capture) if turn[-1].number >= START_UP_FRAMES]
+    whole = turns_of(capture)
+    turns = [without_gaps(capture, turn) for turn in whole if turn[-1].number >= START_UP_FRAMES]
     figures = _games_ns, _running_ns, lambda frame: frame.work_ns
     frames_ns, running_ns, work_ns = (totals(turns, figure) for figure in figures)
     typical_ns, usual_running_ns = float(np.median(frames_ns)), float(np.median(running_ns))
@@ -71,15 +73,15 @@ def _stalls_of(capture: Capture) -> _Stalls:
     )
     hitches, count = [hitch.frame for hitch in hitches_of(capture)], len(turns)
     first, last = capture.frames[0].number, capture.frames[-1].number
-    if older := [frame for frame in hitches if frame.number < first]:
-        late += [_games_ns(frame) - typical_ns for frame in older]
-        on_cpu += [_running_ns(frame) - usual_running_ns for frame in older]
+    if older := [without_gaps(capture, [frame]) for frame in hitches if frame.number < first]:
+        late += list(totals(older, _games_ns) - typical_ns)
+        on_cpu += list(totals(older, _running_ns) - usual_running_ns)
         share = (last + 1) / len(capture)  # of the run to the history
         if len(hitches) >= MAX_KEPT:  # the rest were lost, so go by the history's rate
             share = min(share, len(hitches) / max(1, len(hitches) - len(older)))
         count = round(count * share)
-    whole_ns = totals(turns_of(capture), lambda frame: frame.duration_ns)
-    worst_ns = max([whole_ns.max(), *(frame.duration_ns for frame in hitches)])
+    whole_ns = totals(whole, lambda frame: frame.needed_ns)
+    worst_ns = max([whole_ns.max(), *(frame.needed_ns for frame in hitches)])
     return _Stalls(
         np.sort(late)[::-1], np.sort(on_cpu)[::-1], count, typical_ns, len(hitches), worst_ns
     )
@@ -120,7 +122,7 @@ def _is_worse(one: _Stalls, other: _Stalls, is_busy: bool) -> bool:
 
 def _main_cause(capture: Capture, when: str) -> str:
     """Return a clause that names the costliest cause of the capture's worst hitches, or ""."""
-    worst = sorted(hitches_of(capture), key=lambda hitch: -hitch.frame.duration_ns)[:MAX_KEPT]
+    worst = sorted(hitches_of(capture), key=lambda hitch: -hitch.frame.needed_ns)[:MAX_KEPT]
     for group in grouped([(hitch, explain(*hitch)) for hitch in worst])[:1]:
         cause = group.cause
         place = f" at {short_place(cause.file, cause.line)}" if cause.file else ""

@@ -108,6 +108,8 @@ def _jitter(old_frames_ns: Floats, new_frames_ns: Floats, judge: Judge) -> Aspec
 
 def pacing(old: SiteTimes, new: SiteTimes, judge: Judge, changes: list[Change]) -> Aspect:
     """Return the verdict on the length of a typical frame, and on how much it wavers."""
+    if old.is_on_demand or new.is_on_demand:
+        return Aspect("unknown", "", "a program that draws on demand has no pace of its own")
     shift, is_real = series.shift_of(logs_of(old.frame_ns), logs_of(new.frame_ns))
     is_explained = any(
         change.is_real and (change.verdict in ("slower", "new")) == (shift > 0)

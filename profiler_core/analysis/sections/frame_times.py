@@ -9,9 +9,10 @@ from framescope.core.analysis.answer.answer import needed_ns
 from framescope.core.analysis.calls.statistics import percentile
 from framescope.core.analysis.frames import smoothness
 from framescope.core.analysis.hitches.steady import start_up, steady_frames
+from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.pace.steps import steps_of
-from framescope.core.analysis.pace.verdict import are_on_demand, trusted_gpu_ns, verdicts
+from framescope.core.analysis.pace.verdict import trusted_gpu_ns, verdicts
 from framescope.core.analysis.sections.subject import Report, Subject, rounded_ms
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
@@ -28,14 +29,17 @@ def distribution_ms(times_ns: Iterable[int]) -> dict[str, float | None]:
 
 def pacing(capture: Capture, frames: Sequence[Frame]) -> Report:
     """Return the keys that say how often, and how evenly, `frames` came."""
+    has_gaps = any(frame.is_on_demand for frame in frames)
     low_fps, jitter_ns = smoothness.low_1_percent_fps(frames), smoothness.jitter_ns(frames)
     steps = steps_of(capture, frames)
+    gapless_ns = needed_ns(Breakdown(capture, frames)) if has_gaps else None
     return {
         "frame_ms": distribution_ms(frame.duration_ns for frame in frames),
         "low_1_percent_fps": low_fps and round(low_fps, 3),
         "jitter_ms": jitter_ns and rounded_ms(jitter_ns),
         "presents_per_step": steps.presents if steps else 1,
         "step_ms": distribution_ms(steps.durations_ns) if steps else None,
+        "on_demand_ms": distribution_ms(gapless_ns) if gapless_ns else None,
     }
 
 
@@ -46,12 +50,10 @@ def section(subject: Subject) -> Report:
     steady = subject.steady if frames else None
     counts = Counter(map(str, verdicts(steady) if steady else ()))
     work_ns = steady.split_ns[:, [Part.WORK, Part.GC]].sum(axis=1).tolist() if steady else ()
-    on_demand_ms = distribution_ms(needed_ns(steady)) if steady and are_on_demand(frames) else None
     return {
         "frames": len(capture),
         "start_up_ms": first.duration_ns / 1e6 if first else None,
         **pacing(capture, frames),
-        "on_demand_ms": on_demand_ms,
         "cpu_ms": distribution_ms(frame.work_ns for frame in frames),
         "work_ms": distribution_ms(work_ns),
         "gpu_ms": distribution_ms(gpu_ns),

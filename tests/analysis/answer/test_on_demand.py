@@ -6,6 +6,7 @@ import pytest
 
 from framescope.cli.reporters.sections import pace
 from framescope.core.analysis.answer.answer import answer
+from framescope.core.analysis.compare.compare import compare
 from framescope.core.analysis.hitches.detect import hitches_of, judged_again
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.report import report
@@ -13,6 +14,7 @@ from framescope.core.live import turns
 from framescope.core.model.sites import Kind
 from framescope.layout.conclusion import conclude
 from framescope.widgets.figures import felt_pace
+from harness.in_process import in_process
 
 
 def recorded(profiler):
@@ -50,7 +52,8 @@ def test_neither_its_gaps_nor_our_redraws_in_them_are_blamed(profiler, frame, re
     assert found["answer"].startswith("Draws on demand, in 4.0 ms, within the budget of 16.7 ms:")
     assert (found["bottleneck"], found["start_up_stalls"]) == ("none", [])
     assert list(pace.brief(found)) == [
-        "20 frames on demand: p50 4.0, p95 4.0, p99 4.0, max 4.0 ms; 100% waiting; 0 hitches"
+        "20 frames without their gaps: p50 4.0, p95 4.0, p99 4.0, max 4.0 ms; 100% waiting; "
+        "0 hitches"
     ]
     assert not hitches_of(judged_again(capture, 5_000_000))
     latest = answer(Breakdown(capture, capture.frames[-3:]))
@@ -101,3 +104,30 @@ def test_the_part_of_a_long_gap_that_is_not_looked_at_is_no_turn(profiler, frame
     frame(3)
     frame(3, 100)
     assert profiler.finished_frames().frames[-1].needed_ns == 3_000_000
+
+
+@pytest.mark.parametrize("still_frames", [3, 30])
+@pytest.mark.parametrize(("paint_ms", "code"), [(3, 0), (40, 1)])
+def test_a_limit_holds_its_frames_and_not_its_gaps(
+    profiler, frame, tmp_path, still_frames, paint_ms, code
+):
+    for number in range(30):
+        frame(paint_ms, 20 if number < still_frames else 0)
+    recorded(profiler).save(path := tmp_path / "run.fscope")
+    assert in_process("report", path, "--max-p99", "20", "--max-frame", "20").returncode == code
+
+
+@pytest.mark.parametrize(
+    ("polls", "paint_ms", "work"),
+    [([60], 3, "noise"), ([5, 5, 400], 3, "noise"), ([60], 2, "faster"), ([3], 4, "slower")],
+)
+def test_a_comparison_is_of_the_program_and_not_of_its_user(profiler, frame, polls, paint_ms, work):
+    for _ in range(40):
+        frame(3, 8)
+    for number in range(40):
+        frame(paint_ms, polls[number % len(polls)], redraw_ms=1)
+    both = recorded(profiler)
+    found = compare(both.of_frames(both.frames[:40]), both.of_frames(both.frames[40:]))
+    verdicts = {name: aspect.verdict for name, aspect in found.aspects.items()}
+    assert verdicts == {"work": work, "stutter": "noise", "pacing": "unknown"}
+    assert [each.site.name for each in found.changes if each.is_real] == ["paint"] * (paint_ms != 3)

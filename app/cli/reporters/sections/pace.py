@@ -30,9 +30,9 @@ def full(report: Report) -> Iterator[str]:
             yield f"{title:<10}{_spread(report[f'{key}_ms'])} ms"
     if on_demand_ms := report["on_demand_ms"]:
         yield f"{'On demand':<10}{_spread(on_demand_ms)} ms, without the gaps between frames"
-    elif step_ms := report["step_ms"]:
+    if step_ms := report["step_ms"]:
         yield f"{'Step':<10}{_spread(step_ms)} ms, each of {report['presents_per_step']} frames"
-    elif report["low_1_percent_fps"] and report["jitter_ms"] is not None:
+    elif not on_demand_ms and report["low_1_percent_fps"] and report["jitter_ms"] is not None:
         low, jitter = f"{report['low_1_percent_fps']:,.1f} FPS", f"{report['jitter_ms']:.2f} ms"
         yield f"{'Pacing':<10}1% low {low}, jitter {jitter} from one frame to the next"
     yield f"{'Verdict':<10}{_verdicts(report)} (budget {report['budget_ms']:.1f} ms)"
@@ -44,6 +44,6 @@ def brief(report: Report) -> Iterator[str]:
     if report["frames"]:
         frames = counted(report["frames"], "frame")
         hitches = counted(report["hitch_count"], "hitch", "es")
-        how = " on demand" if report["on_demand_ms"] else ""
+        how = " without their gaps" if report["on_demand_ms"] else ""
         spread = _spread(report["on_demand_ms"] or report["frame_ms"])
         yield f"{frames}{how}: {spread} ms; {_verdicts(report)}; {hitches}"
