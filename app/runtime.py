@@ -210,6 +210,8 @@ class Runtime:
         self.after_frame = self.saves.stream = None
         if self.sender:
             self.sender.after_fork_in_child()
+        if self.attachment:
+            self.attachment.stage.window_overlay.renew_lock()
         if self.attachment and may_be_a_game:
             self._fall_dormant(self.attachment)
         elif self.attachment:

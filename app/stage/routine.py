@@ -66,6 +66,7 @@ class Routine:
         "paste",
         "picture_frame",
         "polls",
+        "thread",
         "until_frame",
         "usual_habits",
         "window",
@@ -82,6 +83,7 @@ class Routine:
         self.habits = 0
         self.polls = 0  # looks at the events
         self.is_presenting = False
+        self.thread = 0  # that last presented the main window
 
         self.is_open = False
         self.is_quiet = False  # as the window is
@@ -196,7 +198,8 @@ class Routine:
         assert self.window
         try:  # no Boundary, since a freeze may wait here
             if self.is_open:
-                self._catch_up()
+                with self._overlay.lock:
+                    self._catch_up()
             else:
                 self._after_frame(self.window)
         except Exception as error:

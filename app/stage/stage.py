@@ -61,8 +61,9 @@ class Stage:
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """Return `question(router, *args)`, or None if `window` has no router."""
         self.gates.close()
-        asker = self.routine if self.routine.is_open else self.window_overlay
-        return asker.ask(window, question, *args)
+        with self.window_overlay.lock:
+            asker = self.routine if self.routine.is_open else self.window_overlay
+            return asker.ask(window, question, *args)
 
     def book_own_time(self, since_ns: int) -> None:
         """Record that a hook of ours has been running since then, or since the latest span."""
@@ -137,7 +138,8 @@ class Stage:
         if is_main and ends_frame:
             self.end_frame(window, ended_ns=swapped_ns)
             if self.profiler.frame_number > number and not name_wait:
-                routine.plan(window, habits)
+                with self.window_overlay.lock:
+                    routine.plan(window, habits)
         self.book_own_time(swapped_ns)
         return result
 
@@ -155,6 +157,7 @@ class Stage:
         if window is not self.window_overlay.window and not self._becomes_main(window):
             return False
         self._presented_since.clear()
+        self.routine.thread = real_threads.get_ident()
         self.window_overlay.draw(window)
         if (refresher := self.window_overlay.refresher) and refresher.input.areas:
             self.gates.pointer.is_open = False  # it may have moved under a resting pointer
@@ -212,6 +215,8 @@ class Stage:
         `since_ns` is when the library gave them to our hook.
         """
         self._events_thread = real_threads.get_ident()
+        if self._events_thread != self.routine.thread:
+            return  # the thread that presents may be in the middle of a frame
         if window and window is self.window_overlay.window and not self.routine.is_presenting:
             self.routine.polls += 1
             if will_block or self.routine.polls > IDLE_POLLS:

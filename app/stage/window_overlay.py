@@ -1,9 +1,11 @@
 """All that we put into the game's main window. A fault here takes it down, and nothing else."""
 
 import gc
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from framescope.core import real_threads
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
 from framescope.core.own_imports import own_imports
@@ -45,8 +47,11 @@ def _collect_garbage() -> None:
 
 
 class WindowOverlay:
+    """One thread may present while another reads the events. They take turns, with `lock`."""
+
     def __init__(self, owner: StageOwner, options: Options) -> None:
         self.window: GameWindow | None = None
+        self.lock = real_threads.RLock()
         self.screenshot: Screenshot | None = None
         self.refresher: Refresher | None = None
         self._owner, self._options, self._freezer = owner, options, owner.freezer
@@ -102,19 +107,27 @@ class WindowOverlay:
 
     def ask(self, window: GameWindow | None, question: Callable[..., _T], *args: Any) -> _T | None:
         """`question(router, *args)`, or None if the overlay is not in `window`, or just failed."""
-        refresher = self.active()
-        if refresher and window and window is self.window:
-            with self.boundary:
-                return question(refresher.input, *args)
-            self.take_down()
-        elif self._bare_router and window and window is self.window:
-            with Boundary("the keys"):
-                return question(self._bare_router, *args)
+        with self.lock:
+            refresher = self.active()
+            if refresher and window and window is self.window:
+                with self.boundary:
+                    return question(refresher.input, *args)
+                self.take_down()
+            elif self._bare_router and window and window is self.window:
+                with Boundary("the keys"):
+                    return question(self._bare_router, *args)
         return None
 
+    def renew_lock(self) -> None:
+        """Call when the other threads are gone, since one may have held it."""
+        self.lock = real_threads.RLock()
+
     def move_to(self, window: GameWindow | None) -> None:
-        self.take_down()
-        self.window, self._idleness = window, Idleness()
+        if sys.is_finalizing():
+            self.renew_lock()
+        with self.lock:
+            self.take_down()
+            self.window, self._idleness = window, Idleness()
         self._freezer.takes_keys = bool(window and window.can_freeze)
         if window and (refresher := self.load_ui()):
             refresher.view.why_no_gpu = window.why_no_gpu
@@ -125,6 +138,11 @@ class WindowOverlay:
 
     def draw(self, window: GameWindow) -> None:
         """Before each present."""
+        with self.lock:
+            if window is self.window:
+                self._draw_all(window)
+
+    def _draw_all(self, window: GameWindow) -> None:
         self.thumbnails.expose(window)
         freezer = self._freezer
         self._has_waited = self._has_waited and freezer.is_frozen
@@ -205,10 +223,11 @@ class WindowOverlay:
 
     def catch_up(self, window: GameWindow) -> None:
         """After a frame: get on with the next picture, if that is due."""
-        refresher = self.active()
-        if refresher and refresher.wants_catching_up and not self._freezer.is_frozen:
-            with self.refresh_scope:
-                self.ask(window, lambda _: refresher.catch_up())
+        with self.lock:
+            refresher = self.active()
+            if refresher and refresher.wants_catching_up and not self._freezer.is_frozen:
+                with self.refresh_scope:
+                    self.ask(window, lambda _: refresher.catch_up())
 
     def idle(self, window: GameWindow, will_block: bool, age_s: float) -> None:
         """The game is looking at its events. If it has stopped presenting, present for it."""
@@ -246,7 +265,8 @@ class WindowOverlay:
         refresher = self.active()  # if it fails meanwhile, the keys must still thaw the game
         router = refresher.input if refresher else self._router_without_overlay()
         self._has_waited = True
-        self.loan.update(window, router, False, True)
+        with self.lock:
+            self.loan.update(window, router, False, True)
         is_due = self._kept.age_s > FROZEN_REDRAW_S
         if self._kept.size and (is_due or (refresher and refresher.has_news)):
             self.ask(window, lambda _: self._kept.present(window, refresher))

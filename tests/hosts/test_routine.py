@@ -3,7 +3,7 @@
 import json
 import sys
 
-from harness.driver import GAMES, run
+from harness.driver import GAMES, complaints, run
 
 
 def test_a_pygame_game_in_and_out_of_its_routine():
@@ -31,3 +31,14 @@ def test_a_pygame_game_in_and_out_of_its_routine():
         "game's error": True,
     }
     assert done.stderr.count("the game goes on") == 1 and "ZeroDivisionError" in done.stderr
+
+
+def test_one_thread_may_present_while_another_reads_the_events():
+    done = run([sys.executable, str(GAMES / "two_threads.py")], SDL_VIDEODRIVER="dummy")
+    assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
+    assert json.loads(done.stdout.splitlines()[-1]) == {
+        "idle while another thread presents": False,
+        "idle on one thread": True,
+        "mode in a refresh": "full",
+        "mode after it": "hud",
+    }

@@ -7,7 +7,8 @@ static const char *const PATHS[] = {PRESENTER_SLOTS(SLOT_PATH)};
 int presenter_serves(Presenter *self)
 {
     if (!IS(IS_OPEN) || IS(IS_PRESENTING) || !((Recorder *)GET(RECORDER))->enabled) return 0;
-    int holds = NUMBER(HABITS) == NUMBER(USUAL_HABITS) && NUMBER(FRAME_NUMBER) < NUMBER(UNTIL_FRAME);
+    int holds = NUMBER(HABITS) == NUMBER(USUAL_HABITS) && NUMBER(FRAME_NUMBER) < NUMBER(UNTIL_FRAME) &&
+                PyLong_AsUnsignedLongMask(GET(THREAD)) == PyThread_get_thread_ident();
     PyObject *assumed = Py_NewRef(GET(ASSUMED));
     for (Py_ssize_t index = 0; holds && index + 2 < PyTuple_Size(assumed); index += 3) {
         PyObject *value = PyObject_GetAttr(PyTuple_GET_ITEM(assumed, index), PyTuple_GET_ITEM(assumed, index + 1));

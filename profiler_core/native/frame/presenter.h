@@ -14,6 +14,7 @@
     X(IS_DIRECT, "is_direct")                      \
     X(IS_PRESENTING, "is_presenting")              \
     X(WINDOW, "window")                            \
+    X(THREAD, "thread")                            \
     X(HABITS, "habits")                            \
     X(POLLS, "polls")                              \
     X(ENDED_NS, "ended_ns")                        \
