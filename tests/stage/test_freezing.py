@@ -26,6 +26,41 @@ def test_another_thread_freezes_steps_and_thaws_and_keeps_its_timeouts():
     assert seen["slept"] > 0.001
 
 
+POLLS_LATE = """
+import glfw, framescope as fs
+from framescope.runtime import runtime
+fs.attach(overlay="hidden")
+glfw.init()
+window = glfw.create_window(320, 240, "", None, None)
+glfw.make_context_current(window)
+routine, sizes = runtime.attachment.stage.routine, []
+glfw.set_window_size_callback(window, lambda _, *size: sizes.append(size))
+
+def play():
+    for _ in range(20):
+        glfw.poll_events()
+        glfw.swap_buffers(window)
+
+play()
+ours = runtime.attachment.stage.window
+pump = ours.pump_frozen
+ours.pump_frozen = lambda: pump() or ours.surface().pixel_size == (400, 300)  # which thaws
+glfw.set_window_size(window, 400, 300)
+fs.freeze()
+for _ in range(3):
+    glfw.swap_buffers(window)
+play()
+print(sizes, routine.is_open and routine.is_direct)
+"""
+
+
+@pytest.mark.usefixtures("display")
+@pytest.mark.linux_only("a resize that is told at the next look at the events")
+def test_a_game_that_presents_again_before_it_polls_gets_the_events_of_a_freeze():
+    done = run([sys.executable, "-c", POLLS_LATE])
+    assert done.stdout.strip() == "[(400, 300)] True", done.stderr
+
+
 def test_steps_add_up_and_a_thaw_forgets_them():
     freezer = Freezer()
     freezer.step()

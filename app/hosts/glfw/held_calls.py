@@ -42,6 +42,10 @@ class HeldCalls:
         # Where we have a callback of our own in front, this has the game's: by window, then name.
         self.behind_ours: dict[int, dict[str, int | None]] = {}
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._calls
+
     def intercept(self, undo: ExitStack, handles: Iterable[int], but: Iterable[str] = ()) -> None:
         """Until `undo`, hold the calls for these windows, but for the callbacks that are named."""
         for handle in handles:

@@ -20,7 +20,7 @@ _RELEASE = 0
 class _Window(GlfwWindow):
     @property
     def is_quiet(self) -> bool:
-        return True
+        return self._glfw.held.is_empty  # a quick look at the events would pass those by
 
     def after_freeze(self) -> None:
         """Do nothing: callbacks wait for the game's next look at events, as they would have."""
@@ -81,15 +81,21 @@ class _Host:
             window.finish()
             self._stage.idle(window, will_block, since_ns)
 
+    def _replay(self) -> bool:
+        """Give the game the events of a freeze. Return whether there were any."""
+        if had_events := self._raw.held.replay():
+            self._stage.routine.close()  # the next one can be quiet
+        return had_events
+
     def _poll_events(self, real: Callable[..., Any]) -> None:
-        self._raw.held.replay()
+        self._replay()
         self._polled_events(real(), self._stage.now_ns())
 
     def _polled_events(self, _: object, since_ns: int) -> None:
         self._idle(False, since_ns)
 
     def _wait_events(self, real: Callable[..., Any], *timeout: Any) -> None:
-        if self._raw.held.replay():  # those were the events to wait for
+        if self._replay():  # those were the events to wait for
             return
         self._idle(not timeout or getattr(timeout[0], "value", timeout[0]) >= IDLE_S)
         self._stage.wait("wait for events", real, *timeout)
