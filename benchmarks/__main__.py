@@ -26,6 +26,7 @@ PARTS = (
     "thumbnails",
     "gpu_scope",
     "gpu_functions",
+    "gpu_hosts",
     "whole_game",
 )
 

@@ -9,6 +9,7 @@ import os
 import signal
 import statistics
 import time
+from collections import Counter
 from typing import Any
 
 import glfw
@@ -18,6 +19,8 @@ from timing import elapsed_ns, show
 from workloads import record_frame
 
 import framescope as fs
+from framescope.core.model.records import SPAN
+from framescope.core.model.sites import Kind
 from framescope.runtime import runtime
 
 SPANS, FRAMES, FRAME_S = 2000, 600, 1 / 60
@@ -46,12 +49,25 @@ def play(window: Any, frames: int, period_s: float) -> list[int]:
     return outside_ns
 
 
+def show_our_spans() -> None:
+    """Say where our time goes, by our own spans. One that lies in another counts in both."""
+    capture, times_ns = fs.snapshot(), Counter[str]()
+    for block in (block for frame in capture.frames for block in frame.blocks):
+        for start_ns, end_ns, site, _ in SPAN.iter_unpack(block.records):
+            if capture.sites[site].kind == Kind.OVERLAY:
+                times_ns[capture.sites[site].name] += end_ns - start_ns
+    for name, time_ns in times_ns.most_common():
+        show(f"    {name}", time_ns / len(capture) / 1e6, "ms")
+
+
 def measure(name: str, window: Any, floor_ns: float, mean_ms: float, p99_ms: float | None) -> None:
     outside_ms = (np.array(play(window, FRAMES, FRAME_S)) - floor_ns) / 1e6
     shown_ms = statistics.mean(frame.overlay_ns for frame in fs.snapshot().frames) / 1e6
     show(f"{name}, mean", outside_ms.mean(), "ms", mean_ms)
+    show(f"{name}, median", float(np.median(outside_ms)), "ms")
     show(f"{name}, p99", np.percentile(outside_ms, 99), "ms", p99_ms)
     show(f"{name}, the overlay's own figure", shown_ms / outside_ms.mean(), "x that mean")
+    show_our_spans()
 
 
 def with_second_window(window: Any, floor_ns: float) -> None:
