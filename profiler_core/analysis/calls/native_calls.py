@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from framescope.core.analysis.pace.breakdown import Breakdown
+from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.samples.site_index import index_of
 from framescope.core.analysis.spans.call_counts import CallCounts
 from framescope.core.analysis.spans.excerpt import SPAN_RECORD
@@ -74,7 +75,9 @@ class NativeCalls:
     def _sampled_ns(self) -> Counter[tuple[str, int]]:
         """The time that each line spent calling native code, in the checked frames."""
         samples, stacks = self._breakdown.samples, self._breakdown.stacks
-        chosen = samples.position % self._step == 0
+        # A line that runs an engine's loop also presents and sleeps, in spans of their own.
+        is_pause = np.isin(self._breakdown.sample_part, (Part.PRESENT, Part.IDLE, Part.OVERLAY))
+        chosen = (samples.position % self._step == 0) & ~is_pause
         found: Counter[tuple[str, int]] = Counter()
         distinct, inverse = np.unique(samples.stack[chosen], return_inverse=True)
         weights_ns = np.bincount(inverse, samples.weight_ns[chosen])

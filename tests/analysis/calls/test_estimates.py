@@ -174,3 +174,12 @@ def test_a_slow_built_in_is_not_taken_for_the_cheap_call_on_its_line(is_muted):
             game.run(20, 11, is_calling=True)
     assert by_name(game)["update"].self_ns == 100 * MS
     assert [(line["line"], line["call"]) for line in report(game.capture())["lines"]] == [(11, "")]
+
+
+def test_the_sleep_of_an_engines_loop_does_not_hide_the_call_on_its_line():
+    game = ScriptedGame()
+    for _ in game.frames(5):
+        with game.span("render", Kind.LIBRARY, 11):
+            game.run(2, 11, is_calling=True)
+        game.wait("idle", 30, 11)
+    assert [line["call"] for line in report(game.capture())["lines"]] == ["render"]
