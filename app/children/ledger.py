@@ -24,6 +24,7 @@ class NoteKind(StrEnum):
     LINES = auto()  # the text is what it has to tell the user
     FRAMELESS_PROGRAM = auto()  # the one that was run has ended with no frames. The text says why
     FRAMELESS_CHILD = auto()  # so has another, which had a window
+    FAILED = auto()  # it had a window, and the text names the exception that ended it
     FINISHED = auto()  # it has written and said all that it had
     LACKS_FILE = auto()  # it could not write a file that was asked for
 

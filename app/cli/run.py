@@ -11,7 +11,7 @@ from framescope.cli.launcher import Game, wind_down
 from framescope.cli.run_plan import RunPlan
 from framescope.cli.sudden_end import SuddenEnd
 from framescope.cli.terminal import USAGE_EXIT_CODE, UsageError, say
-from framescope.cli.tracebacks import hide_our_frames
+from framescope.cli.tracebacks import fatal_error, hide_our_frames
 from framescope.core import real_threads
 from framescope.core.live.save_job import SaveJob
 from framescope.core.model.capture import Capture
@@ -212,6 +212,8 @@ class Run:
             self._report_to(self._ledger)
         elif not self._ledger.has_game:
             self._leave_capture_with(self._ledger)
+        if error := fatal_error():
+            self._ledger.post(NoteKind.FAILED, type(error).__name__)
         self._ledger.post(NoteKind.FINISHED)
 
     def _write_and_sum_up(self) -> None:

@@ -172,6 +172,9 @@ class Supervisor:
             case NoteKind.WINDOW:
                 self._has_seen_window = True
                 self._unfinished.add(note.pid)
+            case NoteKind.FAILED:  # which its launcher may neither show nor pass on
+                say(f"the game in process {note.pid} crashed with {note.text}")
+                self._ending.lacks_a_file |= self._plan.has_files
             case NoteKind.FINISHED:
                 self._unfinished.discard(note.pid)
             case NoteKind.UNEQUIPPED:

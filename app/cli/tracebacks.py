@@ -1,4 +1,4 @@
-"""Keeps our frames out of the traceback with which a game ends."""
+"""The exception with which a game ends, and its traceback without our frames."""
 
 import sys
 from types import TracebackType
@@ -23,6 +23,16 @@ def hide_our_frames(launcher: str) -> None:
         game_hook(kind, error, error.__traceback__)
 
     sys.excepthook = hook
+
+
+def fatal_error() -> Exception | None:
+    """Return the exception that has ended this process's script or module, if one has."""
+    error, traceback = getattr(sys, "last_value", None), getattr(sys, "last_traceback", None)
+    if not (isinstance(error, Exception) and traceback):
+        return None
+    # Qt and Tk leave those of callbacks there too, and go on.
+    is_fatal = traceback.tb_frame.f_code.co_name in ("<module>", "_run_module_as_main")
+    return error if is_fatal and not traceback.tb_frame.f_back else None
 
 
 def _without_our_frames(traceback: TracebackType | None, launcher: str) -> TracebackType | None:

@@ -28,7 +28,7 @@ class Unsupported:
         self._profiler = profiler
         self._has_host = has_host
         self._follows_children = options.children  # so the frames may yet come from another
-        self._library = self._child = self._script = ""
+        self._library = self._child = self._script = self._followed = ""
         self._remedy = _LINES + ("" if options.window else _WINDOW) + _FRAMES
         self._timer: real_threads.Thread | None = None
 
@@ -40,11 +40,13 @@ class Unsupported:
 
     def saw_child(self, name: str, runs_a_script: bool) -> None:
         """Note a child process, which may be the game."""
-        if not self._follows_children:
-            self._child = name
-            if runs_a_script and name != self._script:
-                self._script = name
-                self._speak_soon()
+        if self._follows_children:
+            self._followed = name if runs_a_script else self._followed
+            return
+        self._child = name
+        if runs_a_script and name != self._script:
+            self._script = name
+            self._speak_soon()
 
     def _speak_soon(self) -> None:
         if not (self._follows_children or self._profiler.frame_number):
@@ -65,6 +67,8 @@ class Unsupported:
         if child := self._script or self._child:
             cause = f"it seems that the game ran in a child process ({child})"
             return f"no frames were seen: {cause}. {_CHILD_REMEDY}"
+        if self._followed and not self._library:
+            return f"no frames were seen, nor a window of its child process ({self._followed})."
         if self._library:
             cause = f"the game uses {self._library}, in which framescope cannot draw"
         else:

@@ -134,6 +134,22 @@ def test_ctrl_c_leaves_a_game_time_to_save_and_a_killed_game_fails_the_run(folde
     assert [path.name for path in folder.glob("*.fscope")] == ["run-2.fscope"]
 
 
+@pytest.mark.parametrize(
+    ("game", "code", "words"),
+    [
+        ("fs.frame(); 1 / 0", 2, "crashed with ZeroDivisionError"),
+        ("fs.frame(); code.InteractiveConsole().push('1 / 0'); exit(3)", 0, "saved 1 frame"),
+        ("1 / 0", 0, "nor a window of its child process (game.py)"),
+    ],
+    ids=["crash", "survived", "crash at start"],
+)
+def test_a_crash_that_the_launcher_hides_is_told(folder, game, code, words):
+    (folder / "game.py").write_text(f"import code, framescope as fs; {game}")
+    hides = "import subprocess as s, sys; s.run([sys.executable, 'game.py'], capture_output=True)"
+    done = launch(folder, hides, "--save=run.fscope")
+    assert done.returncode == code and words in done.stderr, done.stderr
+
+
 ATTACHES = """
 import os, subprocess, sys, framescope as fs
 CHILD = '''
