@@ -27,14 +27,18 @@ def identified(game: Game) -> Game:
         return _installed_command(game)
     if target.lower().endswith(_SHELL_SUFFIXES):
         return game._replace(starter=Starter.SHELL)
-    if _is_for_pygame_zero(target):
+    is_for_pygame_zero = _is_for_pygame_zero(target)
+    if is_for_pygame_zero is None and find_spec("pgzero"):
+        remedy = f"If the game is written for Pygame Zero, use `framescope run pgzrun {target}`."
+        return game._replace(remedy=remedy)
+    if is_for_pygame_zero:
         if find_spec("pgzero"):
             return game._replace(starter=Starter.PYGAME_ZERO)
         say(f"{target} seems to be written for `pgzrun`, but {_NO_PYGAME_ZERO}")
     return game
 
 
-def _is_for_pygame_zero(path: str) -> bool:
+def _is_for_pygame_zero(path: str) -> bool | None:
     if not (os.path.isfile(path) and path.lower().endswith((".py", ".pyw"))):
         return False  # a pipe can be read only once
     try:

@@ -38,6 +38,7 @@ class Game(NamedTuple):
     starter: Starter
     arguments: Sequence[str]
     function: str = ""  # of a command, as module:name
+    remedy: str = ""  # another way to start it, in case this one gives no frames
 
     @property
     def main_module(self) -> str:

@@ -48,10 +48,10 @@ def _imports(tree: ast.Module) -> tuple[set[str], set[str]]:
     return packages, starred
 
 
-def needs_pgzrun(source: bytes) -> bool:
+def needs_pgzrun(source: bytes) -> bool | None:
     """Return whether `source` has a draw() or the like that only Pygame Zero would ever call.
 
-    A script that ends with pgzrun.go() runs by itself. So may one that we are unsure of.
+    A script that ends with pgzrun.go() runs by itself. Return None for one that we are unsure of.
     """
     hooks = {name.decode() for name in _HOOK.findall(source.removeprefix(codecs.BOM_UTF8))}
     if not hooks or _OWN_LOOP.search(source):
@@ -67,4 +67,5 @@ def needs_pgzrun(source: bytes) -> bool:
     if hooks <= read or packages & _OTHER_LIBRARIES:
         return False
     may_come_by_star = starred - sys.stdlib_module_names - {"pygame"}
-    return bool(packages & _ITS_PACKAGES or ((read - bound) & _BUILTINS and not may_come_by_star))
+    is_sure = packages & _ITS_PACKAGES or ((read - bound) & _BUILTINS and not may_come_by_star)
+    return True if is_sure else None

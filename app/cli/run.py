@@ -41,6 +41,7 @@ class Run:
         self._ending = Ending(self._lines.append if ledger else say)
         self._has_files_of_its_own = self._has_failed = self._was_interrupted = False
         self._is_playing = False
+        self._remedy = ""
         self._streaming: SaveJob | None = None
         self._frameless_note = NoteKind.FRAMELESS_PROGRAM
 
@@ -48,6 +49,7 @@ class Run:
         """Run the game. Return the exit code, unless the game fails and so sets its own."""
         runtime.profiler.game_code.launcher_file = getattr(sys.modules["__main__"], "__file__", "")
         runtime.profiler.game_code.launcher_module = Game.__module__
+        self._remedy = game.remedy
         self._watch_for_the_end()
         runtime.attach(options, game.main_module, game.target)
         runtime.signal_handlers.relay_ctrl_c()
@@ -203,7 +205,9 @@ class Run:
             runtime.sender.finish()
         runtime.saves.finish_all()
         if not self._ledger:
-            if runtime.attachment and not self._has_failed_to_start:
+            if self._remedy and not runtime.profiler.frame_number:
+                say(printable(f"no frames were seen. {self._remedy}"))
+            elif runtime.attachment and not self._has_failed_to_start:
                 runtime.attachment.unsupported.speak(has_ended=True)
             self._write_and_sum_up()
             return

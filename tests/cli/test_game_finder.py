@@ -21,10 +21,10 @@ SCRIPTS = {
     f"import pgzrun\n{DRAW}pgzrun.go()": False,
     f"{DRAW}while True:\n    pygame.display.flip()": False,
     f"{DRAW}draw()": False,
-    f"{DRAW}def main():\n    global screen\n    screen = Screen()": False,
+    f"{DRAW}def main():\n    global screen\n    screen = Screen()": None,
     f"import turtle\n{DRAW}": False,
-    "from engine import *\ndef update():\n    mouse.x": False,
-    "def draw():\n    print(1)": False,
+    "from engine import *\ndef update():\n    mouse.x": None,
+    "def draw():\n    print(1)": None,
     f"{DRAW}print(": False,
 }
 
@@ -61,6 +61,12 @@ def test_a_pygame_zero_script_finds_its_images_and_its_lines_are_the_games(tmp_p
     events = load_events(tmp_path / "run.json")
     assert [event["args"]["file"] for event in slices(events, "call", "draw")] == [str(script)] * 3
     assert all("pgzero" in event["args"]["file"] for event in slices(events, "wait", "present"))
+
+
+def test_a_script_that_may_be_pygame_zeros_gets_the_command_that_runs_it(tmp_path):
+    (tmp_path / "game.py").write_text("def on_mouse_down(pos):\n    print(pos)")
+    done = framescope("run", "game.py", cwd=tmp_path, PYTHONPATH=str(other_version("pgzero")))
+    assert "`framescope run pgzrun game.py`" in done.stderr and "fs.frame()" not in done.stderr
 
 
 def test_an_installed_command_runs_by_its_name_as_the_games_code(tmp_path):
