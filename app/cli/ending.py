@@ -10,11 +10,13 @@ from framescope.core.own_imports import own_imports
 from framescope.core.text import counted
 from framescope.stage.screenshot import Screenshot
 
-LEAST_SUMMED_NS = 250_000_000  # a shorter program without frames gets no summary
+LEAST_SUMMED_NS = 250_000_000  # a shorter program with one frame or none gets no summary
 
 
-def _has_lines_without_frames(capture: Capture) -> bool:
-    run = capture.unfinished
+def _is_worth_a_summary(capture: Capture) -> bool:
+    if len(capture) > 1:
+        return True
+    run = capture.frames[0] if len(capture) else capture.unfinished
     return bool(run and SAMPLES in run.attachments and run.duration_ns >= LEAST_SUMMED_NS)
 
 
@@ -52,7 +54,7 @@ class Ending:
             self.say(atomic_write.failure(path, error))
 
     def sum_up(self, capture: Capture) -> None:
-        if len(capture) > 1 or _has_lines_without_frames(capture):
+        if _is_worth_a_summary(capture):
             with Boundary("the summary"), own_imports:
                 from framescope.cli.reporters import report_text
                 from framescope.core.analysis import report

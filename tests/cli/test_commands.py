@@ -181,3 +181,9 @@ def test_a_limit_on_a_total_does_not_add_the_cpu_to_the_gpu():
     assert not list(breaches({"scopes": sides}, [Limit("total", 8, "sky")]))
     (breach,) = breaches({"scopes": sides}, [Limit("total", 7, "sky")])
     assert "8.000 ms" in breach
+
+
+def test_a_program_that_draws_once_and_slowly_is_summed_up(tmp_path):
+    source = "import time, framescope as fs\ntime.sleep(0.3)\nfs.frame()"
+    (tmp_path / "once.py").write_text(source)
+    assert "Only start-up was recorded" in framescope("run", "once.py", cwd=tmp_path).stderr

@@ -98,6 +98,8 @@ def _cost(answer: Answer, scale: float) -> str:
     if not cost:
         return ""
     share = _figure(cost.time_ns / scale)
+    if not answer.has_frames and share == _figure(0):
+        return ""
     if cost.time_ns >= NEARLY_ALL * answer.part_ns:
         share = "nearly all"
     what = f" in {cost.name}" if cost.is_function else f" {cost.name}"

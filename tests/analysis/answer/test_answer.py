@@ -295,3 +295,13 @@ def test_time_that_the_overlay_lost_to_a_busy_machine_is_not_taken_from_the_work
 
     split = report(played(frame).capture())["frame_split_ms"]
     assert (split["work"], split["blocked"], split["overlay"]) == (3, 9, 20)
+
+
+def test_a_cost_that_would_read_as_0_s_is_left_out():
+    game = ScriptedGame()
+    for _ in game.frames(1):
+        game.run(3, 5)
+        game.wait("Popen.wait", 2000)
+    capture = game.capture()
+    run = capture.frames[1]._replace(track=0, cpu_ns=-1)
+    assert "of them are at" not in report(replace(capture.of_frames([]), unfinished=run))["answer"]
