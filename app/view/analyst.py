@@ -9,10 +9,11 @@ from framescope.core.analysis.calls import lines
 from framescope.core.analysis.calls.lines import LineTime
 from framescope.core.analysis.frames.frame_table import FrameTable
 from framescope.core.analysis.hitches import steady
+from framescope.core.analysis.pace.awake import while_awake
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.pace.rolling_split import RollingSplit
-from framescope.core.analysis.pace.verdict import budget_ns_of
+from framescope.core.analysis.pace.verdict import are_on_demand, budget_ns_of
 from framescope.core.model.capture import Capture
 from framescope.core.model.frames import Frame
 from framescope.core.model.samples import SAMPLES
@@ -59,7 +60,7 @@ class Findings:
     def lines(self, part: Part = Part.WORK) -> list[LineTime]:
         """Return the lines that spent time in `part`. For the GIL, those that held it."""
         if part not in self._lines:
-            found = self.breakdown
+            found = while_awake(self.breakdown) if are_on_demand(self.frames) else self.breakdown
             self._lines[part] = (
                 lines.gil_holders(found) if part == Part.GIL else lines.game_lines(found, part)
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from framescope.core.analysis.calls import lines
 from framescope.core.analysis.frames.frame_table import Ints
+from framescope.core.analysis.pace.awake import while_awake
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.pace.parts import Part, part_of
 from framescope.core.analysis.pace.steps import GameSteps, steps_of
@@ -150,9 +151,9 @@ def _on_demand(breakdown: Breakdown) -> Answer:
     head = verdict, breakdown.mean_ns(*Part), breakdown.capture.budget_ns, True
     if verdict == Verdict.GPU:
         return Answer(*head, None, *_on_gpu(breakdown), on_demand_ns=typical_ns)
-    part = _PARTS.get(verdict) or max((Part.WORK, Part.GC), key=breakdown.mean_ns)
-    cost = _top_cost(breakdown, part)
-    return Answer(*head, part, breakdown.mean_ns(part), cost, on_demand_ns=typical_ns)
+    awake = while_awake(breakdown)
+    part = _PARTS.get(verdict) or max((Part.WORK, Part.GC), key=awake.mean_ns)
+    return Answer(*head, part, awake.mean_ns(part), _top_cost(awake, part), on_demand_ns=typical_ns)
 
 
 def _on_gpu(breakdown: Breakdown) -> tuple[float, Cost | None]:

@@ -55,12 +55,13 @@ def sentence(answer: Answer, hitch_count: int = 0, only_frame: int | None = None
     part_ms = _figure(answer.part_ns / 1e6)
     but = f" but for {counted(hitch_count, 'hitch', 'es')}" if hitch_count else ""
     budget = f"within the budget of {answer.budget_ns / 1e6:.1f} ms{but}"
+    unit = "ms a frame" if only_frame is None else "ms"
     if answer.on_demand_ns is not None:
         who = "Draws" if only_frame is None else f"Frame {only_frame} was drawn"
         found = budget if answer.verdict == Verdict.WAITING else title(answer)
         return (
             f"{who} on demand, in {_figure(answer.on_demand_ns / 1e6)} ms, {found}: "
-            f"from one frame to the next, {part_ms} ms {spent}{_cost(answer, 1e6)}."
+            f"{part_ms} {unit} {spent}{_cost(answer, 1e6)}."
         )
     if answer.is_start_up:
         of = f"{part_ms} of {_figure(answer.frame_ns / 1e6)} ms"
@@ -73,7 +74,6 @@ def sentence(answer: Answer, hitch_count: int = 0, only_frame: int | None = None
     if answer.verdict != Verdict.WAITING:
         of = f"{part_ms} of {_figure(answer.frame_ns / 1e6)} ms"
         return f"{rate}, {title(answer)}: {of} {spent}{_cost(answer, 1e6)}."
-    unit = "ms a frame" if only_frame is None else "ms"
     return f"{rate}, {budget}: {part_ms} {unit} {spent}{_cost(answer, 1e6)}."
 
 

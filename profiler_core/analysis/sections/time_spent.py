@@ -4,6 +4,7 @@ from framescope.core.analysis.answer import answer_text
 from framescope.core.analysis.answer.answer import Bottleneck, answer
 from framescope.core.analysis.calls.lines import LineTime, game_lines, gil_holders
 from framescope.core.analysis.hitches.detect import hitches_of
+from framescope.core.analysis.pace.awake import while_awake
 from framescope.core.analysis.pace.breakdown import Breakdown
 from framescope.core.analysis.pace.parts import Part
 from framescope.core.analysis.sections.subject import Report, Subject
@@ -54,6 +55,8 @@ def section(subject: Subject) -> Report:
     if typical := subject.typical:
         found, hitch_count = answer(typical), len(hitches_of(subject.capture))
         bottleneck, sentence = found.bottleneck, answer_text.sentence(found, hitch_count)
+        if found.on_demand_ns is not None:
+            typical = while_awake(typical)
     steady = _spent(subject.steady, subject)
     return {
         "bottleneck": str(bottleneck),

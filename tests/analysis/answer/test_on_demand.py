@@ -15,6 +15,7 @@ from framescope.core.model.sites import Kind
 from framescope.layout.conclusion import conclude
 from framescope.widgets.figures import felt_pace
 from harness.in_process import in_process
+from harness.scripted import ScriptedGame
 
 
 def recorded(profiler):
@@ -74,9 +75,26 @@ def test_slow_paints_are_blamed(profiler, frame):
         frame(40, redraw_ms=30)
     found = report(recorded(profiler))
     assert found["answer"] == (
-        "Draws on demand, in 41 ms, CPU-bound: from one frame to the next, 45 ms are work, "
-        "and 40 of them are paint at app.py:1."
+        "Draws on demand, in 41 ms, CPU-bound: 40 ms a frame are work, "
+        "and nearly all of them are paint at app.py:1."
     )
+
+
+def test_a_slow_click_is_blamed_and_not_the_polling_before_it():
+    game = ScriptedGame()
+    for _ in game.frames(10):
+        game.profiler.closer.is_idle = True
+        for _ in range(60):
+            game.run(1, 5)
+            game.wait("idle", 16)
+        game.run(40, 6)
+    capture = game.capture()
+    found = report(capture)
+    assert found["answer"].endswith(
+        "40 ms a frame are work, and nearly all of them are at game.py:6."
+    )
+    assert [(line["line"], line["ms"]) for line in found["typical"]["lines"]] == [(6, 40)]
+    assert answer(Breakdown(capture, capture.frames[1:])).cost.line == 6
 
 
 def test_one_slow_paint_is_a_hitch_of_its_own_length(profiler, frame):
