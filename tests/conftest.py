@@ -22,6 +22,7 @@ from harness.systems import why_skipped
 pytest.register_assert_rewrite("harness.contract")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+os.environ.update(LP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # tests already run side by side
 # A shell starts background jobs with Ctrl+C ignored, which our games would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -128,7 +129,7 @@ def display():
     """The desktop on which windows open: on Linux, a private X server."""
     with desktop.session() as variables:
         os.environ.update(variables, SDL_AUDIODRIVER="dummy", PYGAME_HIDE_SUPPORT_PROMPT="1")
-        os.environ["LP_NUM_THREADS"] = "1"  # the tests already run side by side
+        os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"  # as on Windows, and far quicker on Mesa
         os.environ.pop("WAYLAND_DISPLAY", None)
         yield variables.get("DISPLAY")
         if "glfw" in sys.modules:

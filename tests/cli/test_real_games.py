@@ -30,7 +30,8 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("module", EXAMPLES)
-def test_an_example_runs_under_the_overlay(tmp_path, module):
+def test_an_example_runs_under_the_overlay(tmp_path, monkeypatch, module):
+    monkeypatch.delenv("SDL_FRAMEBUFFER_ACCELERATION")  # SDL chooses, as it does for users
     done = framescope("run", "--frames", 30, *FILES, "-m", module, cwd=tmp_path)
     assert done.returncode == 0
     assert not complaints(done.stderr)

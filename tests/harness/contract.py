@@ -9,7 +9,7 @@ from harness.driver import GAMES
 from harness.waiting import PATIENCE_S
 
 ON_OVERLAY, BESIDE = (330, 18), (320, 440)
-SOFTWARE = "SDL_FRAMEBUFFER_ACCELERATION=0"  # as on Windows, where a window has no renderer
+ACCELERATED = "SDL_FRAMEBUFFER_ACCELERATION=1"  # SDL shows a surface through a renderer
 BACKGROUND = (51, 102, 153)
 
 

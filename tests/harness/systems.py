@@ -14,6 +14,7 @@ SKIPS_HERE = {
 }
 
 needs_wgpu = pytest.mark.not_under_wine("wgpu's DLL does not load")
+needs_acceleration = pytest.mark.not_on_windows("a renderer behind a window's surface")
 
 
 def steers_mesa(test):

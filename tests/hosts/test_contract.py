@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from harness.contract import (
+    ACCELERATED,
     BESIDE,
-    SOFTWARE,
     check_a_release_follows_its_press,
     check_closing_while_frozen,
     check_detach,
@@ -24,7 +24,7 @@ from harness.contract import (
 from harness.desktops import desktop
 from harness.driver import GAMES, complaints
 from harness.spans import assert_tids_nest, load_events, slices
-from harness.systems import needs_wgpu
+from harness.systems import needs_acceleration, needs_wgpu
 
 LIBRARIES = {
     "glfw": "on_glfw.py",
@@ -36,7 +36,7 @@ LIBRARIES = {
     "moderngl-window": "on_moderngl_window.py",
     "pygame-gl": "on_pygame.py gl",
     "pygame-surface": "on_pygame.py surface poll",
-    "pygame-software": f"on_pygame.py dirty {SOFTWARE}",
+    "pygame-accelerated": f"on_pygame.py dirty {ACCELERATED}",
     "pygame-dirty": "on_pygame.py dirty",
     "pygame-scaled": "on_pygame.py scaled",
     "pygame-window": "on_pygame.py window",
@@ -45,7 +45,7 @@ LIBRARIES = {
     "pygame-render": "on_pygame.py render",
     "pygame2.6": "on_pygame.py surface version=pygame",
     "pysdl2-gl": "on_pysdl2.py gl",
-    "pysdl2-surface": "on_pysdl2.py surface peep",
+    "pysdl2-surface": f"on_pysdl2.py surface peep {ACCELERATED}",
     "pysdl2-renderer": "on_pysdl2.py renderer",
     "pysdl2-software": "on_pysdl2.py software peep",
     "raylib": "on_raylib.py rl",
@@ -81,10 +81,11 @@ RARE = [
     # Each of these shares its host with one that is not rare.
     *("glfw-pyopengl3", "pyglet1", "pyglet3", "moderngl-window", "pygame-window-gl"),
     *("pysdl2-gl", "pysdl2-surface", "pysdl2-software", "raylib", "ursina", "hello_imgui"),
+    *("pygame-render", "arcade"),
 ]
 BLACK = pytest.mark.not_under_wine("pyglet's window stays black")
 WINE_GAPS = dict.fromkeys(("pyglet", "pyglet1", "pyglet3", "arcade", "moderngl-window"), BLACK)
-WINE_GAPS["wgpu"] = needs_wgpu
+WINE_GAPS |= {"wgpu": needs_wgpu, "pygame-accelerated": needs_acceleration}
 
 
 def case(library, *more):

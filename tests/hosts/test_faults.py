@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.contract import BESIDE, ON_OVERLAY, SOFTWARE, check_the_overlay_shows, covered, hold
+from harness.contract import BESIDE, ON_OVERLAY, check_the_overlay_shows, covered, hold
 from harness.driver import complaints
 
 FAULTS = {
@@ -15,17 +15,12 @@ FAULTS = {
     "hook, after its call": "stage.stage.Stage.end_frame",
     "event hook": "hosts.sdl.open_windows.SdlWindows.events_read",
 }
-DRAWING = {
-    "SDL renderer": ["renderer"],
-    "rasteriser": ["surface", SOFTWARE],
-    "GL renderer": ["gl"],
-    "present hook": ["window"],
-}
+DRAWING = {"SDL renderer": "renderer", "GL renderer": "gl", "present hook": "window"}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault(start, fault):
-    game = start("on_pygame.py", *DRAWING.get(fault, ["surface"]))
+    game = start("on_pygame.py", DRAWING.get(fault, "surface"))
     check_the_overlay_shows(game)
     game.ask(f"sabotage('framescope.{FAULTS[fault]}')")
     game.move(*BESIDE)

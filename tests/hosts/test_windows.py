@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness.contract import BESIDE, SOFTWARE, check_the_overlay_shows, covered
+from harness.contract import ACCELERATED, BESIDE, check_the_overlay_shows, covered
 from harness.desktops import desktop
 from harness.desktops.x11 import xvfb
 from harness.driver import complaints, framescope, run
 from harness.spans import load_events, slices
+from harness.systems import needs_acceleration
 
 pytestmark = pytest.mark.usefixtures("display")
+
+
+def accelerated(arguments):
+    return pytest.param(f"{arguments} {ACCELERATED}", marks=needs_acceleration)
 
 
 def hovers_a_bar(game):
@@ -20,7 +25,7 @@ def hovers_a_bar(game):
     game.do("key", "F4")
 
 
-@pytest.mark.parametrize("drawing", ["gl", "surface", f"surface {SOFTWARE}"])
+@pytest.mark.parametrize("drawing", ["gl", "surface", accelerated("surface")])
 def test_resize_minimise_fullscreen_and_a_second_set_mode(start, drawing):
     game = start("on_pygame.py", *drawing.split())
     game.do("windowsize", game.window, 800, 500)
@@ -57,7 +62,7 @@ def test_a_letterboxed_game_has_a_sharp_overlay_and_both_pointers_right(start):
 
 
 @pytest.mark.parametrize(
-    "drawing", ["dirty", f"dirty {SOFTWARE}", "scaled SDL_RENDER_DRIVER=software"]
+    "drawing", ["dirty", accelerated("dirty"), "scaled SDL_RENDER_DRIVER=software"]
 )
 def test_the_games_pixels_stay_its_own_and_the_overlay_leaves_no_trail(start, drawing):
     game = start("on_pygame.py", *drawing.split())
@@ -134,10 +139,12 @@ print(*play(1))
 """
 
 
-@pytest.mark.parametrize("hints", [[], [SOFTWARE]], ids=["usual", "software"])
+@pytest.mark.parametrize("hints", ["", accelerated("")], ids=["software", "accelerated"])
 def test_a_game_keeps_its_old_surface_until_it_asks_for_the_new_one(tmp_path, hints):
     (tmp_path / "game.py").write_text(STALE_SURFACE)
-    done = framescope("run", "game.py", cwd=tmp_path, **dict(hint.split("=") for hint in hints))
+    done = framescope(
+        "run", "game.py", cwd=tmp_path, **dict(hint.split("=") for hint in hints.split())
+    )
     assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
     assert done.stdout.splitlines() == ["0 640 True", "-1 640", "0 700 True", "-1 700", "-1 700"]
 
@@ -215,7 +222,7 @@ def test_shallow_surfaces(tmp_path, depth, screen):
     with xvfb(screen) as name:
         run(["xdotool", "mousemove", 1900, 1060], DISPLAY=name)  # or a tooltip would show
         command = ["run", "--frames", 20, "--screenshot", "shot.png", "game.py"]
-        done = framescope(*command, cwd=tmp_path, DISPLAY=name, SDL_FRAMEBUFFER_ACCELERATION="0")
+        done = framescope(*command, cwd=tmp_path, DISPLAY=name)
     assert (done.returncode, complaints(done.stderr)) == (0, []), done.stderr
     picture = np.asarray(Image.open(tmp_path / "shot.png")).astype(int)
     assert 0.15 < (picture != picture[-1, -1]).any(axis=2).mean() < 0.6
@@ -249,7 +256,7 @@ def test_keeping_the_picture_in_a_texture_leaves_the_games_renderer_as_it_was(tm
 
 
 def test_the_software_renderer_leaves_no_ghost_of_a_tooltip(start):
-    game = start("on_pygame.py", "surface", SOFTWARE)
+    game = start("on_pygame.py", "surface")
     game.until("bar('known')")
     game.move(*BESIDE)
     game.do("key", "F4")

@@ -9,7 +9,7 @@ import pytest
 from framescope.core import extension, notices
 from framescope.options import Options
 from framescope.stage.freezer import Freezer
-from harness.contract import SOFTWARE, covered, freeze
+from harness.contract import covered, freeze
 from harness.desktops import desktop
 from harness.driver import GAMES, run
 from harness.systems import steers_mesa
@@ -89,7 +89,7 @@ def test_a_game_may_go_on_using_the_default_keys_for_other_things():
 
 def test_a_hitch_freezes_a_game_without_an_overlay_and_its_timers_wait(start):
     options = ["--overlay", "off", "--freeze-on", "known:400", "--step-key", "n"]
-    game = start("on_pygame.py", "surface", SOFTWARE, options=options)
+    game = start("on_pygame.py", "surface", options=options)
     game.do("key", "n")
     assert "key other" in game.ask("take()"), "the step key is the game's until it is frozen"
     game.until("frames > 20")
@@ -131,7 +131,7 @@ def test_an_old_multisampled_window_is_shown_and_thaws_after_the_overlay_has_fai
     ids=["Ctrl+C", "SDL's quit event", "a handler that sets a flag"],
 )
 def test_a_signal_ends_a_frozen_game(start, number, has_handler, exit_code):
-    game = start("on_pygame.py", "surface", SOFTWARE, options=["--overlay", "off"])
+    game = start("on_pygame.py", "surface", options=["--overlay", "off"])
     if has_handler:
         game.ask(f"__import__('signal').signal({int(number)}, lambda *_: is_waiting() or stop())")
     game.ask("[answer_while_frozen(), fs.freeze()]")

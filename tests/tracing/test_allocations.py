@@ -27,7 +27,8 @@ def test_each_kind_of_leak_has_its_line(tmp_path):
         assert lines[name]["growth_mb_per_min"] == pytest.approx(600 * size / 2**20, rel=0.3)
         assert lines[name]["function"] == "update"
     assert lines["garbage"]["bytes_per_frame"] == pytest.approx(200_000, rel=0.2)
-    assert lines["garbage"]["kept_mb"] == 0 and lines["recent"]["kept_mb"] < 2.5
+    # Of 19 MB. A block that Python keeps on a free list may be a sample.
+    assert lines["garbage"]["kept_mb"] < 0.1 and lines["recent"]["kept_mb"] < 2.5
     assert lines["cache"]["kept_mb"] == pytest.approx(30, rel=0.05)
     assert (
         lines["assets"]["alive_mb"] == pytest.approx(20, rel=0.05)

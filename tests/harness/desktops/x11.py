@@ -54,6 +54,8 @@ class X11Desktop(Desktop):
             yield {"DISPLAY": name, "SDL_VIDEODRIVER": "x11", "XDG_SESSION_TYPE": "x11"}
 
     def do(self, action, *arguments):
+        if action == "click":  # after which xdotool would sleep for 100 ms
+            arguments = "--delay", 1, *arguments
         xdotool(action, *arguments)
 
     def request_close(self, window):
