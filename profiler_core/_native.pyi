@@ -168,7 +168,7 @@ class Tracer:
 
 # sample/
 
-def module_name_at(globals_address: int, /) -> str: ...
+def module_name_at(globals_address: int, file: str, /) -> str: ...
 
 @final
 class Sampler:
@@ -179,6 +179,7 @@ class Sampler:
         launcher_file: str,
         own_folders: tuple[str, ...],
         switch_interval_us: int,
+        slowest_period_ns: int,
         limit: int,
         /,
     ) -> Self: ...

@@ -42,7 +42,7 @@ static PyMethodDef functions[] = {
     {"set_allocation_owner", set_allocation_owner, METH_VARARGS, NULL},
     {"hook_numpy_allocator", hook_numpy_allocator, METH_O, NULL},
     {"hook_sdl_allocator", hook_sdl_allocator, METH_VARARGS, NULL},
-    {"module_name_at", module_name_at, METH_O, NULL},
+    {"module_name_at", module_name_at, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -187,7 +187,7 @@ PyObject *hook_numpy_allocator(PyObject *module, PyObject *capsule);
 PyObject *hook_sdl_allocator(PyObject *module, PyObject *args);
 
 /* sample/results.c */
-PyObject *module_name_at(PyObject *module, PyObject *argument);
+PyObject *module_name_at(PyObject *module, PyObject *args);
 
 /* probe/ */
 extern PyTypeObject SpiesType, BatchType;

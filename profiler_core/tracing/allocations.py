@@ -59,7 +59,8 @@ class AllocationSampler:
 
     def _owner_of(self, function: str, file: str, globals_at: int) -> Owner:
         if (module := self._modules.get((globals_at, file))) is None:
-            module = self._modules[globals_at, file] = self._native.module_name_at(globals_at)
+            module = self._native.module_name_at(globals_at, file)
+            self._modules[globals_at, file] = module
         if self._state.game_code.is_game_function(function, file, module):
             return Owner.GAME
         return Owner.FRAMESCOPE if self._state.game_code.is_ours(module) else Owner.LIBRARY

@@ -14,6 +14,7 @@ from framescope.core.notices import warn_once
 from framescope.core.recorder.measurement import Due, FrameDraft, Tap
 from framescope.core.recorder.state import RecordingState
 
+SLOWEST_PERIOD_NS = 20_000_000  # to which it slows down, to spare a busy machine
 MAX_SAMPLES = 65536  # a frame, of all threads. Beyond it they are thinned
 MAX_REMEMBERED = 4096  # threads, and modules' names
 # Ours, and never calling the game. A sampled stack ends where it enters one.
@@ -74,6 +75,7 @@ class Sampler:
                 getattr(launcher, "__file__", ""),
                 _own_folders(),
                 round(sys.getswitchinterval() * 1e6),
+                SLOWEST_PERIOD_NS,
                 MAX_SAMPLES,
             )
         except (OSError, RuntimeError) as error:
@@ -135,7 +137,8 @@ class Sampler:
         if (module := self._modules.get((globals_at, file))) is None:
             if len(self._modules) >= MAX_REMEMBERED:
                 self._modules.clear()
-            module = self._modules[globals_at, file] = extension.native.module_name_at(globals_at)
+            module = extension.native.module_name_at(globals_at, file)
+            self._modules[globals_at, file] = module
         game_code = self._state.game_code
         if game_code.is_game_function(name, file, module):
             owner = Owner.GAME

@@ -7,7 +7,9 @@ import traceback
 from pathlib import Path
 
 import framescope as fs
+from framescope.core.tracing import sampler
 
+sampler.SLOWEST_PERIOD_NS = 1_000_000  # the programs are brief, and the machine is busy with tests
 options, *programs = sys.argv[1:]
 fs.attach(**{"overlay": "off", "trace": True, "history": 100_000, **json.loads(options)})
 for program in map(Path, programs):

@@ -308,6 +308,15 @@ def test_our_own_work_is_one_stack_whatever_it_calls(sampled):
     assert {tuple(names[-2:]) for names in in_reports()} == {(reporting.__qualname__, "report")}
 
 
+def test_a_function_first_seen_with_another_frames_globals_keeps_its_owner(sampled):
+    def owner(file, module):
+        return sampled.sampler._describe("function", file, 1, id(vars(module))).owner
+
+    assert owner(sampler.__file__, os) == Owner.FRAMESCOPE
+    assert owner(__file__, sampler) == Owner.GAME
+    assert owner("<string>", sampler) == Owner.FRAMESCOPE, "with no file, the globals decide"
+
+
 def test_nothing_is_sampled_while_recording_is_off(sampled):
     def while_off():
         time.sleep(0.1)

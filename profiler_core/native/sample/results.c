@@ -54,7 +54,7 @@ static int keep_since(Sample *samples, int count, int64_t since_ns)
     int kept = 0;
     for (Sample *sample = samples; sample < samples + count; sample++) {
         int64_t room_ns = sample->time_ns - since_ns;
-        if (!sample->is_thinned && sample->weight_ns > room_ns + 2 * LONGEST_PERIOD_NS)
+        if (!sample->is_thinned && sample->weight_ns > room_ns + LONGEST_GAP_NS)
             sample->weight_ns = room_ns;
         if (room_ns > 0) samples[kept++] = *sample;
     }
@@ -146,16 +146,29 @@ PyObject *Sampler_news(Sampler *self, PyObject *args)
     return Py_BuildValue("NNK", new_functions, new_nodes, lost);
 }
 
-/* Returns the name of the module whose globals lie at an address, or "". It runs no Python code. */
-PyObject *module_name_at(PyObject *Py_UNUSED(self), PyObject *argument)
+/* Returns the name of the module of a file's function, or "". It runs no Python code.
+ *
+ * The file counts for more than the globals: a frame read as it was replaced may have another's. */
+PyObject *module_name_at(PyObject *Py_UNUSED(self), PyObject *args)
 {
-    void *globals = PyLong_AsVoidPtr(argument);
-    if (PyErr_Occurred()) return NULL;
-    PyObject *modules = PyImport_GetModuleDict(), *module;
+    PyObject *address, *file, *module, *best = NULL;
+    if (!PyArg_ParseTuple(args, "OU:module_name_at", &address, &file)) return NULL;
+    void *globals = PyLong_AsVoidPtr(address);
+    PyObject *modules = PyImport_GetModuleDict();
+    PyObject *file_key = PyErr_Occurred() ? NULL : PyUnicode_InternFromString("__file__");
+    if (!file_key) return NULL;
+    int best_fit = 0;
     for (Py_ssize_t next = 0; PyDict_Check(modules) && PyDict_Next(modules, &next, NULL, &module);) {
-        if (!PyModule_Check(module) || PyModule_GetDict(module) != globals) continue;
-        PyObject *name = PyDict_GetItemString(globals, "__name__");
-        if (name && PyUnicode_CheckExact(name)) return Py_NewRef(name);
+        if (!PyModule_Check(module)) continue;
+        PyObject *names = PyModule_GetDict(module), *its_file = PyDict_GetItem(names, file_key);
+        int has_file = its_file && PyUnicode_Check(its_file) && !PyUnicode_Compare(its_file, file);
+        int fit = 2 * has_file + (names == globals);
+        PyObject *name = fit > best_fit ? PyDict_GetItemString(names, "__name__") : NULL;
+        if (!name || !PyUnicode_CheckExact(name)) continue;
+        best = name;
+        best_fit = fit;
+        if (has_file && names == globals) break;
     }
-    return PyUnicode_FromString("");
+    Py_DECREF(file_key);
+    return best ? Py_NewRef(best) : PyUnicode_FromString("");
 }

@@ -1,4 +1,4 @@
-/* The sampler's thread: how it starts and stops, and its pace-> */
+/* The sampler's thread: how it starts and stops, and its pace. */
 #include "sampler.h"
 
 /* The thread rests this many times as long as it works, or longer. */
@@ -8,14 +8,14 @@
 #define MAX_PUT_OFFS 4096
 
 /* Sets the period from the cost of the latest rounds. */
-static void review(Pace *pace, int64_t now_ns)
+static void review(Pace *pace, int64_t slowest_period_ns, int64_t now_ns)
 {
     int64_t cpu_ns = own_cpu_ns();
     int64_t cost_ns = (cpu_ns == UNKNOWN ? pace->busy_ns : cpu_ns - pace->cpu_ns) / pace->rounds;
     int votes = pace->spare_votes + (has_spare_core() ? 1 : -1);
     votes = Py_MAX(-2, Py_MIN(votes, 3));
     int64_t period_ns = cost_ns * (votes > 0 ? REST_WITH_SPARE_CORE : REST_WITHOUT);
-    *pace = (Pace){Py_MAX(PERIOD_NS, Py_MIN(period_ns, LONGEST_PERIOD_NS)), now_ns, cpu_ns, 0, 0, votes};
+    *pace = (Pace){Py_MAX(PERIOD_NS, Py_MIN(period_ns, slowest_period_ns)), now_ns, cpu_ns, 0, 0, votes};
 }
 
 static void publish(Sampler *self)
@@ -53,7 +53,7 @@ static void run(void *argument)
         looked_ns = now_ns;
         pace->rounds++;
         pace->busy_ns += real_now() - now_ns;
-        if (now_ns - pace->reviewed_ns > REVIEW_NS) review(pace, now_ns);
+        if (now_ns - pace->reviewed_ns > REVIEW_NS) review(pace, self->slowest_period_ns, now_ns);
     }
     threads_clear(&space->threads);
     publish(self);
@@ -164,15 +164,17 @@ static PyObject *Sampler_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
     const char *call_opcodes;
     Py_ssize_t opcode_count;
     unsigned long switch_interval_us;
+    long long slowest_period_ns;
     int limit;
-    if (!PyArg_ParseTuple(args, "O!y#UO!ki:Sampler", &RecorderType, &recorder, &call_opcodes, &opcode_count,
-                          &launcher_file, &PyTuple_Type, &own_folders, &switch_interval_us, &limit))
+    if (!PyArg_ParseTuple(args, "O!y#UO!kLi:Sampler", &RecorderType, &recorder, &call_opcodes, &opcode_count,
+                          &launcher_file, &PyTuple_Type, &own_folders, &switch_interval_us, &slowest_period_ns, &limit))
         return NULL;
     if (limit < 1) return PyErr_Format(PyExc_ValueError, "a frame needs room for a sample");
     if (PyTuple_GET_SIZE(own_folders) > MAX_OWN_FOLDERS) return PyErr_Format(PyExc_ValueError, "too many folders");
     Sampler *self = (Sampler *)type->tp_alloc(type, 0);
     if (!self) return NULL;
     self->recorder = (Recorder *)Py_NewRef(recorder);
+    self->slowest_period_ns = slowest_period_ns;
     /* Most of its pages are never touched. */
     self->space = calloc(1, sizeof(Workspace) + (size_t)limit * sizeof(Sample));
     if (!self->space || !(self->worker = worker_new(run, self))) {

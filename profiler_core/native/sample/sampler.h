@@ -15,7 +15,7 @@
 #pragma GCC visibility push(hidden)
 #endif
 
-#define LONGEST_PERIOD_NS 20000000
+#define LONGEST_GAP_NS 40000000 /* between two looks, unless the sampler was held up */
 #define MAX_THREADS 256
 #define MAX_WALK 2048 /* frames; further ones, outermost, become one unknown call */
 #define MAX_FUNCTIONS 32768
@@ -181,6 +181,7 @@ typedef struct {
     Recorder *recorder;
     Worker *worker;
     Workspace *space;
+    int64_t slowest_period_ns;
     volatile int is_wanted, error;
     int is_started;
     int32_t published_functions, published_nodes; /* under the lock */

@@ -36,7 +36,7 @@ for _ in frames():
         glDrawArrays(GL_TRIANGLES, 0, 3)  # <- unbatched-draws
 """,
     "immediate": """
-for _ in frames(90):  # a busy machine leaves few typical frames, and few samples in those
+for _ in frames():
     glBegin(GL_POINTS)
     for _ in range(3000):
         glVertex2f(0.5, 0.5)  # <- unbatched-draws
