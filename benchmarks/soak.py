@@ -20,8 +20,10 @@ from framescope.core.model.samples import STACKS
 from framescope.runtime import runtime
 
 SAMPLES = 10
-# From the third sample, by when every bounded store is full, to the last.
+# From the third to fifth samples, by when the bounded stores are full, to the last three.
 MOST_GROWTH = {"memory (MB)": 8, "blocks": 3000, "objects": 1500, "queries": 256, "references": 50}
+# But the table of sampled stacks takes hours to fill. Each row, with its caches, may add this much.
+GROWTH_A_STACK = {"blocks": 8, "objects": 1}
 NAME = "soak work"
 
 
@@ -51,10 +53,16 @@ def step(number: int) -> None:
 
 def sample() -> dict[str, float]:
     fs.resume()
-    if runtime.attachment and (refresher := runtime.attachment.stage.window_overlay.refresher):
-        refresher.dashboard.lettering._widths.clear()  # it fills and empties, and would hide a leak
-    gc.collect()
     profiler = runtime.profiler
+    assert profiler.sampler
+    # These two caches fill and empty, and would hide a leak.
+    profiler.sampler._tracks._latest.clear()
+    if runtime.attachment and (refresher := runtime.attachment.stage.window_overlay.refresher):
+        refresher.dashboard.lettering._widths.clear()
+        refresher._finish_building()  # work that is under way holds thousands of objects
+        while refresher.view.adviser.is_looking:
+            refresher.view.adviser.advance()
+    gc.collect()
     assert profiler.backend.native
     watched = (NAME, work, leaf.__code__, profiler.recorder, profiler.threads.current_log())
     return {
@@ -65,6 +73,11 @@ def sample() -> dict[str, float]:
         "stacks": len(profiler.state.tables[STACKS]),
         "references": sum(map(sys.getrefcount, watched)),
     }
+
+
+def least(samples: list[dict[str, float]], name: str) -> float:
+    """Return a reading's floor. Until its next refresh, the view keeps frames that have gone."""
+    return min(each[name] for each in samples)
 
 
 def step_and_thaw() -> None:
@@ -128,8 +141,11 @@ def main() -> None:
     if runtime.sender:
         assert runtime.sender.window_pid, "the second window did not open"
         os.kill(runtime.sender.window_pid, signal.SIGTERM)  # it would outlive us
+    growth = {name: least(samples[-3:], name) - least(samples[2:5], name) for name in samples[0]}
     grown = [
-        name for name, most in MOST_GROWTH.items() if samples[-1][name] - samples[2][name] > most
+        name
+        for name, most in MOST_GROWTH.items()
+        if growth[name] > most + GROWTH_A_STACK.get(name, 0) * growth["stacks"]
     ]
     sys.exit(f"grew: {', '.join(grown)}" if grown else 0)
 
