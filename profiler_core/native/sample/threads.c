@@ -172,13 +172,15 @@ static void look_at(Threads *threads, Walker *walker, Watched *watched, int64_t 
 static void settle_waits(Threads *threads, const GilState *gil, int64_t now_ns)
 {
     Watched *end = threads->slots + threads->slots_used, *holder = watched_at(threads, gil->last_holder);
-    int suspects = 0;
+    int suspects = 0, unexplained = 0; /* the latter also where no clock shows who has woken */
     for (Watched *watched = threads->slots; watched < end; watched++) {
         if (watched->is_suspect) suspects++;
+        if (watched->sample.activity == ACTIVITY_RELEASED) unexplained++;
     }
     for (Watched *watched = threads->slots; watched < end; watched++) {
         Sample *sample = &watched->sample;
-        if (watched->is_suspect && suspects <= gil->waiters) {
+        int is_surely_one = sample->activity == ACTIVITY_RELEASED && unexplained <= gil->waiters;
+        if (is_surely_one || (watched->is_suspect && suspects <= gil->waiters)) {
             sample->activity = ACTIVITY_GIL_WAIT;
             watched->active_ns = now_ns;
         }
