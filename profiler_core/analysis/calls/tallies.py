@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framescope.core.analysis.calls.estimates import Estimate, SpanPaths, estimates
 from framescope.core.analysis.calls.unspanned import Unspanned
@@ -27,7 +28,7 @@ class Tally:
     sampled_ns: int = 0  # in calls that had no span
     self_ns: int = 0
     waited_ns: int = 0
-    lengths_ns: list[Ints] = field(default_factory=list)  # of each span
+    lengths_ns: list[NDArray[np.signedinteger]] = field(default_factory=list)  # of each span
     children: dict[Site, "Tally"] = field(default_factory=dict)
 
     @property
@@ -98,6 +99,12 @@ def tallies(
     return tallier.tops
 
 
+def _compact(lengths_ns: Ints) -> NDArray[np.signedinteger]:
+    """Return a copy, in half the room if they allow: a long capture has millions."""
+    fits = np.abs(lengths_ns).max(initial=0) < 1 << 31
+    return lengths_ns.astype(np.int32 if fits else np.int64)
+
+
 class _TrackTally:
     """Takes one run of frames after another, so that a long capture needs little memory."""
 
@@ -125,7 +132,9 @@ class _TrackTally:
             if still_open and not is_last:  # a later run has them whole
                 own_ns = own_ns[spans.has_ended[order[firsts[path] :][: len(own_ns)]]]
                 still_open = 0
-            tally.add(Tally(tally.site, ended, still_open, spans_ns, 0, self_ns, 0, [own_ns]))
+            tally.add(
+                Tally(tally.site, ended, still_open, spans_ns, 0, self_ns, 0, [_compact(own_ns)])
+            )
             found.append(tally)
         return found
 

@@ -112,3 +112,13 @@ def test_a_long_capture_adds_up_the_same_in_runs_of_frames(steps):
     with mock.patch.object(nesting, "RUN_SPANS", 1):
         assert statistics.flat(capture, capture.frames) == at_once
     assert all(row.mean_ns <= row.max_ns for row in at_once)
+
+
+def test_a_call_of_many_seconds_keeps_its_length_beside_short_ones(profiler, clock):
+    for length_ns in (1000, 5 * 10**9, 2000):
+        with profiler.recorder.scope("load"):
+            clock.advance(ns=length_ns)
+        profiler.end_frame()
+    capture = profiler.finished_frames()
+    (row,) = statistics.flat(capture, capture.frames)
+    assert (row.calls, row.max_ns) == (3, 5 * 10**9)
