@@ -142,10 +142,11 @@ def main() -> None:
         assert runtime.sender.window_pid, "the second window did not open"
         os.kill(runtime.sender.window_pid, signal.SIGTERM)  # it would outlive us
     growth = {name: least(samples[-3:], name) - least(samples[2:5], name) for name in samples[0]}
+    new_stacks = samples[-1]["stacks"] - samples[2]["stacks"]
     grown = [
         name
         for name, most in MOST_GROWTH.items()
-        if growth[name] > most + GROWTH_A_STACK.get(name, 0) * growth["stacks"]
+        if growth[name] > most + GROWTH_A_STACK.get(name, 0) * new_stacks
     ]
     sys.exit(f"grew: {', '.join(grown)}" if grown else 0)
 
