@@ -305,3 +305,28 @@ def test_rectangles_between_two_ticks_are_one_frame_however_slow(tmp_path):
     (tmp_path / "game.py").write_text(SLOW_RECTANGLES)
     done = framescope("run", "--overlay", "off", "--save", "run.json", "game.py", cwd=tmp_path)
     assert "saved 20 frames" in done.stderr
+
+
+MANY_RECTANGLES = """
+import gc, pygame
+from framescope.runtime import runtime
+pygame.display.set_mode((64, 64))
+rects = [None, *(pygame.Rect(n % 60, 5 + n % 40, 2, 2) for n in range(20_000))]
+def play(frames):
+    for _ in range(frames):
+        pygame.event.get()
+        pygame.display.update(rects)
+    return gc.get_stats()[0]["collections"]
+collections = play(3)
+print(runtime.attachment.stage.window.dirty, play(10) - collections < 5)
+for each in ([], None, [(1, 2, 3, 4), [(0, 9), (1, 1)]], iter([pygame.FRect(0, 7, 1, 1)])):
+    pygame.display.update(each)
+    print(runtime.attachment.stage.window.dirty)
+"""
+
+
+def test_thousands_of_rectangles_do_not_set_the_collector_off(tmp_path):
+    (tmp_path / "game.py").write_text(MANY_RECTANGLES)
+    done = framescope("run", "--overlay", "off", "game.py", cwd=tmp_path)
+    expected = ["range(5, 46) True", "range(0, 0)", "range(0, 0)", "range(2, 10)", "range(7, 8)"]
+    assert done.stdout.splitlines() == expected, done.stderr

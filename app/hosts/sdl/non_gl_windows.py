@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from framescope.core.own_imports import own_imports
 from framescope.renderers.picture import Backdrop, FrameCopier, Picture, Thumbnailer
@@ -15,8 +15,6 @@ from framescope.stage.window import Presenting
 
 if TYPE_CHECKING:
     from framescope.renderers.renderer import Renderer
-
-Box: TypeAlias = tuple[int, int, int, int]  # x, y, width, height
 
 
 class NonGlWindow(SdlWindow):
@@ -117,7 +115,7 @@ class SurfaceWindow(NonGlWindow):
     def __init__(self, sdl: Sdl, handle: int, game_input: SdlInput) -> None:
         super().__init__(sdl, handle, game_input)
         self.scaled_pixels: Callable[[], Pixels] | None = None  # of a game with a logical size
-        self.dirty: list[Box] | None = None  # what the coming present shows; None is all
+        self.dirty: range | None = None  # the rows that the coming present shows; None is all
         self.time_upload: Callable[[Callable[[], None]], None] = lambda upload: upload()
         self._texture: Texture | None = None
         self._is_ours = self._was_ours = False  # this present, and the last
@@ -150,8 +148,7 @@ class SurfaceWindow(NonGlWindow):
             self._texture = Texture(sdl, self.renderer, pixel_format, STREAMING, size)
         elif self.dirty is not None and self._was_ours and not self.scaled_pixels:
             # Whole rows, as SDL itself does.
-            top = max(0, min((box[1] for box in self.dirty), default=0))
-            bottom = min(bottom, max((box[1] + box[3] for box in self.dirty), default=0))
+            top, bottom = max(0, self.dirty.start), min(bottom, self.dirty.stop)
         if bottom > top:
             rows = Rect(0, top, width, bottom - top)
             sdl.UpdateTexture(self._texture.handle, rows, address + top * pitch, pitch)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from framescope.core import real_time
-from framescope.hosts.sdl.non_gl_windows import Box, SurfaceWindow
+from framescope.hosts.sdl.non_gl_windows import SurfaceWindow
 from framescope.patching.pointers import address
 from framescope.renderers.sdl.library import Sdl
 from framescope.stage.idleness import IDLE_S
@@ -81,7 +81,7 @@ class SdlWindows:
         window: SdlWindow,
         call: str,
         real: Callable[[], Any],
-        dirty: list[Box] | None = None,
+        dirty: range | None = None,
         since_ns: int = 0,
     ) -> Any:
         stage = self._stage
@@ -109,7 +109,7 @@ class SdlWindows:
         """Return whether the last frame had `habit`, and this one has not had it yet."""
         return bool(self._last_habits & habit & ~self._routine.habits)
 
-    def _is_same_frame(self, call: str, dirty: list[Box] | None) -> bool:
+    def _is_same_frame(self, call: str, dirty: range | None) -> bool:
         """Games show a frame rectangle by rectangle, or call both flip() and update()."""
         now_s, age_s = real_time.game_s(), self._routine.age_s
         # A loop that ticks in each turn says itself when the turn is over, however long the gap.

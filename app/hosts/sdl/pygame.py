@@ -10,7 +10,7 @@ from typing import Any
 from framescope.core.gpu.gl import entry_points
 from framescope.core.model.sites import Kind
 from framescope.core.notices import Boundary
-from framescope.hosts.sdl.non_gl_windows import Box, NonGlWindow, SurfaceWindow
+from framescope.hosts.sdl.non_gl_windows import NonGlWindow, SurfaceWindow
 from framescope.hosts.sdl.open_windows import SdlWindows
 from framescope.hosts.sdl.probes import probe
 from framescope.hosts.sdl.pygame_input import PygameInput
@@ -113,21 +113,27 @@ class _Host:
         if len(args) == 1 and isinstance(args[0], Iterator):
             args = (list(args[0]),)
         since_ns, window = self._stage.now_ns(), self._display_window()
-        dirty = self._boxes(args) if args else None
+        dirty = self._rows(args) if args else None
         if not isinstance(window, SurfaceWindow) or (args and dirty is None):
             return real(*args)  # which raises
         return self._windows.present(window, "update", partial(real, *args), dirty, since_ns)
 
-    def _boxes(self, args: tuple[Any, ...]) -> list[Box] | None:
+    def _rows(self, args: tuple[Any, ...]) -> range | None:
+        """Return the rows of update()'s rectangles, or None if it would refuse them.
+
+        There may be thousands. An object for each would set off the game's garbage collector.
+        """
         rect = self._pygame.Rect
         try:
-            return [tuple(rect(*args))]
+            around = rect(*args)
         except TypeError:
             try:
                 (several,) = args
-                return [tuple(rect(each)) for each in several or () if each is not None]
+                rects = [each for each in several or () if each is not None]
+                around = rect(rects[0]).unionall(rects) if rects else rect(0, 0, 0, 0)
             except (TypeError, ValueError):
                 return None
+        return range(around.top, around.bottom)
 
     def _flip_window(self, real: Callable[[Any], None], window: Any) -> Any:
         handle = self._sdl.GetWindowFromID(window.id)

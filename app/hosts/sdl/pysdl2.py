@@ -54,7 +54,8 @@ class _Host:
         dirty = None
         if rects:
             boxes = (Rect * max(0, rects[1])).from_address(address(rects[0]))
-            dirty = [tuple(box) for box in boxes]
+            top = min((box[1] for box in boxes), default=0)
+            dirty = range(top, max((box[1] + box[3] for box in boxes), default=0))
         ours = self._windows.get(handle, _SurfaceWindow)
         return self._windows.present(ours, "update", partial(real, window, *rects), dirty) or 0
 
