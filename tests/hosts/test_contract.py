@@ -78,7 +78,8 @@ OWN_INPUT_PATHS = [
 ]
 RARE = [
     *("kivy", "pyxel", "glut", "pyside6", "pyqt6"),
-    # Each of these shares its host with one that is not rare.
+    *("pysdl2-renderer", "pyray", "panda3d", "immapp", "wgpu"),
+    # Each of these shares its host with another.
     *("glfw-pyopengl3", "pyglet1", "pyglet3", "moderngl-window", "pygame-window-gl"),
     *("pysdl2-gl", "pysdl2-surface", "pysdl2-software", "raylib", "ursina", "hello_imgui"),
     *("pygame-render", "arcade"),
@@ -144,7 +145,7 @@ def test_attach_before_or_after_the_window_exists(start, library, when):
     check_closing_while_frozen(game)
 
 
-@pytest.mark.parametrize("library", [*ONE_OF_EACH, case("glut")])
+@pytest.mark.parametrize("library", list(map(case, [*ONE_OF_EACH, "glut"])))
 def test_a_grabbed_cursor_is_freed_on_pause_and_given_back_without_a_jump(start, library):
     game = start(*LIBRARIES[library].split())
     game.move(*BESIDE)

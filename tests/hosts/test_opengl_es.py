@@ -8,7 +8,7 @@ from harness.contract import BACKGROUND, check_the_overlay_shows, covered, freez
 from harness.desktops import desktop
 from harness.driver import complaints
 
-pytestmark = pytest.mark.linux_only("OpenGL ES, from Mesa")
+pytestmark = [pytest.mark.linux_only("OpenGL ES, from Mesa"), pytest.mark.rare_host]
 
 ES_30 = "MESA_GLES_VERSION_OVERRIDE=3.0"
 LEAST = "MESA_EXTENSION_OVERRIDE=" + " ".join(

@@ -21,7 +21,7 @@ from harness.desktops.x11 import xdotool, xvfb
 from harness.driver import complaints, run
 from harness.waiting import wait_until
 
-pytestmark = pytest.mark.linux_only("openbox and weston")
+pytestmark = [pytest.mark.linux_only("openbox and weston"), pytest.mark.rare_host]
 
 
 @contextlib.contextmanager
@@ -106,7 +106,6 @@ def test_under_weston_the_overlay_shows_and_takes_input(weston, start):
     assert not complaints(game.stderr)
 
 
-@pytest.mark.rare_host
 @pytest.mark.parametrize("weston", [2], indirect=True)
 def test_at_a_scale_of_2_kivys_pointer_meets_the_overlays_pixels(weston, start):
     # Kivy's own SDL lacks Wayland, but hands its calls to any other.

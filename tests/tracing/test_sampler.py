@@ -322,6 +322,7 @@ def test_nothing_is_sampled_while_recording_is_off(sampled):
         time.sleep(0.1)
 
     sampled.set_enabled(False)
+    time.sleep(0.3)  # for a look that had begun
     while_off()
     time.sleep(0.05)
     sampled.set_enabled(True)
