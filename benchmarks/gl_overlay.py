@@ -9,7 +9,6 @@ import os
 import signal
 import statistics
 import time
-from collections import Counter
 from typing import Any
 
 import glfw
@@ -19,7 +18,7 @@ from timing import elapsed_ns, show
 from workloads import record_frame
 
 import framescope as fs
-from framescope.core.model.records import SPAN
+from framescope.core.analysis.calls.statistics import flat
 from framescope.core.model.sites import Kind
 from framescope.runtime import runtime
 
@@ -51,13 +50,10 @@ def play(window: Any, frames: int, period_s: float) -> list[int]:
 
 def show_our_spans() -> None:
     """Say where our time goes, by our own spans. One that lies in another counts in both."""
-    capture, times_ns = fs.snapshot(), Counter[str]()
-    for block in (block for frame in capture.frames for block in frame.blocks):
-        for start_ns, end_ns, site, _ in SPAN.iter_unpack(block.records):
-            if capture.sites[site].kind == Kind.OVERLAY:
-                times_ns[capture.sites[site].name] += end_ns - start_ns
-    for name, time_ns in times_ns.most_common():
-        show(f"    {name}", time_ns / len(capture) / 1e6, "ms")
+    capture = fs.snapshot()
+    for row in flat(capture, capture.frames):
+        if row.site.kind == Kind.OVERLAY:
+            show(f"    {row.site.name}", row.total_ns / len(capture) / 1e6, "ms")
 
 
 def measure(name: str, window: Any, floor_ns: float, mean_ms: float, p99_ms: float | None) -> None:

@@ -22,7 +22,7 @@ from framescope.runtime import runtime
 SAMPLES = 10
 # From the third to fifth samples, by when the bounded stores are full, to the last three.
 MOST_GROWTH = {"memory (MB)": 8, "blocks": 3000, "objects": 1500, "queries": 256, "references": 50}
-# But the table of sampled stacks takes hours to fill. Each row, with its caches, may add this much.
+# But the table of sampled stacks is still filling. Each row, with its caches, may add this much.
 GROWTH_A_STACK = {"blocks": 8, "objects": 1}
 NAME = "soak work"
 

@@ -8,6 +8,7 @@ from framescope.core.model.memory import AllocatingLine
 from framescope.core.model.samples import Owner
 from framescope.core.recorder.measurement import FrameDraft
 from framescope.core.recorder.state import RecordingState
+from framescope.core.tracing.owners import Owners
 
 MAX_LINES = 4096
 _CHANGE = struct.Struct("=qqq")  # an origin, the bytes that it allocated, and its change in alive
@@ -24,7 +25,7 @@ class AllocationSampler:
         self._lines = state.tables[memory.LINES]
         self._lines.intern(tuple(memory.NO_LINE))
         self._rows = {0: 0}  # by origin
-        self._modules: dict[tuple[int, str], str] = {}
+        self._owners = Owners(state.game_code)
         self._native.start_allocations()
 
     def stop(self) -> None:
@@ -48,7 +49,7 @@ class AllocationSampler:
     def _row_of(self, origin: int) -> int:
         if (row := self._rows.get(origin)) is None:
             function, file, line, globals_at, outer = self._native.allocation_origin(origin)
-            owner = self._owner_of(function, file, globals_at)
+            _, owner = self._owners.of(function, file, globals_at)
             self._native.set_allocation_owner(origin, owner)
             if owner == Owner.GAME:
                 row = self._new_row(AllocatingLine(file, line, function))
@@ -56,14 +57,6 @@ class AllocationSampler:
                 row = self._row_of(outer) if owner == Owner.LIBRARY else _OURS
             self._rows[origin] = row
         return row
-
-    def _owner_of(self, function: str, file: str, globals_at: int) -> Owner:
-        if (module := self._modules.get((globals_at, file))) is None:
-            module = self._native.module_name_at(globals_at, file)
-            self._modules[globals_at, file] = module
-        if self._state.game_code.is_game_function(function, file, module):
-            return Owner.GAME
-        return Owner.FRAMESCOPE if self._state.game_code.is_ours(module) else Owner.LIBRARY
 
     def _new_row(self, line: AllocatingLine) -> int:
         if len(self._lines) >= MAX_LINES:

@@ -9,14 +9,15 @@ from typing import Any
 from framescope.core import extension
 from framescope.core.model import samples
 from framescope.core.model.frames import Track
-from framescope.core.model.samples import Function, Owner, ThreadName
+from framescope.core.model.samples import Function, ThreadName
 from framescope.core.notices import warn_once
 from framescope.core.recorder.measurement import Due, FrameDraft, Tap
 from framescope.core.recorder.state import RecordingState
+from framescope.core.tracing.owners import Owners
 
 SLOWEST_PERIOD_NS = 20_000_000  # to which it slows down, to spare a busy machine
 MAX_SAMPLES = 65536  # a frame, of all threads. Beyond it they are thinned
-MAX_REMEMBERED = 4096  # threads, and modules' names
+MAX_REMEMBERED = 4096  # threads
 # Ours, and never calling the game. A sampled stack ends where it enters one.
 _OWN_PACKAGES = ("ui", "renderers", "dear_imgui", "link", "core.analysis", "core.formats")
 
@@ -55,7 +56,7 @@ class Sampler:
     def __init__(self, state: RecordingState) -> None:
         self._state = state
         self._tracks = _TrackNumbers(state)
-        self._modules: dict[tuple[int, str], str] = {}
+        self._owners = Owners(state.game_code)
         self._functions, self._stacks = (
             state.tables[samples.FUNCTIONS],
             state.tables[samples.STACKS],
@@ -134,16 +135,7 @@ class Sampler:
             self._state.drops["sampled stacks"] += lost
 
     def _describe(self, name: str, file: str, first_line: int, globals_at: int) -> Function:
-        if (module := self._modules.get((globals_at, file))) is None:
-            if len(self._modules) >= MAX_REMEMBERED:
-                self._modules.clear()
-            module = extension.native.module_name_at(globals_at, file)
-            self._modules[globals_at, file] = module
-        game_code = self._state.game_code
-        if game_code.is_game_function(name, file, module):
-            owner = Owner.GAME
-        else:
-            owner = Owner.FRAMESCOPE if game_code.is_ours(module) else Owner.LIBRARY
+        module, owner = self._owners.of(name, file, globals_at)
         return Function(name, file, first_line, module, int(owner))
 
     def _give_up(self, error: Exception) -> None:
